@@ -1,0 +1,131 @@
+// Package releasetest holds the code to what earlier releases stored. Each folder in testdata is
+// named after a release, and testdata/README.md says what is in it.
+package releasetest
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/go-cmp/cmp"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/testing/protocmp"
+	"google.golang.org/protobuf/types/dynamicpb"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/backup"
+	"github.com/streamschema/registry/internal/dbtest"
+	"github.com/streamschema/registry/internal/schematest"
+	"github.com/streamschema/registry/internal/servertest"
+	"github.com/streamschema/registry/internal/store"
+)
+
+func TestMain(m *testing.M) { os.Exit(dbtest.Main(m)) }
+
+// A release is the name of a folder in testdata.
+type release string
+
+const firstRelease release = "a5ce4d4"
+
+var releases = []release{firstRelease}
+
+func (r release) read(t *testing.T, name string) []byte {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join("testdata", string(r), name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+// sqlite returns the path of a copy of the release's SQLite file.
+func (r release) sqlite(t *testing.T) string {
+	t.Helper()
+	path := dbtest.SQLite(t)
+	if err := os.WriteFile(path, r.read(t, "registry.sqlite"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// postgres returns the URL of a database that holds the release's dump.
+func (r release) postgres(t *testing.T) string {
+	t.Helper()
+	url := dbtest.Postgres(t)
+	// A dump changes its session's settings, and a pooler would hand them to the next client.
+	if err := dbtest.Exec(t.Context(), url, string(r.read(t, "postgres.sql"))+"RESET ALL"); err != nil {
+		t.Fatal(err)
+	}
+	return url
+}
+
+func TestDatabasesOpenWhole(t *testing.T) {
+	for _, r := range releases {
+		t.Run(string(r)+"/sqlite", func(t *testing.T) { r.checkServes(t, r.sqlite(t)) })
+		t.Run(string(r)+"/postgres", func(t *testing.T) { r.checkServes(t, r.postgres(t)) })
+	}
+}
+
+func TestBackupsRestoreWhole(t *testing.T) {
+	for _, r := range releases {
+		dbtest.Each(t, func(t *testing.T, database string) {
+			s, err := store.Open(t.Context(), database)
+			if err != nil {
+				t.Fatal(err)
+			}
+			err = s.Load(t.Context(), backup.Items(bytes.NewReader(r.read(t, "registry.backup"))), 0)
+			if closeErr := s.Close(); err != nil || closeErr != nil {
+				t.Fatal(err, closeErr)
+			}
+			r.checkServes(t, database)
+		})
+	}
+}
+
+// checkServes starts a server on the release's data. It must answer as the release did, and then
+// take a write.
+func (r release) checkServes(t *testing.T, database string) {
+	t.Helper()
+	server := servertest.Start(t, database)
+	for line := range bytes.Lines(r.read(t, "answers.jsonl")) {
+		checkAnswer(t, server, line)
+	}
+	reply, err := server.RegisterSchema(t.Context(), &pb.RegisterSchemaRequest{
+		Stream: "orders", AllowRemoval: true,
+		Body: &pb.RegisterSchemaRequest_SchemaJson{SchemaJson: schematest.JSON(schematest.Orders + " note:string?")},
+	})
+	if made := reply.GetVersion(); err != nil || made.GetNumber() != 4 || made.GetSchemaId() != 12 {
+		t.Errorf("the next write made %v, err = %v", made, err)
+	}
+}
+
+// checkAnswer repeats a recorded call, and compares the replies.
+func checkAnswer(t *testing.T, server *servertest.Server, line []byte) {
+	t.Helper()
+	var recorded struct {
+		Call    string         `json:"call"`
+		Request jsontext.Value `json:"request"`
+		Reply   jsontext.Value `json:"reply"`
+	}
+	if err := json.Unmarshal(line, &recorded); err != nil {
+		t.Fatal(err)
+	}
+	service := pb.File_streamschema_v1_registry_proto.Services().Get(0)
+	method := service.Methods().ByName(protoreflect.Name(recorded.Call))
+	request, want, got := dynamicpb.NewMessage(method.Input()), dynamicpb.NewMessage(method.Output()), dynamicpb.NewMessage(method.Output())
+	if err := protojson.Unmarshal(recorded.Request, request); err != nil {
+		t.Fatal(err)
+	}
+	if err := protojson.Unmarshal(recorded.Reply, want); err != nil {
+		t.Fatal(err)
+	}
+	if err := server.Conn.Invoke(t.Context(), "/"+string(service.FullName())+"/"+recorded.Call, request, got); err != nil {
+		t.Errorf("%s %s: %v", recorded.Call, recorded.Request, err)
+	} else if diff := cmp.Diff(want, got, protocmp.Transform()); diff != "" {
+		t.Errorf("%s %s (-then +now):\n%s", recorded.Call, recorded.Request, diff)
+	}
+}
