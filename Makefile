@@ -13,14 +13,14 @@ race: ## Run the tests under the race detector
 	go test -race ./...
 
 node-client: ## Install Confluent's JavaScript client, for the test that uses it
-	cd internal/confluent/testdata/node && npm ci --ignore-scripts --no-audit --no-fund
+	cd internal/api/confluent/testdata/node && npm ci --ignore-scripts --no-audit --no-fund
 
 pgbouncer: ## Run the store and service tests through pgbouncer in transaction mode
-	REGISTRY_TEST_DATABASE= REGISTRY_TEST_PGBOUNCER=1 go test -count=1 ./internal/store ./internal/server ./internal/backup
+	REGISTRY_TEST_DATABASE= REGISTRY_TEST_PGBOUNCER=1 go test -count=1 ./internal/store ./internal/api/grpc ./internal/store/backup
 
 SEED ?= 1
 faults: ## Run the fault test for long; try other values of SEED
-	go test -count=1 -v -timeout 30m ./internal/faulttest -faults 200 -seed $(SEED)
+	go test -count=1 -v -timeout 30m ./internal/testkit/faulttest -faults 200 -seed $(SEED)
 
 fuzz: ## Fuzz the readers
 	go test -run '^$$' -fuzz FuzzJSON -fuzztime 5m ./schema

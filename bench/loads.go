@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/dbtest"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
 )
 
 const (

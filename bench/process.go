@@ -15,7 +15,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/streamschema/registry/internal/cli"
-	"github.com/streamschema/registry/internal/dbtest"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
 )
 
 // The benchmark runs itself as the servers.

@@ -18,7 +18,7 @@ import (
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/dbtest"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
 )
 
 // A system is a server, with its streams s0, s1 and so on.

@@ -14,9 +14,9 @@ import (
 
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
-	"github.com/streamschema/registry/internal/dbtest"
-	"github.com/streamschema/registry/internal/schematest"
-	"github.com/streamschema/registry/internal/servertest"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/schematest"
+	"github.com/streamschema/registry/internal/testkit/servertest"
 	"github.com/streamschema/registry/schema"
 )
 

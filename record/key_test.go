@@ -9,7 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"pgregory.net/rapid"
 
-	"github.com/streamschema/registry/internal/schematest"
+	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/record"
 	"github.com/streamschema/registry/schema"
 )

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/streamschema/registry/internal/document"
+	"github.com/streamschema/registry/internal/text/document"
 )
 
 var strictBase64 = base64.StdEncoding.Strict()

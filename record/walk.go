@@ -3,8 +3,8 @@ package record
 import (
 	"fmt"
 
-	"github.com/streamschema/registry/internal/fieldpath"
 	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/fieldpath"
 	"github.com/streamschema/registry/schema"
 )
 

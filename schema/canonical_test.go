@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/streamschema/registry/internal/schematest"
+	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/schema"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/streamschema/registry/internal/document"
 	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/document"
 )
 
 // A checker collects findings, first while a schema is decoded from text or protobuf and then

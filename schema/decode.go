@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/streamschema/registry/internal/document"
 	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/document"
 )
 
 // A decoder builds a schema from a document.

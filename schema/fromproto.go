@@ -13,8 +13,8 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
-	"github.com/streamschema/registry/internal/document"
 	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/document"
 )
 
 // FromProto returns the schema in a message, or nil if it is invalid, and all findings. Their

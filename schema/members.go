@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/streamschema/registry/internal/document"
 	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/document"
 )
 
 // spells reports whether written is name in some letter case, or in snake_case.

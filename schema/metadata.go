@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/streamschema/registry/internal/document"
+	"github.com/streamschema/registry/internal/text/document"
 )
 
 // Metadata is a field's customMetadata: a JSON object whose numbers keep their exact value. It is

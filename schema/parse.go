@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/streamschema/registry/internal/document"
+	"github.com/streamschema/registry/internal/text/document"
 )
 
 // Parse reads a schema from JSON or YAML. An error is an [*InvalidError].

@@ -3,7 +3,7 @@ package schema
 import (
 	"testing"
 
-	"github.com/streamschema/registry/internal/golden"
+	"github.com/streamschema/registry/internal/testkit/golden"
 )
 
 func TestTheManualListsTheRules(t *testing.T) {

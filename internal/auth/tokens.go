@@ -17,7 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/streamschema/registry/internal/document"
+	"github.com/streamschema/registry/internal/text/document"
 )
 
 // ErrUnknownToken is returned for a token that is missing, or is not in the file.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/streamschema/registry/internal/backup"
 	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/store/backup"
 	"github.com/streamschema/registry/internal/text"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
-	"github.com/streamschema/registry/internal/certs"
+	"github.com/streamschema/registry/internal/daemon/certs"
 	"github.com/streamschema/registry/schema"
 )
 

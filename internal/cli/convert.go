@@ -5,7 +5,7 @@ import (
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/convert"
-	"github.com/streamschema/registry/internal/document"
+	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/internal/wire"
 )
 

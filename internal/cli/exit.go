@@ -8,9 +8,9 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/streamschema/registry/client"
-	"github.com/streamschema/registry/internal/backup"
 	"github.com/streamschema/registry/internal/daemon"
 	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/store/backup"
 )
 
 // The exit statuses.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
-	"github.com/streamschema/registry/internal/document"
 	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/internal/wire"
 	"github.com/streamschema/registry/schema"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/streamschema/registry/internal/impact"
+	"github.com/streamschema/registry/internal/compat/impact"
 	"github.com/streamschema/registry/internal/text"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
-	"github.com/streamschema/registry/internal/jsonl"
 	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/jsonl"
 	"github.com/streamschema/registry/internal/wire"
 	"github.com/streamschema/registry/record"
 	"github.com/streamschema/registry/schema"

@@ -13,9 +13,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/streamschema/registry/internal/cli"
-	"github.com/streamschema/registry/internal/dbtest"
-	"github.com/streamschema/registry/internal/schematest"
-	"github.com/streamschema/registry/internal/servertest"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/schematest"
+	"github.com/streamschema/registry/internal/testkit/servertest"
 )
 
 func TestMain(m *testing.M) {

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/streamschema/registry/internal/auth"
-	"github.com/streamschema/registry/internal/certs"
 	"github.com/streamschema/registry/internal/daemon"
+	"github.com/streamschema/registry/internal/daemon/certs"
 )
 
 const defaultGRPCAddr = "127.0.0.1:50051"

@@ -12,8 +12,8 @@ import (
 	"github.com/creack/pty"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
-	"github.com/streamschema/registry/internal/dbtest"
-	"github.com/streamschema/registry/internal/servertest"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/servertest"
 )
 
 // onTerminal runs a shell command at the repository's root, and returns what the terminal shows.

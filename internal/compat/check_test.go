@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/schematest"
+	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/schema"
 )
 

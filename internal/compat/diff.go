@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/streamschema/registry/internal/fieldpath"
 	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/fieldpath"
 	"github.com/streamschema/registry/schema"
 )
 

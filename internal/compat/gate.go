@@ -3,7 +3,7 @@ package compat
 import (
 	"maps"
 
-	"github.com/streamschema/registry/internal/fieldpath"
+	"github.com/streamschema/registry/internal/text/fieldpath"
 	"github.com/streamschema/registry/schema"
 )
 

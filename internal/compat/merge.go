@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/streamschema/registry/internal/fieldpath"
 	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/fieldpath"
 	"github.com/streamschema/registry/schema"
 )
 

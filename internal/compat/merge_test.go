@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/schematest"
+	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/schema"
 )
 

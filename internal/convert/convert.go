@@ -8,7 +8,7 @@ import (
 	"fmt"
 
 	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/document"
+	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/schema"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/convert"
-	"github.com/streamschema/registry/internal/document"
-	"github.com/streamschema/registry/internal/schematest"
+	"github.com/streamschema/registry/internal/testkit/schematest"
+	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/schema"
 )
 

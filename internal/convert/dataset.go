@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/streamschema/registry/internal/document"
-	"github.com/streamschema/registry/internal/fieldpath"
 	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/document"
+	"github.com/streamschema/registry/internal/text/fieldpath"
 	"github.com/streamschema/registry/schema"
 )
 

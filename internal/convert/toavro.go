@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/streamschema/registry/internal/document"
-	"github.com/streamschema/registry/internal/fieldpath"
+	"github.com/streamschema/registry/internal/text/document"
+	"github.com/streamschema/registry/internal/text/fieldpath"
 	"github.com/streamschema/registry/schema"
 )
 

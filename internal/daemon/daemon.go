@@ -16,11 +16,11 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 
+	grpcapi "github.com/streamschema/registry/internal/api/grpc"
 	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/daemon/metrics"
 	"github.com/streamschema/registry/internal/feed"
-	"github.com/streamschema/registry/internal/metrics"
 	"github.com/streamschema/registry/internal/registry"
-	"github.com/streamschema/registry/internal/server"
 	"github.com/streamschema/registry/internal/store"
 )
 
@@ -56,7 +56,7 @@ type Daemon struct {
 	store                      *store.Store
 	feed                       *feed.Feed
 	health                     *readiness
-	grpc                       *server.Server
+	grpc                       *grpcapi.Server
 	http                       *http.Server
 	grpcListener, httpListener net.Listener
 }
@@ -85,7 +85,7 @@ func Open(ctx context.Context, config Config) (_ *Daemon, err error) {
 
 	useCases, measures := registry.New(d.store, d.feed), metrics.New(d.store, d.feed)
 	d.health = newReadiness(d.feed)
-	d.grpc = server.New(server.Config{
+	d.grpc = grpcapi.New(grpcapi.Config{
 		Registry: useCases, Health: d.health.grpc, Tokens: d.tokens, TLS: config.TLS, Metrics: measures, Log: d.log, ReplyBytes: cacheBytes / 8,
 	})
 	d.serveHTTP(config, useCases, measures)

@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/streamschema/registry/client"
-	"github.com/streamschema/registry/internal/certs"
 	"github.com/streamschema/registry/internal/daemon"
-	"github.com/streamschema/registry/internal/dbtest"
-	"github.com/streamschema/registry/internal/servertest"
+	"github.com/streamschema/registry/internal/daemon/certs"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/servertest"
 )
 
 func must[T any](value T, err error) T {

@@ -9,26 +9,26 @@ import (
 	"strings"
 	"time"
 
-	"github.com/streamschema/registry/internal/confluent"
-	"github.com/streamschema/registry/internal/metrics"
+	"github.com/streamschema/registry/internal/api/confluent"
+	"github.com/streamschema/registry/internal/api/console"
+	"github.com/streamschema/registry/internal/daemon/metrics"
 	"github.com/streamschema/registry/internal/registry"
-	"github.com/streamschema/registry/internal/web"
 )
 
 // serveHTTP sets up the HTTP server and its routes.
 func (d *Daemon) serveHTTP(config Config, useCases *registry.Registry, measures *metrics.Metrics) {
-	routes, console, api := http.NewServeMux(), web.New(useCases, d.tokens, d.log), confluent.New(useCases, d.tokens, d.log)
+	routes, pages, api := http.NewServeMux(), console.New(useCases, d.tokens, d.log), confluent.New(useCases, d.tokens, d.log)
 	if d.tokens == nil {
 		// Where others are meant to come, Kafka clients may know the server by any name.
-		if console = config.requireHost(console); !config.AllowAnonymous {
+		if pages = config.requireHost(pages); !config.AllowAnonymous {
 			api = config.requireHost(api)
 		}
 	}
 	routes.Handle("GET /metrics", measures)
-	routes.Handle(web.Root, console)
+	routes.Handle(console.Root, pages)
 	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/" && strings.Contains(r.Header.Get("Accept"), "text/html") {
-			http.Redirect(w, r, web.Root, http.StatusFound)
+			http.Redirect(w, r, console.Root, http.StatusFound)
 			return
 		}
 		api.ServeHTTP(w, r)

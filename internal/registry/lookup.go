@@ -6,9 +6,9 @@ import (
 
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/convert"
-	"github.com/streamschema/registry/internal/document"
 	"github.com/streamschema/registry/internal/feed"
 	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/schema"
 )
 

@@ -3,22 +3,18 @@ package store
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"fmt"
 	"io/fs"
 
 	"github.com/pressly/goose/v3"
-)
 
-// migrations holds goose files, numbered alike for both engines. A released file never changes.
-//
-//go:embed migrations
-var migrations embed.FS
+	"github.com/streamschema/registry/migrations"
+)
 
 const migrationsTable = "registry_migrations"
 
 func newMigrator(dialect goose.Dialect, db *sql.DB, folder string, options ...goose.ProviderOption) (*goose.Provider, error) {
-	files, err := fs.Sub(migrations, "migrations/"+folder)
+	files, err := fs.Sub(migrations.Files, folder)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +44,7 @@ func (s *Store) migrate(ctx context.Context) error {
 
 // checkFormat fails unless the database is in the format that this release writes.
 func (s *Store) checkFormat(ctx context.Context) error {
-	files, err := fs.ReadDir(migrations, "migrations/postgres")
+	files, err := fs.ReadDir(migrations.Files, "postgres")
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/dbtest"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/migrations"
 )
 
 func TestMain(m *testing.M) { os.Exit(dbtest.Main(m)) }
@@ -185,7 +186,7 @@ func TestBadLocationsAreRefusedWithoutEcho(t *testing.T) {
 
 func TestMigrationsAreNumberedAlike(t *testing.T) {
 	names := func(folder string) string {
-		paths, err := fs.Glob(migrations, "migrations/"+folder+"/*")
+		paths, err := fs.Glob(migrations.Files, folder+"/*")
 		return strings.ReplaceAll(fmt.Sprint(paths, err), folder, "")
 	}
 	if postgres, sqlite := names("postgres"), names("sqlite"); postgres != sqlite {

@@ -17,11 +17,11 @@ import (
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
-	"github.com/streamschema/registry/internal/backup"
-	"github.com/streamschema/registry/internal/dbtest"
-	"github.com/streamschema/registry/internal/schematest"
-	"github.com/streamschema/registry/internal/servertest"
 	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/store/backup"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/schematest"
+	"github.com/streamschema/registry/internal/testkit/servertest"
 )
 
 func TestMain(m *testing.M) { os.Exit(dbtest.Main(m)) }

@@ -1,0 +1,139 @@
+package confluent_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/streamschema/registry/client"
+	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/daemon"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/schematest"
+	"github.com/streamschema/registry/internal/testkit/servertest"
+	"github.com/streamschema/registry/internal/text/document"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+type fixture struct {
+	*client.Client
+	t   *testing.T
+	url string
+}
+
+func start(t *testing.T, database string, options ...func(*daemon.Config)) fixture {
+	t.Helper()
+	server := servertest.Start(t, database, options...)
+	c := must(client.New(server.GRPCAddr))
+	t.Cleanup(func() { _ = c.Close() })
+	return fixture{c, t, "http://" + server.HTTPAddr}
+}
+
+func (f fixture) register(ref, notation string) *client.Version {
+	return must(f.Register(f.t.Context(), must(client.ParseRef(ref)), schematest.Of(notation), client.RegisterOptions{AllowMissing: true})).Version
+}
+
+// expect makes a request, "METHOD PATH BODY", whose status and reply must start as want does.
+func (f fixture) expect(request, want string, header ...string) {
+	f.t.Helper()
+	parts := append(strings.SplitN(request, " ", 3), "")
+	req := must(http.NewRequestWithContext(f.t.Context(), parts[0], f.url+parts[1], strings.NewReader(parts[2])))
+	req.Header["Authorization"] = header
+	response, err := http.DefaultClient.Do(req)
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	got := fmt.Sprintf("%d %s", response.StatusCode, must(io.ReadAll(response.Body)))
+	if !strings.HasPrefix(got, want) || response.Header.Get("Content-Type") != "application/vnd.schemaregistry.v1+json" {
+		f.t.Errorf("%.80s\ngot  %s\nwant %s", request, got, want)
+	}
+}
+
+func avroOf(notation string) string {
+	text, _, err := convert.Export(schematest.Of(notation), document.Avro)
+	return string(must(text, err))
+}
+
+func body(avro string) string { return string(must(json.Marshal(map[string]string{"schema": avro}))) }
+
+func TestRoutes(t *testing.T) {
+	const old, first, second = "k:integer key(k)", "k:long key(k)", `k:long'{"doc":"the key"}' v:string? key(k)`
+	f := start(t, dbtest.SQLite(t))
+	head := f.register("a-key", old)
+	must(f.Reset(t.Context(), head.Ref, client.ResetOptions{Schema: schematest.Of(first), Acknowledge: []string{"KEY_TYPE_CHANGED"}, Reason: "x"}))
+	must(f.CreateBranch(t.Context(), f.register("a-key", second).Ref, "f/x"))
+	f.register("plain", "")
+
+	var reordered map[string]json.RawMessage
+	must(0, json.Unmarshal([]byte(avroOf(first)), &reordered))
+	for request, want := range map[string]string{
+		"GET /subjects":                                 `200 ["a-key-key","a-key-value","a-key@f~x-key","a-key@f~x-value","plain-value"]`,
+		"GET /subjects?subjectPrefix=none":              `200 []`,
+		"GET /subjects/a-key-value/versions":            `200 [1,2,3]`,
+		"GET /subjects/a-key-key/versions":              `200 [1,2]`,
+		"GET /subjects/a-key-value/versions/latest":     `200 {"subject":"a-key-value","id":5,"version":3,"schema":"{`,
+		"GET /subjects/a-key@f%2Fx-value/versions/-1":   `200 {"subject":"a-key@f~x-value","id":5,"version":1,`,
+		"GET /subjects/a-key-value/versions/2/schema":   "200 " + avroOf(first),
+		"GET /subjects/a-key-key/versions/latest":       `200 {"subject":"a-key-key","id":4,"version":2,`,
+		"GET /subjects/a-key-key/versions/1/schema":     "200 " + avroOf("k:integer"),
+		"GET /schemas/ids/3":                            "200 " + body(avroOf(first)),
+		"GET /schemas/ids/4/versions":                   `200 [{"subject":"a-key-key","version":2},{"subject":"a-key@f~x-key","version":1}]`,
+		"GET /schemas/ids/5/subjects":                   `200 ["a-key-value","a-key@f~x-value"]`,
+		"GET /config/plain-value":                       `200 {"compatibilityLevel":"BACKWARD_TRANSITIVE"}`,
+		"GET /subjects/plain-key/versions/latest":       `404 {"error_code":40401,`,
+		"GET /subjects/plain/versions":                  `404 {"error_code":40401,`,
+		"GET /subjects/a%00-value/versions":             `404 {"error_code":40401,`,
+		"GET /subjects/plain-value/versions/2":          `404 {"error_code":40402,`,
+		"GET /subjects/a-key-key/versions/3":            `404 {"error_code":40402,`,
+		"GET /subjects/plain-value/versions/0":          `422 {"error_code":42202,`,
+		"GET /schemas/ids/99":                           `404 {"error_code":40403,`,
+		"GET /schemas/ids/x":                            `404 {"error_code":40403,`,
+		"GET /associations/resources/-/x":               `404 {"error_code":404,`,
+		"DELETE /subjects/plain-value":                  `409 {"error_code":409,`,
+		"PUT /config {}":                                `409 {"error_code":409,`,
+		"POST /subjects/plain-value " + body("{"):       `422 {"error_code":42201,`,
+		"POST /subjects/new-value/versions " + body(""): `409 {"error_code":409,`,
+
+		"POST /subjects/a-key-value/versions " + body(string(must(json.MarshalIndent(reordered, "", " ")))): `200 {"subject":"a-key-value","id":3,"version":2,`,
+		"POST /subjects/a-key-value " + body(strings.Replace(avroOf(first), "Record", "Order", 1)):          `404 {"error_code":40403,`,
+		"POST /subjects/a-key-value " + body(avroOf(old)):                                                   `404 {"error_code":40403,`,
+		"POST /subjects/a-key-value/versions " + body(avroOf(old)):                                          `409 {"error_code":409,`,
+		"POST /subjects/a-key-key/versions " + body(avroOf("k:long")):                                       `200 {"subject":"a-key-key","id":4,`,
+		"POST /subjects/a-key-key/versions " + body(avroOf("k:integer")):                                    `409 {"error_code":409,`,
+	} {
+		f.expect(request, want)
+	}
+}
+
+func TestTokens(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "tokens")
+	admin, reader := must(auth.CreateToken(file, "admin", []string{"admin:*"})), must(auth.CreateToken(file, "reader", []string{"reader:open"}))
+	server := servertest.Start(t, dbtest.SQLite(t), func(c *daemon.Config) { c.Tokens = must(auth.OpenTokens(file)) })
+	f := fixture{must(client.New(server.GRPCAddr, client.WithToken(admin))), t, "http://" + server.HTTPAddr}
+	defer f.Close()
+	f.register("open", "a:long")
+	f.register("secret", "b:long")
+	f.register("twin", "a:long")
+
+	basic := &http.Request{Header: http.Header{}}
+	basic.SetBasicAuth("anyone", reader)
+	f.expect("GET /subjects", `401 {"error_code":401,`)
+	for _, header := range []string{"Bearer " + reader, basic.Header.Get("Authorization")} {
+		f.expect("GET /subjects", `200 ["open-value"]`, header)
+		f.expect("GET /schemas/ids/1/subjects", `200 ["open-value"]`, header)
+		f.expect("GET /schemas/ids/2", `404 {"error_code":40403,`, header)
+		f.expect("GET /subjects/secret-value/versions/1", `403 {"error_code":40301,`, header)
+	}
+}

@@ -1,0 +1,121 @@
+package confluent
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/text/document"
+	"github.com/streamschema/registry/schema"
+)
+
+// An entry is a schema under a subject. Each route fills in what Confluent's does.
+type entry struct {
+	Subject string `json:"subject,omitzero"`
+	ID      int32  `json:"id,omitzero"`
+	Version int32  `json:"version,omitzero"`
+	Schema  string `json:"schema,omitzero"`
+}
+
+func avroOf(s *schema.Schema) string {
+	text, _, _ := convert.Export(s, document.Avro) // which loses nothing, and cannot fail
+	return string(text)
+}
+
+// id returns the schema id in the path, or else 0, which no schema has.
+func (r request) id() int32 {
+	id, err := strconv.ParseInt(r.PathValue("id"), 10, 32)
+	if err != nil {
+		return 0
+	}
+	return int32(id)
+}
+
+func (a *api) schemaByID(r request) (entry, error) {
+	found, err := a.registry.Schema(r.Context(), r.caller, r.id())
+	if err != nil {
+		return entry{}, err
+	}
+	return entry{Schema: avroOf(found.Model)}, nil
+}
+
+// versionsByID puts a subject's newest version first: some clients take the first for the one that
+// they have just posted.
+func (a *api) versionsByID(r request) (entries []entry, err error) {
+	uses, err := a.registry.Uses(r.Context(), r.caller, r.id())
+	for _, use := range slices.Backward(uses) {
+		e := entry{Subject: subjectOf(use.In, use.Branch, use.AsKey).String(), Version: use.Number}
+		if use.AsKey {
+			e.Version = use.Epoch
+		}
+		entries = append(entries, e)
+	}
+	return entries, err
+}
+
+func (a *api) subjectsByID(r request) (names []string, err error) {
+	entries, err := a.versionsByID(r)
+	for _, e := range entries {
+		names = append(names, e.Subject)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
+// lookUp finds a posted schema in the subject's current epoch. An earlier epoch's will not do, or
+// an old producer would go on writing with the old key.
+func (a *api) lookUp(r request) (entry, error) {
+	s, branch, err := a.branch(r)
+	if err != nil {
+		return entry{}, err
+	}
+	var posted struct {
+		Schema     string `json:"schema"`
+		SchemaType string `json:"schemaType"`
+	}
+	if err := json.UnmarshalRead(io.LimitReader(r.Body, document.MaxBytes), &posted); err != nil {
+		return entry{}, errorf(codeInvalidSchema, `The body must be JSON of up to 16 MiB, with the schema as a string under "schema"`)
+	}
+	absent := errorf(codeNoSchema, "Schema not found in the current epoch of %q", s)
+	if posted.SchemaType != "" && posted.SchemaType != "AVRO" {
+		return entry{}, absent
+	}
+	want := jsontext.Value(posted.Schema)
+	if want.Canonicalize() != nil {
+		return entry{}, errorf(codeInvalidSchema, "Invalid schema: it is not JSON")
+	}
+	// Our Avro converts back to its schema, which says where to look. It must then be the same JSON.
+	candidate, _ := convert.Import(want, convert.Options{Format: document.Avro})
+	if candidate == nil {
+		return entry{}, absent
+	}
+	var found entry
+	if s.key {
+		found, err = a.keyVersion(r, s, branch, 0)
+	} else if version, findErr := a.registry.FindInEpoch(r.Context(), r.caller, s.Stream, s.Branch, candidate); version != nil {
+		found = entry{s.String(), version.SchemaID, version.Number, avroOf(candidate)}
+	} else {
+		err = findErr
+	}
+	if got := jsontext.Value(found.Schema); err == nil && (got.Canonicalize() != nil || !bytes.Equal(got, want)) {
+		return entry{}, absent
+	}
+	return found, err
+}
+
+// register succeeds only for a schema that is there already.
+func (a *api) register(r request) (entry, error) {
+	found, err := a.lookUp(r)
+	e, ok := errors.AsType[*apiError](err)
+	if ok && e.Code != codeInvalidSchema || registry.HasCode(err, registry.NotFound) {
+		return entry{}, errReadOnly(err.Error())
+	}
+	return found, err
+}

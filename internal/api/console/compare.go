@@ -1,0 +1,89 @@
+package console
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/schema"
+)
+
+// An outcome is changes and findings, as many as a page can usefully show.
+type outcome struct {
+	Allowed                   bool
+	Findings                  schema.Findings
+	Changes                   []compat.Change
+	MoreFindings, MoreChanges int
+}
+
+func outcomeOf(findings schema.Findings, changes []compat.Change) outcome {
+	const mostFindings, mostChanges = 200, 5000
+	return outcome{
+		Allowed: findings.Allowed(), Findings: findings[:min(len(findings), mostFindings)], Changes: changes[:min(len(changes), mostChanges)],
+		MoreFindings: max(len(findings)-mostFindings, 0), MoreChanges: max(len(changes)-mostChanges, 0),
+	}
+}
+
+type comparePage struct {
+	// A and B are as they were typed. The rest is set once there are both.
+	A, B          string
+	Before, After string
+	Diff          outcome
+	// Made is the second version, if it followed straight on from the first. That is history, and
+	// is not judged again.
+	Made *store.Version
+	// Question is what Answer answers, or empty. Merge says that Answer's changes are a merge's.
+	Question string
+	Answer   outcome
+	Merge    bool
+}
+
+func (c *site) compare(w http.ResponseWriter, r request) error {
+	page := comparePage{A: r.query("a"), B: r.query("b")}
+	if page.A == "" || page.B == "" {
+		show(c, w, r, http.StatusOK, "compare", "Compare", page)
+		return nil
+	}
+	a, err := c.find(r, "a")
+	if err != nil {
+		return err
+	}
+	b, err := c.find(r, "b")
+	if err != nil {
+		return err
+	}
+	page.Before, page.After = registry.RefOf(a.Version).String(), registry.RefOf(b.Version).String()
+	page.Diff = outcomeOf(nil, compat.Diff(a.Schema.Model, b.Schema.Model))
+	if a.Stream.Name == b.Stream.Name && a.Branch.Name == b.Branch.Name && b.Version.Number == a.Version.Number+1 {
+		page.Made = b.Version
+	} else if a.Version.Number == a.Branch.Head.Number && !a.Branch.Deleted() {
+		if err := c.askTheGate(r, &page, a, b); err != nil {
+			return err
+		}
+	}
+	show(c, w, r, http.StatusOK, "compare", page.Before+" → "+page.After, page)
+	return nil
+}
+
+// askTheGate finds what would come of bringing b to the head a: by a merge if one runs between
+// them, and else by registering its schema.
+func (c *site) askTheGate(r request, page *comparePage, a, b *registry.Result) error {
+	if a.Stream.Name == b.Stream.Name {
+		verdict, err := c.registry.CheckMerge(r.Context(), r.caller, registry.Merge{
+			Stream: a.Stream.Name, Source: b.Branch.Name, SourceVersion: b.Version.Number, Target: a.Branch.Name,
+		})
+		if !registry.HasCode(err, registry.Precondition) && !registry.HasCode(err, registry.NotFound) {
+			page.Question = fmt.Sprintf("Merging %s:%d into %s", b.Branch.Name, b.Version.Number, a.Branch.Name)
+			page.Answer, page.Merge = outcomeOf(verdict.Findings, verdict.Changes), true
+			return err
+		}
+	}
+	verdict, err := c.registry.Check(r.Context(), r.caller, registry.Registration{
+		Stream: a.Stream.Name, Branch: a.Branch.Name, Schema: &schema.Source{Schema: b.Schema.Model},
+	})
+	page.Question, page.Answer = "Registering the second on "+text.Ref(a.Stream.Name, a.Branch.Name, 0), outcomeOf(verdict.Findings, nil)
+	return err
+}

@@ -1,0 +1,147 @@
+// Package console is the read-only console. It is rendered on the server and has no script, so every
+// view is a URL. It calls the same use cases as gRPC does, with the same grants.
+package console
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"html/template"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/streamschema/registry/client"
+	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/store"
+)
+
+// Root is the path that the console is served under.
+const Root = "/ui/"
+
+const contentSecurityPolicy = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+//go:embed templates static
+var assets embed.FS
+
+type site struct {
+	registry  *registry.Registry
+	tokens    *auth.Tokens
+	log       *slog.Logger
+	templates *template.Template
+}
+
+// A request is that of a caller who has signed in, or need not.
+type request struct {
+	*http.Request
+	caller *auth.Caller
+}
+
+// New returns the console's handler. tokens may be nil, for no access control.
+func New(r *registry.Registry, tokens *auth.Tokens, log *slog.Logger) http.Handler {
+	c := &site{r, tokens, log, template.Must(template.New("").Funcs(helpers()).ParseFS(assets, "templates/*.html"))}
+	mux := http.NewServeMux()
+	mux.Handle("GET /ui/{$}", c.guard(c.streams))
+	mux.Handle("GET /ui/streams/{stream}", c.guard(c.stream))
+	mux.Handle("GET /ui/version", c.guard(c.version))
+	mux.Handle("GET /ui/download", c.guard(c.download))
+	mux.Handle("GET /ui/compare", c.guard(c.compare))
+	mux.Handle("/ui/try", c.guard(c.try))
+	mux.HandleFunc("POST /ui/sign-in", c.signIn)
+	mux.HandleFunc("POST /ui/sign-out", signOut)
+	mux.Handle("GET /ui/static/{file}", http.StripPrefix(Root, http.FileServerFS(assets)))
+	mux.Handle(Root, c.guard(func(http.ResponseWriter, request) error {
+		return &registry.Error{Code: registry.NotFound, Message: "there is no such page"}
+	}))
+	protected := http.NewCrossOriginProtection().Handler(mux)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", contentSecurityPolicy)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Referrer-Policy", "same-origin")
+		protected.ServeHTTP(w, r)
+	})
+}
+
+// guard finds the caller, and shows whatever a view fails with.
+func (c *site) guard(view func(http.ResponseWriter, request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		caller, err := c.tokens.Authenticate(tokenOf(r))
+		if err != nil {
+			show(c, w, request{Request: r}, http.StatusUnauthorized, "sign-in", "Sign in", signInForm{Next: r.URL.RequestURI()})
+			return
+		}
+		if err := view(w, request{r, caller}); err != nil {
+			status, p := c.explain(r, err)
+			show(c, w, request{r, caller}, status, "problem", p.Title, p)
+		}
+	}
+}
+
+// A problem is an error page.
+type problem struct{ Title, Message, Advice string }
+
+func (c *site) explain(r *http.Request, err error) (int, problem) {
+	e, ours := errors.AsType[*registry.Error](err)
+	switch {
+	case errors.Is(err, store.ErrUnavailable), r.Context().Err() != nil:
+		return http.StatusServiceUnavailable, problem{"The database is away", "the registry cannot reach its database", "It recovers by itself, so reload in a moment."}
+	case !ours:
+		c.log.ErrorContext(r.Context(), "a page failed", "error", err)
+		return http.StatusInternalServerError, problem{"Something has failed", "the page could not be made", "The server's log has the cause."}
+	case e.Code == registry.NotFound:
+		return http.StatusNotFound, problem{"Not found", e.Message, "Check the address, or search for the stream."}
+	case e.Code == registry.Denied:
+		return http.StatusForbidden, problem{"No access", e.Message, "Ask for a grant, or sign in with another token."}
+	}
+	return http.StatusBadRequest, problem{"That will not work", e.Message, "Go back, correct it, and try again."}
+}
+
+// A frame is what every page has around its own data.
+type frame[Page any] struct {
+	Title string
+	// User is empty unless someone has signed in.
+	User string
+	Page Page
+}
+
+func show[Page any](c *site, w http.ResponseWriter, r request, status int, name, title string, page Page) {
+	f := frame[Page]{Title: title, Page: page}
+	if c.tokens != nil && r.caller != nil {
+		f.User = r.caller.Name
+	}
+	var html bytes.Buffer
+	if err := c.templates.ExecuteTemplate(&html, name+".html", f); err != nil {
+		c.log.ErrorContext(r.Context(), "a template failed", "error", err)
+		http.Error(w, "the page could not be made", http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_, _ = html.WriteTo(w) // it fails only if the browser has gone
+}
+
+func (r request) query(name string) string { return strings.TrimSpace(r.URL.Query().Get(name)) }
+
+// find returns the version that a query parameter names.
+func (c *site) find(r request, parameter string) (*registry.Result, error) {
+	ref, err := client.ParseRef(r.query(parameter))
+	if err != nil {
+		return nil, &registry.Error{Code: registry.InvalidArgument, Message: err.Error()}
+	}
+	return c.registry.Version(r.Context(), r.caller, registry.Ref(ref), false)
+}
+
+// link returns the URL of a view, with the parameters, given in pairs, that are not empty.
+func link(view string, pairs ...string) string {
+	query := url.Values{}
+	for i := 0; i+1 < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			query.Set(pairs[i], pairs[i+1])
+		}
+	}
+	readable := strings.NewReplacer("%40", "@", "%3A", ":", "%2F", "/").Replace(query.Encode())
+	return strings.TrimSuffix(Root+view+"?"+readable, "?")
+}

@@ -1,0 +1,27 @@
+package console
+
+import (
+	"html/template"
+	"strings"
+	"time"
+
+	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/text"
+)
+
+// helpers are the functions that templates may call.
+func helpers() template.FuncMap {
+	return template.FuncMap{
+		"link":  link,
+		"ref":   text.Ref,
+		"count": text.Count[int],
+		// HTML escaping leaves control characters and direction overrides at work, or unseen.
+		"plain": text.Printable,
+		"when":  func(t time.Time) string { return t.Format("2 Jan 2006, 15:04 UTC") },
+		"prior": func(number int32) int32 { return number - 1 },
+		"origin": func(v *store.Version) string {
+			_, verb, _ := strings.Cut(string(v.Origin), "_")
+			return strings.ToLower(verb)
+		},
+	}
+}

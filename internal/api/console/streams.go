@@ -1,0 +1,89 @@
+package console
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/store"
+)
+
+const pageSize = 50
+
+type streamsPage struct {
+	Search, Next string
+	Later        bool
+	Streams      []streamRow
+}
+
+type streamRow struct {
+	*store.Stream
+	// Head is nil if the caller may not read the default branch.
+	Head     *store.Version
+	Branches int
+}
+
+func liveBranches(r request, stream *store.Stream) []*store.Branch {
+	return slices.DeleteFunc(registry.VisibleBranches(r.caller, stream), (*store.Branch).Deleted)
+}
+
+func (c *site) streams(w http.ResponseWriter, r request) error {
+	list, err := c.registry.Streams(r.Context(), r.caller, registry.StreamFilter{Search: r.query("q")}, registry.Page{Size: pageSize, Token: r.query("page")})
+	if err != nil {
+		return err
+	}
+	page := streamsPage{Search: r.query("q"), Next: list.Next, Later: r.query("page") != ""}
+	for _, stream := range list.Items {
+		row := streamRow{Stream: stream}
+		for _, branch := range liveBranches(r, stream) {
+			if row.Branches++; branch.Name == stream.DefaultBranch {
+				row.Head = branch.Head
+			}
+		}
+		page.Streams = append(page.Streams, row)
+	}
+	show(c, w, r, http.StatusOK, "streams", "Streams", page)
+	return nil
+}
+
+type streamPage struct {
+	*store.Stream
+	Branches []*store.Branch
+	Graph    graph
+	// Older pages the graph, and Next the history of Branch.
+	Older, Next string
+	Branch      *store.Branch
+	History     []*store.Version
+}
+
+func (c *site) stream(w http.ResponseWriter, r request) error {
+	stream, err := c.registry.Stream(r.Context(), r.caller, r.PathValue("stream"), false)
+	if err != nil {
+		return err
+	}
+	page := streamPage{Stream: stream, Branches: liveBranches(r, stream)}
+	if i := slices.Index(page.Branches, stream.Branches[stream.DefaultBranch]); i > 0 {
+		page.Branches = slices.Concat(page.Branches[i:i+1], page.Branches[:i], page.Branches[i+1:])
+	}
+	events, err := c.registry.Events(r.Context(), r.caller, registry.EventFilter{Stream: stream.Name}, true, registry.Page{Size: graphEvents, Token: r.query("graph")})
+	if err != nil {
+		return err
+	}
+	page.Graph, page.Older = draw(r.caller, stream, events.Items), events.Next
+
+	name := r.query("branch")
+	if name == "" && len(page.Branches) > 0 {
+		name = page.Branches[0].Name
+	}
+	if page.Branch, err = c.registry.Branch(r.Context(), r.caller, stream.Name, name, true); err != nil {
+		return err
+	}
+	history, err := c.registry.Versions(r.Context(), r.caller, registry.VersionFilter{Stream: stream.Name, Branch: name, NewestFirst: true},
+		registry.Page{Size: pageSize, Token: r.query("page")})
+	if err != nil {
+		return err
+	}
+	page.History, page.Next = history.Items, history.Next
+	show(c, w, r, http.StatusOK, "stream", stream.Name, page)
+	return nil
+}

@@ -1,0 +1,125 @@
+package console
+
+import (
+	"bytes"
+	"compress/flate"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/document"
+	"github.com/streamschema/registry/schema"
+)
+
+// longestDraft keeps a URL with a draft in it under what proxies take.
+const longestDraft = 6000
+
+type tryPage struct {
+	Stream, Branch, Ref string
+	Head                int32
+	Text                string
+	AllowRemoval        bool
+	// Checked is set once there is a draft, and Shareable if that is in the URL.
+	Checked, Shareable bool
+	Outcome            outcome
+	// Command would apply the draft. It is empty if none would.
+	Command string
+}
+
+func (c *site) try(w http.ResponseWriter, r request) error {
+	head, err := c.find(r, "ref")
+	if err != nil {
+		return err
+	}
+	page := tryPage{
+		Stream: head.Stream.Name, Branch: head.Branch.Name, Ref: text.Ref(head.Stream.Name, head.Branch.Name, 0),
+		Head: head.Branch.Head.Number, AllowRemoval: r.query("removal") != "",
+	}
+	switch draft := r.query("draft"); {
+	case r.Method == http.MethodPost:
+		r.Body = http.MaxBytesReader(w, r.Body, 3*document.MaxBytes) // a form writes most of JSON as %XX
+		if r.ParseForm() != nil {
+			return registry.Invalid("the schema", "is too large, or the form is damaged")
+		}
+		page.Text, page.AllowRemoval, page.Checked = r.PostFormValue("schema"), r.PostFormValue("removal") != "", true
+		if draft = pack(page.Text); len(draft) <= longestDraft {
+			http.Redirect(w, r.Request, link("try", "ref", page.Ref, "removal", r.PostFormValue("removal"), "draft", draft), http.StatusSeeOther)
+			return nil
+		}
+	case draft != "":
+		if page.Text, err = unpack(draft); err != nil {
+			return registry.Invalid("the link's draft", "is damaged; it may have been cut short")
+		}
+		page.Checked, page.Shareable = true, true
+	default:
+		// An older version's text would undo the changes since, and no expected version would notice.
+		if head, err = c.registry.Version(r.Context(), r.caller, registry.Ref{Stream: page.Stream, Branch: page.Branch}, false); err != nil {
+			return err
+		}
+		page.Head, page.Text = head.Version.Number, editable(head.Schema.Model)
+	}
+	if page.Checked {
+		verdict, err := c.registry.Check(r.Context(), r.caller, registry.Registration{
+			Stream: page.Stream, Branch: page.Branch, Schema: schema.Inspect([]byte(page.Text), schema.JSON), AllowRemoval: page.AllowRemoval,
+		})
+		if err != nil {
+			return err
+		}
+		page.Outcome, page.Command = outcomeOf(verdict.Findings, verdict.Changes), commandFor(page, verdict)
+	}
+	show(c, w, r, http.StatusOK, "try", "Try a change to "+page.Ref, page)
+	return nil
+}
+
+// editable returns a schema as JSON with one top-level field on each line.
+func editable(s *schema.Schema) string {
+	spaced := func(s *schema.Schema) string {
+		value := jsontext.Value(s.Canonical())
+		_ = value.Format(jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true)) // it is valid
+		return strings.TrimPrefix(string(value), `{"fields": [`)
+	}
+	lines := make([]string, len(s.Fields))
+	for i := range s.Fields {
+		lines[i] = "\n    " + strings.TrimSuffix(spaced(&schema.Schema{Fields: s.Fields[i : i+1]}), "]}")
+	}
+	rest := strings.TrimSuffix(spaced(&schema.Schema{KeyFieldNames: s.KeyFieldNames, CDC: s.CDC}), "}")
+	// Within a string, these quote marks would have been escaped.
+	rest = strings.NewReplacer(`], "keyFieldNames": [`, "],\n  \"keyFieldNames\": [", `], "changeDataCapture": {`, "],\n  \"changeDataCapture\": {").Replace(rest)
+	return "{\n  \"fields\": [" + strings.Join(lines, ",") + "\n  " + rest + "\n}\n"
+}
+
+func commandFor(page tryPage, verdict registry.Verdict) string {
+	verb, flags := "register", fmt.Sprint("--expected-version ", verdict.Against.Number)
+	switch gated := verdict.Findings.Rules(schema.Gated); {
+	case len(gated) > 0:
+		verb, flags = "reset", fmt.Sprintf(`%s --acknowledge %s --reason "…"`, flags, strings.Join(gated, ","))
+	case !verdict.Findings.Allowed() || len(verdict.Changes) == 0:
+		return ""
+	case page.AllowRemoval:
+		flags += " --allow-removal"
+	}
+	if strings.HasPrefix(page.Stream, "-") {
+		return fmt.Sprintf("registry %s %s -- %s %s.json", verb, flags, page.Ref, page.Stream)
+	}
+	return fmt.Sprintf("registry %s %s %s.json \\\n  %s", verb, page.Ref, page.Stream, flags)
+}
+
+// pack makes a text fit a URL. Nothing here can fail, since all is in memory.
+func pack(draft string) string {
+	var packed bytes.Buffer
+	w, _ := flate.NewWriter(&packed, flate.DefaultCompression)
+	_, _ = io.WriteString(w, draft)
+	_ = w.Close()
+	return base64.RawURLEncoding.EncodeToString(packed.Bytes())
+}
+
+func unpack(packed string) (string, error) {
+	draft, err := io.ReadAll(io.LimitReader(flate.NewReader(base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(packed))), document.MaxBytes+1))
+	return string(draft), err
+}

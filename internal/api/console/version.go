@@ -1,0 +1,143 @@
+package console
+
+import (
+	"fmt"
+	"mime"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/document"
+	"github.com/streamschema/registry/schema"
+)
+
+type versionPage struct {
+	*registry.Result
+	Ref, Filter string
+	Tree        []node
+	Downloads   []download
+}
+
+type download struct {
+	Format string
+	Losses int
+}
+
+// A node is a row of the schema's tree.
+type node struct {
+	Name, Type, Metadata string
+	// Roles are those of a key or CDC field.
+	Roles []string
+	// Part is set for an array's items or a map's key or value, which have no name of their own.
+	Part, Nullable, Open bool
+	Children             []node
+}
+
+func (c *site) version(w http.ResponseWriter, r request) error {
+	found, err := c.find(r, "ref")
+	if err != nil {
+		return err
+	}
+	s := found.Schema.Model
+	page := versionPage{Result: found, Ref: registry.RefOf(found.Version).String(), Filter: r.query("q")}
+	roles := map[string][]string{}
+	for i, name := range s.KeyFieldNames {
+		if roles[name] = []string{"key"}; len(s.KeyFieldNames) > 1 {
+			roles[name] = []string{fmt.Sprint("key ", i+1)}
+		}
+	}
+	if s.CDC != nil {
+		roles[s.CDC.DeletionFieldName] = append(roles[s.CDC.DeletionFieldName], "deletion")
+		roles[s.CDC.OrderingFieldName] = append(roles[s.CDC.OrderingFieldName], "ordering")
+	}
+	page.Tree = fieldNodes(s.Fields)
+	for i := range page.Tree {
+		page.Tree[i].Roles = roles[s.Fields[i].Name]
+	}
+	if page.Filter != "" {
+		page.Tree = prune(page.Tree, strings.ToLower(page.Filter))
+	}
+	for _, format := range convert.Targets() {
+		_, losses, err := convert.Export(s, format)
+		if err != nil {
+			return err
+		}
+		page.Downloads = append(page.Downloads, download{string(format), len(losses)})
+	}
+	show(c, w, r, http.StatusOK, "version", page.Ref, page)
+	return nil
+}
+
+func fieldNodes(fields []schema.Field) []node {
+	nodes := make([]node, len(fields))
+	for i, field := range fields {
+		nodes[i] = nodeOf(field.Name, field.FieldSchema)
+	}
+	return nodes
+}
+
+func nodeOf(name string, f schema.FieldSchema) node {
+	const fewChildren = 12
+	n := node{Name: name, Type: text.Shorten(f.Type.String(), 60), Nullable: f.Nullable}
+	if !f.Metadata.IsZero() {
+		n.Metadata = text.Shorten(f.Metadata.String(), 400)
+	}
+	part := func(name string, f schema.FieldSchema) node {
+		child := nodeOf(name, f)
+		child.Part = true
+		return child
+	}
+	switch t := f.Type.(type) {
+	case schema.Struct:
+		n.Children = fieldNodes(t.Fields)
+	case schema.Array:
+		n.Children = []node{part("items", t.Items)}
+	case schema.Map:
+		n.Children = []node{part("key", t.Key), part("value", t.Value)}
+	}
+	n.Open = len(n.Children) <= fewChildren
+	return n
+}
+
+// prune keeps the fields whose names hold a word, and those around them.
+func prune(nodes []node, word string) []node {
+	matches := func(n node) bool { return !n.Part && strings.Contains(strings.ToLower(n.Name), word) }
+	for i := range nodes {
+		if !matches(nodes[i]) {
+			nodes[i].Children, nodes[i].Open = prune(nodes[i].Children, word), true
+		}
+	}
+	return slices.DeleteFunc(nodes, func(n node) bool { return !matches(n) && len(n.Children) == 0 })
+}
+
+func (c *site) download(w http.ResponseWriter, r request) error {
+	found, err := c.find(r, "ref")
+	if err != nil {
+		return err
+	}
+	format := document.Format(r.query("format"))
+	exported, _, err := c.registry.Export(r.Context(), r.caller, found.Version.SchemaID, format)
+	if err != nil {
+		return err
+	}
+	name := found.Stream.Name + "." + string(format) + ".json"
+	if short, ok := map[document.Format]string{document.Foundry: ".json", document.Avro: ".avsc"}[format]; ok {
+		name = found.Stream.Name + short
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	_, _ = w.Write([]byte(indent(exported) + "\n")) // it fails only if the browser has gone
+	return nil
+}
+
+// indent returns JSON for people to read.
+func indent(json []byte) string {
+	value := jsontext.Value(json).Clone()
+	_ = value.Indent(jsontext.WithIndent("  ")) // ours is valid
+	return string(value)
+}

@@ -1,0 +1,86 @@
+package grpcapi
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
+
+	"google.golang.org/grpc/metadata"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/registry"
+)
+
+// isPublic reports whether a method needs no token: probes have none, and the protos are no secret.
+func isPublic(method string) bool {
+	return strings.HasPrefix(method, "/grpc.health.") || strings.HasPrefix(method, "/grpc.reflection.")
+}
+
+// roleOf returns the least role that a method takes. The use case then checks it, or a higher one,
+// on the stream and branch in question. A method that is not listed is denied to all.
+func roleOf(method string) (role auth.Role, declared bool) {
+	switch method {
+	case pb.RegistryService_GetStream_FullMethodName,
+		pb.RegistryService_ListStreams_FullMethodName,
+		pb.RegistryService_GetBranch_FullMethodName,
+		pb.RegistryService_ListBranches_FullMethodName,
+		pb.RegistryService_CheckMerge_FullMethodName,
+		pb.RegistryService_CheckSchema_FullMethodName,
+		pb.RegistryService_GetVersion_FullMethodName,
+		pb.RegistryService_ListVersions_FullMethodName,
+		pb.RegistryService_DiffVersions_FullMethodName,
+		pb.RegistryService_GetSchema_FullMethodName,
+		pb.RegistryService_ValidateRecords_FullMethodName,
+		pb.RegistryService_ExportSchema_FullMethodName,
+		pb.RegistryService_ListEvents_FullMethodName,
+		pb.RegistryService_Watch_FullMethodName:
+		return auth.Reader, true
+	case pb.RegistryService_CreateStream_FullMethodName,
+		pb.RegistryService_UpdateStream_FullMethodName,
+		pb.RegistryService_CreateBranch_FullMethodName,
+		pb.RegistryService_MergeBranch_FullMethodName,
+		pb.RegistryService_RegisterSchema_FullMethodName:
+		return auth.Writer, true
+	case pb.RegistryService_DeleteStream_FullMethodName,
+		pb.RegistryService_UndeleteStream_FullMethodName,
+		pb.RegistryService_UpdateBranch_FullMethodName,
+		pb.RegistryService_DeleteBranch_FullMethodName,
+		pb.RegistryService_ResetBranch_FullMethodName:
+		return auth.Admin, true
+	}
+	return 0, false
+}
+
+type callerKey struct{}
+
+// admit returns the context for a call that may go ahead, with its caller in it.
+func admit(ctx context.Context, tokens *auth.Tokens, method string) (context.Context, error) {
+	caller, err := authenticate(ctx, tokens)
+	if err != nil {
+		return nil, err
+	}
+	if role, declared := roleOf(method); !declared || !caller.CanSomewhere(role) {
+		return nil, &registry.Error{
+			Code: registry.Denied, Reason: "PERMISSION_DENIED", Message: fmt.Sprintf("%q needs the %s role for %s", caller.Name, role, path.Base(method)),
+		}
+	}
+	return context.WithValue(ctx, callerKey{}, caller), nil
+}
+
+func authenticate(ctx context.Context, tokens *auth.Tokens) (*auth.Caller, error) {
+	var token string
+	if values := metadata.ValueFromIncomingContext(ctx, "authorization"); len(values) > 0 {
+		token = auth.Bearer(values[0])
+	}
+	return tokens.Authenticate(token)
+}
+
+// callerOf returns the caller that [admit] found or, failing that, one who may do nothing.
+func callerOf(ctx context.Context) *auth.Caller {
+	if caller, ok := ctx.Value(callerKey{}).(*auth.Caller); ok {
+		return caller
+	}
+	return &auth.Caller{}
+}

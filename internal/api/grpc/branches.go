@@ -1,0 +1,101 @@
+package grpcapi
+
+import (
+	"context"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/wire"
+)
+
+func (s *service) CreateBranch(ctx context.Context, req *pb.CreateBranchRequest) (*pb.CreateBranchResponse, error) {
+	result, err := s.registry.CreateBranch(ctx, callerOf(ctx), registry.NewBranch{
+		Stream: req.GetStream(), Branch: req.GetBranch(), Parent: req.GetParent(), ParentVersion: req.GetParentVersion(),
+		Schema: sourceOf(req.GetBody() != nil, req), Approval: approvalOf(req), Message: req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.CreateBranchResponse{Branch: branchMessage(result.Branch), Version: fullVersion(result, false)}
+	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(result.Findings))
+	return reply, nil
+}
+
+func (s *service) GetBranch(ctx context.Context, req *pb.GetBranchRequest) (*pb.GetBranchResponse, error) {
+	branch, err := s.registry.Branch(ctx, callerOf(ctx), req.GetStream(), req.GetBranch(), req.GetShowDeleted())
+	if err != nil {
+		return nil, err
+	}
+	return &pb.GetBranchResponse{Branch: branchMessage(branch)}, nil
+}
+
+func (s *service) ListBranches(ctx context.Context, req *pb.ListBranchesRequest) (*pb.ListBranchesResponse, error) {
+	filter := registry.BranchFilter{Stream: req.GetStream(), Prefix: req.GetPrefix(), ShowDeleted: req.GetShowDeleted()}
+	list, err := s.registry.Branches(ctx, callerOf(ctx), filter, pageOf(req))
+	if err != nil {
+		return nil, err
+	}
+	return &pb.ListBranchesResponse{Branches: each(list.Items, branchMessage), NextPageToken: list.Next}, nil
+}
+
+func (s *service) UpdateBranch(ctx context.Context, req *pb.UpdateBranchRequest) (*pb.UpdateBranchResponse, error) {
+	if err := checkMask(req.GetUpdateMask().GetPaths(), "mode"); err != nil {
+		return nil, err
+	}
+	result, err := s.registry.SetMode(ctx, callerOf(ctx), req.GetStream(), req.GetBranch(), wire.FromMode(req.GetMode()), req.GetReason())
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.UpdateBranchResponse{Branch: branchMessage(result.Branch)}
+	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(result.Findings))
+	return reply, nil
+}
+
+func (s *service) DeleteBranch(ctx context.Context, req *pb.DeleteBranchRequest) (*pb.DeleteBranchResponse, error) {
+	result, err := s.registry.DeleteBranch(ctx, callerOf(ctx), req.GetStream(), req.GetBranch(), req.GetReason())
+	if err != nil {
+		return nil, err
+	}
+	return &pb.DeleteBranchResponse{Branch: branchMessage(result.Branch)}, nil
+}
+
+func (s *service) ResetBranch(ctx context.Context, req *pb.ResetBranchRequest) (*pb.ResetBranchResponse, error) {
+	result, err := s.registry.Reset(ctx, callerOf(ctx), registry.Reset{
+		Stream: req.GetStream(), Branch: req.GetBranch(), Schema: sourceOf(req.GetBody() != nil, req), FromParent: req.GetFromParent(),
+		ExpectedParentVersion: req.GetExpectedParentVersion(),
+		Approval:              approvalOf(req), ExpectedVersion: req.GetExpectedVersion(), Message: req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.ResetBranchResponse{Version: fullVersion(result, false)}
+	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(result.Findings))
+	return reply, nil
+}
+
+func (s *service) MergeBranch(ctx context.Context, req *pb.MergeBranchRequest) (*pb.MergeBranchResponse, error) {
+	result, err := s.registry.Merge(ctx, callerOf(ctx), registry.Merge{
+		Stream: req.GetStream(), Source: req.GetSource(), Target: req.GetTarget(), SourceVersion: req.GetSourceVersion(),
+		ExpectedVersion: req.GetExpectedVersion(), AllowRemoval: req.GetAllowRemoval(), Approval: approvalOf(req),
+		Message: req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.MergeBranchResponse{Version: fullVersion(result, false), Created: result.Created}
+	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(result.Findings))
+	return reply, nil
+}
+
+func (s *service) CheckMerge(ctx context.Context, req *pb.CheckMergeRequest) (*pb.CheckMergeResponse, error) {
+	verdict, err := s.registry.CheckMerge(ctx, callerOf(ctx), registry.Merge{
+		Stream: req.GetStream(), Source: req.GetSource(), Target: req.GetTarget(), SourceVersion: req.GetSourceVersion(), AllowRemoval: req.GetAllowRemoval(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.CheckMergeResponse{Allowed: verdict.Findings.Allowed(), Source: refMessage(verdict.Source), Target: refMessage(verdict.Against)}
+	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(verdict.Findings))
+	reply.Changes, reply.OmittedChanges = fit(reply, wire.Changes(verdict.Changes))
+	return reply, nil
+}

@@ -1,0 +1,44 @@
+package grpcapi
+
+import (
+	"context"
+
+	"google.golang.org/grpc"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/store"
+)
+
+func (s *service) ListEvents(ctx context.Context, req *pb.ListEventsRequest) (*pb.ListEventsResponse, error) {
+	filter := registry.EventFilter{Stream: req.GetStream(), Branch: req.GetBranch()}
+	list, err := s.registry.Events(ctx, callerOf(ctx), filter, req.GetNewestFirst(), pageOf(req))
+	if err != nil {
+		return nil, err
+	}
+	return &pb.ListEventsResponse{Events: each(list.Items, eventMessage), NextPageToken: list.Next}, nil
+}
+
+func (s *service) Watch(req *pb.WatchRequest, stream grpc.ServerStreamingServer[pb.WatchResponse]) error {
+	ctx := stream.Context()
+	watcher, err := s.registry.Watch(ctx, callerOf(ctx), registry.EventFilter{Stream: req.GetStream(), Branch: req.GetBranch()}, req.GetCursor())
+	if err != nil {
+		return err
+	}
+	defer s.metrics.Watching()()
+	if req.GetCursor() == "" {
+		err = stream.Send(&pb.WatchResponse{Event: &pb.Event{Kind: pb.EventKind_EVENT_KIND_WATCH_STARTED, Cursor: watcher.Cursor()}})
+	} else {
+		err = stream.SendHeader(nil) // so that the client knows that it is watching
+	}
+	// The token is looked up again and again, since a watch may outlast its grants.
+	whoNow := func() (*auth.Caller, error) { return authenticate(ctx, s.tokens) }
+	for err == nil {
+		var e store.Event
+		if e, err = watcher.Next(ctx, whoNow); err == nil {
+			err = stream.Send(&pb.WatchResponse{Event: eventMessage(e)})
+		}
+	}
+	return err
+}

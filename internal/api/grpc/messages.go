@@ -1,0 +1,153 @@
+package grpcapi
+
+import (
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/feed"
+	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/wire"
+	"github.com/streamschema/registry/schema"
+)
+
+// sourceOf reads the schema in a request. It returns nil if there is none, which only the request
+// can tell from an empty text.
+func sourceOf(given bool, req interface {
+	GetSchema() *pb.StreamSchema
+	GetSchemaJson() string
+},
+) *schema.Source {
+	switch {
+	case !given:
+		return nil
+	case req.GetSchema() == nil:
+		return schema.Inspect([]byte(req.GetSchemaJson()), schema.JSON)
+	}
+	var source schema.Source
+	source.Schema, source.Findings = schema.FromProto(req.GetSchema())
+	return &source
+}
+
+func pageOf(req interface {
+	GetPageSize() int32
+	GetPageToken() string
+},
+) registry.Page {
+	return registry.Page{Size: req.GetPageSize(), Token: req.GetPageToken()}
+}
+
+func refOf(ref interface {
+	GetStream() string
+	GetBranch() string
+	GetNumber() int32
+},
+) registry.Ref {
+	return registry.Ref{Stream: ref.GetStream(), Branch: ref.GetBranch(), Number: ref.GetNumber()}
+}
+
+func refMessage(ref registry.Ref) *pb.VersionRef {
+	return &pb.VersionRef{Stream: ref.Stream, Branch: ref.Branch, Number: ref.Number}
+}
+
+func approvalOf(req interface {
+	GetAcknowledge() []string
+	GetReason() string
+},
+) registry.Approval {
+	return registry.Approval{Acknowledge: req.GetAcknowledge(), Reason: req.GetReason()}
+}
+
+func streamMessage(s *store.Stream) *pb.Stream {
+	return &pb.Stream{
+		Name: s.Name, Description: s.Description, Labels: s.Labels, DefaultBranch: s.DefaultBranch,
+		CreateTime: timestamp(s.CreateTime), UpdateTime: timestamp(s.UpdateTime), DeleteTime: timestamp(s.DeleteTime),
+	}
+}
+
+func branchMessage(b *store.Branch) *pb.Branch {
+	return &pb.Branch{
+		Stream: b.Head.Stream, Name: b.Name, Mode: wire.Mode(b.Mode), Parent: b.Parent, ParentVersion: b.ParentVersion,
+		HeadVersion: b.Head.Number, Epoch: b.Head.Epoch, CreateTime: timestamp(b.CreateTime), DeleteTime: timestamp(b.DeleteTime),
+	}
+}
+
+// versionMessage returns a version without its schema.
+func versionMessage(v *store.Version) *pb.Version {
+	return &pb.Version{
+		Stream: v.Stream, Branch: v.Branch, Number: v.Number, Epoch: v.Epoch,
+		SchemaId: v.SchemaID, KeySchemaId: v.KeySchemaID, Fingerprint: v.Fingerprint.String(),
+		Author: v.Author, Message: v.Message, CreateTime: timestamp(v.Time), Origin: wire.EventKind(string(v.Origin)),
+		Reason: v.Reason, Acknowledged: v.Acknowledged, SourceBranch: v.SourceBranch, SourceVersion: v.SourceVersion,
+	}
+}
+
+// fullVersion returns a result's version with its schema.
+func fullVersion(result *registry.Result, asJSON bool) *pb.Version {
+	m := versionMessage(result.Version)
+	if asJSON {
+		m.Body = &pb.Version_SchemaJson{SchemaJson: string(result.Schema.Canonical)}
+	} else {
+		m.Body = &pb.Version_Schema{Schema: schemaMessage(result.Schema)}
+	}
+	return m
+}
+
+// schemaMessage returns a message that is good only for sending.
+func schemaMessage(s *feed.Schema) *pb.StreamSchema {
+	m := new(pb.StreamSchema)
+	standFor(m, wire.MarshalSchema(s.Model))
+	return m
+}
+
+func eventMessage(e store.Event) *pb.Event {
+	m := &pb.Event{
+		Cursor: registry.Cursor(e.Position), Revision: e.Revision, Kind: wire.EventKind(string(e.Kind)),
+		Stream: e.Stream, Branch: e.Branch, ReplayRequired: e.ReplayRequired(), CreateTime: timestamp(e.Time),
+		Author: e.Author, Message: e.Message, Reason: e.Reason, Acknowledged: e.Acknowledged,
+		SourceBranch: e.SourceBranch, SourceVersion: e.SourceVersion,
+	}
+	if v := e.Version; v != nil {
+		m.VersionNumber, m.Epoch, m.SchemaId = v.Number, v.Epoch, v.SchemaID
+	}
+	return m
+}
+
+func timestamp(t time.Time) *timestamppb.Timestamp {
+	if t.IsZero() {
+		return nil
+	}
+	return timestamppb.New(t)
+}
+
+func each[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+// maxReplyBytes is a little under what a stock client accepts.
+const maxReplyBytes = 4<<20 - 1<<10
+
+// fit returns as many of the items as the reply still has room for, and how many are left out.
+func fit[M proto.Message](reply proto.Message, items []M) (kept []M, omitted int32) {
+	if len(items) == 0 {
+		return nil, 0
+	}
+	return fitInto(maxReplyBytes-proto.Size(reply), items)
+}
+
+func fitInto[M proto.Message](room int, items []M) (kept []M, omitted int32) {
+	const framing = 8
+	for i, item := range items {
+		if room -= proto.Size(item) + framing; room < 0 {
+			return items[:i], int32(len(items) - i)
+		}
+	}
+	return items, 0
+}

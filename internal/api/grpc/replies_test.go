@@ -1,0 +1,42 @@
+package grpcapi
+
+import (
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+)
+
+func TestAReplyIsBuiltOnce(t *testing.T) {
+	var builds atomic.Int32
+	r := newReplies(1 << 20)
+	synctest.Test(t, func(t *testing.T) {
+		var group sync.WaitGroup
+		allWaiting := make(chan struct{})
+		read := func() {
+			reply := new(pb.GetSchemaResponse)
+			err := r.fill(t.Context(), reply, replyKey{}, func() proto.Message {
+				builds.Add(1)
+				<-allWaiting
+				return &pb.GetSchemaResponse{Fingerprint: "f"}
+			})
+			if sent, _ := proto.Marshal(reply); err != nil || proto.Unmarshal(sent, reply) != nil || reply.GetFingerprint() != "f" {
+				t.Errorf("reply = %v, err = %v", reply, err)
+			}
+		}
+		for range 8 {
+			group.Go(read)
+		}
+		synctest.Wait()
+		close(allWaiting)
+		group.Wait()
+		read()
+	})
+	if builds.Load() != 1 {
+		t.Errorf("%d builds", builds.Load())
+	}
+}

@@ -1,0 +1,102 @@
+package grpcapi
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/text/document"
+	"github.com/streamschema/registry/internal/wire"
+)
+
+func (s *service) RegisterSchema(ctx context.Context, req *pb.RegisterSchemaRequest) (*pb.RegisterSchemaResponse, error) {
+	result, err := s.registry.Register(ctx, callerOf(ctx), registry.Registration{
+		Stream: req.GetStream(), Branch: req.GetBranch(), Schema: sourceOf(req.GetBody() != nil, req), Message: req.GetMessage(),
+		ExpectedVersion: req.GetExpectedVersion(), AllowMissing: req.GetAllowMissing(), AllowRemoval: req.GetAllowRemoval(), Reuse: req.GetReuse(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.RegisterSchemaResponse{Version: fullVersion(result, false), Created: result.Created}
+	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(result.Findings))
+	return reply, nil
+}
+
+func (s *service) CheckSchema(ctx context.Context, req *pb.CheckSchemaRequest) (*pb.CheckSchemaResponse, error) {
+	verdict, err := s.registry.Check(ctx, callerOf(ctx), registry.Registration{
+		Stream: req.GetStream(), Branch: req.GetBranch(), Schema: sourceOf(req.GetBody() != nil, req),
+		AllowMissing: req.GetAllowMissing(), AllowRemoval: req.GetAllowRemoval(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.CheckSchemaResponse{Allowed: verdict.Findings.Allowed(), Branch: verdict.Against.Branch, HeadVersion: verdict.Against.Number}
+	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(verdict.Findings))
+	reply.Changes, reply.OmittedChanges = fit(reply, wire.Changes(verdict.Changes))
+	return reply, nil
+}
+
+func (s *service) GetVersion(ctx context.Context, req *pb.GetVersionRequest) (*pb.GetVersionResponse, error) {
+	result, err := s.registry.Version(ctx, callerOf(ctx), refOf(req), req.GetAllowStale())
+	if err != nil {
+		return nil, err
+	}
+	reply := new(pb.GetVersionResponse)
+	return reply, s.replies.fill(ctx, reply, replyKey{version: result.Version, asJSON: req.GetAsJson()}, func() proto.Message {
+		return &pb.GetVersionResponse{Version: fullVersion(result, req.GetAsJson())}
+	})
+}
+
+func (s *service) ListVersions(ctx context.Context, req *pb.ListVersionsRequest) (*pb.ListVersionsResponse, error) {
+	filter := registry.VersionFilter{Stream: req.GetStream(), Branch: req.GetBranch(), Epoch: req.GetEpoch(), NewestFirst: req.GetNewestFirst()}
+	list, err := s.registry.Versions(ctx, callerOf(ctx), filter, pageOf(req))
+	if err != nil {
+		return nil, err
+	}
+	return &pb.ListVersionsResponse{Versions: each(list.Items, versionMessage), NextPageToken: list.Next}, nil
+}
+
+func (s *service) DiffVersions(ctx context.Context, req *pb.DiffVersionsRequest) (*pb.DiffVersionsResponse, error) {
+	if err := cmp.Or(refuseUnknownFields(req.GetBefore()), refuseUnknownFields(req.GetAfter())); err != nil {
+		return nil, err
+	}
+	changes, err := s.registry.Diff(ctx, callerOf(ctx), refOf(req.GetBefore()), refOf(req.GetAfter()))
+	if err != nil {
+		return nil, err
+	}
+	reply := new(pb.DiffVersionsResponse)
+	reply.Changes, reply.OmittedChanges = fit(reply, wire.Changes(changes))
+	return reply, nil
+}
+
+func (s *service) GetSchema(ctx context.Context, req *pb.GetSchemaRequest) (*pb.GetSchemaResponse, error) {
+	found, err := s.registry.Schema(ctx, callerOf(ctx), req.GetSchemaId())
+	if err != nil {
+		return nil, err
+	}
+	reply := new(pb.GetSchemaResponse)
+	return reply, s.replies.fill(ctx, reply, replyKey{fingerprint: found.Fingerprint, asJSON: req.GetAsJson()}, func() proto.Message {
+		m := &pb.GetSchemaResponse{Fingerprint: found.Fingerprint.String()}
+		if req.GetAsJson() {
+			m.Body = &pb.GetSchemaResponse_SchemaJson{SchemaJson: string(found.Canonical)}
+		} else {
+			m.Body = &pb.GetSchemaResponse_Schema{Schema: schemaMessage(found)}
+		}
+		return m
+	})
+}
+
+func (s *service) ExportSchema(ctx context.Context, req *pb.ExportSchemaRequest) (*pb.ExportSchemaResponse, error) {
+	name := strings.TrimPrefix(req.GetFormat().String(), "SCHEMA_FORMAT_")
+	text, losses, err := s.registry.Export(ctx, callerOf(ctx), req.GetSchemaId(), document.Format(strings.ToLower(strings.ReplaceAll(name, "_", "-"))))
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.ExportSchemaResponse{Text: string(text)}
+	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(losses))
+	return reply, nil
+}

@@ -1,0 +1,106 @@
+package backup_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/store/backup"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/schematest"
+	"github.com/streamschema/registry/internal/testkit/servertest"
+)
+
+func TestMain(m *testing.M) { os.Exit(dbtest.Main(m)) }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// format1 is a backup in the first format, unpacked. Every later release must restore it whole.
+func format1() []byte { return must(os.ReadFile("testdata/format1.jsonl")) }
+
+func restore(t *testing.T, location string, file []byte, skipIDs int32) error {
+	t.Helper()
+	s := must(store.Open(t.Context(), location))
+	defer s.Close()
+	return s.Load(t.Context(), backup.Items(bytes.NewReader(file)), skipIDs)
+}
+
+func take(t *testing.T, location string) []byte {
+	t.Helper()
+	s := must(store.OpenToRead(t.Context(), location))
+	defer s.Close()
+	var file bytes.Buffer
+	must(backup.Write(t.Context(), s, &file))
+	return file.Bytes()
+}
+
+func TestNothingIsLostFromOneDatabaseToTheOtherAndBack(t *testing.T) {
+	file := format1()
+	for _, location := range []string{dbtest.SQLite(t), dbtest.Postgres(t), dbtest.SQLite(t)} {
+		must(0, restore(t, location, file, 0))
+		file = take(t, location)
+		if diff := cmp.Diff(string(format1()), string(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(file))))))); diff != "" {
+			t.Fatal(diff)
+		}
+	}
+}
+
+func TestARestoredRegistryCarriesOn(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, location string) {
+		must(0, restore(t, location, format1(), 1000))
+		server := servertest.Start(t, location)
+		if merge := must(server.MergeBranch(t.Context(), &pb.MergeBranchRequest{Stream: "orders", Source: "dev"})); merge.GetCreated() {
+			t.Error("the merge base was lost")
+		}
+		last := must(backup.Verify(bytes.NewReader(format1()))).LastSchemaID
+		made := must(server.CreateStream(t.Context(), &pb.CreateStreamRequest{Stream: "new", Body: &pb.CreateStreamRequest_SchemaJson{SchemaJson: schematest.JSON("n:date")}}))
+		if id := made.GetVersion().GetSchemaId(); id != last+1001 {
+			t.Errorf("the id after %d is %d", last, id)
+		}
+		if summary := must(backup.Verify(bytes.NewReader(take(t, location)))); summary.Streams != 3 {
+			t.Errorf("taken while serving: %+v", summary)
+		}
+		server.Stop()
+		if err := restore(t, location, format1(), 0); !errors.Is(err, store.ErrNotEmpty) {
+			t.Errorf("a second restore: %v", err)
+		}
+	})
+}
+
+func TestDamageIsRefusedAndChangesNothing(t *testing.T) {
+	source := dbtest.SQLite(t)
+	must(0, restore(t, source, format1(), 0))
+	packed, text := take(t, source), string(format1())
+	for n := range packed {
+		if _, err := backup.Verify(bytes.NewReader(packed[:n])); !errors.Is(err, backup.ErrDamaged) {
+			t.Fatalf("cut at byte %d: %v", n, err)
+		}
+	}
+	dbtest.Each(t, func(t *testing.T, location string) {
+		for want, file := range map[string]string{
+			"cut short":             text[:strings.LastIndex(text, `{"sha256"`)],
+			"checksum":              strings.Replace(text, "FULL", "NONE", 1),
+			"newer release":         strings.Replace(text, `"version":1`, `"version":2`, 1),
+			"not a registry backup": "{}",
+			"damaged":               text + text,
+		} {
+			if err := restore(t, location, []byte(file), 0); !errors.Is(err, backup.ErrDamaged) || !strings.Contains(err.Error(), want) {
+				t.Errorf("want %q, got %v", want, err)
+			}
+		}
+		must(0, restore(t, location, packed, 0))
+	})
+}

@@ -1,0 +1,167 @@
+// Package faulttest runs real server processes under load while things break, and then checks all
+// that every caller saw. The seed fixes the faults and each caller's choices, but not their timing.
+package faulttest
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/streamschema/registry/internal/cli"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
+)
+
+var (
+	seed   = flag.Uint64("seed", 1, "the seed of the faults and the load")
+	faults = flag.Int("faults", 8, "how many faults to cause")
+)
+
+// asServer is the variable that makes the test binary the registry command.
+const asServer = "REGISTRY_TEST_AS_SERVER"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asServer) != "" {
+		os.Exit(cli.Main())
+	}
+	m.Run()
+}
+
+func TestPostgres(t *testing.T) {
+	cluster, err := dbtest.StartCluster()
+	dbtest.Need(t, err)
+	t.Cleanup(cluster.Close)
+	var (
+		servers []*process
+		proxies []*dbtest.Proxy
+	)
+	for i := range 3 {
+		proxies = append(proxies, dbtest.NewProxy(t, cluster.URL()))
+		servers = append(servers, newProcess(t, proxies[i].URL))
+	}
+	run(t, servers,
+		func(i int, meanwhile func()) { servers[i].crash(meanwhile) },
+		func(i int, meanwhile func()) {
+			proxies[i].Cut()
+			meanwhile()
+			proxies[i].Mend()
+		},
+		func(i int, meanwhile func()) {
+			defer proxies[i].Stall()()
+			meanwhile()
+		},
+		func(_ int, meanwhile func()) {
+			cluster.Crash()
+			meanwhile()
+			if err := cluster.Start(); err != nil {
+				t.Fatal(err)
+			}
+		})
+}
+
+func TestSQLite(t *testing.T) {
+	server := newProcess(t, dbtest.SQLite(t))
+	run(t, []*process{server}, func(_ int, meanwhile func()) { server.crash(meanwhile) })
+}
+
+// A fault breaks something near one server, calls meanwhile, and mends it.
+type fault func(server int, meanwhile func())
+
+func run(t *testing.T, servers []*process, kinds ...fault) {
+	t.Helper()
+	w := newWorkload(t, servers)
+	ctx, stop := context.WithCancel(t.Context())
+	var callers sync.WaitGroup
+	defer callers.Wait()
+	defer stop()
+	for caller := range 8 {
+		callers.Go(func() { w.call(ctx, caller) })
+	}
+	random := rand.New(rand.NewPCG(*seed, 0))
+	for i := range *faults {
+		w.awaitWrites(t, 15)
+		length := time.Duration(50+random.IntN(300)) * time.Millisecond
+		if len(servers) > 1 && i%49 == 48 {
+			length = 16 * time.Second // past every timeout
+		}
+		kinds[i%len(kinds)](random.IntN(len(servers)), func() { time.Sleep(length) })
+	}
+	w.awaitWrites(t, 15)
+	stop()
+	callers.Wait()
+	w.verify(t)
+}
+
+// A process is a server that keeps its address across crashes.
+type process struct {
+	t              *testing.T
+	database, addr string
+	cmd            *exec.Cmd
+}
+
+func newProcess(t *testing.T, database string) *process {
+	t.Helper()
+	p := &process{t: t, database: database, addr: fmt.Sprint("127.0.0.1:", must(dbtest.FreePort()))}
+	t.Cleanup(p.kill)
+	p.start()
+	return p
+}
+
+// start returns once the server says that it is serving.
+func (p *process) start() {
+	serving := make(chan struct{})
+	p.cmd = exec.CommandContext(context.Background(), must(os.Executable()), "serve", "--database", p.database, "--grpc", p.addr, "--http", "127.0.0.1:0")
+	p.cmd.Env = append(os.Environ(), asServer+"=1")
+	announce := sync.OnceFunc(func() { close(serving) })
+	p.cmd.Stderr = writerFunc(func(log string) {
+		switch {
+		case strings.Contains(log, "msg=serving"):
+			announce()
+		case strings.Contains(log, "DATA RACE"), strings.Contains(log, "code=Internal"), strings.Contains(log, "registry: "), strings.Contains(log, "diverged"):
+			p.t.Errorf("%s: %s", p.addr, log)
+		}
+	})
+	dbtest.Tether(p.cmd)
+	if err := p.cmd.Start(); err != nil {
+		p.t.Fatal(err)
+	}
+	select {
+	case <-serving:
+	case <-time.After(patience):
+		p.t.Fatal("the server did not start")
+	}
+}
+
+func (p *process) kill() {
+	_ = p.cmd.Process.Kill()
+	_ = p.cmd.Wait()
+}
+
+func (p *process) crash(meanwhile func()) {
+	p.kill()
+	meanwhile()
+	p.start()
+}
+
+type writerFunc func(string)
+
+func (w writerFunc) Write(p []byte) (int, error) {
+	w(string(p))
+	return len(p), nil
+}
+
+// patience is how long something that must happen may take.
+const patience = time.Minute
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
