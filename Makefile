@@ -1,7 +1,7 @@
 # The tools are pinned under tools/, and built by the go command when first used.
 tool = go tool -modfile=tools/$(1)/go.mod $(1)
 
-.PHONY: build test race node-client pgbouncer faults fuzz lint format generate docs
+.PHONY: build test race node-client pgbouncer faults fuzz lint compatible release-api format generate docs
 
 build: ## Build bin/registry
 	go build -o bin/registry ./cmd/registry
@@ -38,6 +38,19 @@ lint: ## Run every static check
 	$(call tool,buf) format --diff --exit-code
 	@fresh=$$(mktemp -d) && trap 'rm -rf "$$fresh"' EXIT && $(call tool,buf) generate --output "$$fresh" && \
 		{ diff -r gen "$$fresh/gen" || { echo 'gen/ is out of date: run make generate'; exit 1; }; }
+
+PUBLIC = schema record client gen/streamschema/v1
+RELEASES = internal/testkit/releasetest/testdata
+
+compatible: ## Check that the protos and the exported Go names break no release
+	for api in $(RELEASES)/*/api; do \
+		$(call tool,buf) breaking --against $$api/protos.binpb && tools/apidiff/check $$api $(PUBLIC) || exit; \
+	done
+
+release-api: ## Record the protos and the exported Go names of the release NAME
+	mkdir -p $(RELEASES)/$(or $(NAME),$(error give NAME=COMMIT))/api
+	$(call tool,buf) build --exclude-source-info --output $(RELEASES)/$(NAME)/api/protos.binpb
+	$(foreach p,$(PUBLIC),GOFLAGS=-trimpath $(call tool,apidiff) -w $(RELEASES)/$(NAME)/api/$(subst /,-,$(p)).export ./$(p) &&) true
 
 format: ## Format Go and protobuf
 	$(call tool,golangci-lint) fmt
