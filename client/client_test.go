@@ -15,6 +15,7 @@ import (
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/internal/testkit/servertest"
 	"github.com/streamschema/registry/schema"
@@ -22,16 +23,9 @@ import (
 
 func connect(t *testing.T, address string, options ...client.Option) *client.Client {
 	t.Helper()
-	c := must(client.New(address, options...))
+	c := must.Get(client.New(address, options...))(t)
 	t.Cleanup(func() { _ = c.Close() })
 	return c
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 func errOf[T any](_ T, err error) error { return err }
@@ -61,7 +55,7 @@ func TestErrors(t *testing.T) {
 	if _, err := c.Version(ctx, orders); !errors.Is(err, client.ErrNotFound) || status.Code(err) != codes.NotFound {
 		t.Errorf("missing: %v", err)
 	}
-	head := must(c.Register(ctx, orders, schematest.Of("id:long key(id)"), create)).Version.Ref
+	head := must.Get(c.Register(ctx, orders, schematest.Of("id:long key(id)"), create))(t).Version.Ref
 	if _, err := c.CreateBranch(ctx, orders, "master"); !errors.Is(err, client.ErrExists) {
 		t.Errorf("taken: %v", err)
 	}
@@ -72,13 +66,13 @@ func TestErrors(t *testing.T) {
 		t.Fatalf("gated: %#v", err)
 	}
 	options := client.ResetOptions{Schema: rekeyed, Acknowledge: refused.Findings.Rules(schema.Gated), Reason: "x"}
-	if result := must(c.Reset(ctx, head, options)); result.Version.Epoch != 2 {
+	if result := must.Get(c.Reset(ctx, head, options))(t); result.Version.Epoch != 2 {
 		t.Errorf("reset: %+v", result.Version)
 	}
 	if _, err := c.Reset(ctx, head, options); !errors.Is(err, client.ErrOutdated) {
 		t.Errorf("outdated: %v", err)
 	}
-	if findings := must(c.Check(ctx, orders, &schema.Schema{Fields: make([]schema.Field, 1)}, client.CheckOptions{})); !findings.Has(schema.Invalid) {
+	if findings := must.Get(c.Check(ctx, orders, &schema.Schema{Fields: make([]schema.Field, 1)}, client.CheckOptions{}))(t); !findings.Has(schema.Invalid) {
 		t.Errorf("invalid: %v", findings)
 	}
 }
@@ -87,15 +81,15 @@ func TestOnlyWhatIsImmutableIsCached(t *testing.T) {
 	server := servertest.Start(t, dbtest.SQLite(t))
 	c, ctx := connect(t, server.GRPCAddr), t.Context()
 	want := schematest.Of("s:struct<d:decimal(5,2)>")
-	must(connect(t, server.GRPCAddr).Register(ctx, orders, want, create))
-	head := must(c.Version(ctx, orders))
+	must.Get(connect(t, server.GRPCAddr).Register(ctx, orders, want, create))(t)
+	head := must.Get(c.Version(ctx, orders))(t)
 	server.Stop()
 
 	// What a caller does to its copy stays with it.
 	if inner, ok := head.Schema.Fields[0].Type.(schema.Struct); ok {
 		inner.Fields[0].Name = "changed"
 	}
-	if !must(c.Schema(ctx, head.SchemaID)).Equal(want) || !must(c.Version(ctx, client.Ref{Stream: "orders", Number: 1})).Schema.Equal(want) {
+	if !must.Get(c.Schema(ctx, head.SchemaID))(t).Equal(want) || !must.Get(c.Version(ctx, client.Ref{Stream: "orders", Number: 1}))(t).Schema.Equal(want) {
 		t.Error("the cache has changed")
 	}
 	if _, err := c.Version(ctx, orders); !errors.Is(err, client.ErrUnavailable) {
@@ -106,7 +100,7 @@ func TestOnlyWhatIsImmutableIsCached(t *testing.T) {
 // serve answers every call with handle.
 func serve(t *testing.T, handle func(context.Context) error) string {
 	t.Helper()
-	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
+	listener := must.Get(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
 	server := grpc.NewServer(grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error { return handle(stream.Context()) }))
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Stop)

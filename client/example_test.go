@@ -41,16 +41,28 @@ func Example() {
 // A change that was fine on a branch still passes the gate when it is merged.
 func ExampleClient_Merge() {
 	ctx := context.Background()
-	registry := must(client.New(address))
+	registry, err := client.New(address)
+	if err != nil {
+		panic(err)
+	}
 	defer registry.Close()
 	first := &schema.Schema{Fields: []schema.Field{{Name: "id", FieldSchema: schema.FieldSchema{Type: schema.Long}}}}
-	master := must(registry.Register(ctx, client.Ref{Stream: "refunds"}, first, client.RegisterOptions{AllowMissing: true})).Version
+	master, err := registry.Register(ctx, client.Ref{Stream: "refunds"}, first, client.RegisterOptions{AllowMissing: true})
+	if err != nil {
+		panic(err)
+	}
 
-	dev := must(registry.CreateBranch(ctx, master.Ref, "dev")).Version
-	dev.Schema.KeyFieldNames = []string{"id"}
-	dev = must(registry.Reset(ctx, dev.Ref, client.ResetOptions{Schema: dev.Schema, Acknowledge: []string{"KEY_FIELDS_CHANGED"}, Reason: "Try a key"})).Version
+	dev, err := registry.CreateBranch(ctx, master.Version.Ref, "dev")
+	if err != nil {
+		panic(err)
+	}
+	dev.Version.Schema.KeyFieldNames = []string{"id"}
+	dev, err = registry.Reset(ctx, dev.Version.Ref, client.ResetOptions{Schema: dev.Version.Schema, Acknowledge: []string{"KEY_FIELDS_CHANGED"}, Reason: "Try a key"})
+	if err != nil {
+		panic(err)
+	}
 
-	_, err := registry.Merge(ctx, dev.Ref, client.MergeOptions{})
+	_, err = registry.Merge(ctx, dev.Version.Ref, client.MergeOptions{})
 	if refused, ok := errors.AsType[*client.RefusedError](err); ok {
 		fmt.Println(refused.Branch, refused.Findings.Rules(schema.Gated))
 	}

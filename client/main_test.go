@@ -14,16 +14,24 @@ import (
 var address string
 
 func TestMain(m *testing.M) {
-	dir := must(os.MkdirTemp("", "registry-examples-"))
+	dir, err := os.MkdirTemp("", "registry-examples-")
+	if err != nil {
+		panic(err)
+	}
 	defer os.RemoveAll(dir)
 	ctx, stop := context.WithCancel(context.Background())
-	server := must(daemon.Open(ctx, daemon.Config{
+	server, err := daemon.Open(ctx, daemon.Config{
 		Database: filepath.Join(dir, "registry.db"), GRPCAddr: "127.0.0.1:0", HTTPAddr: "127.0.0.1:0", Log: slog.New(slog.DiscardHandler),
-	}))
+	})
+	if err != nil {
+		panic(err)
+	}
 	address = server.GRPCAddr()
 	stopped := make(chan error)
 	go func() { stopped <- server.Run(ctx) }()
 	m.Run()
 	stop()
-	must(0, <-stopped)
+	if err := <-stopped; err != nil {
+		panic(err)
+	}
 }

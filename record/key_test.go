@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"pgregory.net/rapid"
 
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/record"
 	"github.com/streamschema/registry/schema"
@@ -22,7 +23,7 @@ func TestPartitionsAgreeWithAKafkaClient(t *testing.T) {
 			t.Fatalf("got %d, want %d", got, want)
 		}
 	})
-	if got := record.Partition(must(validator("a:long?").Key([]byte("{}"))), 8); got != -1 {
+	if got := record.Partition(must.Get(validator(t, "a:long?").Key([]byte("{}")))(t), 8); got != -1 {
 		t.Errorf("with no key: %d", got)
 	}
 }
@@ -35,9 +36,9 @@ func TestKeyBytesAgreeWithAnAvroLibrary(t *testing.T) {
 		var want []byte // a record's encoding is that of its fields, one after another
 		for _, name := range s.KeyFieldNames {
 			field, _ := s.Field(name)
-			want = must(avro.MustParse(avroType(field.FieldSchema)).AppendEncode(want, values[name]))
+			want = must.Get(avro.MustParse(avroType(field.FieldSchema)).AppendEncode(want, values[name]))(t)
 		}
-		if got := must(must(record.NewValidator(s)).Key([]byte(rec.JSON))); !bytes.Equal(got, want) {
+		if got := must.Get(must.Get(record.NewValidator(s))(t).Key([]byte(rec.JSON)))(t); !bytes.Equal(got, want) {
 			t.Fatalf("%s: got %x, want %x", rec.JSON, got, want)
 		}
 	})

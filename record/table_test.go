@@ -9,12 +9,13 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/record"
 )
 
 func TestResolutionAgreesWithSQL(t *testing.T) {
-	conn := must(pgx.Connect(t.Context(), dbtest.Postgres(t)))
+	conn := must.Get(pgx.Connect(t.Context(), dbtest.Postgres(t)))(t)
 	defer conn.Close(t.Context())
 	casts := [][2]string{
 		{"long", "::numeric"}, {"decimal(38,10)", "::numeric"}, {"byte", "::numeric"}, {"timestamp", "::numeric"}, {"date", "::date"}, {"string", `::text COLLATE "C"`},
@@ -24,17 +25,17 @@ func TestResolutionAgreesWithSQL(t *testing.T) {
 			schematest.Check(t, func(rt *rapid.T) {
 				key := rapid.SampledFrom(casts).Draw(rt, "key")
 				s := schematest.Of(fmt.Sprintf("k:%s? d:boolean? o:%s? key(k) cdc(d,o)", key[0], ordering[0]))
-				table, log := must(record.NewTable(s)), []string{}
+				table, log := must.Get(record.NewTable(s))(rt), []string{}
 				for range rapid.IntRange(10, 60).Draw(rt, "length") {
 					log = append(log, schematest.Record(rt, s).JSON)
-					must(0, table.Apply([]byte(log[len(log)-1])))
+					must.Do(rt, table.Apply([]byte(log[len(log)-1])))
 				}
-				want := must(pgx.CollectRows(must(conn.Query(t.Context(), `
+				want := must.Get(pgx.CollectRows(must.Get(conn.Query(t.Context(), `
 					SELECT n - 1 FROM (
 						SELECT n, (r ->> 'd')::boolean AS deleted,
 							row_number() OVER (PARTITION BY (r ->> 'k')`+key[1]+` ORDER BY (r ->> 'o')`+ordering[1]+` DESC NULLS LAST, n DESC) AS rank
 						FROM unnest($1::text[]::json[]) WITH ORDINALITY AS log (r, n)
-					) ranked WHERE rank = 1 AND deleted IS NOT TRUE ORDER BY n`, log)), pgx.RowTo[int]))
+					) ranked WHERE rank = 1 AND deleted IS NOT TRUE ORDER BY n`, log))(rt), pgx.RowTo[int]))(rt)
 				var got []int
 				for _, row := range table.Rows() {
 					if got = append(got, row.Index); string(row.Record) != log[row.Index] {
@@ -50,7 +51,10 @@ func TestResolutionAgreesWithSQL(t *testing.T) {
 }
 
 func ExampleTable() {
-	table := must(record.NewTable(schematest.Of("id:string deleted:boolean? revision:long key(id) cdc(deleted,revision)")))
+	table, err := record.NewTable(schematest.Of("id:string deleted:boolean? revision:long key(id) cdc(deleted,revision)"))
+	if err != nil {
+		panic(err)
+	}
 	for _, change := range []string{
 		`{"id": "a", "revision": 1}`,
 		`{"id": "b", "revision": 9007199254740993, "deleted": true}`,

@@ -12,21 +12,15 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/record"
 )
 
 func TestMain(m *testing.M) { os.Exit(dbtest.Main(m)) }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func validator(notation string) *record.Validator {
-	return must(record.NewValidator(schematest.Of(notation)))
+func validator(t must.T, notation string) *record.Validator {
+	return must.Get(record.NewValidator(schematest.Of(notation)))(t)
 }
 
 func TestValues(t *testing.T) {
@@ -57,7 +51,7 @@ func TestValues(t *testing.T) {
 		{"map<double?,long>", `{"1.5":1,"NaN":2} [{"key":null,"value":1}]`, `{"1":1,"1.0":2}`},
 		{"map<array<long>,long>", `[{"key":[1],"value":1}]`, `{"[1]":1}`},
 	} {
-		v := validator("a:" + c.dataType)
+		v := validator(t, "a:"+c.dataType)
 		for want, values := range map[bool]string{true: c.good, false: c.bad} {
 			for value := range strings.FieldsSeq(values) {
 				if faults := v.Validate([]byte(`{"a":` + value + `}`)); (faults == nil) != want || !want && faults[0].Rule == "RECORD_MALFORMED" {
@@ -69,7 +63,7 @@ func TestValues(t *testing.T) {
 }
 
 func TestFaults(t *testing.T) {
-	v := validator("at:timestamp name:string lines:array<struct<sku:byte>> attrs:map<string,long>? key(at)")
+	v := validator(t, "at:timestamp name:string lines:array<struct<sku:byte>> attrs:map<string,long>? key(at)")
 	var got []string
 	for _, f := range v.Validate([]byte(`{"at": "1970-01-01T00:00:01Z", "nam": "x", "lines": [{"sku": 1}, {"sku": 300}], "attrs": {"k": [1, 2]}}`)) {
 		got = append(got, f.String())
@@ -86,7 +80,7 @@ func TestFaults(t *testing.T) {
 }
 
 func TestTheSizeLimit(t *testing.T) {
-	v, largest := validator("a:string"), `{"a":"`+strings.Repeat("x", record.MaxBytes-8)+`"}`
+	v, largest := validator(t, "a:string"), `{"a":"`+strings.Repeat("x", record.MaxBytes-8)+`"}`
 	if at, past := v.Validate([]byte(largest)), v.Validate([]byte(largest+" ")); at != nil || len(past) != 1 || past[0].Rule != "RECORD_TOO_LARGE" {
 		t.Errorf("at the limit: %v; past it: %v", at, past)
 	}
@@ -96,7 +90,7 @@ func TestGeneratedRecordsAreValid(t *testing.T) {
 	schematest.Check(t, func(t *rapid.T) {
 		s := schematest.Schemas().Draw(t, "schema")
 		rec := schematest.Record(t, s).JSON
-		if faults := must(record.NewValidator(s)).Validate([]byte(rec)); faults != nil {
+		if faults := must.Get(record.NewValidator(s))(t).Validate([]byte(rec)); faults != nil {
 			t.Fatalf("%s: %v", rec, faults)
 		}
 	})
@@ -108,7 +102,7 @@ func FuzzSyntax(f *testing.F) {
 		{"s":"\ud83d"} {"s":"\x"} {"n":[1.]} {"n":[-]} {"s"} {"m":[{"key":1,"value":tru}]} {"x":{"y":[}} {"s":"a", {"n":[1e]} {"m":[1,` + " {\"s\":\"\xff\"} {}\x00") {
 		f.Add([]byte(seed))
 	}
-	v := validator("s:string? n:array<double?>? m:map<decimal(3,1),boolean>? t:timestamp? d:decimal(4,2)? key(s,d)")
+	v := validator(f, "s:string? n:array<double?>? m:map<decimal(3,1),boolean>? t:timestamp? d:decimal(4,2)? key(s,d)")
 	f.Fuzz(func(t *testing.T, text []byte) {
 		faults := v.Validate(text)
 		wellFormed := jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true))
@@ -144,7 +138,7 @@ func thirtyFields() (notation string, rec []byte) {
 
 func BenchmarkThirtyFields(b *testing.B) {
 	notation, rec := thirtyFields()
-	v := validator(notation)
+	v := validator(b, notation)
 	b.Run("validate", func(b *testing.B) {
 		b.ReportAllocs()
 		for b.Loop() {
@@ -157,7 +151,7 @@ func BenchmarkThirtyFields(b *testing.B) {
 		b.ReportAllocs()
 		for b.Loop() {
 			var decoded map[string]any
-			must(0, json.Unmarshal(rec, &decoded))
+			must.Do(b, json.Unmarshal(rec, &decoded))
 		}
 	})
 }

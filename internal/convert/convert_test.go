@@ -12,17 +12,11 @@ import (
 
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/schema"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func TestRoundTripsLoseOnlyWhatTheyReport(t *testing.T) {
 	for _, format := range convert.Targets() {
@@ -30,7 +24,7 @@ func TestRoundTripsLoseOnlyWhatTheyReport(t *testing.T) {
 			schematest.Check(t, func(t *rapid.T) {
 				s := schematest.Schemas().Draw(t, "schema")
 				text, losses, err := convert.Export(s, format)
-				back, findings := convert.Import(must(text, err), convert.Options{})
+				back, findings := convert.Import(must.Get(text, err)(t), convert.Options{})
 				if back == nil || format == document.Avro && (len(losses) > 0 || back.Fingerprint() != s.Fingerprint()) {
 					t.Fatalf("%s: %v %v", text, losses, findings)
 				}
@@ -55,7 +49,7 @@ func TestTheAvroTextIsFrozen(t *testing.T) {
 	text, _, err := convert.Export(schematest.Of(schematest.Orders+` b:byte h:short i:integer f:float d:double y:binary day:date at:timestamp?
 		p:decimal(10,2) q:decimal '1 größe_x0020':long'{"doc":"Size","n":1e999}' s:struct<s:struct<>?> a:array<struct<x:long>'{"a":1}'>
 		m:map<string'{"k":1}',struct<x:long>?'{"v":1}'> e:map<date,struct<x:long>>`), document.Avro)
-	if diff := cmp.Diff(string(must(os.ReadFile("testdata/frozen.avsc"))), string(must(text, err))+"\n"); diff != "" {
+	if diff := cmp.Diff(string(must.Get(os.ReadFile("testdata/frozen.avsc"))(t)), string(must.Get(text, err)(t))+"\n"); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -167,7 +161,7 @@ func TestAFaultIsReportedOnce(t *testing.T) {
 func FuzzImport(f *testing.F) {
 	for _, format := range convert.Targets() {
 		text, _, err := convert.Export(schematest.Of(schematest.Orders+" m:map<date,array<struct<d:decimal(3,1)>>>"), format)
-		f.Add(must(text, err))
+		f.Add(must.Get(text, err)(f))
 	}
 	f.Add([]byte(`{"type":"struct","optional":false,"fields":[{"field":"a","type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"1"}}]}`))
 	f.Add([]byte(`[{"type":"enum","name":"E"},{"type":"record","name":"R","fields":[{"name":"a","type":["null","E"]},{"name":"b","type":"R"}]}]`))

@@ -12,19 +12,20 @@ import (
 
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/schema"
 )
 
-func avroOf(s *schema.Schema) *avro.Schema {
+func avroOf(t must.T, s *schema.Schema) *avro.Schema {
 	text, _, err := convert.Export(s, document.Avro)
-	return must(avro.Parse(string(must(text, err))))
+	return must.Get(avro.Parse(string(must.Get(text, err)(t))))(t)
 }
 
 // asAvro returns a value as an Avro library has it under a type: with Avro's field names, with
 // only that type's fields, and with numbers as wide as that type's.
-func asAvro(value any, t schema.Type) any {
+func asAvro(test must.T, value any, t schema.Type) any {
 	switch v := value.(type) {
 	case int32:
 		if t == schema.Long {
@@ -41,18 +42,18 @@ func asAvro(value any, t schema.Type) any {
 		}
 		items := []any{}
 		for _, item := range v {
-			items = append(items, asAvro(item, array.Items.Type))
+			items = append(items, asAvro(test, item, array.Items.Type))
 		}
 		return items
 	case map[string]any:
 		members := map[string]any{}
 		if m, ok := t.(schema.Map); ok {
 			for key, item := range v {
-				members[key] = asAvro(item, m.Value.Type)
+				members[key] = asAvro(test, item, m.Value.Type)
 			}
 		} else if s, ok := t.(schema.Struct); ok {
-			for i, field := range avroOf(&schema.Schema{Fields: s.Fields}).Root().Fields {
-				members[field.Name] = asAvro(v[s.Fields[i].Name], s.Fields[i].Type)
+			for i, field := range avroOf(test, &schema.Schema{Fields: s.Fields}).Root().Fields {
+				members[field.Name] = asAvro(test, v[s.Fields[i].Name], s.Fields[i].Type)
 			}
 		}
 		return members
@@ -74,11 +75,11 @@ func TestAnAvroLibraryReadsOldRecordsAfterAnyAllowedChange(t *testing.T) {
 				continue
 			}
 			value := schematest.Record(t, old).Go
-			written := must(avroOf(old).Encode(asAvro(value, schema.Struct{Fields: old.Fields})))
+			written := must.Get(avroOf(t, old).Encode(asAvro(t, value, schema.Struct{Fields: old.Fields})))(t)
 			var got any
-			must(must(avro.Resolve(avroOf(old), avroOf(next))).Decode(written, &got))
+			must.Get(must.Get(avro.Resolve(avroOf(t, old), avroOf(t, next)))(t).Decode(written, &got))(t)
 			sameNumber := cmp.Comparer(func(a, b *big.Rat) bool { return a.Cmp(b) == 0 })
-			if diff := cmp.Diff(asAvro(value, schema.Struct{Fields: next.Fields}), got, sameNumber, cmpopts.EquateEmpty()); diff != "" {
+			if diff := cmp.Diff(asAvro(t, value, schema.Struct{Fields: next.Fields}), got, sameNumber, cmpopts.EquateEmpty()); diff != "" {
 				t.Fatalf("after %v: %s", changes, diff)
 			}
 			old, checked = next, checked+1

@@ -18,15 +18,9 @@ import (
 	"github.com/streamschema/registry/internal/daemon"
 	"github.com/streamschema/registry/internal/daemon/certs"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/servertest"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func TestAnOpenAddressNeedsAccessControl(t *testing.T) {
 	for _, addrs := range [][2]string{{":0", "127.0.0.1:0"}, {"127.0.0.1:0", "0.0.0.0:0"}} {
@@ -42,18 +36,18 @@ func selfSigned(t *testing.T) string {
 	public, private, err := ed25519.GenerateKey(nil)
 	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
 	content := append(
-		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: must(x509.CreateCertificate(rand.Reader, template, template, must(public, err), private))}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(private))})...)
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: must.Get(x509.CreateCertificate(rand.Reader, template, template, must.Get(public, err)(t), private))(t)}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must.Get(x509.MarshalPKCS8PrivateKey(private))(t)})...)
 	path := filepath.Join(t.TempDir(), "cert.pem")
-	return must(path, os.WriteFile(path, content, 0o600))
+	return must.Get(path, os.WriteFile(path, content, 0o600))(t)
 }
 
 func TestMutualTLS(t *testing.T) {
 	own, trusted, stranger := selfSigned(t), selfSigned(t), selfSigned(t)
-	server := servertest.Start(t, dbtest.SQLite(t), func(c *daemon.Config) { c.TLS = must(certs.Server(own, own, trusted)) })
+	server := servertest.Start(t, dbtest.SQLite(t), func(c *daemon.Config) { c.TLS = must.Get(certs.Server(own, own, trusted))(t) })
 	get := func(settings *tls.Config, path string) int {
 		web := &http.Client{Transport: &http.Transport{TLSClientConfig: settings, DisableKeepAlives: true}}
-		response, err := web.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, "https://"+server.HTTPAddr+path, nil)))
+		response, err := web.Do(must.Get(http.NewRequestWithContext(t.Context(), http.MethodGet, "https://"+server.HTTPAddr+path, nil))(t))
 		if err != nil {
 			return 0
 		}
@@ -61,15 +55,15 @@ func TestMutualTLS(t *testing.T) {
 		return response.StatusCode
 	}
 	for _, cert := range []string{trusted, stranger, ""} {
-		settings := must(certs.Client(own, cert, cert))
-		c := must(client.New(server.GRPCAddr, client.WithTLS(settings)))
+		settings := must.Get(certs.Client(own, cert, cert))(t)
+		c := must.Get(client.New(server.GRPCAddr, client.WithTLS(settings)))(t)
 		_, err := c.Schema(t.Context(), 1)
 		_ = c.Close()
 		if errors.Is(err, client.ErrNotFound) != (cert == trusted) || (get(settings, "/metrics") == http.StatusOK) != (cert == trusted) {
 			t.Errorf("with the certificate %q: %v, %d", cert, err, get(settings, "/metrics"))
 		}
 	}
-	if status := get(must(certs.Client(own, "", "")), "/readyz"); status != http.StatusOK {
+	if status := get(must.Get(certs.Client(own, "", ""))(t), "/readyz"); status != http.StatusOK {
 		t.Errorf("a probe got %d", status)
 	}
 }

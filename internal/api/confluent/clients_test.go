@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/record"
 )
 
@@ -24,15 +25,15 @@ func TestKafkaEndToEnd(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	f := start(t, dbtest.SQLite(t))
-	cluster := must(kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(partitions, "orders")))
+	cluster := must.Get(kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(partitions, "orders")))(t)
 	defer cluster.Close()
-	kafka := must(kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.ConsumeTopics("orders"), kgo.ProducerLinger(0)))
+	kafka := must.Get(kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.ConsumeTopics("orders"), kgo.ProducerLinger(0)))(t)
 	defer kafka.Close()
-	registry := must(sr.NewClient(sr.URLs(f.url)))
+	registry := must.Get(sr.NewClient(sr.URLs(f.url)))(t)
 
 	var header sr.ConfluentHeader
 	encode := func(s sr.SubjectSchema, value map[string]any) []byte {
-		return must(avro.MustParse(s.Schema.Schema).AppendEncode(must(header.AppendEncode(nil, s.ID, nil)), value))
+		return must.Get(avro.MustParse(s.Schema.Schema).AppendEncode(must.Get(header.AppendEncode(nil, s.ID, nil))(t), value))(t)
 	}
 	var want []map[string]any
 	for _, version := range []struct {
@@ -40,32 +41,32 @@ func TestKafkaEndToEnd(t *testing.T) {
 		note     any
 	}{{before, nil}, {after, "new"}} {
 		head := f.register("orders", version.notation)
-		key := must(registry.SchemaByVersion(ctx, "orders-key", -1))
-		value := must(registry.CreateSchema(ctx, "orders-value", sr.Schema{Schema: avroOf(version.notation)}))
+		key := must.Get(registry.SchemaByVersion(ctx, "orders-key", -1))(t)
+		value := must.Get(registry.CreateSchema(ctx, "orders-value", sr.Schema{Schema: avroOf(t, version.notation)}))(t)
 		for i := range keys {
 			id := fmt.Sprint("order-", i)
 			row := map[string]any{"id": id, "n": int64(len(want)), "note": version.note}
 			sent := &kgo.Record{Topic: "orders", Key: encode(key, row), Value: encode(value, row)}
-			must(0, kafka.ProduceSync(ctx, sent).FirstErr())
+			must.Do(t, kafka.ProduceSync(ctx, sent).FirstErr())
 			want = append(want, row)
 
 			// The key schema is the first version's throughout, so a key's partition does not move.
-			bare := must(must(record.NewValidator(head.Schema)).Key(fmt.Appendf(nil, `{"id": %q, "n": 0}`, id)))
+			bare := must.Get(must.Get(record.NewValidator(head.Schema))(t).Key(fmt.Appendf(nil, `{"id": %q, "n": 0}`, id)))(t)
 			if predicted := record.Partition(record.Frame(2, bare), partitions); sent.Partition != predicted {
 				t.Errorf("%s went to partition %d, not %d", id, sent.Partition, predicted)
 			}
 		}
 	}
 
-	reader := avro.MustParse(must(registry.SchemaByVersion(ctx, "orders-value", -1)).Schema.Schema)
+	reader := avro.MustParse(must.Get(registry.SchemaByVersion(ctx, "orders-value", -1))(t).Schema.Schema)
 	got := make([]map[string]any, len(want))
 	for received := 0; received < len(want); {
 		fetches := kafka.PollFetches(ctx)
-		for _, message := range must(fetches.Records(), fetches.Err()) {
+		for _, message := range must.Get(fetches.Records(), fetches.Err())(t) {
 			id, payload, err := header.DecodeID(message.Value)
-			writer := avro.MustParse(must(registry.SchemaTextByID(ctx, must(id, err))))
+			writer := avro.MustParse(must.Get(registry.SchemaTextByID(ctx, must.Get(id, err)(t)))(t))
 			var row map[string]any
-			must(must(avro.Resolve(writer, reader)).Decode(payload, &row))
+			must.Get(must.Get(avro.Resolve(writer, reader))(t).Decode(payload, &row))(t)
 			n, _ := row["n"].(int64)
 			got[n], received = row, received+1
 		}

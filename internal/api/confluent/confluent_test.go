@@ -14,17 +14,11 @@ import (
 	"github.com/streamschema/registry/internal/convert"
 	"github.com/streamschema/registry/internal/daemon"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/internal/testkit/servertest"
 	"github.com/streamschema/registry/internal/text/document"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 type fixture struct {
 	*client.Client
@@ -35,83 +29,85 @@ type fixture struct {
 func start(t *testing.T, database string, options ...func(*daemon.Config)) fixture {
 	t.Helper()
 	server := servertest.Start(t, database, options...)
-	c := must(client.New(server.GRPCAddr))
+	c := must.Get(client.New(server.GRPCAddr))(t)
 	t.Cleanup(func() { _ = c.Close() })
 	return fixture{c, t, "http://" + server.HTTPAddr}
 }
 
 func (f fixture) register(ref, notation string) *client.Version {
-	return must(f.Register(f.t.Context(), must(client.ParseRef(ref)), schematest.Of(notation), client.RegisterOptions{AllowMissing: true})).Version
+	return must.Get(f.Register(f.t.Context(), must.Get(client.ParseRef(ref))(f.t), schematest.Of(notation), client.RegisterOptions{AllowMissing: true}))(f.t).Version
 }
 
 // expect makes a request, "METHOD PATH BODY", whose status and reply must start as want does.
 func (f fixture) expect(request, want string, header ...string) {
 	f.t.Helper()
 	parts := append(strings.SplitN(request, " ", 3), "")
-	req := must(http.NewRequestWithContext(f.t.Context(), parts[0], f.url+parts[1], strings.NewReader(parts[2])))
+	req := must.Get(http.NewRequestWithContext(f.t.Context(), parts[0], f.url+parts[1], strings.NewReader(parts[2])))(f.t)
 	req.Header["Authorization"] = header
 	response, err := http.DefaultClient.Do(req)
 	if err != nil {
 		f.t.Fatal(err)
 	}
 	defer response.Body.Close()
-	got := fmt.Sprintf("%d %s", response.StatusCode, must(io.ReadAll(response.Body)))
+	got := fmt.Sprintf("%d %s", response.StatusCode, must.Get(io.ReadAll(response.Body))(f.t))
 	if !strings.HasPrefix(got, want) || response.Header.Get("Content-Type") != "application/vnd.schemaregistry.v1+json" {
 		f.t.Errorf("%.80s\ngot  %s\nwant %s", request, got, want)
 	}
 }
 
-func avroOf(notation string) string {
+func avroOf(t must.T, notation string) string {
 	text, _, err := convert.Export(schematest.Of(notation), document.Avro)
-	return string(must(text, err))
+	return string(must.Get(text, err)(t))
 }
 
-func body(avro string) string { return string(must(json.Marshal(map[string]string{"schema": avro}))) }
+func body(t must.T, avro string) string {
+	return string(must.Get(json.Marshal(map[string]string{"schema": avro}))(t))
+}
 
 func TestRoutes(t *testing.T) {
 	const old, first, second = "k:integer key(k)", "k:long key(k)", `k:long'{"doc":"the key"}' v:string? key(k)`
 	f := start(t, dbtest.SQLite(t))
 	head := f.register("a-key", old)
-	must(f.Reset(t.Context(), head.Ref, client.ResetOptions{Schema: schematest.Of(first), Acknowledge: []string{"KEY_TYPE_CHANGED"}, Reason: "x"}))
-	must(f.CreateBranch(t.Context(), f.register("a-key", second).Ref, "f/x"))
+	must.Get(f.Reset(t.Context(), head.Ref, client.ResetOptions{Schema: schematest.Of(first), Acknowledge: []string{"KEY_TYPE_CHANGED"}, Reason: "x"}))(t)
+	must.Get(f.CreateBranch(t.Context(), f.register("a-key", second).Ref, "f/x"))(t)
 	f.register("plain", "")
 
 	var reordered map[string]json.RawMessage
-	must(0, json.Unmarshal([]byte(avroOf(first)), &reordered))
+	must.Do(t, json.Unmarshal([]byte(avroOf(t, first)), &reordered))
 	for request, want := range map[string]string{
-		"GET /subjects":                                 `200 ["a-key-key","a-key-value","a-key@f~x-key","a-key@f~x-value","plain-value"]`,
-		"GET /subjects?subjectPrefix=none":              `200 []`,
-		"GET /subjects/a-key-value/versions":            `200 [1,2,3]`,
-		"GET /subjects/a-key-key/versions":              `200 [1,2]`,
-		"GET /subjects/a-key-value/versions/latest":     `200 {"subject":"a-key-value","id":5,"version":3,"schema":"{`,
-		"GET /subjects/a-key@f%2Fx-value/versions/-1":   `200 {"subject":"a-key@f~x-value","id":5,"version":1,`,
-		"GET /subjects/a-key-value/versions/2/schema":   "200 " + avroOf(first),
-		"GET /subjects/a-key-key/versions/latest":       `200 {"subject":"a-key-key","id":4,"version":2,`,
-		"GET /subjects/a-key-key/versions/1/schema":     "200 " + avroOf("k:integer"),
-		"GET /schemas/ids/3":                            "200 " + body(avroOf(first)),
-		"GET /schemas/ids/4/versions":                   `200 [{"subject":"a-key-key","version":2},{"subject":"a-key@f~x-key","version":1}]`,
-		"GET /schemas/ids/5/subjects":                   `200 ["a-key-value","a-key@f~x-value"]`,
-		"GET /config/plain-value":                       `200 {"compatibilityLevel":"BACKWARD_TRANSITIVE"}`,
-		"GET /subjects/plain-key/versions/latest":       `404 {"error_code":40401,`,
-		"GET /subjects/plain/versions":                  `404 {"error_code":40401,`,
-		"GET /subjects/a%00-value/versions":             `404 {"error_code":40401,`,
-		"GET /subjects/plain-value/versions/2":          `404 {"error_code":40402,`,
-		"GET /subjects/a-key-key/versions/3":            `404 {"error_code":40402,`,
-		"GET /subjects/plain-value/versions/0":          `422 {"error_code":42202,`,
-		"GET /schemas/ids/99":                           `404 {"error_code":40403,`,
-		"GET /schemas/ids/x":                            `404 {"error_code":40403,`,
-		"GET /associations/resources/-/x":               `404 {"error_code":404,`,
-		"DELETE /subjects/plain-value":                  `409 {"error_code":409,`,
-		"PUT /config {}":                                `409 {"error_code":409,`,
-		"POST /subjects/plain-value " + body("{"):       `422 {"error_code":42201,`,
-		"POST /subjects/new-value/versions " + body(""): `409 {"error_code":409,`,
+		"GET /subjects":                                    `200 ["a-key-key","a-key-value","a-key@f~x-key","a-key@f~x-value","plain-value"]`,
+		"GET /subjects?subjectPrefix=none":                 `200 []`,
+		"GET /subjects/a-key-value/versions":               `200 [1,2,3]`,
+		"GET /subjects/a-key-key/versions":                 `200 [1,2]`,
+		"GET /subjects/a-key-value/versions/latest":        `200 {"subject":"a-key-value","id":5,"version":3,"schema":"{`,
+		"GET /subjects/a-key@f%2Fx-value/versions/-1":      `200 {"subject":"a-key@f~x-value","id":5,"version":1,`,
+		"GET /subjects/a-key-value/versions/2/schema":      "200 " + avroOf(t, first),
+		"GET /subjects/a-key-key/versions/latest":          `200 {"subject":"a-key-key","id":4,"version":2,`,
+		"GET /subjects/a-key-key/versions/1/schema":        "200 " + avroOf(t, "k:integer"),
+		"GET /schemas/ids/3":                               "200 " + body(t, avroOf(t, first)),
+		"GET /schemas/ids/4/versions":                      `200 [{"subject":"a-key-key","version":2},{"subject":"a-key@f~x-key","version":1}]`,
+		"GET /schemas/ids/5/subjects":                      `200 ["a-key-value","a-key@f~x-value"]`,
+		"GET /config/plain-value":                          `200 {"compatibilityLevel":"BACKWARD_TRANSITIVE"}`,
+		"GET /subjects/plain-key/versions/latest":          `404 {"error_code":40401,`,
+		"GET /subjects/plain/versions":                     `404 {"error_code":40401,`,
+		"GET /subjects/a%00-value/versions":                `404 {"error_code":40401,`,
+		"GET /subjects/plain-value/versions/2":             `404 {"error_code":40402,`,
+		"GET /subjects/a-key-key/versions/3":               `404 {"error_code":40402,`,
+		"GET /subjects/plain-value/versions/0":             `422 {"error_code":42202,`,
+		"GET /schemas/ids/99":                              `404 {"error_code":40403,`,
+		"GET /schemas/ids/x":                               `404 {"error_code":40403,`,
+		"GET /associations/resources/-/x":                  `404 {"error_code":404,`,
+		"DELETE /subjects/plain-value":                     `409 {"error_code":409,`,
+		"PUT /config {}":                                   `409 {"error_code":409,`,
+		"POST /subjects/plain-value " + body(t, "{"):       `422 {"error_code":42201,`,
+		"POST /subjects/new-value/versions " + body(t, ""): `409 {"error_code":409,`,
 
-		"POST /subjects/a-key-value/versions " + body(string(must(json.MarshalIndent(reordered, "", " ")))): `200 {"subject":"a-key-value","id":3,"version":2,`,
-		"POST /subjects/a-key-value " + body(strings.Replace(avroOf(first), "Record", "Order", 1)):          `404 {"error_code":40403,`,
-		"POST /subjects/a-key-value " + body(avroOf(old)):                                                   `404 {"error_code":40403,`,
-		"POST /subjects/a-key-value/versions " + body(avroOf(old)):                                          `409 {"error_code":409,`,
-		"POST /subjects/a-key-key/versions " + body(avroOf("k:long")):                                       `200 {"subject":"a-key-key","id":4,`,
-		"POST /subjects/a-key-key/versions " + body(avroOf("k:integer")):                                    `409 {"error_code":409,`,
+		"POST /subjects/a-key-value/versions " + body(t, string(must.Get(json.MarshalIndent(reordered, "", " "))(t))): `200 {"subject":"a-key-value","id":3,"version":2,`,
+		"POST /subjects/a-key-value " + body(t, strings.Replace(avroOf(t, first), "Record", "Order", 1)):              `404 {"error_code":40403,`,
+		"POST /subjects/a-key-value " + body(t, avroOf(t, old)):                                                       `404 {"error_code":40403,`,
+		"POST /subjects/a-key-value/versions " + body(t, avroOf(t, old)):                                              `409 {"error_code":409,`,
+		"POST /subjects/a-key-key/versions " + body(t, avroOf(t, "k:long")):                                           `200 {"subject":"a-key-key","id":4,`,
+		"POST /subjects/a-key-key/versions " + body(t, avroOf(t, "k:integer")):                                        `409 {"error_code":409,`,
 	} {
 		f.expect(request, want)
 	}
@@ -119,9 +115,9 @@ func TestRoutes(t *testing.T) {
 
 func TestTokens(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "tokens")
-	admin, reader := must(auth.CreateToken(file, "admin", []string{"admin:*"})), must(auth.CreateToken(file, "reader", []string{"reader:open"}))
-	server := servertest.Start(t, dbtest.SQLite(t), func(c *daemon.Config) { c.Tokens = must(auth.OpenTokens(file)) })
-	f := fixture{must(client.New(server.GRPCAddr, client.WithToken(admin))), t, "http://" + server.HTTPAddr}
+	admin, reader := must.Get(auth.CreateToken(file, "admin", []string{"admin:*"}))(t), must.Get(auth.CreateToken(file, "reader", []string{"reader:open"}))(t)
+	server := servertest.Start(t, dbtest.SQLite(t), func(c *daemon.Config) { c.Tokens = must.Get(auth.OpenTokens(file))(t) })
+	f := fixture{must.Get(client.New(server.GRPCAddr, client.WithToken(admin)))(t), t, "http://" + server.HTTPAddr}
 	defer f.Close()
 	f.register("open", "a:long")
 	f.register("secret", "b:long")

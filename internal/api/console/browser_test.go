@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/servertest"
 )
 
@@ -39,9 +40,9 @@ func TestFromSearchToARefusedChange(t *testing.T) {
 	// leadsTo takes a step to another page, which must show the phrases and no injected element.
 	leadsTo := func(step chromedp.Action[chromedp.Void], phrases ...string) {
 		t.Helper()
-		must(chromedp.RunResponse(ctx, step))
-		shown := must(chromedp.Run(ctx, chromedp.Evaluate[string](`document.querySelector("main").textContent`)))
-		injected := must(chromedp.Run(ctx, chromedp.Evaluate[int](`document.querySelectorAll("main img").length`)))
+		must.Get(chromedp.RunResponse(ctx, step))(t)
+		shown := must.Get(chromedp.Run(ctx, chromedp.Evaluate[string](`document.querySelector("main").textContent`)))(t)
+		injected := must.Get(chromedp.Run(ctx, chromedp.Evaluate[int](`document.querySelectorAll("main img").length`)))(t)
 		for _, phrase := range phrases {
 			if !strings.Contains(shown, phrase) || injected > 0 {
 				t.Fatalf("want %q as text; the page has %d images, and:\n%s", phrase, injected, shown)
@@ -54,10 +55,10 @@ func TestFromSearchToARefusedChange(t *testing.T) {
 	leadsTo(chromedp.Click(chromedp.CSS(`a.compare`)), "would be refused", "KEY_TYPE_CHANGED")
 	leadsTo(chromedp.Click(chromedp.CSS(`a.try`)), "against version 1", "</textarea>"+markup)
 	leadsTo(chromedp.Click(chromedp.CSS(`#check`)), "the head already")
-	must(chromedp.Run(ctx, chromedp.Evaluate[string](`{ const box = document.querySelector("textarea"); box.value = box.value.replace('["id"]', "[]") }`)))
+	must.Get(chromedp.Run(ctx, chromedp.Evaluate[string](`{ const box = document.querySelector("textarea"); box.value = box.value.replace('["id"]', "[]") }`)))(t)
 	leadsTo(chromedp.Click(chromedp.CSS(`#check`)), "would be refused", "registry reset orders@master", "--acknowledge KEY_FIELDS_CHANGED")
 
-	shared := must(chromedp.Run(ctx, chromedp.Location()))
+	shared := must.Get(chromedp.Run(ctx, chromedp.Location()))(t)
 	leadsTo(chromedp.Navigate("http://"+server.HTTPAddr+"/ui/version?ref=orders"), markup, `{"doc":"</textarea>`+markup)
 	leadsTo(chromedp.Navigate(shared), "KEY_FIELDS_CHANGED")
 }

@@ -15,32 +15,26 @@ import (
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/daemon"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/internal/testkit/servertest"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 const markup = `<img src=x onerror=alert(1)>`
 
 // seed makes a stream with markup all over it, and a branch with a key change.
 func seed(t *testing.T, server *servertest.Server, options ...client.Option) {
 	t.Helper()
-	c, ctx := must(client.New(server.GRPCAddr, options...)), t.Context()
+	c, ctx := must.Get(client.New(server.GRPCAddr, options...))(t), t.Context()
 	defer c.Close()
 	notation := fmt.Sprintf(`id:string '%s':struct<postcode:long?>'{"doc":"</textarea>%[1]s"}' key(id)`, markup)
 	create := client.RegisterOptions{AllowMissing: true, Message: markup}
-	must(c.Register(ctx, client.Ref{Stream: "other"}, schematest.Of("x:long"), create))
-	head := must(c.Register(ctx, client.Ref{Stream: "orders"}, schematest.Of(notation), create)).Version
-	must(c.API().UpdateStream(ctx, &pb.UpdateStreamRequest{Stream: "orders", Description: markup, Labels: map[string]string{"team": markup}}))
-	must(c.Reset(ctx, must(c.CreateBranch(ctx, head.Ref, "feature/id")).Version.Ref, client.ResetOptions{
+	must.Get(c.Register(ctx, client.Ref{Stream: "other"}, schematest.Of("x:long"), create))(t)
+	head := must.Get(c.Register(ctx, client.Ref{Stream: "orders"}, schematest.Of(notation), create))(t).Version
+	must.Get(c.API().UpdateStream(ctx, &pb.UpdateStreamRequest{Stream: "orders", Description: markup, Labels: map[string]string{"team": markup}}))(t)
+	must.Get(c.Reset(ctx, must.Get(c.CreateBranch(ctx, head.Ref, "feature/id"))(t).Version.Ref, client.ResetOptions{
 		Schema: schematest.Of(strings.Replace(notation, "id:string", "id:long", 1)), Acknowledge: []string{"KEY_TYPE_CHANGED"}, Reason: markup,
-	}))
+	}))(t)
 }
 
 // A reply is a response, with its body read.
@@ -57,7 +51,7 @@ func fetch(t *testing.T, server *servertest.Server, path string, form url.Values
 	if form != nil {
 		method = http.MethodPost
 	}
-	req := must(http.NewRequestWithContext(t.Context(), method, "http://"+server.HTTPAddr+path, strings.NewReader(form.Encode())))
+	req := must.Get(http.NewRequestWithContext(t.Context(), method, "http://"+server.HTTPAddr+path, strings.NewReader(form.Encode())))(t)
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	for _, apply := range edit {
 		apply(req)
@@ -67,7 +61,7 @@ func fetch(t *testing.T, server *servertest.Server, path string, form url.Values
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
-	return reply{response.StatusCode, response.Header, string(must(io.ReadAll(response.Body)))}
+	return reply{response.StatusCode, response.Header, string(must.Get(io.ReadAll(response.Body))(t))}
 }
 
 func TestPages(t *testing.T) {
@@ -121,8 +115,8 @@ func TestAForeignHostIsRefused(t *testing.T) {
 
 func TestSigningIn(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "tokens")
-	admin, reader := must(auth.CreateToken(file, "admin", []string{"admin:*"})), must(auth.CreateToken(file, "reader", []string{"reader:orders@feature/*"}))
-	server := servertest.Start(t, dbtest.SQLite(t), func(c *daemon.Config) { c.Tokens = must(auth.OpenTokens(file)) })
+	admin, reader := must.Get(auth.CreateToken(file, "admin", []string{"admin:*"}))(t), must.Get(auth.CreateToken(file, "reader", []string{"reader:orders@feature/*"}))(t)
+	server := servertest.Start(t, dbtest.SQLite(t), func(c *daemon.Config) { c.Tokens = must.Get(auth.OpenTokens(file))(t) })
 	seed(t, server, client.WithToken(admin))
 	for _, got := range []reply{fetch(t, server, "/ui/streams/orders", nil), fetch(t, server, "/ui/sign-in", url.Values{"token": {"guess"}})} {
 		if got.status != http.StatusUnauthorized || strings.Contains(got.body, "feature") {
@@ -131,7 +125,7 @@ func TestSigningIn(t *testing.T) {
 	}
 
 	signedIn := fetch(t, server, "/ui/sign-in", url.Values{"token": {reader}, "next": {"//elsewhere.example.com"}})
-	cookie := must(http.ParseSetCookie(signedIn.header.Get("Set-Cookie")))
+	cookie := must.Get(http.ParseSetCookie(signedIn.header.Get("Set-Cookie")))(t)
 	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode || signedIn.header.Get("Location") != "/ui/" {
 		t.Errorf("got %+v", signedIn.header)
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/daemon"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/servertest"
 )
 
@@ -33,19 +34,19 @@ func startGuarded(t *testing.T, database string) *guarded {
 	t.Helper()
 	f := start(t, database)
 	f.create("s", "a:long key(a)")
-	must(f.branch("s@dev"))
-	must(f.register("s@dev", "a:long b:long? key(a)"))
+	must.Get(f.branch("s@dev"))(t)
+	must.Get(f.register("s@dev", "a:long b:long? key(a)"))(t)
 	f.create("secret", "x:long")
 	f.Stop()
 	file := filepath.Join(t.TempDir(), "tokens")
 	equal(t, os.WriteFile(file, nil, 0o600), nil)
-	f.Server = servertest.Start(t, database, func(c *daemon.Config) { c.Tokens = must(auth.OpenTokens(file)) })
+	f.Server = servertest.Start(t, database, func(c *daemon.Config) { c.Tokens = must.Get(auth.OpenTokens(file))(t) })
 	return &guarded{f, file}
 }
 
 // as returns the context of a new caller named ann.
 func (g *guarded) as(grants ...string) context.Context {
-	return metadata.AppendToOutgoingContext(g.t.Context(), "authorization", "Bearer "+must(auth.CreateToken(g.file, "ann", grants)))
+	return metadata.AppendToOutgoingContext(g.t.Context(), "authorization", "Bearer "+must.Get(auth.CreateToken(g.file, "ann", grants))(g.t))
 }
 
 var service = pb.File_streamschema_v1_registry_proto.Services().Get(0)
@@ -55,7 +56,7 @@ func (g *guarded) call(ctx context.Context, name, request string) error {
 	method := service.Methods().ByName(protoreflect.Name(name))
 	req := dynamicpb.NewMessage(method.Input())
 	equal(g.t, protojson.Unmarshal([]byte(request), req), nil)
-	stream := must(g.Conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, fmt.Sprintf("/%s/%s", service.FullName(), name)))
+	stream := must.Get(g.Conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, fmt.Sprintf("/%s/%s", service.FullName(), name)))(g.t)
 	_ = stream.SendMsg(req) // RecvMsg has the cause of any failure
 	return stream.RecvMsg(dynamicpb.NewMessage(method.Output()))
 }
@@ -72,8 +73,8 @@ func TestAStrangersRequestIsNotRead(t *testing.T) {
 func TestACallThatWasOpenedEarlyDoesNotOutlastItsToken(t *testing.T) {
 	g := startGuarded(t, dbtest.SQLite(t))
 	ann := g.as("admin:*")
-	early := must(g.Conn.NewStream(ann, &grpc.StreamDesc{ClientStreams: true}, pb.RegistryService_DeleteStream_FullMethodName))
-	must(g.GetStream(ann, &pb.GetStreamRequest{Stream: "s"}))
+	early := must.Get(g.Conn.NewStream(ann, &grpc.StreamDesc{ClientStreams: true}, pb.RegistryService_DeleteStream_FullMethodName))(t)
+	must.Get(g.GetStream(ann, &pb.GetStreamRequest{Stream: "s"}))(t)
 	equal(t, os.WriteFile(g.file, []byte("\n"), 0o600), nil)
 	eventually(t, "the token is revoked", func() bool { return errOf(g.GetStream(ann, &pb.GetStreamRequest{Stream: "s"})) != nil })
 	_, _ = early.SendMsg(&pb.DeleteStreamRequest{Stream: "s"}), early.CloseSend() // RecvMsg has the cause of any failure
@@ -150,9 +151,9 @@ func TestACallerSeesOnlyWhatItMayRead(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, database string) {
 		g := startGuarded(t, database)
 		master, admin := g.as("reader:s@master"), g.as("admin:*")
-		streams := must(g.ListStreams(master, &pb.ListStreamsRequest{})).GetStreams()
-		branches := must(g.ListBranches(master, &pb.ListBranchesRequest{Stream: "s"})).GetBranches()
-		events := must(g.ListEvents(master, &pb.ListEventsRequest{})).GetEvents()
+		streams := must.Get(g.ListStreams(master, &pb.ListStreamsRequest{}))(t).GetStreams()
+		branches := must.Get(g.ListBranches(master, &pb.ListBranchesRequest{Stream: "s"}))(t).GetBranches()
+		events := must.Get(g.ListEvents(master, &pb.ListEventsRequest{}))(t).GetEvents()
 		equal(t, [3]int{len(streams), len(branches), len(events)}, [3]int{1, 1, 1})
 		for id, want := range []codes.Code{codes.OK, codes.OK, codes.NotFound, codes.NotFound} { // master, its key, dev, secret
 			equal(t, status.Code(errOf(g.GetSchema(master, &pb.GetSchemaRequest{SchemaId: int32(id + 1)}))), want)
@@ -169,11 +170,11 @@ func TestACallerSeesOnlyWhatItMayRead(t *testing.T) {
 		fails(t, g.call(g.as("writer:*@dev"), "CreateStream", `{"stream": "t", "branch": "dev", "schemaJson": "{}"}`), codes.PermissionDenied)
 		fails(t, g.call(onDev, "DeleteStream", `{"stream": "s"}`), codes.PermissionDenied)
 
-		w, _ := watchNow(master, g, "")
-		must(g.RegisterSchema(admin, registration("secret", "x:long y:long?")))
-		must(g.RegisterSchema(admin, registration("s@dev", "a:long b:long? c:long? key(a)")))
-		must(g.RegisterSchema(admin, registration("s", "a:long c:long? key(a)")))
-		seen := must(w.Recv()).GetEvent()
+		w, _ := watchNow(master, t, g, "")
+		must.Get(g.RegisterSchema(admin, registration("secret", "x:long y:long?")))(t)
+		must.Get(g.RegisterSchema(admin, registration("s@dev", "a:long b:long? c:long? key(a)")))(t)
+		must.Get(g.RegisterSchema(admin, registration("s", "a:long c:long? key(a)")))(t)
+		seen := must.Get(w.Recv())(t).GetEvent()
 		equal(t, []string{seen.GetStream(), seen.GetBranch(), seen.GetAuthor()}, []string{"s", "master", "ann"})
 
 		// Revoking a token ends its watch, and no event slips out first.

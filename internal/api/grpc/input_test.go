@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/schema"
 )
@@ -52,7 +53,7 @@ func TestARequestThatDoesNotDecodeIsTheCallersFault(t *testing.T) {
 			fails(t, errOf(f.RegisterSchema(t.Context(), req)), codes.InvalidArgument, "is not a streamschema.v1.RegisterSchemaRequest", phrase)
 			watch := new(pb.WatchRequest)
 			watch.ProtoReflect().SetUnknown([]byte(raw))
-			fails(t, errOf(must(f.Watch(t.Context(), watch)).Recv()), codes.InvalidArgument, phrase)
+			fails(t, errOf(must.Get(f.Watch(t.Context(), watch))(t).Recv()), codes.InvalidArgument, phrase)
 		}
 	})
 }
@@ -61,7 +62,7 @@ func TestARequestThatDoesNotDecodeIsTheCallersFault(t *testing.T) {
 func TestNoRequestIsAnInternalError(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		f.create("s", orders)
-		must(f.branch("s@dev"))
+		must.Get(f.branch("s@dev"))(t)
 		schematest.Check(t, func(rt *rapid.T) {
 			for i := range service.Methods().Len() {
 				method := service.Methods().Get(i)
@@ -136,9 +137,9 @@ func TestHugeAnswersFitAStockClient(t *testing.T) {
 		const all = 40_002
 		equal(t, len(refusalOf(err))+int(detail[*pb.Refusal](err).GetOmittedFindings()), all)
 
-		check := must(f.CheckSchema(t.Context(), &pb.CheckSchemaRequest{Stream: "s", Body: &pb.CheckSchemaRequest_Schema{Schema: body}}))
+		check := must.Get(f.CheckSchema(t.Context(), &pb.CheckSchemaRequest{Stream: "s", Body: &pb.CheckSchemaRequest_Schema{Schema: body}}))(t)
 		equal(t, len(check.GetFindings())+int(check.GetOmittedFindings()), all)
-		made := must(f.CreateStream(t.Context(), &pb.CreateStreamRequest{Stream: "wide", Body: &pb.CreateStreamRequest_Schema{Schema: body}}))
+		made := must.Get(f.CreateStream(t.Context(), &pb.CreateStreamRequest{Stream: "wide", Body: &pb.CreateStreamRequest_Schema{Schema: body}}))(t)
 		equal(t, len(made.GetVersion().GetSchema().GetFields()), 20_000)
 	})
 }

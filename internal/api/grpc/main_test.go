@@ -15,6 +15,7 @@ import (
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/internal/testkit/servertest"
 	"github.com/streamschema/registry/internal/wire"
@@ -49,14 +50,6 @@ func (f *fixture) restart() *fixture {
 	return start(f.t, f.database)
 }
 
-// must returns a call's reply. A failure panics, so that the trace shows the call.
-func must[T any](reply T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return reply
-}
-
 func errOf[T any](_ T, err error) error { return err }
 
 func message(notation string) *pb.StreamSchema { return schematest.Of(notation).Proto() }
@@ -68,7 +61,7 @@ func split(ref string) (stream, branch string) {
 }
 
 func (f *fixture) create(stream, notation string) *pb.Version {
-	return must(f.CreateStream(f.t.Context(), &pb.CreateStreamRequest{Stream: stream, Body: &pb.CreateStreamRequest_Schema{Schema: message(notation)}})).GetVersion()
+	return must.Get(f.CreateStream(f.t.Context(), &pb.CreateStreamRequest{Stream: stream, Body: &pb.CreateStreamRequest_Schema{Schema: message(notation)}}))(f.t).GetVersion()
 }
 
 func registration(ref, notation string) *pb.RegisterSchemaRequest {
@@ -104,15 +97,15 @@ func (f *fixture) get(ref string, number int32) (*pb.GetVersionResponse, error) 
 	return f.GetVersion(f.t.Context(), &pb.GetVersionRequest{Stream: stream, Branch: branch, Number: number})
 }
 
-func (f *fixture) head(ref string) *pb.Version { return must(f.get(ref, 0)).GetVersion() }
+func (f *fixture) head(ref string) *pb.Version { return must.Get(f.get(ref, 0))(f.t).GetVersion() }
 
 func (f *fixture) setMode(ref string, mode pb.CompatibilityMode) *pb.UpdateBranchResponse {
 	stream, branch := split(ref)
-	return must(f.UpdateBranch(f.t.Context(), &pb.UpdateBranchRequest{Stream: stream, Branch: branch, Mode: mode}))
+	return must.Get(f.UpdateBranch(f.t.Context(), &pb.UpdateBranchRequest{Stream: stream, Branch: branch, Mode: mode}))(f.t)
 }
 
 func (f *fixture) events() []*pb.Event {
-	return must(f.ListEvents(f.t.Context(), &pb.ListEventsRequest{PageSize: 1000})).GetEvents()
+	return must.Get(f.ListEvents(f.t.Context(), &pb.ListEventsRequest{PageSize: 1000}))(f.t).GetEvents()
 }
 
 func equal[T any](t *testing.T, got, want T) {

@@ -15,6 +15,7 @@ import (
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/daemon"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/servertest"
 )
 
@@ -29,9 +30,9 @@ func eventually(t *testing.T, what string, holds func() bool) {
 }
 
 func (f *fixture) fetch(path string) (status int, body string) {
-	response := must(http.DefaultClient.Do(must(http.NewRequestWithContext(f.t.Context(), http.MethodGet, "http://"+f.HTTPAddr+path, nil)))) //nolint:bodyclose // it is, below
+	response := must.Get(http.DefaultClient.Do(must.Get(http.NewRequestWithContext(f.t.Context(), http.MethodGet, "http://"+f.HTTPAddr+path, nil))(f.t)))(f.t) //nolint:bodyclose // it is, below
 	defer response.Body.Close()
-	return response.StatusCode, string(must(io.ReadAll(response.Body)))
+	return response.StatusCode, string(must.Get(io.ReadAll(response.Body))(f.t))
 }
 
 func TestAnOutage(t *testing.T) {
@@ -40,24 +41,24 @@ func TestAnOutage(t *testing.T) {
 	first := other.create("s", "a:long key(a)")
 	proxy := dbtest.NewProxy(t, database)
 	f := start(t, proxy.URL)
-	health := must(grpc_health_v1.NewHealthClient(f.Conn).Watch(t.Context(), &grpc_health_v1.HealthCheckRequest{}))
+	health := must.Get(grpc_health_v1.NewHealthClient(f.Conn).Watch(t.Context(), &grpc_health_v1.HealthCheckRequest{}))(t)
 	becomes := func(status grpc_health_v1.HealthCheckResponse_ServingStatus, readyz int) {
 		t.Helper()
-		equal(t, must(health.Recv()).GetStatus(), status)
+		equal(t, must.Get(health.Recv())(t).GetStatus(), status)
 		ready, _ := f.fetch("/readyz")
 		alive, _ := f.fetch("/healthz")
 		equal(t, [2]int{ready, alive}, [2]int{readyz, http.StatusOK})
 	}
 	becomes(grpc_health_v1.HealthCheckResponse_SERVING, http.StatusOK)
-	watcher, _ := watchNow(t.Context(), f, "")
+	watcher, _ := watchNow(t.Context(), t, f, "")
 
 	proxy.Cut()
 	becomes(grpc_health_v1.HealthCheckResponse_NOT_SERVING, http.StatusServiceUnavailable)
-	second := must(other.register("s", "a:long b:long? key(a)")).GetVersion()
-	equal(t, must(f.get("s", 1)).GetVersion(), first)
-	equal(t, must(f.GetVersion(t.Context(), &pb.GetVersionRequest{Stream: "s", AllowStale: true})).GetVersion(), first)
-	equal(t, must(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: 1})).GetSchema(), first.GetSchema())
-	must(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: first.GetKeySchemaId()}))
+	second := must.Get(other.register("s", "a:long b:long? key(a)"))(t).GetVersion()
+	equal(t, must.Get(f.get("s", 1))(t).GetVersion(), first)
+	equal(t, must.Get(f.GetVersion(t.Context(), &pb.GetVersionRequest{Stream: "s", AllowStale: true}))(t).GetVersion(), first)
+	equal(t, must.Get(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: 1}))(t).GetSchema(), first.GetSchema())
+	must.Get(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: first.GetKeySchemaId()}))(t)
 	for _, err := range []error{
 		errOf(f.get("s", 0)),
 		errOf(f.get("s", 2)),
@@ -74,7 +75,7 @@ func TestAnOutage(t *testing.T) {
 	proxy.Mend()
 	becomes(grpc_health_v1.HealthCheckResponse_SERVING, http.StatusOK)
 	equal(t, f.head("s"), second)
-	equal(t, must(watcher.Recv()).GetEvent().GetVersionNumber(), 2)
+	equal(t, must.Get(watcher.Recv())(t).GetEvent().GetVersionNumber(), 2)
 }
 
 func TestHeadsOutlastOldVersionsInTheCache(t *testing.T) {
@@ -87,14 +88,14 @@ func TestHeadsOutlastOldVersionsInTheCache(t *testing.T) {
 	}
 	keyed := f.create("keyed", "id:long key(id)")
 	equal(t, f.create("keyless", "id:long").GetSchemaId(), keyed.GetKeySchemaId())
-	must(f.register("keyless", "id:long b:long?"))
+	must.Get(f.register("keyless", "id:long b:long?"))(t)
 	var heads []*pb.Version
 	for i := range streams {
 		stream := fmt.Sprint("s", i)
 		head := f.create(stream, bulky(stream, 0))
-		heads = append(heads, must(f.branch(stream+"@dev")).GetVersion()) // which master then leaves behind
+		heads = append(heads, must.Get(f.branch(stream+"@dev"))(t).GetVersion()) // which master then leaves behind
 		for n := range versions {
-			head = must(f.register(stream, bulky(stream, n+1))).GetVersion()
+			head = must.Get(f.register(stream, bulky(stream, n+1)))(t).GetVersion()
 		}
 		heads = append(heads, head)
 		for range 3 { // a refusal walks the epoch
@@ -109,8 +110,8 @@ func TestHeadsOutlastOldVersionsInTheCache(t *testing.T) {
 			t.Errorf("%s@%s is not served: %v", head.GetStream(), head.GetBranch(), err)
 		}
 	}
-	must(f.get(fmt.Sprint("s", streams-1), versions)) // the version last superseded
-	must(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: keyed.GetKeySchemaId()}))
+	must.Get(f.get(fmt.Sprint("s", streams-1), versions))(t) // the version last superseded
+	must.Get(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: keyed.GetKeySchemaId()}))(t)
 }
 
 // A failover to a standby that lagged takes the last writes back, and their numbers are used again.
@@ -120,12 +121,12 @@ func TestAFailoverThatLosesWrites(t *testing.T) {
 	f := start(t, proxy.URL)
 	f.create("quiet", "")
 	f.create("s", "a:long")
-	misled, _ := watchNow(t.Context(), f, "s")
-	unharmed, _ := watchNow(t.Context(), f, "quiet")
-	must(f.register("s", "a:long lost:long?"))
-	must(misled.Recv())
-	must(f.get("s", 2))
-	must(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: 3}))
+	misled, _ := watchNow(t.Context(), t, f, "s")
+	unharmed, _ := watchNow(t.Context(), t, f, "quiet")
+	must.Get(f.register("s", "a:long lost:long?"))(t)
+	must.Get(misled.Recv())(t)
+	must.Get(f.get("s", 2))(t)
+	must.Get(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: 3}))(t)
 
 	proxy.Cut()
 	equal(t, dbtest.Exec(t.Context(), database, `
@@ -135,14 +136,14 @@ func TestAFailoverThatLosesWrites(t *testing.T) {
 		UPDATE branches SET head = 1, revision = 2 WHERE stream = 's';
 		UPDATE streams SET revision = 2, event_id = (SELECT event_id FROM events WHERE revision = 2) WHERE name = 's';
 		UPDATE counters SET revision = 2, last_schema_id = 2, event_id = (SELECT event_id FROM events WHERE revision = 2)`), nil)
-	rival := must(start(t, database).register("s", "a:long kept:long?")).GetVersion()
+	rival := must.Get(start(t, database).register("s", "a:long kept:long?"))(t).GetVersion()
 	proxy.Mend()
 
 	fails(t, errOf(misled.Recv()), codes.Aborted, "restore or a failover")
-	equal(t, must(f.get("s", 2)).GetVersion(), rival)
-	equal(t, must(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: 3})).GetSchema(), rival.GetSchema())
-	must(f.register("quiet", "b:long?"))
-	equal(t, must(unharmed.Recv()).GetEvent().GetRevision(), 4)
+	equal(t, must.Get(f.get("s", 2))(t).GetVersion(), rival)
+	equal(t, must.Get(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: 3}))(t).GetSchema(), rival.GetSchema())
+	must.Get(f.register("quiet", "b:long?"))(t)
+	equal(t, must.Get(unharmed.Recv())(t).GetEvent().GetRevision(), 4)
 }
 
 // Other readers keep a catch-up query in flight, which a reader that comes after a write must not join.
@@ -155,7 +156,7 @@ func TestABusyReplicaSeesEveryWrite(t *testing.T) {
 			stream := fmt.Sprint("s", i)
 			writer.create(stream, "a:long")
 			for n := range 50 {
-				written := must(writer.register(stream, fmt.Sprintf(`a:long'{"n":%d}'`, n))).GetVersion()
+				written := must.Get(writer.register(stream, fmt.Sprintf(`a:long'{"n":%d}'`, n)))(t).GetVersion()
 				equal(t, reader.head(stream).GetNumber(), written.GetNumber())
 			}
 		})
@@ -167,7 +168,7 @@ func TestMetrics(t *testing.T) {
 	f := start(t, dbtest.SQLite(t))
 	f.create("orders", orders)
 	_, _ = f.register("orders", longKey)
-	watchNow(t.Context(), f, "")
+	watchNow(t.Context(), t, f, "")
 	_, body := f.fetch("/metrics")
 	for _, want := range []string{
 		`registry_calls_total{code="FailedPrecondition",method="RegisterSchema"} 1`, `registry_refusals_total{rule="KEY_TYPE_CHANGED"} 1`,

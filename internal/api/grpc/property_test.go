@@ -11,6 +11,7 @@ import (
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/internal/wire"
 	"github.com/streamschema/registry/schema"
@@ -22,7 +23,7 @@ func TestTheStoreLosesNothing(t *testing.T) {
 		schematest.Check(t, func(rt *rapid.T) {
 			stream, s := fmt.Sprint("s", len(sent)), schematest.Schemas().Draw(rt, "schema")
 			sent[stream] = s
-			must(f.CreateStream(t.Context(), &pb.CreateStreamRequest{Stream: stream, Body: &pb.CreateStreamRequest_Schema{Schema: s.Proto()}}))
+			must.Get(f.CreateStream(t.Context(), &pb.CreateStreamRequest{Stream: stream, Body: &pb.CreateStreamRequest_Schema{Schema: s.Proto()}}))(rt)
 		})
 		f = f.restart()
 		for stream, want := range sent {
@@ -30,9 +31,9 @@ func TestTheStoreLosesNothing(t *testing.T) {
 			if got, _ := schema.FromProto(version.GetSchema()); !reflect.DeepEqual(got, want) || version.GetFingerprint() != want.Fingerprint().String() {
 				t.Errorf("sent %s\ngot %v", want.Canonical(), version)
 			}
-			equal(t, must(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: version.GetSchemaId(), AsJson: true})).GetSchemaJson(), string(want.Canonical()))
-			equal(t, must(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: version.GetSchemaId()})).GetSchema(), version.GetSchema())
-			equal(t, must(f.GetVersion(t.Context(), &pb.GetVersionRequest{Stream: stream, AsJson: true})).GetVersion().GetSchemaJson(), string(want.Canonical()))
+			equal(t, must.Get(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: version.GetSchemaId(), AsJson: true}))(t).GetSchemaJson(), string(want.Canonical()))
+			equal(t, must.Get(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: version.GetSchemaId()}))(t).GetSchema(), version.GetSchema())
+			equal(t, must.Get(f.GetVersion(t.Context(), &pb.GetVersionRequest{Stream: stream, AsJson: true}))(t).GetVersion().GetSchemaJson(), string(want.Canonical()))
 		}
 	})
 }
@@ -61,7 +62,7 @@ func TestADryRunAgreesWithTheRealCall(t *testing.T) {
 			streams++
 			stream, head := fmt.Sprint("s", streams), schematest.Schemas().Draw(rt, "schema")
 			revision := func() int64 {
-				return must(f.ListEvents(t.Context(), &pb.ListEventsRequest{PageSize: 1, NewestFirst: true})).GetEvents()[0].GetRevision()
+				return must.Get(f.ListEvents(t.Context(), &pb.ListEventsRequest{PageSize: 1, NewestFirst: true}))(rt).GetEvents()[0].GetRevision()
 			}
 			// both makes a call dry, and then for real.
 			both := func(call func(dry bool) rehearsal) bool {
@@ -74,13 +75,13 @@ func TestADryRunAgreesWithTheRealCall(t *testing.T) {
 				}
 				return dry.Number > 0
 			}
-			must(f.CreateStream(t.Context(), &pb.CreateStreamRequest{
+			must.Get(f.CreateStream(t.Context(), &pb.CreateStreamRequest{
 				Stream: stream, Mode: wire.Mode(rapid.SampledFrom(compat.Modes()).Draw(rt, "mode")), Body: &pb.CreateStreamRequest_Schema{Schema: head.Proto()},
-			}))
+			}))(rt)
 			for step := range 4 {
 				candidate, allowRemoval := schematest.Edit(rt, head), rapid.Bool().Draw(rt, "allow removal")
 				body := candidate.Proto()
-				check := must(f.CheckSchema(t.Context(), &pb.CheckSchemaRequest{Stream: stream, AllowRemoval: allowRemoval, Body: &pb.CheckSchemaRequest_Schema{Schema: body}}))
+				check := must.Get(f.CheckSchema(t.Context(), &pb.CheckSchemaRequest{Stream: stream, AllowRemoval: allowRemoval, Body: &pb.CheckSchemaRequest_Schema{Schema: body}}))(rt)
 				reply, err := f.RegisterSchema(t.Context(), &pb.RegisterSchemaRequest{Stream: stream, AllowRemoval: allowRemoval, Body: &pb.RegisterSchemaRequest_Schema{Schema: body}})
 				if check.GetAllowed() != (err == nil) || err == nil && (reply.GetCreated() != (len(check.GetChanges()) > 0) ||
 					!proto.Equal(&pb.Refusal{Findings: check.GetFindings()}, &pb.Refusal{Findings: reply.GetFindings()})) {

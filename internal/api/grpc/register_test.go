@@ -10,6 +10,7 @@ import (
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/internal/wire"
 	"github.com/streamschema/registry/schema"
@@ -20,9 +21,9 @@ var longKey = strings.Replace(orders, "id:string", "id:long", 1)
 func TestLifeOfAStream(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		equal(t, place(f.create("orders", orders)), [4]int32{1, 1, 1, 2})
-		second := must(f.register("orders", orders+" email:string?")).GetVersion()
+		second := must.Get(f.register("orders", orders+" email:string?"))(t).GetVersion()
 		equal(t, place(second), [4]int32{2, 1, 3, 2})
-		equal(t, place(must(f.branch("orders@dev")).GetVersion()), [4]int32{1, 1, 3, 2})
+		equal(t, place(must.Get(f.branch("orders@dev"))(t).GetVersion()), [4]int32{1, 1, 3, 2})
 
 		f.setMode("orders", pb.CompatibilityMode_COMPATIBILITY_MODE_NONE)
 		_, err := f.register("orders", longKey)
@@ -32,7 +33,7 @@ func TestLifeOfAStream(t *testing.T) {
 		fails(t, errOf(f.register("orders", strings.Replace(orders, "cdc(deleted,revision)", "", 1))), codes.FailedPrecondition, "CDC_DISABLED")
 
 		// The refusals have used no number, id or revision.
-		third := must(f.reset("orders", longKey, "KEY_TYPE_CHANGED")).GetVersion()
+		third := must.Get(f.reset("orders", longKey, "KEY_TYPE_CHANGED"))(t).GetVersion()
 		equal(t, place(third), [4]int32{3, 2, 4, 5})
 		events := f.events()
 		var log []string
@@ -46,10 +47,10 @@ func TestLifeOfAStream(t *testing.T) {
 
 		f = f.restart()
 		equal(t, f.head("orders"), third)
-		equal(t, must(f.get("orders", 2)).GetVersion(), second)
+		equal(t, must.Get(f.get("orders", 2))(t).GetVersion(), second)
 		equal(t, f.head("orders@dev").GetSchema(), second.GetSchema())
 		equal(t, f.events(), events)
-		equal(t, must(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: 5})).GetSchema(), message("id:long"))
+		equal(t, must.Get(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: 5}))(t).GetSchema(), message("id:long"))
 	})
 }
 
@@ -83,7 +84,7 @@ func TestRegisterOptions(t *testing.T) {
 		lands(4, true)(f.register("s", b))
 		lands(3, false)(register("s", a, &pb.RegisterSchemaRequest{Reuse: true}))
 
-		must(f.reset("s", b))
+		must.Get(f.reset("s", b))(t)
 		fails(t, errOf(register("s", a, &pb.RegisterSchemaRequest{Reuse: true})), codes.FailedPrecondition, "FIELD_REMOVED")
 	})
 }
@@ -107,16 +108,16 @@ func TestReset(t *testing.T) {
 			return f.ResetBranch(t.Context(), with(&pb.ResetBranchRequest{Stream: stream, Branch: branch, Reason: "x", ExpectedVersion: 1}, options))
 		}
 		fails(t, errOf(own("orders", &pb.ResetBranchRequest{FromParent: true})), codes.FailedPrecondition, "no parent")
-		must(f.branch("orders@dev"))
-		equal(t, place(must(own("orders", nil)).GetVersion()), [4]int32{2, 2, 1, 2})
+		must.Get(f.branch("orders@dev"))(t)
+		equal(t, place(must.Get(own("orders", nil))(t).GetVersion()), [4]int32{2, 2, 1, 2})
 		fails(t, errOf(own("orders", nil)), codes.Aborted)
 
-		findings := wire.FromFindings(must(f.reset("orders", rekeyed, "CDC_DISABLED", "KEY_TYPE_CHANGED")).GetFindings())
+		findings := wire.FromFindings(must.Get(f.reset("orders", rekeyed, "CDC_DISABLED", "KEY_TYPE_CHANGED"))(t).GetFindings())
 		equal(t, findings.Rules(schema.Warning), []string{"TYPE_CHANGED", "FIELD_REMOVED"})
-		must(f.register("orders", rekeyed+" value:long?")) // the earlier epochs' value:string is forgotten
+		must.Get(f.register("orders", rekeyed+" value:long?"))(t) // the earlier epochs' value:string is forgotten
 
 		fails(t, errOf(own("orders@dev", &pb.ResetBranchRequest{FromParent: true})), codes.FailedPrecondition, "KEY_TYPE_CHANGED")
-		copied := must(own("orders@dev", &pb.ResetBranchRequest{FromParent: true, Acknowledge: []string{"CDC_DISABLED", "KEY_TYPE_CHANGED"}})).GetVersion()
+		copied := must.Get(own("orders@dev", &pb.ResetBranchRequest{FromParent: true, Acknowledge: []string{"CDC_DISABLED", "KEY_TYPE_CHANGED"}}))(t).GetVersion()
 		equal(t, copied.GetSchemaId(), f.head("orders").GetSchemaId())
 	})
 }
@@ -125,11 +126,11 @@ func TestTighteningTheMode(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		f.create("s", "a:string")
 		f.setMode("s", pb.CompatibilityMode_COMPATIBILITY_MODE_NONE)
-		must(f.register("s", "a:long"))
+		must.Get(f.register("s", "a:long"))(t)
 		f = f.restart()
 		reply := f.setMode("s", pb.CompatibilityMode_COMPATIBILITY_MODE_BACKWARD_TRANSITIVE)
 		equal(t, schematest.Brief(wire.FromFindings(reply.GetFindings())), []string{"TYPE_CHANGED a"})
-		equal(t, must(f.register("s", "a:long")).GetCreated(), false)
+		equal(t, must.Get(f.register("s", "a:long"))(t).GetCreated(), false)
 		fails(t, errOf(f.register("s", "a:long b:long?")), codes.FailedPrecondition, "use mode BACKWARD, or reset")
 	})
 }
@@ -139,7 +140,7 @@ func TestValidateCases(t *testing.T) {
 		for i, c := range schematest.ValidateCases(t) {
 			t.Run(c.Name, func(t *testing.T) {
 				stream := fmt.Sprint("s", i)
-				check := must(f.CheckSchema(t.Context(), &pb.CheckSchemaRequest{Stream: stream, AllowMissing: true, Body: &pb.CheckSchemaRequest_SchemaJson{SchemaJson: c.Text}}))
+				check := must.Get(f.CheckSchema(t.Context(), &pb.CheckSchemaRequest{Stream: stream, AllowMissing: true, Body: &pb.CheckSchemaRequest_SchemaJson{SchemaJson: c.Text}}))(t)
 				c.Verify(t, wire.FromFindings(check.GetFindings()))
 				equal(t, check.GetAllowed(), len(c.Invalid) == 0)
 
@@ -149,7 +150,7 @@ func TestValidateCases(t *testing.T) {
 					c.Verify(t, refusalOf(err))
 					equal(t, len(detail[*errdetails.BadRequest](err).GetFieldViolations()) > 0, true)
 				} else {
-					c.Verify(t, wire.FromFindings(must(reply, err).GetFindings()))
+					c.Verify(t, wire.FromFindings(must.Get(reply, err)(t).GetFindings()))
 				}
 			})
 		}
@@ -170,9 +171,9 @@ func TestGateCases(t *testing.T) {
 					equal(t, register(s, true), nil)
 				}
 				f.setMode(stream, wire.Mode(compat.Mode(c.Mode)))
-				check := must(f.CheckSchema(t.Context(), &pb.CheckSchemaRequest{
+				check := must.Get(f.CheckSchema(t.Context(), &pb.CheckSchemaRequest{
 					Stream: stream, AllowRemoval: c.AllowRemoval, Body: &pb.CheckSchemaRequest_Schema{Schema: c.Candidate.Proto()},
-				}))
+				}))(t)
 				c.Verify(t, wire.FromFindings(check.GetFindings()))
 				err := register(c.Candidate, c.AllowRemoval)
 				c.Verify(t, refusalOf(err))

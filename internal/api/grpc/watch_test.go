@@ -14,25 +14,26 @@ import (
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/servertest"
 )
 
 type watch = grpc.ServerStreamingClient[pb.WatchResponse]
 
 // watchNow returns a live watch, and the cursor that it starts from.
-func watchNow(ctx context.Context, server pb.RegistryServiceClient, ref string) (watch, string) {
+func watchNow(ctx context.Context, t must.T, server pb.RegistryServiceClient, ref string) (watch, string) {
 	stream, branch := split(ref)
-	w := must(server.Watch(ctx, &pb.WatchRequest{Stream: stream, Branch: branch}))
-	first := must(w.Recv()).GetEvent()
+	w := must.Get(server.Watch(ctx, &pb.WatchRequest{Stream: stream, Branch: branch}))(t)
+	first := must.Get(w.Recv())(t).GetEvent()
 	if first.GetKind() != pb.EventKind_EVENT_KIND_WATCH_STARTED {
 		panic(first)
 	}
 	return w, first.GetCursor()
 }
 
-func receive(w watch, n int) (events []*pb.Event) {
+func receive(t must.T, w watch, n int) (events []*pb.Event) {
 	for range n {
-		events = append(events, must(w.Recv()).GetEvent())
+		events = append(events, must.Get(w.Recv())(t).GetEvent())
 	}
 	return events
 }
@@ -40,23 +41,23 @@ func receive(w watch, n int) (events []*pb.Event) {
 func TestWatch(t *testing.T) {
 	onPair(t, func(t *testing.T, servers [2]*fixture) {
 		f := servers[0]
-		all, start := watchNow(t.Context(), servers[1], "")
-		dev, _ := watchNow(t.Context(), servers[1], "s@dev")
+		all, start := watchNow(t.Context(), t, servers[1], "")
+		dev, _ := watchNow(t.Context(), t, servers[1], "s@dev")
 		f.create("s", "")
 		f.create("other", "")
-		must(f.branch("s@dev"))
-		must(f.register("s", "a:long?"))
-		must(f.reset("s@dev", "b:long"))
-		must(f.DeleteStream(t.Context(), &pb.DeleteStreamRequest{Stream: "s"}))
+		must.Get(f.branch("s@dev"))(t)
+		must.Get(f.register("s", "a:long?"))(t)
+		must.Get(f.reset("s@dev", "b:long"))(t)
+		must.Get(f.DeleteStream(t.Context(), &pb.DeleteStreamRequest{Stream: "s"}))(t)
 		log := f.events()
-		equal(t, receive(all, 6), log)
-		equal(t, receive(dev, 3), []*pb.Event{log[2], log[4], log[5]})
+		equal(t, receive(t, all, 6), log)
+		equal(t, receive(t, dev, 3), []*pb.Event{log[2], log[4], log[5]})
 
 		f = servers[1].restart()
 		fails(t, errOf(all.Recv()), codes.Unavailable, "shutting down")
-		equal(t, receive(must(f.Watch(t.Context(), &pb.WatchRequest{Cursor: start})), 6), log)
-		equal(t, receive(must(f.Watch(t.Context(), &pb.WatchRequest{Cursor: log[3].GetCursor()})), 2), log[4:])
-		fails(t, errOf(must(f.Watch(t.Context(), &pb.WatchRequest{Cursor: "nonsense"})).Recv()), codes.InvalidArgument, "cursor")
+		equal(t, receive(t, must.Get(f.Watch(t.Context(), &pb.WatchRequest{Cursor: start}))(t), 6), log)
+		equal(t, receive(t, must.Get(f.Watch(t.Context(), &pb.WatchRequest{Cursor: log[3].GetCursor()}))(t), 2), log[4:])
+		fails(t, errOf(must.Get(f.Watch(t.Context(), &pb.WatchRequest{Cursor: "nonsense"}))(t).Recv()), codes.InvalidArgument, "cursor")
 	})
 }
 
@@ -64,19 +65,19 @@ func TestWatch(t *testing.T) {
 func TestAStalledWatcherDelaysNobodyAndMissesNothing(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		const writers, writes = 20, 120
-		stalled, _ := watchNow(t.Context(), pb.NewRegistryServiceClient(servertest.Dial(t, f.GRPCAddr, grpc.WithStaticStreamWindowSize(1<<16))), "")
-		lively, _ := watchNow(t.Context(), f, "")
+		stalled, _ := watchNow(t.Context(), t, pb.NewRegistryServiceClient(servertest.Dial(t, f.GRPCAddr, grpc.WithStaticStreamWindowSize(1<<16))), "")
+		lively, _ := watchNow(t.Context(), t, f, "")
 		var group sync.WaitGroup
 		for writer := range writers {
 			group.Go(func() {
 				for i := range writes {
-					must(f.RegisterSchema(t.Context(), with(registration(fmt.Sprint("s", writer), fmt.Sprintf(`a:long'{"n":%d}'`, i%2)),
-						&pb.RegisterSchemaRequest{AllowMissing: true, Message: strings.Repeat("m", 4000)})))
+					must.Get(f.RegisterSchema(t.Context(), with(registration(fmt.Sprint("s", writer), fmt.Sprintf(`a:long'{"n":%d}'`, i%2)),
+						&pb.RegisterSchemaRequest{AllowMissing: true, Message: strings.Repeat("m", 4000)})))(t)
 				}
 			})
 		}
 		for _, w := range []watch{lively, stalled} {
-			for i, e := range receive(w, writers*writes) {
+			for i, e := range receive(t, w, writers*writes) {
 				if e.GetRevision() != int64(i+1) {
 					t.Fatalf("event %d has revision %d", i+1, e.GetRevision())
 				}
@@ -96,7 +97,7 @@ func BenchmarkWatchFanOut(b *testing.B) {
 	for range connections {
 		server := pb.NewRegistryServiceClient(servertest.Dial(b, watched.GRPCAddr))
 		for range watchers / connections {
-			w, _ := watchNow(b.Context(), server, "s")
+			w, _ := watchNow(b.Context(), b, server, "s")
 			go func() {
 				for _, err := w.Recv(); err == nil; _, err = w.Recv() {
 					arrivals <- time.Now()
@@ -108,7 +109,7 @@ func BenchmarkWatchFanOut(b *testing.B) {
 	proxy.Requests.Store(0)
 	for i := 0; b.Loop(); i++ {
 		sent := time.Now()
-		must(writer.RegisterSchema(b.Context(), with(registration("s", fmt.Sprintf(`a:long'{"n":%d}'`, i)), &pb.RegisterSchemaRequest{AllowMissing: true})))
+		must.Get(writer.RegisterSchema(b.Context(), with(registration("s", fmt.Sprintf(`a:long'{"n":%d}'`, i)), &pb.RegisterSchemaRequest{AllowMissing: true})))(b)
 		for range watchers {
 			delays = append(delays, (<-arrivals).Sub(sent))
 		}

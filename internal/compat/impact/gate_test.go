@@ -11,17 +11,11 @@ import (
 
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/compat/impact"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/record"
 	"github.com/streamschema/registry/schema"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // An entry is a record with the version that it was written under.
 type entry struct {
@@ -31,7 +25,7 @@ type entry struct {
 
 // readAs returns a log's keys, and with CDC the places of its rows, as a reader of one schema finds them.
 func readAs(t *rapid.T, reader *schema.Schema, log []entry) (keys [][]byte, rows []int) {
-	validator := must(record.NewValidator(reader))
+	validator := must.Get(record.NewValidator(reader))(t)
 	table, _ := record.NewTable(reader)
 	for _, e := range log {
 		projected := impact.Projector(e.version, reader)(e.text)
@@ -40,7 +34,7 @@ func readAs(t *rapid.T, reader *schema.Schema, log []entry) (keys [][]byte, rows
 			t.Fatalf("%s\nwritten under %s\nis invalid under %s: %v", e.text, e.version.Canonical(), reader.Canonical(), err)
 		}
 		if keys = append(keys, key); table != nil {
-			must(0, table.Apply(projected))
+			must.Do(t, table.Apply(projected))
 		}
 	}
 	if table != nil {
@@ -126,9 +120,9 @@ func TestEveryGatedRuleGuardsAgainstHarm(t *testing.T) {
 		if !before.Schema.KeySchema().Equal(after.Schema.KeySchema()) {
 			after.KeySchemaID++
 		}
-		study := must(impact.New(before, after, 12))
+		study := must.Get(impact.New(before, after, 12))(t)
 		for i, rec := range c.log {
-			must(0, study.Add(i+1, []byte(rec)))
+			must.Do(t, study.Add(i+1, []byte(rec)))
 		}
 		if report := study.Report(); !c.shows(report) {
 			t.Errorf("%s: %+v", rule, report)
@@ -137,9 +131,9 @@ func TestEveryGatedRuleGuardsAgainstHarm(t *testing.T) {
 }
 
 func TestImpactDoesNotDependOnSpelling(t *testing.T) {
-	study := must(impact.New(impact.Side{Schema: schematest.Of("k:long key(k)")}, impact.Side{Schema: schematest.Of("k:string key(k)")}, 1000))
+	study := must.Get(impact.New(impact.Side{Schema: schematest.Of("k:long key(k)")}, impact.Side{Schema: schematest.Of("k:string key(k)")}, 1000))(t)
 	for _, k := range []string{`1000`, `"1000"`, `1e3`} {
-		must(0, study.Add(1, []byte(`{"k":`+k+`}`)))
+		must.Do(t, study.Add(1, []byte(`{"k":`+k+`}`)))
 	}
 	if r := study.Report(); r.Invalid.Count != 3 || r.MovedBare.Count != 3 || len(slices.Compact(r.MovedBare.Examples)) != 1 {
 		t.Errorf("got %+v", r)

@@ -15,44 +15,40 @@ import (
 	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/internal/store/backup"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/internal/testkit/servertest"
 )
 
 func TestMain(m *testing.M) { os.Exit(dbtest.Main(m)) }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // format1 is a backup in the first format, unpacked. Every later release must restore it whole.
-func format1() []byte { return must(os.ReadFile("testdata/format1.jsonl")) }
+func format1(t must.T) []byte {
+	return must.Get(os.ReadFile("testdata/format1.jsonl"))(t)
+}
 
 func restore(t *testing.T, location string, file []byte, skipIDs int32) error {
 	t.Helper()
-	s := must(store.Open(t.Context(), location))
+	s := must.Get(store.Open(t.Context(), location))(t)
 	defer s.Close()
 	return s.Load(t.Context(), backup.Items(bytes.NewReader(file)), skipIDs)
 }
 
 func take(t *testing.T, location string) []byte {
 	t.Helper()
-	s := must(store.OpenToRead(t.Context(), location))
+	s := must.Get(store.OpenToRead(t.Context(), location))(t)
 	defer s.Close()
 	var file bytes.Buffer
-	must(backup.Write(t.Context(), s, &file))
+	must.Get(backup.Write(t.Context(), s, &file))(t)
 	return file.Bytes()
 }
 
 func TestNothingIsLostFromOneDatabaseToTheOtherAndBack(t *testing.T) {
-	file := format1()
+	file := format1(t)
 	for _, location := range []string{dbtest.SQLite(t), dbtest.Postgres(t), dbtest.SQLite(t)} {
-		must(0, restore(t, location, file, 0))
+		must.Do(t, restore(t, location, file, 0))
 		file = take(t, location)
-		if diff := cmp.Diff(string(format1()), string(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(file))))))); diff != "" {
+		if diff := cmp.Diff(string(format1(t)), string(must.Get(io.ReadAll(must.Get(gzip.NewReader(bytes.NewReader(file)))(t)))(t))); diff != "" {
 			t.Fatal(diff)
 		}
 	}
@@ -60,21 +56,21 @@ func TestNothingIsLostFromOneDatabaseToTheOtherAndBack(t *testing.T) {
 
 func TestARestoredRegistryCarriesOn(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, location string) {
-		must(0, restore(t, location, format1(), 1000))
+		must.Do(t, restore(t, location, format1(t), 1000))
 		server := servertest.Start(t, location)
-		if merge := must(server.MergeBranch(t.Context(), &pb.MergeBranchRequest{Stream: "orders", Source: "dev"})); merge.GetCreated() {
+		if merge := must.Get(server.MergeBranch(t.Context(), &pb.MergeBranchRequest{Stream: "orders", Source: "dev"}))(t); merge.GetCreated() {
 			t.Error("the merge base was lost")
 		}
-		last := must(backup.Verify(bytes.NewReader(format1()))).LastSchemaID
-		made := must(server.CreateStream(t.Context(), &pb.CreateStreamRequest{Stream: "new", Body: &pb.CreateStreamRequest_SchemaJson{SchemaJson: schematest.JSON("n:date")}}))
+		last := must.Get(backup.Verify(bytes.NewReader(format1(t))))(t).LastSchemaID
+		made := must.Get(server.CreateStream(t.Context(), &pb.CreateStreamRequest{Stream: "new", Body: &pb.CreateStreamRequest_SchemaJson{SchemaJson: schematest.JSON("n:date")}}))(t)
 		if id := made.GetVersion().GetSchemaId(); id != last+1001 {
 			t.Errorf("the id after %d is %d", last, id)
 		}
-		if summary := must(backup.Verify(bytes.NewReader(take(t, location)))); summary.Streams != 3 {
+		if summary := must.Get(backup.Verify(bytes.NewReader(take(t, location))))(t); summary.Streams != 3 {
 			t.Errorf("taken while serving: %+v", summary)
 		}
 		server.Stop()
-		if err := restore(t, location, format1(), 0); !errors.Is(err, store.ErrNotEmpty) {
+		if err := restore(t, location, format1(t), 0); !errors.Is(err, store.ErrNotEmpty) {
 			t.Errorf("a second restore: %v", err)
 		}
 	})
@@ -82,8 +78,8 @@ func TestARestoredRegistryCarriesOn(t *testing.T) {
 
 func TestDamageIsRefusedAndChangesNothing(t *testing.T) {
 	source := dbtest.SQLite(t)
-	must(0, restore(t, source, format1(), 0))
-	packed, text := take(t, source), string(format1())
+	must.Do(t, restore(t, source, format1(t), 0))
+	packed, text := take(t, source), string(format1(t))
 	for n := range packed {
 		if _, err := backup.Verify(bytes.NewReader(packed[:n])); !errors.Is(err, backup.ErrDamaged) {
 			t.Fatalf("cut at byte %d: %v", n, err)
@@ -101,6 +97,6 @@ func TestDamageIsRefusedAndChangesNothing(t *testing.T) {
 				t.Errorf("want %q, got %v", want, err)
 			}
 		}
-		must(0, restore(t, location, packed, 0))
+		must.Do(t, restore(t, location, packed, 0))
 	})
 }

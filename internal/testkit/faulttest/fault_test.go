@@ -16,6 +16,7 @@ import (
 
 	"github.com/streamschema/registry/internal/cli"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
 )
 
 var (
@@ -107,7 +108,7 @@ type process struct {
 
 func newProcess(t *testing.T, database string) *process {
 	t.Helper()
-	p := &process{t: t, database: database, addr: fmt.Sprint("127.0.0.1:", must(dbtest.FreePort()))}
+	p := &process{t: t, database: database, addr: fmt.Sprint("127.0.0.1:", must.Get(dbtest.FreePort())(t))}
 	t.Cleanup(p.kill)
 	p.start()
 	return p
@@ -116,7 +117,7 @@ func newProcess(t *testing.T, database string) *process {
 // start returns once the server says that it is serving.
 func (p *process) start() {
 	serving := make(chan struct{})
-	p.cmd = exec.CommandContext(context.Background(), must(os.Executable()), "serve", "--database", p.database, "--grpc", p.addr, "--http", "127.0.0.1:0")
+	p.cmd = exec.CommandContext(context.Background(), must.Get(os.Executable())(p.t), "serve", "--database", p.database, "--grpc", p.addr, "--http", "127.0.0.1:0")
 	p.cmd.Env = append(os.Environ(), asServer+"=1")
 	announce := sync.OnceFunc(func() { close(serving) })
 	p.cmd.Stderr = writerFunc(func(log string) {
@@ -158,10 +159,3 @@ func (w writerFunc) Write(p []byte) (int, error) {
 
 // patience is how long something that must happen may take.
 const patience = time.Minute
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}

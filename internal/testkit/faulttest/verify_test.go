@@ -15,6 +15,7 @@ import (
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -36,7 +37,7 @@ func (w *workload) verify(t *testing.T) {
 		}
 	}
 	// One more write must be the next thing that each watcher sees.
-	must(w.clients[0].Register(t.Context(), client.Ref{Stream: "last"}, &schema.Schema{}, client.RegisterOptions{AllowMissing: true, Reuse: true}))
+	must.Get(w.clients[0].Register(t.Context(), client.Ref{Stream: "last"}, &schema.Schema{}, client.RegisterOptions{AllowMissing: true, Reuse: true}))(t)
 	for i, events := range w.watchers {
 		if got := <-events; got.GetRevision() <= int64(len(log)) {
 			t.Errorf("watcher %d got %v again", i, got)
@@ -57,7 +58,7 @@ func (w *workload) readLog(t *testing.T) (log []*pb.Event) {
 		if errors.Is(err, client.ErrUnavailable) && time.Now().Before(deadline) {
 			continue
 		}
-		log = append(log, must(reply, err).GetEvents()...)
+		log = append(log, must.Get(reply, err)(t).GetEvents()...)
 		if req.PageToken = reply.GetNextPageToken(); req.GetPageToken() == "" {
 			return log
 		}
@@ -85,7 +86,7 @@ func (w *workload) verifyVersions(t *testing.T, log []*pb.Event) map[client.Ref]
 			t.Fatalf("%s follows version %d", refOf(e), heads[branch]-1)
 		}
 		// The API, and not the client's cache, which holds what writers were told.
-		reply := must(w.clients[0].API().GetVersion(t.Context(), &pb.GetVersionRequest{Stream: branch.Stream, Branch: branch.Branch, Number: heads[branch]}))
+		reply := must.Get(w.clients[0].API().GetVersion(t.Context(), &pb.GetVersionRequest{Stream: branch.Stream, Branch: branch.Branch, Number: heads[branch]}))(t)
 		s, _ := schema.FromProto(reply.GetVersion().GetSchema())
 		stored[refOf(e)] = s
 		if epoch := epochs[branch]; epoch != nil {

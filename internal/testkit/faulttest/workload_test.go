@@ -17,6 +17,7 @@ import (
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/schema"
 )
@@ -67,14 +68,14 @@ func newWorkload(t *testing.T, servers []*process) *workload {
 	}
 	for _, stream := range streams {
 		first := schematest.Of("id:long key(id)")
-		must(w.clients[0].Register(t.Context(), client.Ref{Stream: stream}, first, client.RegisterOptions{AllowMissing: true}))
-		must(w.clients[0].CreateBranch(t.Context(), client.Ref{Stream: stream}, "dev"))
+		must.Get(w.clients[0].Register(t.Context(), client.Ref{Stream: stream}, first, client.RegisterOptions{AllowMissing: true}))(t)
+		must.Get(w.clients[0].CreateBranch(t.Context(), client.Ref{Stream: stream}, "dev"))(t)
 	}
 	return w
 }
 
 func (w *workload) connect(addr string, options ...client.Option) *client.Client {
-	c := must(client.New(addr, options...))
+	c := must.Get(client.New(addr, options...))(w.t)
 	w.t.Cleanup(func() { _ = c.Close() })
 	return c
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/internal/store/backup"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/internal/testkit/servertest"
 )
@@ -35,20 +36,14 @@ var releases = []release{firstRelease}
 
 func (r release) read(t *testing.T, name string) []byte {
 	t.Helper()
-	content, err := os.ReadFile(filepath.Join("testdata", string(r), name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return content
+	return must.Get(os.ReadFile(filepath.Join("testdata", string(r), name)))(t)
 }
 
 // sqlite returns the path of a copy of the release's SQLite file.
 func (r release) sqlite(t *testing.T) string {
 	t.Helper()
 	path := dbtest.SQLite(t)
-	if err := os.WriteFile(path, r.read(t, "registry.sqlite"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	must.Do(t, os.WriteFile(path, r.read(t, "registry.sqlite"), 0o600))
 	return path
 }
 
@@ -57,9 +52,7 @@ func (r release) postgres(t *testing.T) string {
 	t.Helper()
 	url := dbtest.Postgres(t)
 	// A dump changes its session's settings, and a pooler would hand them to the next client.
-	if err := dbtest.Exec(t.Context(), url, string(r.read(t, "postgres.sql"))+"RESET ALL"); err != nil {
-		t.Fatal(err)
-	}
+	must.Do(t, dbtest.Exec(t.Context(), url, string(r.read(t, "postgres.sql"))+"RESET ALL"))
 	return url
 }
 
@@ -73,14 +66,9 @@ func TestDatabasesOpenWhole(t *testing.T) {
 func TestBackupsRestoreWhole(t *testing.T) {
 	for _, r := range releases {
 		dbtest.Each(t, func(t *testing.T, database string) {
-			s, err := store.Open(t.Context(), database)
-			if err != nil {
-				t.Fatal(err)
-			}
-			err = s.Load(t.Context(), backup.Items(bytes.NewReader(r.read(t, "registry.backup"))), 0)
-			if closeErr := s.Close(); err != nil || closeErr != nil {
-				t.Fatal(err, closeErr)
-			}
+			s := must.Get(store.Open(t.Context(), database))(t)
+			must.Do(t, s.Load(t.Context(), backup.Items(bytes.NewReader(r.read(t, "registry.backup"))), 0))
+			must.Do(t, s.Close())
 			r.checkServes(t, database)
 		})
 	}
@@ -111,18 +99,12 @@ func checkAnswer(t *testing.T, server *servertest.Server, line []byte) {
 		Request jsontext.Value `json:"request"`
 		Reply   jsontext.Value `json:"reply"`
 	}
-	if err := json.Unmarshal(line, &recorded); err != nil {
-		t.Fatal(err)
-	}
+	must.Do(t, json.Unmarshal(line, &recorded))
 	service := pb.File_streamschema_v1_registry_proto.Services().Get(0)
 	method := service.Methods().ByName(protoreflect.Name(recorded.Call))
 	request, want, got := dynamicpb.NewMessage(method.Input()), dynamicpb.NewMessage(method.Output()), dynamicpb.NewMessage(method.Output())
-	if err := protojson.Unmarshal(recorded.Request, request); err != nil {
-		t.Fatal(err)
-	}
-	if err := protojson.Unmarshal(recorded.Reply, want); err != nil {
-		t.Fatal(err)
-	}
+	must.Do(t, protojson.Unmarshal(recorded.Request, request))
+	must.Do(t, protojson.Unmarshal(recorded.Reply, want))
 	if err := server.Conn.Invoke(t.Context(), "/"+string(service.FullName())+"/"+recorded.Call, request, got); err != nil {
 		t.Errorf("%s %s: %v", recorded.Call, recorded.Request, err)
 	} else if diff := cmp.Diff(want, got, protocmp.Transform()); diff != "" {

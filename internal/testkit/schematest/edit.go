@@ -5,6 +5,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -69,7 +70,7 @@ func EditField(t *rapid.T, f schema.FieldSchema) schema.FieldSchema {
 	case 2:
 		f.Nullable = !f.Nullable
 	case 3:
-		f.Metadata = must(schema.ParseMetadata(object(t, 1)))
+		f.Metadata = must.Get(schema.ParseMetadata(object(t, 1)))(t)
 	case 4:
 		f.Type = dataType(t, 1)
 	default:

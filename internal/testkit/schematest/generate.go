@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -121,7 +122,7 @@ func metadata(t *rapid.T) schema.Metadata {
 	if !oneIn(t, 4) {
 		return schema.Metadata{}
 	}
-	return must(schema.ParseMetadata(object(t, 2)))
+	return must.Get(schema.ParseMetadata(object(t, 2)))(t)
 }
 
 func object(t *rapid.T, depth int) string {
@@ -146,4 +147,7 @@ func value(t *rapid.T, depth int) string {
 	return rapid.SampledFrom([]string{"null", "true", "false", "[]", "{}", "0.1", "9007199254740993", "1e999"}).Draw(t, "literal")
 }
 
-func quote(s string) string { return string(must(jsontext.AppendQuote(nil, s))) }
+func quote(s string) string {
+	quoted, _ := jsontext.AppendQuote(nil, s) // it mends invalid UTF-8
+	return string(quoted)
+}

@@ -91,7 +91,11 @@ func (p *parser) fields(end string) (fields []schema.Field) {
 func (p *parser) fieldSchema() schema.FieldSchema {
 	f := schema.FieldSchema{Type: p.dataType(), Nullable: p.accept("?")}
 	if strings.HasPrefix(p.peek(), "'{") {
-		f.Metadata = must(schema.ParseMetadata(p.next()))
+		metadata, err := schema.ParseMetadata(p.next())
+		if err != nil {
+			panic(err)
+		}
+		f.Metadata = metadata
 	}
 	return f
 }
@@ -105,7 +109,11 @@ func (p *parser) dataType() schema.Type {
 	case "decimal":
 		var digits [2]*int
 		for i, argument := range p.arguments() {
-			digits[i] = new(must(strconv.Atoi(argument)))
+			number, err := strconv.Atoi(argument)
+			if err != nil {
+				panic(err)
+			}
+			digits[i] = &number
 		}
 		return schema.Decimal{Precision: digits[0], Scale: digits[1]}
 	case "struct":
@@ -123,11 +131,4 @@ func (p *parser) dataType() schema.Type {
 		}
 	}
 	panic("no type " + name)
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -118,7 +119,7 @@ func primitiveValue(t *rapid.T, p schema.Primitive, special bool) Value {
 		return Value{quote(base64.StdEncoding.EncodeToString(b)), b}
 	case schema.Date:
 		day := rapid.SampledFrom([]string{"2026-01-31", "2024-02-29", "1969-12-31", "0001-01-01", "9999-12-31"}).Draw(t, "date")
-		return Value{quote(day), must(time.Parse(time.DateOnly, day))}
+		return Value{quote(day), must.Get(time.Parse(time.DateOnly, day))(t)}
 	default:
 		instant := time.UnixMilli(rapid.SampledFrom([]int64{0, -1, 1769851800250, 1769851800251}).Draw(t, "timestamp")).UTC()
 		if special || rapid.Bool().Draw(t, "as number") {
