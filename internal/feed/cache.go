@@ -2,10 +2,13 @@ package feed
 
 import (
 	"context"
+	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/schema"
 )
@@ -15,59 +18,97 @@ type schemaCache struct {
 	store  *store.Store
 	budget uint64
 	// cache has the heads, and the other schemas that clients have asked for.
-	cache *otter.Cache[schema.Fingerprint, *Schema]
+	cache *otter.Cache[schema.Fingerprint, *cachedSchema]
 	// superseded has the bytes of schemas that were heads. In the main cache their past popularity
 	// would keep them in, and the new heads out.
-	superseded   newest
+	superseded   *newest
 	hits, misses atomic.Uint64
+}
+
+// A cachedSchema is parsed when it is first used, since heads are fetched ahead of need.
+type cachedSchema struct {
+	model.Schema
+	parseOnce sync.Once
+	parseErr  error
+}
+
+func newCachedSchema(body model.Body) *cachedSchema {
+	return &cachedSchema{Schema: model.Schema{Body: body}}
+}
+
+func (c *cachedSchema) schema() (*model.Schema, error) {
+	c.parseOnce.Do(func() {
+		if c.Parsed != nil {
+			return
+		}
+		parsed, err := schema.Parse(c.Canonical)
+		if err != nil {
+			// Not wrapped: it is the database that is at fault, and not the caller's schema.
+			c.parseErr = fmt.Errorf("stored schema %s is damaged: %s", c.Fingerprint, err.Error())
+		}
+		c.Parsed = parsed
+	})
+	return &c.Schema, c.parseErr
 }
 
 const entryOverhead = 256
 
-// weight is about the bytes that a schema takes with its model.
+// weight is about the bytes that a schema takes once it is parsed.
 func weight(canonical []byte) uint32 { return uint32(2*len(canonical)) + entryOverhead }
 
 func newSchemaCache(s *store.Store, budget uint64) *schemaCache {
 	return &schemaCache{
-		store: s, budget: budget, superseded: newest{budget: budget / 2},
-		cache: otter.Must(&otter.Options[schema.Fingerprint, *Schema]{
+		store: s, budget: budget, superseded: &newest{budget: budget / 2},
+		cache: otter.Must(&otter.Options[schema.Fingerprint, *cachedSchema]{
 			MaximumWeight: max(budget, 1),
-			Weigher:       func(_ schema.Fingerprint, s *Schema) uint32 { return weight(s.Canonical) },
+			Weigher:       func(_ schema.Fingerprint, s *cachedSchema) uint32 { return weight(s.Canonical) },
 		}),
 	}
 }
 
 // get returns a version's schema. With keep, one that was not in the main cache is put there.
-func (c *schemaCache) get(ctx context.Context, version *store.Version, keep bool) (*Schema, error) {
+func (c *schemaCache) get(ctx context.Context, version *model.Version, keep bool) (*model.Schema, error) {
 	if s, ok := c.cache.GetIfPresent(version.Fingerprint); ok {
 		c.hits.Add(1)
-		return s.parsed()
+		return s.schema()
 	}
-	body, ok := c.superseded.get(version.Fingerprint)
-	if ok {
-		c.hits.Add(1)
-	} else {
-		c.misses.Add(1)
-		bodies, err := c.store.Schemas(ctx, version.SchemaID)
-		if err != nil {
-			return nil, lost(err)
-		}
-		if body = bodies[0]; body.Fingerprint != version.Fingerprint {
-			return nil, lost(store.ErrNotFound)
-		}
+	body, err := c.body(ctx, version)
+	if err != nil {
+		return nil, explainMissing(err)
 	}
 	if keep {
-		return c.add(body).parsed()
+		return c.add(body).schema()
 	}
-	return (&Schema{Body: body}).parsed()
+	return newCachedSchema(body).schema()
 }
 
-func (c *schemaCache) add(body store.Body) *Schema {
-	s, _ := c.cache.SetIfAbsent(body.Fingerprint, &Schema{Body: body})
+// body finds a schema that the main cache lacks.
+func (c *schemaCache) body(ctx context.Context, version *model.Version) (model.Body, error) {
+	if body, ok := c.superseded.get(version.Fingerprint); ok {
+		c.hits.Add(1)
+		return body, nil
+	}
+	c.misses.Add(1)
+	bodies, err := c.store.Schemas(ctx, version.SchemaID)
+	if err != nil {
+		return model.Body{}, err
+	}
+	if bodies[0].Fingerprint != version.Fingerprint {
+		return model.Body{}, store.ErrNotFound
+	}
+	return bodies[0], nil
+}
+
+func (c *schemaCache) add(body model.Body) *cachedSchema {
+	s, _ := c.cache.SetIfAbsent(body.Fingerprint, newCachedSchema(body))
 	return s
 }
 
-// supersede is for a schema that has stopped being any branch's head or key schema.
+func (c *schemaCache) addParsed(s *model.Schema) {
+	c.cache.Set(s.Fingerprint, &cachedSchema{Schema: *s})
+}
+
+// supersede moves a schema out of the main cache, once it is no branch's head or key schema.
 func (c *schemaCache) supersede(fingerprint schema.Fingerprint) {
 	if entry, ok := c.cache.GetEntryQuietly(fingerprint); ok {
 		c.superseded.put(entry.Value.Body)
@@ -76,9 +117,9 @@ func (c *schemaCache) supersede(fingerprint schema.Fingerprint) {
 }
 
 // load fetches schemas by id, and caches them.
-func (c *schemaCache) load(ctx context.Context, ids ...int32) ([]*Schema, error) {
+func (c *schemaCache) load(ctx context.Context, ids ...int32) ([]*cachedSchema, error) {
 	bodies, err := c.store.Schemas(ctx, ids...)
-	schemas := make([]*Schema, len(bodies))
+	schemas := make([]*cachedSchema, len(bodies))
 	for i, body := range bodies {
 		schemas[i] = c.add(body)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 )
 
@@ -24,7 +25,7 @@ type commit struct {
 
 // Commit stores a change, whose new version, if any, has the schema s. It reports whether the
 // change landed: one whose stream has moved on does not.
-func (f *Feed) Commit(ctx context.Context, change *store.Change, s *Schema) (landed bool, err error) {
+func (f *Feed) Commit(ctx context.Context, change *store.Change, s *model.Schema) (landed bool, err error) {
 	c := &commit{change: change, done: make(chan struct{})}
 	select {
 	case f.commits <- c:
@@ -38,7 +39,7 @@ func (f *Feed) Commit(ctx context.Context, change *store.Change, s *Schema) (lan
 		return false, c.err
 	}
 	if change.Event.Version != nil {
-		f.schemas.cache.Set(s.Fingerprint, s)
+		f.schemas.addParsed(s)
 	}
 	if key := change.KeySchema; key != nil && c.adopted {
 		f.schemas.add(*key)

@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 )
 
@@ -221,7 +222,7 @@ func (f *Feed) catchUp(ctx context.Context) error {
 
 // reload replaces the view, and with it everything that was cached by number or id.
 func (f *Feed) reload(ctx context.Context) (*store.Update, error) {
-	update, err := f.store.Since(ctx, store.Position{}, recentEvents)
+	update, err := f.store.Since(ctx, model.Position{}, recentEvents)
 	if err != nil {
 		return nil, err
 	}
@@ -234,7 +235,7 @@ func (f *Feed) reload(ctx context.Context) (*store.Update, error) {
 // A warmUp asks for the schemas of some streams' heads to be cached.
 type warmUp struct {
 	view    *View
-	streams []*store.Stream
+	streams []*model.Stream
 }
 
 // warmAll fetches the heads that other replicas made, so that they can be served in an outage.

@@ -3,7 +3,7 @@ package feed
 import (
 	"sync"
 
-	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -17,15 +17,15 @@ type newest struct {
 }
 
 type generation struct {
-	bodies map[schema.Fingerprint]store.Body
+	bodies map[schema.Fingerprint]model.Body
 	bytes  uint64
 }
 
-func (n *newest) put(body store.Body) {
+func (n *newest) put(body model.Body) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.young.bodies == nil || n.young.bytes >= n.budget/2 {
-		n.old, n.young = n.young, generation{bodies: map[schema.Fingerprint]store.Body{}}
+		n.old, n.young = n.young, generation{bodies: map[schema.Fingerprint]model.Body{}}
 	}
 	if _, ok := n.young.bodies[body.Fingerprint]; !ok {
 		n.young.bodies[body.Fingerprint] = body
@@ -33,7 +33,7 @@ func (n *newest) put(body store.Body) {
 	}
 }
 
-func (n *newest) get(fingerprint schema.Fingerprint) (body store.Body, ok bool) {
+func (n *newest) get(fingerprint schema.Fingerprint) (body model.Body, ok bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if body, ok = n.young.bodies[fingerprint]; !ok {

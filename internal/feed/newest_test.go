@@ -3,7 +3,7 @@ package feed
 import (
 	"testing"
 
-	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -11,7 +11,7 @@ func TestNewestKeepsHalfItsBudgetAtLeastAndAllAtMost(t *testing.T) {
 	const size, room = 1000, 10
 	n := newest{budget: room * size}
 	for last := range 50 {
-		n.put(store.Body{Fingerprint: schema.Fingerprint{byte(last)}, Canonical: make([]byte, size-entryOverhead)})
+		n.put(model.Body{Fingerprint: schema.Fingerprint{byte(last)}, Canonical: make([]byte, size-entryOverhead)})
 		for i := range last + 1 {
 			_, kept := n.get(schema.Fingerprint{byte(i)})
 			if age := last - i; age < room/2 && !kept || age >= room && kept {

@@ -7,7 +7,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -36,7 +36,7 @@ func newSummaryCache(budget uint64) *otter.Cache[versionKey, weighedSummary] {
 
 // EpochAdmits reports whether a schema is sure to break no version of a branch's current epoch, in
 // its mode. It may say no because of a version that is newer than the branch as given.
-func (v *View) EpochAdmits(ctx context.Context, branch *store.Branch, candidate *schema.Schema) (bool, error) {
+func (v *View) EpochAdmits(ctx context.Context, branch *model.Branch, candidate *schema.Schema) (bool, error) {
 	key := versionKey{branch.Head.Stream, branch.Name, branch.EpochStart}
 	s, ok := v.summaries.GetIfPresent(key)
 	if !ok {
@@ -45,7 +45,7 @@ func (v *View) EpochAdmits(ctx context.Context, branch *store.Branch, candidate 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for ; s.next <= branch.Head.Number; s.next++ {
-		version, err := v.Recall(ctx, branch, s.next)
+		version, err := v.LoadUncached(ctx, branch, s.next)
 		if err != nil {
 			return false, err
 		}

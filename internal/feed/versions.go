@@ -7,6 +7,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 )
 
@@ -15,17 +16,17 @@ type versionKey struct {
 	number         int32
 }
 
-func newVersionCache(budget uint64) *otter.Cache[versionKey, *store.Version] {
-	return otter.Must(&otter.Options[versionKey, *store.Version]{
+func newVersionCache(budget uint64) *otter.Cache[versionKey, *model.Version] {
+	return otter.Must(&otter.Options[versionKey, *model.Version]{
 		MaximumWeight: max(budget, 1),
-		Weigher: func(_ versionKey, v *store.Version) uint32 {
+		Weigher: func(_ versionKey, v *model.Version) uint32 {
 			const fixed = 400
 			return uint32(fixed + len(v.Stream) + len(v.Branch) + len(v.Message) + len(v.Reason))
 		},
 	})
 }
 
-func (v *View) remember(version *store.Version) {
+func (v *View) remember(version *model.Version) {
 	v.versions.Set(versionKey{version.Stream, version.Branch, version.Number}, version)
 	v.fingerprints.Set(version.SchemaID, version.Fingerprint)
 	v.noteHolder(version.SchemaID, holder{version.Stream, version.Branch})
@@ -35,7 +36,7 @@ func (v *View) remember(version *store.Version) {
 }
 
 // Version returns one of a branch's versions, from 1 to its head.
-func (v *View) Version(ctx context.Context, branch *store.Branch, number int32) (*store.Version, error) {
+func (v *View) Version(ctx context.Context, branch *model.Branch, number int32) (*model.Version, error) {
 	// A history is walked in either direction, so the versions around it come along.
 	const readAhead = 32
 	head := branch.Head
@@ -50,21 +51,21 @@ func (v *View) Version(ctx context.Context, branch *store.Branch, number int32) 
 	if err != nil {
 		return nil, err
 	}
-	var found *store.Version
+	var found *model.Version
 	for _, version := range versions {
 		if v.remember(version); version.Number == number {
 			found = version
 		}
 	}
 	if found == nil {
-		return nil, lost(store.ErrNotFound)
+		return nil, explainMissing(store.ErrNotFound)
 	}
 	return found, nil
 }
 
-// lost explains a row that is missing though the view knows of it. The next catch-up will find
+// explainMissing explains a row that is missing though the view knows of it. The next catch-up will find
 // that the log has diverged, so the caller should try again.
-func lost(err error) error {
+func explainMissing(err error) error {
 	if errors.Is(err, store.ErrNotFound) {
 		return fmt.Errorf("%w: %w", store.ErrUnavailable, store.ErrDiverged)
 	}

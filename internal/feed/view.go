@@ -8,6 +8,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/schema"
 )
@@ -20,20 +21,20 @@ const recentEvents = 1024
 type View struct {
 	feed *Feed
 	// Numbers and ids mean something within one history only, so these caches go with the view.
-	versions     *otter.Cache[versionKey, *store.Version]
+	versions     *otter.Cache[versionKey, *model.Version]
 	fingerprints *otter.Cache[int32, schema.Fingerprint]
 	summaries    *otter.Cache[versionKey, weighedSummary]
 	holders      *otter.Cache[int32, []holder]
 
 	mu       sync.RWMutex
-	position store.Position
-	streams  map[string]*store.Stream
+	position model.Position
+	streams  map[string]*model.Stream
 	// heads counts the branches that have each schema id as their head's or their key's.
 	heads map[int32]int
 	// names is sorted. It is replaced, never changed, and nil when it must be made again.
 	names []string
 	// recent ends at position, and has no gaps. Its items never change.
-	recent []store.Event
+	recent []model.Event
 	// moved is closed and replaced when position moves, and closed for good on retirement.
 	moved   chan struct{}
 	retired bool
@@ -43,13 +44,13 @@ func newView(f *Feed) *View {
 	return &View{
 		feed: f, versions: newVersionCache(f.schemas.budget / 8), holders: newHolderCache(f.schemas.budget / 16),
 		summaries: newSummaryCache(f.schemas.budget / 2), moved: make(chan struct{}),
-		streams: map[string]*store.Stream{}, heads: map[int32]int{},
+		streams: map[string]*model.Stream{}, heads: map[int32]int{},
 		fingerprints: otter.Must(&otter.Options[int32, schema.Fingerprint]{MaximumSize: int(f.schemas.budget/1024) + 1}),
 	}
 }
 
 // Position returns the last event that the view reflects.
-func (v *View) Position() store.Position {
+func (v *View) Position() model.Position {
 	v.mu.RLock()
 	defer v.mu.RUnlock()
 	return v.position
@@ -57,7 +58,7 @@ func (v *View) Position() store.Position {
 
 // Stream returns a stream, deleted or not, or nil if it never existed. Until the stream changes,
 // it returns the same pointer.
-func (v *View) Stream(name string) *store.Stream {
+func (v *View) Stream(name string) *model.Stream {
 	v.mu.RLock()
 	defer v.mu.RUnlock()
 	return v.streams[name]
@@ -74,7 +75,7 @@ func (v *View) Names() []string {
 }
 
 // holds reports whether p is among the recent events.
-func (v *View) holds(p store.Position) bool {
+func (v *View) holds(p model.Position) bool {
 	v.mu.RLock()
 	defer v.mu.RUnlock()
 	back := v.position.Revision - p.Revision
@@ -109,13 +110,13 @@ func (v *View) advance(u *store.Update) {
 
 // adopt applies our own commit, which saves reading it back. It declines, and returns false,
 // unless the commit follows straight on from the view's position.
-func (v *View) adopt(before store.Position, changes []*store.Change) bool {
+func (v *View) adopt(before model.Position, changes []*store.Change) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.position != before || v.retired {
 		return false
 	}
-	var events []store.Event
+	var events []model.Event
 	for _, change := range changes {
 		if !change.Conflict {
 			v.put(change.Stream)
@@ -128,7 +129,7 @@ func (v *View) adopt(before store.Position, changes []*store.Change) bool {
 	return true
 }
 
-func (v *View) put(stream *store.Stream) {
+func (v *View) put(stream *model.Stream) {
 	old := v.streams[stream.Name]
 	v.streams[stream.Name] = stream
 	v.countHeads(stream, +1)
@@ -139,7 +140,7 @@ func (v *View) put(stream *store.Stream) {
 	}
 }
 
-func (v *View) countHeads(stream *store.Stream, change int) {
+func (v *View) countHeads(stream *model.Stream, change int) {
 	lastUse := func(id int32) bool {
 		if v.heads[id] += change; v.heads[id] > 0 {
 			return false
@@ -154,8 +155,8 @@ func (v *View) countHeads(stream *store.Stream, change int) {
 	}
 }
 
-func liveHeads(stream *store.Stream) iter.Seq[*store.Version] {
-	return func(yield func(*store.Version) bool) {
+func liveHeads(stream *model.Stream) iter.Seq[*model.Version] {
+	return func(yield func(*model.Version) bool) {
 		for _, branch := range stream.Branches {
 			if !stream.Deleted() && !branch.Deleted() && !yield(branch.Head) {
 				return
@@ -165,7 +166,7 @@ func liveHeads(stream *store.Stream) iter.Seq[*store.Version] {
 }
 
 // log moves the view on by one or more events.
-func (v *View) log(events []store.Event) {
+func (v *View) log(events []model.Event) {
 	if len(v.recent) >= 2*recentEvents {
 		v.recent = slices.Clone(v.recent[len(v.recent)-recentEvents:])
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 )
 
@@ -17,9 +18,9 @@ const watchersPatience = 10 * time.Second
 var errCutOff = fmt.Errorf("%w, and has been for %v", store.ErrUnavailable, watchersPatience)
 
 // Contains returns [store.ErrDiverged] unless a position is in the view's history.
-func (v *View) Contains(ctx context.Context, p store.Position) error {
+func (v *View) Contains(ctx context.Context, p model.Position) error {
 	switch {
-	case p == store.Position{} || v.holds(p):
+	case p == model.Position{} || v.holds(p):
 		return nil
 	case p.Revision > v.Position().Revision:
 		return store.ErrDiverged
@@ -31,7 +32,7 @@ func (v *View) Contains(ctx context.Context, p store.Position) error {
 // has read to. It waits if there are none yet. Unless stream is empty, it may leave other streams'
 // events out. Those who keep up are served from memory, and cost no query. It returns
 // [store.ErrDiverged] once that history is no longer the log's.
-func (v *View) After(ctx context.Context, p store.Position, stream string) ([]store.Event, store.Position, error) {
+func (v *View) After(ctx context.Context, p model.Position, stream string) ([]model.Event, model.Position, error) {
 	for {
 		v.mu.RLock()
 		tip, recent, moved, retired := v.position, v.recent, v.moved, v.retired
@@ -56,7 +57,7 @@ func (v *View) After(ctx context.Context, p store.Position, stream string) ([]st
 }
 
 // stored reads events after p and up to tip, and then makes sure that they were of tip's history.
-func (v *View) stored(ctx context.Context, p, tip store.Position, stream string) ([]store.Event, store.Position, error) {
+func (v *View) stored(ctx context.Context, p, tip model.Position, stream string) ([]model.Event, model.Position, error) {
 	events, err := v.feed.store.Events(ctx, stream, store.Range{First: p.Revision + 1, Last: tip.Revision, Limit: eventsAtOnce})
 	if err == nil {
 		err = v.feed.store.Contains(ctx, tip)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/feed"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/schema"
 )
@@ -49,16 +49,16 @@ func (r *Registry) CreateBranch(ctx context.Context, caller *auth.Caller, req Ne
 			return nil, err
 		}
 		m := move{
-			kind: store.BranchCreated, schema: origin.Schema, source: req.Schema, from: origin.Version,
+			kind: model.BranchCreated, schema: origin.Schema, source: req.Schema, from: origin.Version,
 			approval: req.Approval, newEpoch: true, message: req.Message, remedy: "repeat the call",
-			branch: store.Branch{
-				Name: req.Branch, Mode: parent.Mode, Parent: parent.Name, ParentVersion: origin.Version.Number, CreateTime: store.Now(),
-				Base: store.MergeBase{ParentVersion: origin.Version.Number, ChildVersion: 1},
+			branch: model.Branch{
+				Name: req.Branch, Mode: parent.Mode, Parent: parent.Name, ParentVersion: origin.Version.Number, CreateTime: model.Now(),
+				Base: model.MergeBase{ParentVersion: origin.Version.Number, ChildVersion: 1},
 			},
 		}
 		if req.Schema != nil {
-			m.schema = feed.NewSchema(req.Schema.Schema)
-			m.verdict = Verdict{Against: RefOf(origin.Version), Findings: compat.Gate(m.schema.Model, origin.forCompat())}
+			m.schema = model.NewSchema(req.Schema.Schema)
+			m.verdict = Verdict{Against: RefOf(origin.Version), Findings: compat.Gate(m.schema.Parsed, origin.forCompat())}
 		}
 		if former != nil {
 			if err := s.succeed(ctx, &m, former); err != nil {
@@ -70,7 +70,7 @@ func (r *Registry) CreateBranch(ctx context.Context, caller *auth.Caller, req Ne
 }
 
 // succeed makes a new branch carry on from the deleted one of its name.
-func (s scope) succeed(ctx context.Context, m *move, former *store.Branch) error {
+func (s scope) succeed(ctx context.Context, m *move, former *model.Branch) error {
 	last, err := s.version(ctx, former, 0)
 	if err != nil {
 		return err
@@ -79,7 +79,7 @@ func (s scope) succeed(ctx context.Context, m *move, former *store.Branch) error
 	if len(m.verdict.Findings) == 0 {
 		m.verdict.Against = RefOf(former.Head)
 	}
-	for _, f := range compat.Gate(m.schema.Model, last.forCompat()) {
+	for _, f := range compat.Gate(m.schema.Parsed, last.forCompat()) {
 		f.Message = "against the deleted branch of this name, " + f.Message
 		f.Hint = "choose another name, or acknowledge the rule"
 		m.verdict.Findings = append(m.verdict.Findings, f)
@@ -88,7 +88,7 @@ func (s scope) succeed(ctx context.Context, m *move, former *store.Branch) error
 }
 
 // Branch returns a branch.
-func (r *Registry) Branch(ctx context.Context, caller *auth.Caller, stream, name string, showDeleted bool) (*store.Branch, error) {
+func (r *Registry) Branch(ctx context.Context, caller *auth.Caller, stream, name string, showDeleted bool) (*model.Branch, error) {
 	if err := checkBranchRef(stream, name); err != nil {
 		return nil, err
 	}
@@ -109,8 +109,8 @@ type BranchFilter struct {
 }
 
 // Branches lists the branches that the caller may read, by name.
-func (r *Registry) Branches(ctx context.Context, caller *auth.Caller, filter BranchFilter, page Page) (List[*store.Branch], error) {
-	p, err := newPager[*store.Branch](page, filter)
+func (r *Registry) Branches(ctx context.Context, caller *auth.Caller, filter BranchFilter, page Page) (List[*model.Branch], error) {
+	p, err := newPager[*model.Branch](page, filter)
 	if err := firstOf(CheckStreamName(filter.Stream), err); err != nil {
 		return p.List, err
 	}
@@ -130,14 +130,14 @@ func (r *Registry) Branches(ctx context.Context, caller *auth.Caller, filter Bra
 }
 
 // VisibleBranches returns a stream's branches that the caller may read, deleted ones too, by name.
-func VisibleBranches(caller *auth.Caller, stream *store.Stream) []*store.Branch {
-	var branches []*store.Branch
+func VisibleBranches(caller *auth.Caller, stream *model.Stream) []*model.Branch {
+	var branches []*model.Branch
 	for name, branch := range stream.Branches {
 		if caller.Can(auth.Reader, stream.Name, name) {
 			branches = append(branches, branch)
 		}
 	}
-	slices.SortFunc(branches, func(a, b *store.Branch) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(branches, func(a, b *model.Branch) int { return strings.Compare(a.Name, b.Name) })
 	return branches
 }
 
@@ -157,10 +157,10 @@ func (r *Registry) SetMode(ctx context.Context, caller *auth.Caller, stream, nam
 			return nil, err
 		}
 		if mode != branch.Mode {
-			note := store.Note{Author: caller.Name, Reason: reason, Message: fmt.Sprintf("changed the mode from %s to %s", branch.Mode, mode)}
+			note := model.Note{Author: caller.Name, Reason: reason, Message: fmt.Sprintf("changed the mode from %s to %s", branch.Mode, mode)}
 			updated := *branch
 			updated.Mode = mode
-			result.change = store.NewChange(s.stream, store.BranchUpdated, branch.Name, note)
+			result.change = store.NewChange(s.stream, model.BranchUpdated, branch.Name, note)
 			result.Branch = result.change.Put(updated)
 		}
 		return result, nil
@@ -180,7 +180,7 @@ func (r *Registry) DeleteBranch(ctx context.Context, caller *auth.Caller, stream
 		if branch.Name == s.stream.DefaultBranch {
 			return nil, errorf(Precondition, "DEFAULT_BRANCH", "%s@%s is the default branch, which cannot be deleted; delete the stream instead", stream, branch.Name)
 		}
-		change := store.NewChange(s.stream, store.BranchDeleted, branch.Name, store.Note{Author: caller.Name, Reason: reason})
+		change := store.NewChange(s.stream, model.BranchDeleted, branch.Name, model.Note{Author: caller.Name, Reason: reason})
 		deleted := *branch
 		deleted.DeleteTime = change.Event.Time
 		return &Result{Branch: change.Put(deleted), change: change}, nil

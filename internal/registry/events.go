@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"github.com/streamschema/registry/internal/auth"
-	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/model"
 )
 
 // EventFilter selects events. An empty stream or branch selects all.
@@ -27,7 +27,7 @@ func (f EventFilter) permit(caller *auth.Caller) error {
 
 // admits reports whether the caller wants an event and may see it. An event of a whole stream
 // concerns each of its branches.
-func (f EventFilter) admits(caller *auth.Caller, e *store.Event) bool {
+func (f EventFilter) admits(caller *auth.Caller, e *model.Event) bool {
 	if f.Stream != "" && f.Stream != e.Stream {
 		return false
 	}
@@ -38,10 +38,10 @@ func (f EventFilter) admits(caller *auth.Caller, e *store.Event) bool {
 }
 
 // Events lists the events that the caller may read, those of deleted streams too.
-func (r *Registry) Events(ctx context.Context, caller *auth.Caller, filter EventFilter, newestFirst bool, page Page) (List[store.Event], error) {
+func (r *Registry) Events(ctx context.Context, caller *auth.Caller, filter EventFilter, newestFirst bool, page Page) (List[model.Event], error) {
 	// A filter may pass over most of the log. After so many reads the page ends, short or empty.
 	const maxReads, skimSize = 10, 1000
-	p, err := newPager[store.Event](page, eventQuery{filter, newestFirst})
+	p, err := newPager[model.Event](page, eventQuery{filter, newestFirst})
 	if err := firstOf(filter.check(caller), err); err != nil {
 		return p.List, err
 	}

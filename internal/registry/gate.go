@@ -9,7 +9,7 @@ import (
 
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/feed"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/schema"
@@ -44,10 +44,10 @@ func (a Approval) role() auth.Role {
 // A move is a proposal to give a branch a new head. Every call that does so makes one, and it is
 // carried out by [scope.apply] alone.
 type move struct {
-	kind store.EventKind
+	kind model.EventKind
 	// branch has its settings to come, and its present head, which is nil if the name is new.
-	branch store.Branch
-	schema *feed.Schema
+	branch model.Branch
+	schema *model.Schema
 	// source is the text or message that the caller sent, if the schema came from one.
 	source   *schema.Source
 	verdict  Verdict
@@ -55,13 +55,13 @@ type move struct {
 	// newEpoch forces an epoch, which otherwise only an acknowledged change starts.
 	newEpoch bool
 	message  string
-	from     *store.Version
+	from     *model.Version
 	// remedy tells the caller where acknowledge goes.
 	remedy string
 }
 
 // judge checks a schema against a branch's head and history.
-func (s scope) judge(ctx context.Context, branch *store.Branch, candidate *schema.Schema, allowRemoval bool) (Verdict, error) {
+func (s scope) judge(ctx context.Context, branch *model.Branch, candidate *schema.Schema, allowRemoval bool) (Verdict, error) {
 	verdict := Verdict{Against: RefOf(branch.Head)}
 	var (
 		admitted bool
@@ -83,7 +83,7 @@ func (s scope) judge(ctx context.Context, branch *store.Branch, candidate *schem
 }
 
 // withHistory lends use a branch's current epoch, whose versions are loaded as it walks them.
-func (s scope) withHistory(ctx context.Context, branch *store.Branch, use func(compat.History)) error {
+func (s scope) withHistory(ctx context.Context, branch *model.Branch, use func(compat.History)) error {
 	head, err := s.version(ctx, branch, 0)
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func (s scope) withHistory(ctx context.Context, branch *store.Branch, use func(c
 				return
 			}
 			earlier := compat.Version{Number: number}
-			if earlier.Schema, err = s.view.Recall(ctx, branch, number); err != nil || !yield(earlier) {
+			if earlier.Schema, err = s.view.LoadUncached(ctx, branch, number); err != nil || !yield(earlier) {
 				return
 			}
 		}
@@ -103,7 +103,7 @@ func (s scope) withHistory(ctx context.Context, branch *store.Branch, use func(c
 }
 
 func (r *Result) forCompat() compat.Version {
-	return compat.Version{Number: r.Version.Number, Schema: r.Schema.Model}
+	return compat.Version{Number: r.Version.Number, Schema: r.Schema.Parsed}
 }
 
 // apply passes a move through the gate, and returns the change that makes it.
@@ -114,20 +114,20 @@ func (s scope) apply(m move) (*Result, error) {
 		return nil, err
 	}
 
-	note := store.Note{Author: s.caller.Name, Message: m.message, Reason: m.approval.Reason, Acknowledged: gated}
+	note := model.Note{Author: s.caller.Name, Message: m.message, Reason: m.approval.Reason, Acknowledged: gated}
 	if m.from != nil {
 		note.SourceBranch, note.SourceVersion = m.from.Branch, m.from.Number
 	}
 	change := store.NewChange(s.stream, m.kind, m.branch.Name, note)
 	change.Schema = &m.schema.Body
-	version := &store.Version{Number: 1, Fingerprint: m.schema.Fingerprint, StartsEpoch: newEpoch}
+	version := &model.Version{Number: 1, Fingerprint: m.schema.Fingerprint, StartsEpoch: newEpoch}
 	if head := m.branch.Head; head != nil {
 		version.Number, version.Epoch, version.KeySchemaID = head.Number+1, head.Epoch, head.KeySchemaID
 	}
 	if newEpoch {
 		version.Epoch, version.KeySchemaID, m.branch.EpochStart = version.Epoch+1, 0, version.Number
-		if key := m.schema.Model.KeySchema(); key != nil {
-			change.KeySchema = &feed.NewSchema(key).Body
+		if key := m.schema.Parsed.KeySchema(); key != nil {
+			change.KeySchema = &model.NewSchema(key).Body
 		}
 	}
 	change.Event.Attach(version)

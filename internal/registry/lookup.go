@@ -6,14 +6,14 @@ import (
 
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/convert"
-	"github.com/streamschema/registry/internal/feed"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/schema"
 )
 
 // Epochs returns the first version of each of a branch's epochs, from epoch 1.
-func (r *Registry) Epochs(ctx context.Context, caller *auth.Caller, stream, name string) ([]*store.Version, error) {
+func (r *Registry) Epochs(ctx context.Context, caller *auth.Caller, stream, name string) ([]*model.Version, error) {
 	branch, err := r.Branch(ctx, caller, stream, name, true)
 	if err != nil {
 		return nil, err
@@ -22,12 +22,12 @@ func (r *Registry) Epochs(ctx context.Context, caller *auth.Caller, stream, name
 }
 
 // FindInEpoch returns the current epoch's newest version with a valid schema, or nil if it has none.
-func (r *Registry) FindInEpoch(ctx context.Context, caller *auth.Caller, stream, name string, s *schema.Schema) (*store.Version, error) {
+func (r *Registry) FindInEpoch(ctx context.Context, caller *auth.Caller, stream, name string, s *schema.Schema) (*model.Version, error) {
 	branch, err := r.Branch(ctx, caller, stream, name, false)
 	if err != nil {
 		return nil, err
 	}
-	version, err := r.existing(ctx, branch, feed.NewSchema(s), true)
+	version, err := r.existing(ctx, branch, model.NewSchema(s), true)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	}
@@ -36,8 +36,8 @@ func (r *Registry) FindInEpoch(ctx context.Context, caller *auth.Caller, stream,
 
 // Use is a place where a schema is used, with its stream.
 type Use struct {
-	store.Use
-	In *store.Stream
+	model.Use
+	In *model.Stream
 }
 
 // Uses returns where a schema is used, on the live branches that the caller may read.
@@ -69,7 +69,7 @@ func (r *Registry) Export(ctx context.Context, caller *auth.Caller, id int32, fo
 	if err != nil {
 		return nil, nil, err
 	}
-	text, losses, err := convert.Export(found.Model, format)
+	text, losses, err := convert.Export(found.Parsed, format)
 	if err != nil {
 		return nil, nil, Invalid("format", "%v", err)
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/feed"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 )
 
@@ -84,7 +84,7 @@ func (r *Registry) merge(ctx context.Context, caller *auth.Caller, req Merge, ro
 
 // A pair is a branch and its parent, in the direction of a merge.
 type pair struct {
-	source, target *store.Branch
+	source, target *model.Branch
 	// upward is set when the source is the child.
 	upward bool
 }
@@ -111,7 +111,7 @@ func (s scope) pair(req Merge, role auth.Role) (p pair, err error) {
 	return p, nil
 }
 
-func (p pair) child() *store.Branch {
+func (p pair) child() *model.Branch {
 	if p.upward {
 		return p.source
 	}
@@ -149,23 +149,23 @@ func (s scope) mergeBase(ctx context.Context, p pair, source *Result) (*Result, 
 // record makes the version that was merged the base of the pair's next merge.
 func (p pair) record(result *Result, merged int32) {
 	child := *result.change.Stream.Branches[p.child().Name]
-	child.Base = store.MergeBase{ParentVersion: merged, ChildVersion: result.Version.Number}
+	child.Base = model.MergeBase{ParentVersion: merged, ChildVersion: result.Version.Number}
 	if p.upward {
-		child.Base = store.MergeBase{ParentVersion: result.Version.Number, ChildVersion: merged, IsChild: true}
+		child.Base = model.MergeBase{ParentVersion: result.Version.Number, ChildVersion: merged, IsChild: true}
 	}
 	result.change.Put(child)
 }
 
 // combine returns the change that merges source into head. It has no version if head has it all.
 func (s scope) combine(ctx context.Context, req Merge, base, source, head *Result) (*Result, error) {
-	merged, findings := compat.Merge(base.Schema.Model, source.Schema.Model, head.Schema.Model)
+	merged, findings := compat.Merge(base.Schema.Parsed, source.Schema.Parsed, head.Schema.Parsed)
 	if merged == nil {
 		head.Findings = findings
 		return nil, &RefusedError{Verdict: head.Verdict}
 	}
-	candidate := feed.NewSchema(merged)
+	candidate := model.NewSchema(merged)
 	if candidate.Fingerprint == head.Version.Fingerprint {
-		head.change = store.NewChange(s.stream, store.BranchMerged, head.Branch.Name, store.Note{
+		head.change = store.NewChange(s.stream, model.BranchMerged, head.Branch.Name, model.Note{
 			Author: s.caller.Name, Message: req.Message, SourceBranch: source.Branch.Name, SourceVersion: source.Version.Number,
 		})
 		return head, req.allFired(nil)
@@ -176,7 +176,7 @@ func (s scope) combine(ctx context.Context, req Merge, base, source, head *Resul
 	}
 	verdict.Source, verdict.Findings = head.Source, append(verdict.Findings, findings...)
 	return s.apply(move{
-		kind: store.BranchMerged, branch: *head.Branch, schema: candidate, from: source.Version,
+		kind: model.BranchMerged, branch: *head.Branch, schema: candidate, from: source.Version,
 		verdict: verdict, approval: req.Approval, message: req.Message,
 		remedy: fmt.Sprintf("repeat the call at source_version %d and expected_version %d,", source.Version.Number, head.Version.Number),
 	})

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/streamschema/registry/internal/auth"
-	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/record"
 	"github.com/streamschema/registry/schema"
 )
@@ -12,7 +12,7 @@ import (
 const maxRecords = 1000
 
 // ValidateRecords returns the faults of each record under a version, and that version.
-func (r *Registry) ValidateRecords(ctx context.Context, caller *auth.Caller, ref Ref, records []string) (*store.Version, []schema.Findings, error) {
+func (r *Registry) ValidateRecords(ctx context.Context, caller *auth.Caller, ref Ref, records []string) (*model.Version, []schema.Findings, error) {
 	if len(records) > maxRecords {
 		return nil, nil, Invalid("records", "has more than %d items; send them in several calls", maxRecords)
 	}
@@ -20,7 +20,7 @@ func (r *Registry) ValidateRecords(ctx context.Context, caller *auth.Caller, ref
 	if err != nil {
 		return nil, nil, err
 	}
-	validator, err := record.NewValidator(found.Schema.Model)
+	validator, err := record.NewValidator(found.Schema.Parsed)
 	if err != nil {
 		return nil, nil, err
 	}

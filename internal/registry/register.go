@@ -7,7 +7,7 @@ import (
 
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/feed"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/schema"
 )
@@ -59,7 +59,7 @@ func (r *Registry) register(ctx context.Context, caller *auth.Caller, req Regist
 	if checkOnly {
 		role = auth.Reader
 	}
-	candidate := feed.NewSchema(req.Schema.Schema)
+	candidate := model.NewSchema(req.Schema.Schema)
 	return r.write(ctx, caller, req.Stream, checkOnly, func(s scope) (*Result, error) {
 		// Naming another branch must not make it the new stream's default for ever.
 		if s.stream == nil && req.AllowMissing && (req.Branch == "" || req.Branch == DefaultBranch) {
@@ -82,12 +82,12 @@ func (r *Registry) register(ctx context.Context, caller *auth.Caller, req Regist
 		if err := expectHead(head, req.ExpectedVersion); err != nil {
 			return nil, err
 		}
-		verdict, err := s.judge(ctx, branch, candidate.Model, req.AllowRemoval)
+		verdict, err := s.judge(ctx, branch, candidate.Parsed, req.AllowRemoval)
 		if err != nil {
 			return nil, err
 		}
 		return s.apply(move{
-			kind: store.VersionRegistered, branch: *branch, schema: candidate, source: req.Schema, verdict: verdict, message: req.Message,
+			kind: model.VersionRegistered, branch: *branch, schema: candidate, source: req.Schema, verdict: verdict, message: req.Message,
 			remedy: fmt.Sprintf("call ResetBranch for this schema at expected_version %d,", head.Number),
 		})
 	})
@@ -95,7 +95,7 @@ func (r *Registry) register(ctx context.Context, caller *auth.Caller, req Regist
 
 // existing returns the head if it has the schema, or with reuse the epoch's newest version that
 // has, or else [store.ErrNotFound].
-func (r *Registry) existing(ctx context.Context, branch *store.Branch, candidate *feed.Schema, reuse bool) (*store.Version, error) {
+func (r *Registry) existing(ctx context.Context, branch *model.Branch, candidate *model.Schema, reuse bool) (*model.Version, error) {
 	switch head := branch.Head; {
 	case head.Fingerprint == candidate.Fingerprint:
 		return head, nil

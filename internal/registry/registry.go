@@ -8,6 +8,7 @@ import (
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/feed"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/schema"
@@ -38,14 +39,14 @@ type Ref struct {
 func (r Ref) String() string { return text.Ref(r.Stream, r.Branch, r.Number) }
 
 // RefOf returns the full name of a version.
-func RefOf(v *store.Version) Ref { return Ref{v.Stream, v.Branch, v.Number} }
+func RefOf(v *model.Version) Ref { return Ref{v.Stream, v.Branch, v.Number} }
 
 // Result is what a call found or made. Each call fills in what it has.
 type Result struct {
-	Stream  *store.Stream
-	Branch  *store.Branch
-	Version *store.Version
-	Schema  *feed.Schema
+	Stream  *model.Stream
+	Branch  *model.Branch
+	Version *model.Version
+	Schema  *model.Schema
 	// Created reports whether Version is new.
 	Created bool
 	Verdict
@@ -71,7 +72,7 @@ type scope struct {
 	view   *feed.View
 	name   string
 	// stream is nil if it never existed.
-	stream *store.Stream
+	stream *model.Stream
 }
 
 // look returns a scope on what is in memory, which may be a moment behind.
@@ -98,7 +99,7 @@ func (s scope) permit(role auth.Role, branch string) error {
 
 // anyStream returns the stream, even if it is deleted. The role is checked first, so that an
 // error never tells a stranger what exists.
-func (s scope) anyStream(role auth.Role, branch string) (*store.Stream, error) {
+func (s scope) anyStream(role auth.Role, branch string) (*model.Stream, error) {
 	if err := s.permit(role, branch); err != nil {
 		return nil, err
 	}
@@ -108,7 +109,7 @@ func (s scope) anyStream(role auth.Role, branch string) (*store.Stream, error) {
 	return s.stream, nil
 }
 
-func (s scope) liveStream(role auth.Role, branch string) (*store.Stream, error) {
+func (s scope) liveStream(role auth.Role, branch string) (*model.Stream, error) {
 	stream, err := s.anyStream(role, branch)
 	if err == nil && stream.Deleted() {
 		return nil, errorf(NotFound, "STREAM_DELETED", "stream %s is deleted; undelete it to use it again", s.name)
@@ -117,7 +118,7 @@ func (s scope) liveStream(role auth.Role, branch string) (*store.Stream, error) 
 }
 
 // anyBranch returns a branch of a live stream, even if the branch is deleted.
-func (s scope) anyBranch(role auth.Role, name string) (*store.Branch, error) {
+func (s scope) anyBranch(role auth.Role, name string) (*model.Branch, error) {
 	stream, err := s.liveStream(role, name)
 	if err != nil {
 		return nil, err
@@ -135,7 +136,7 @@ func (s scope) anyBranch(role auth.Role, name string) (*store.Branch, error) {
 	return branch, nil
 }
 
-func (s scope) liveBranch(role auth.Role, name string) (*store.Branch, error) {
+func (s scope) liveBranch(role auth.Role, name string) (*model.Branch, error) {
 	branch, err := s.anyBranch(role, name)
 	if err == nil && branch.Deleted() {
 		return nil, errorf(NotFound, "BRANCH_DELETED", "branch %s@%s is deleted; its versions, 1 to %d, can still be read by number",
@@ -145,7 +146,7 @@ func (s scope) liveBranch(role auth.Role, name string) (*store.Branch, error) {
 }
 
 // version returns a branch's version with its schema; for number 0, the head.
-func (s scope) version(ctx context.Context, branch *store.Branch, number int32) (*Result, error) {
+func (s scope) version(ctx context.Context, branch *model.Branch, number int32) (*Result, error) {
 	if number > branch.Head.Number {
 		return nil, errorf(NotFound, "VERSION_NOT_FOUND", "%s@%s has no version %d; its head is version %d", s.name, branch.Name, number, branch.Head.Number)
 	}

@@ -4,8 +4,7 @@ import (
 	"context"
 
 	"github.com/streamschema/registry/internal/auth"
-	"github.com/streamschema/registry/internal/feed"
-	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -47,13 +46,13 @@ func (r *Registry) Reset(ctx context.Context, caller *auth.Caller, req Reset) (*
 			return nil, err
 		}
 		m := move{
-			kind: store.BranchReset, branch: *branch, source: req.Schema, approval: req.Approval, newEpoch: true,
+			kind: model.BranchReset, branch: *branch, source: req.Schema, approval: req.Approval, newEpoch: true,
 			message: req.Message, remedy: "repeat the call",
 		}
 		if err := s.resetTo(ctx, &m, req); err != nil {
 			return nil, err
 		}
-		if m.verdict, err = s.judge(ctx, branch, m.schema.Model, false); err != nil {
+		if m.verdict, err = s.judge(ctx, branch, m.schema.Parsed, false); err != nil {
 			return nil, err
 		}
 		return s.apply(m)
@@ -63,7 +62,7 @@ func (r *Registry) Reset(ctx context.Context, caller *auth.Caller, req Reset) (*
 // resetTo gives the move its schema.
 func (s scope) resetTo(ctx context.Context, m *move, req Reset) (err error) {
 	if req.Schema != nil {
-		m.schema = feed.NewSchema(req.Schema.Schema)
+		m.schema = model.NewSchema(req.Schema.Schema)
 		return nil
 	}
 	origin := &m.branch
@@ -75,13 +74,13 @@ func (s scope) resetTo(ctx context.Context, m *move, req Reset) (err error) {
 			return err
 		}
 		m.from = origin.Head
-		m.branch.Base = store.MergeBase{ParentVersion: origin.Head.Number, ChildVersion: m.branch.Head.Number + 1}
+		m.branch.Base = model.MergeBase{ParentVersion: origin.Head.Number, ChildVersion: m.branch.Head.Number + 1}
 	}
 	m.schema, err = s.view.Schema(ctx, origin.Head)
 	return err
 }
 
-func (s scope) parentOf(branch *store.Branch, role auth.Role) (*store.Branch, error) {
+func (s scope) parentOf(branch *model.Branch, role auth.Role) (*model.Branch, error) {
 	if branch.Parent == "" {
 		return nil, errorf(Precondition, "NO_PARENT", "%s@%s is the default branch, and has no parent", s.name, branch.Name)
 	}

@@ -27,7 +27,7 @@ func (s scope) mentions(ctx context.Context, word string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return anyFieldName(schema.Struct{Fields: head.Model.Fields}, holds), nil
+	return anyFieldName(schema.Struct{Fields: head.Parsed.Fields}, holds), nil
 }
 
 func anyFieldName(t schema.Type, matches func(string) bool) bool {

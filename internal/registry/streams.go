@@ -10,7 +10,7 @@ import (
 
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/feed"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/schema"
 )
@@ -42,7 +42,7 @@ func (r *Registry) CreateStream(ctx context.Context, caller *auth.Caller, req Ne
 	if granted != DefaultBranch {
 		granted = auth.AllBranches
 	}
-	first := feed.NewSchema(req.Schema.Schema)
+	first := model.NewSchema(req.Schema.Schema)
 	return r.write(ctx, caller, req.Stream, req.ValidateOnly, func(s scope) (*Result, error) {
 		switch err := s.permit(role, granted); {
 		case err != nil:
@@ -56,18 +56,18 @@ func (r *Registry) CreateStream(ctx context.Context, caller *auth.Caller, req Ne
 	})
 }
 
-func (s scope) create(req NewStream, first *feed.Schema) (*Result, error) {
-	now := store.Now()
-	s.stream = &store.Stream{Name: s.name, Description: req.Description, Labels: req.Labels, DefaultBranch: req.Branch, CreateTime: now}
+func (s scope) create(req NewStream, first *model.Schema) (*Result, error) {
+	now := model.Now()
+	s.stream = &model.Stream{Name: s.name, Description: req.Description, Labels: req.Labels, DefaultBranch: req.Branch, CreateTime: now}
 	return s.apply(move{
-		kind: store.StreamCreated, branch: store.Branch{Name: req.Branch, Mode: req.Mode, CreateTime: now},
+		kind: model.StreamCreated, branch: model.Branch{Name: req.Branch, Mode: req.Mode, CreateTime: now},
 		schema: first, source: req.Schema, newEpoch: true, message: req.Message,
 		verdict: Verdict{Against: Ref{Stream: s.name, Branch: req.Branch}},
 	})
 }
 
 // Stream returns a stream.
-func (r *Registry) Stream(ctx context.Context, caller *auth.Caller, name string, showDeleted bool) (*store.Stream, error) {
+func (r *Registry) Stream(ctx context.Context, caller *auth.Caller, name string, showDeleted bool) (*model.Stream, error) {
 	if err := CheckStreamName(name); err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ type StreamFilter struct {
 	ShowDeleted bool
 }
 
-func (f StreamFilter) admits(stream *store.Stream) bool {
+func (f StreamFilter) admits(stream *model.Stream) bool {
 	for key, want := range f.Labels {
 		if got, ok := stream.Labels[key]; !ok || got != want {
 			return false
@@ -102,8 +102,8 @@ func (f StreamFilter) admits(stream *store.Stream) bool {
 }
 
 // Streams lists the streams that the caller may read, by name.
-func (r *Registry) Streams(ctx context.Context, caller *auth.Caller, filter StreamFilter, page Page) (List[*store.Stream], error) {
-	p, err := newPager[*store.Stream](page, filter)
+func (r *Registry) Streams(ctx context.Context, caller *auth.Caller, filter StreamFilter, page Page) (List[*model.Stream], error) {
+	p, err := newPager[*model.Stream](page, filter)
 	if err := firstOf(checkLabels(filter.Labels), err); err != nil {
 		return p.List, err
 	}
@@ -129,7 +129,7 @@ func (r *Registry) Streams(ctx context.Context, caller *auth.Caller, filter Stre
 	return p.List, nil
 }
 
-func streamBytes(s *store.Stream) int {
+func streamBytes(s *model.Stream) int {
 	size := len(s.Description)
 	for key, value := range s.Labels {
 		size += len(key) + len(value) + 8
@@ -178,7 +178,7 @@ func (r *Registry) UpdateStream(ctx context.Context, caller *auth.Caller, req St
 		if err != nil {
 			return nil, err
 		}
-		change := store.NewChange(stream, store.StreamUpdated, "", store.Note{Author: caller.Name})
+		change := store.NewChange(stream, model.StreamUpdated, "", model.Note{Author: caller.Name})
 		var changed []string
 		if req.Description != nil && *req.Description != stream.Description {
 			change.Stream.Description, changed = *req.Description, append(changed, "description")
@@ -207,7 +207,7 @@ func (r *Registry) DeleteStream(ctx context.Context, caller *auth.Caller, name, 
 		if err != nil {
 			return nil, err
 		}
-		change := store.NewChange(stream, store.StreamDeleted, "", store.Note{Author: caller.Name, Reason: reason})
+		change := store.NewChange(stream, model.StreamDeleted, "", model.Note{Author: caller.Name, Reason: reason})
 		change.Stream.DeleteTime = change.Event.Time
 		return &Result{Stream: change.Stream, change: change}, nil
 	})
@@ -226,7 +226,7 @@ func (r *Registry) UndeleteStream(ctx context.Context, caller *auth.Caller, name
 		if !stream.Deleted() {
 			return nil, errorf(AlreadyExists, "STREAM_EXISTS", "stream %s is not deleted", name)
 		}
-		change := store.NewChange(stream, store.StreamUndeleted, "", store.Note{Author: caller.Name, Reason: reason})
+		change := store.NewChange(stream, model.StreamUndeleted, "", model.Note{Author: caller.Name, Reason: reason})
 		change.Stream.DeleteTime = time.Time{}
 		return &Result{Stream: change.Stream, change: change}, nil
 	})

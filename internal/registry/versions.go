@@ -7,7 +7,7 @@ import (
 
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/feed"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 )
 
@@ -52,8 +52,8 @@ type VersionFilter struct {
 }
 
 // Versions lists a branch's versions, even if it is deleted.
-func (r *Registry) Versions(ctx context.Context, caller *auth.Caller, filter VersionFilter, page Page) (List[*store.Version], error) {
-	p, err := newPager[*store.Version](page, filter)
+func (r *Registry) Versions(ctx context.Context, caller *auth.Caller, filter VersionFilter, page Page) (List[*model.Version], error) {
+	p, err := newPager[*model.Version](page, filter)
 	if err := firstOf(checkBranchRef(filter.Stream, filter.Branch), checkNumber("epoch", filter.Epoch), err); err != nil {
 		return p.List, err
 	}
@@ -84,12 +84,12 @@ func (r *Registry) Diff(ctx context.Context, caller *auth.Caller, before, after 
 	if err != nil {
 		return nil, err
 	}
-	return compat.Diff(from.Schema.Model, to.Schema.Model), nil
+	return compat.Diff(from.Schema.Parsed, to.Schema.Parsed), nil
 }
 
 // Schema returns the schema with an id. To a caller who may read no version that has it, there is
 // no such schema.
-func (r *Registry) Schema(ctx context.Context, caller *auth.Caller, id int32) (*feed.Schema, error) {
+func (r *Registry) Schema(ctx context.Context, caller *auth.Caller, id int32) (*model.Schema, error) {
 	if err := required("schema_id", id > 0, ", and is positive"); err != nil {
 		return nil, err
 	}

@@ -7,22 +7,23 @@ import (
 
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/feed"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 )
 
 const cursorPurpose = "cursor"
 
 // Cursor returns the opaque name of a place in the event log.
-func Cursor(p store.Position) string {
+func Cursor(p model.Position) string {
 	return seal(cursorPurpose, binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(p.Revision)), uint64(p.EventID)))
 }
 
-func parseCursor(cursor string) (store.Position, error) {
+func parseCursor(cursor string) (model.Position, error) {
 	raw, ok := unseal(cursorPurpose, cursor)
 	if !ok || len(raw) != 16 {
-		return store.Position{}, Invalid("cursor", "is not the cursor of an event")
+		return model.Position{}, Invalid("cursor", "is not the cursor of an event")
 	}
-	return store.Position{Revision: int64(binary.BigEndian.Uint64(raw)), EventID: int64(binary.BigEndian.Uint64(raw[8:]))}, nil
+	return model.Position{Revision: int64(binary.BigEndian.Uint64(raw)), EventID: int64(binary.BigEndian.Uint64(raw[8:]))}, nil
 }
 
 // Watcher is a cursor over the event log. Replay and live delivery are one path, and nothing is
@@ -32,8 +33,8 @@ type Watcher struct {
 	view   *feed.View
 	filter EventFilter
 	// delivered is the last event returned. read is at or past that, and pending lies between.
-	delivered, read store.Position
-	pending         []store.Event
+	delivered, read model.Position
+	pending         []model.Event
 }
 
 // Watch starts after the event with a cursor or, if that is empty, now.
@@ -74,14 +75,14 @@ func (w *Watcher) seek(ctx context.Context) (err error) {
 }
 
 // Next waits for the next event that the caller, as whoNow finds it then, wants and may see.
-func (w *Watcher) Next(ctx context.Context, whoNow func() (*auth.Caller, error)) (store.Event, error) {
+func (w *Watcher) Next(ctx context.Context, whoNow func() (*auth.Caller, error)) (model.Event, error) {
 	for {
 		caller, err := whoNow()
 		if err == nil {
 			err = w.filter.permit(caller)
 		}
 		if err != nil {
-			return store.Event{}, err
+			return model.Event{}, err
 		}
 		for len(w.pending) > 0 {
 			e := &w.pending[0]
@@ -94,7 +95,7 @@ func (w *Watcher) Next(ctx context.Context, whoNow func() (*auth.Caller, error))
 			err = w.seek(ctx)
 		}
 		if err != nil {
-			return store.Event{}, err
+			return model.Event{}, err
 		}
 	}
 }

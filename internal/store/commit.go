@@ -7,39 +7,40 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/schema"
 )
 
 // Change is one event and all that it does to a stream.
 type Change struct {
 	// Stream is the state to come. Its settings may be edited; for branches, see [Change.Put].
-	Stream *Stream
-	Event  Event
+	Stream *model.Stream
+	Event  model.Event
 	// Schema is that of the event's version, if it has one. KeySchema is set when that version
 	// starts an epoch with a key.
-	Schema, KeySchema *Body
+	Schema, KeySchema *model.Body
 	// Conflict is set by [Store.Commit] if the stream is no longer as the change found it.
 	Conflict bool
 
 	// guard is the position of the stream that the change was made from.
-	guard    Position
-	branches []*Branch
+	guard    model.Position
+	branches []*model.Branch
 }
 
 // NewChange starts a change to a stream. For a new one, before has a name and the zero position.
-func NewChange(before *Stream, kind EventKind, branch string, note Note) *Change {
+func NewChange(before *model.Stream, kind model.EventKind, branch string, note model.Note) *Change {
 	after := *before
-	after.UpdateTime = Now()
+	after.UpdateTime = model.Now()
 	return &Change{
 		Stream: &after,
-		Event:  Event{Kind: kind, Stream: before.Name, Branch: branch, Note: note, Time: after.UpdateTime},
+		Event:  model.Event{Kind: kind, Stream: before.Name, Branch: branch, Note: note, Time: after.UpdateTime},
 		guard:  before.Position,
 	}
 }
 
 // Put adds a branch to the stream, or replaces the one of that name.
-func (c *Change) Put(b Branch) *Branch {
-	branches := make(map[string]*Branch, len(c.Stream.Branches)+1)
+func (c *Change) Put(b model.Branch) *model.Branch {
+	branches := make(map[string]*model.Branch, len(c.Stream.Branches)+1)
 	maps.Copy(branches, c.Stream.Branches)
 	branches[b.Name] = &b
 	c.Stream.Branches, c.branches = branches, append(c.branches, &b)
@@ -51,16 +52,16 @@ func (c *Change) Put(b Branch) *Branch {
 // the position that the log had just before.
 //
 // After an error, either all that did not conflict was stored or nothing was.
-func (s *Store) Commit(ctx context.Context, changes ...*Change) (before Position, err error) {
+func (s *Store) Commit(ctx context.Context, changes ...*Change) (before model.Position, err error) {
 	if before, err = s.commit(ctx, changes); err != nil && s.engine.unblock(ctx, err) {
 		return s.commit(ctx, changes)
 	}
 	return before, err
 }
 
-func (s *Store) commit(ctx context.Context, changes []*Change) (before Position, err error) {
+func (s *Store) commit(ctx context.Context, changes []*Change) (before model.Position, err error) {
 	err = s.use(ctx, "commit", writing, queryTimeout, func(ctx context.Context, c conn) error {
-		b := batch{guards: map[string]Position{}, ids: map[schema.Fingerprint]int32{}}
+		b := batch{guards: map[string]model.Position{}, ids: map[schema.Fingerprint]int32{}}
 		if err := c.run(ctx, append(s.engine.begin(writing), b.lookUp(changes)...)...); err != nil {
 			return err
 		}
@@ -82,7 +83,7 @@ func (s *Store) commit(ctx context.Context, changes []*Change) (before Position,
 // read stays true.
 type batch struct {
 	Counters
-	guards map[string]Position
+	guards map[string]model.Position
 	ids    map[schema.Fingerprint]int32
 	writes []statement
 }
@@ -93,13 +94,13 @@ func (b *batch) lookUp(changes []*Change) []statement {
 	for _, change := range changes {
 		name := change.Stream.Name
 		reads = append(reads, query(func(r row) error {
-			var p Position
+			var p model.Position
 			err := r.Scan(&p.Revision, &p.EventID)
 			b.guards[name] = p
 			return err
 		}, `SELECT revision, event_id FROM streams WHERE name = $1`, name))
 
-		for _, body := range []*Body{change.Schema, change.KeySchema} {
+		for _, body := range []*model.Body{change.Schema, change.KeySchema} {
 			if body == nil {
 				continue
 			}
@@ -119,7 +120,7 @@ func (b *batch) add(change *Change) (err error) {
 	if change.Conflict = b.guards[stream.Name] != change.guard; change.Conflict {
 		return nil
 	}
-	b.Tip = Position{Revision: b.Tip.Revision + 1, EventID: rand.Int64()}
+	b.Tip = model.Position{Revision: b.Tip.Revision + 1, EventID: rand.Int64()}
 	b.guards[stream.Name], stream.Position, change.Event.Position = b.Tip, b.Tip, b.Tip
 	if change.Schema != nil {
 		if change.Event.Version.SchemaID, err = b.idOf(*change.Schema); err != nil {
@@ -140,7 +141,7 @@ func (b *batch) add(change *Change) (err error) {
 }
 
 // idOf returns a schema's id, and stores the schema if it has none yet.
-func (b *batch) idOf(body Body) (int32, error) {
+func (b *batch) idOf(body model.Body) (int32, error) {
 	if id, ok := b.ids[body.Fingerprint]; ok {
 		return id, nil
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"iter"
 	"math"
+
+	"github.com/streamschema/registry/internal/model"
 )
 
 // ErrNotEmpty is returned for a restore into a database that has been written to.
@@ -16,16 +18,16 @@ type Item struct {
 	Counters *Counters
 	Schema   *NumberedBody
 	// Stream comes without its branches.
-	Stream *Stream
+	Stream *model.Stream
 	// Branch needs no more of its head than the stream and the number.
-	Branch *Branch
-	Event  *Event
+	Branch *model.Branch
+	Event  *model.Event
 }
 
 // NumberedBody is a schema with its id.
 type NumberedBody struct {
 	ID int32
-	Body
+	model.Body
 }
 
 // Dump visits the whole database as of one moment, without holding it in memory: the counters, and

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+
+	"github.com/streamschema/registry/internal/model"
 )
 
 // ErrDiverged is returned for a position that is not in the log. The database has been restored
@@ -12,23 +14,23 @@ var ErrDiverged = errors.New("the event log has diverged")
 
 // Update is how the registry stands at one position, or how it differs there from an earlier one.
 type Update struct {
-	Position Position
+	Position model.Position
 	// Streams are those that changed. Each has only the branches that changed.
-	Streams []*Stream
+	Streams []*model.Stream
 	// Events lead up to Position. When there were too many, they are the last ones.
-	Events []Event
+	Events []model.Event
 }
 
 // Tip returns the position of the last event.
-func (s *Store) Tip(ctx context.Context) (Position, error) {
+func (s *Store) Tip(ctx context.Context) (model.Position, error) {
 	var now Counters
 	err := s.use(ctx, "read the revision", reading, probeTimeout, func(ctx context.Context, c conn) error { return c.run(ctx, now.get()) })
 	return now.Tip, err
 }
 
 // Contains returns [ErrDiverged] unless a position is in the log.
-func (s *Store) Contains(ctx context.Context, p Position) error {
-	var found Position
+func (s *Store) Contains(ctx context.Context, p model.Position) error {
+	var found model.Position
 	if err := s.read(ctx, "find an event", findPosition(p.Revision, &found)); err != nil {
 		return err
 	}
@@ -38,16 +40,16 @@ func (s *Store) Contains(ctx context.Context, p Position) error {
 	return nil
 }
 
-func findPosition(revision int64, found *Position) statement {
+func findPosition(revision int64, found *model.Position) statement {
 	return query(into(&found.Revision, &found.EventID), `SELECT revision, event_id FROM events WHERE revision = $1`, revision)
 }
 
 // Since returns all that has changed after a position, as of one moment, with at most maxEvents
 // events. Since the zero position, that is every stream and branch.
-func (s *Store) Since(ctx context.Context, known Position, maxEvents int64) (*Update, error) {
+func (s *Store) Since(ctx context.Context, known model.Position, maxEvents int64) (*Update, error) {
 	var (
 		u        Update
-		branches []*Branch
+		branches []*model.Branch
 	)
 	timeout := queryTimeout
 	if known.Revision == 0 {
@@ -56,7 +58,7 @@ func (s *Store) Since(ctx context.Context, known Position, maxEvents int64) (*Up
 	err := s.use(ctx, "follow the event log", reading, timeout, func(ctx context.Context, c conn) error {
 		var (
 			now   Counters
-			found Position
+			found model.Position
 		)
 		if err := c.run(ctx, append(s.engine.begin(reading), now.get(), findPosition(known.Revision, &found))...); err != nil {
 			return err
@@ -88,7 +90,7 @@ func (s *Store) Since(ctx context.Context, known Position, maxEvents int64) (*Up
 	if err != nil {
 		return nil, err
 	}
-	byName := make(map[string]*Stream, len(u.Streams))
+	byName := make(map[string]*model.Stream, len(u.Streams))
 	for _, stream := range u.Streams {
 		byName[stream.Name] = stream
 	}
@@ -98,7 +100,7 @@ func (s *Store) Since(ctx context.Context, known Position, maxEvents int64) (*Up
 	return &u, nil
 }
 
-func streamsOf(events []Event) []string {
+func streamsOf(events []model.Event) []string {
 	names := make([]string, len(events))
 	for i, e := range events {
 		names[i] = e.Stream

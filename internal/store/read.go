@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"fmt"
+
+	"github.com/streamschema/registry/internal/model"
 )
 
 // Range selects numbered rows.
@@ -21,8 +23,8 @@ func (r Range) order(column string) string {
 }
 
 // Versions returns a branch's versions by number; unless epoch is 0, only those of that epoch.
-func (s *Store) Versions(ctx context.Context, stream, branch string, epoch int32, numbers Range) ([]*Version, error) {
-	var versions []*Version
+func (s *Store) Versions(ctx context.Context, stream, branch string, epoch int32, numbers Range) ([]*model.Version, error) {
+	var versions []*model.Version
 	err := s.read(ctx, "read versions", query(collect(&versions, scanVersion),
 		selectVersions+` WHERE v.stream = $1 AND v.branch = $2 AND v.number BETWEEN $3 AND $4 AND $5 IN (0, v.epoch)`+
 			numbers.order(`v.number`)+` LIMIT $6`,
@@ -31,16 +33,16 @@ func (s *Store) Versions(ctx context.Context, stream, branch string, epoch int32
 }
 
 // EpochStarts returns the first version of each of a branch's epochs, in order.
-func (s *Store) EpochStarts(ctx context.Context, stream, branch string) ([]*Version, error) {
-	var versions []*Version
+func (s *Store) EpochStarts(ctx context.Context, stream, branch string) ([]*model.Version, error) {
+	var versions []*model.Version
 	err := s.read(ctx, "read epochs", query(collect(&versions, scanVersion),
 		selectVersions+` WHERE v.stream = $1 AND v.branch = $2 AND v.starts_epoch ORDER BY v.number`, stream, branch))
 	return versions, err
 }
 
 // NewestWith returns the newest version of a branch, among the given numbers, that has a schema.
-func (s *Store) NewestWith(ctx context.Context, stream, branch string, body Body, first, last int32) (*Version, error) {
-	var versions []*Version
+func (s *Store) NewestWith(ctx context.Context, stream, branch string, body model.Body, first, last int32) (*model.Version, error) {
+	var versions []*model.Version
 	err := s.read(ctx, "find a version by its schema", query(collect(&versions, scanVersion),
 		selectVersions+` WHERE v.schema_id = (SELECT id FROM schemas WHERE fingerprint = $1)
 			AND v.stream = $2 AND v.branch = $3 AND v.number BETWEEN $4 AND $5 ORDER BY v.number DESC LIMIT 1`,
@@ -55,19 +57,19 @@ func (s *Store) NewestWith(ctx context.Context, stream, branch string, body Body
 }
 
 // Events returns events by revision; unless stream is empty, only that stream's.
-func (s *Store) Events(ctx context.Context, stream string, revisions Range) ([]Event, error) {
+func (s *Store) Events(ctx context.Context, stream string, revisions Range) ([]model.Event, error) {
 	sql, args := selectEvents+` WHERE e.revision BETWEEN $1 AND $2`, []any{revisions.First, revisions.Last, revisions.Limit}
 	if stream != "" {
 		sql, args = sql+` AND e.stream = $4`, append(args, stream)
 	}
-	var events []Event
+	var events []model.Event
 	err := s.read(ctx, "read events", query(collect(&events, scanEvent), sql+revisions.order(`e.revision`)+` LIMIT $3`, args...))
 	return events, err
 }
 
 // Schemas returns the schemas with these ids, in the same order.
-func (s *Store) Schemas(ctx context.Context, ids ...int32) ([]Body, error) {
-	bodies := make([]Body, 0, len(ids))
+func (s *Store) Schemas(ctx context.Context, ids ...int32) ([]model.Body, error) {
+	bodies := make([]model.Body, 0, len(ids))
 	reads := make([]statement, len(ids))
 	for i, id := range ids {
 		reads[i] = query(collect(&bodies, scanBody), `SELECT fingerprint, canonical FROM schemas WHERE id = $1`, id)
@@ -81,11 +83,11 @@ func (s *Store) Schemas(ctx context.Context, ids ...int32) ([]Body, error) {
 	return bodies, nil
 }
 
-func scanBody(r row) (Body, error) { return scanBodyAnd(r) }
+func scanBody(r row) (model.Body, error) { return scanBodyAnd(r) }
 
-func scanBodyAnd(r row, more ...any) (Body, error) {
+func scanBodyAnd(r row, more ...any) (model.Body, error) {
 	var (
-		body        Body
+		body        model.Body
 		fingerprint []byte
 	)
 	err := r.Scan(append([]any{&fingerprint, &body.Canonical}, more...)...)
@@ -93,17 +95,10 @@ func scanBodyAnd(r row, more ...any) (Body, error) {
 	return body, err
 }
 
-// Use is a version that has some schema, or the first of an epoch that has it as key schema.
-type Use struct {
-	Stream, Branch string
-	Number, Epoch  int32
-	AsKey          bool
-}
-
 // Uses returns where a schema is used, by stream, branch and number.
-func (s *Store) Uses(ctx context.Context, schemaID int32) ([]Use, error) {
-	var uses []Use
-	err := s.read(ctx, "find a schema's uses", query(collect(&uses, func(r row) (u Use, err error) {
+func (s *Store) Uses(ctx context.Context, schemaID int32) ([]model.Use, error) {
+	var uses []model.Use
+	err := s.read(ctx, "find a schema's uses", query(collect(&uses, func(r row) (u model.Use, err error) {
 		err = r.Scan(&u.Stream, &u.Branch, &u.Number, &u.Epoch, &u.AsKey)
 		return u, err
 	}), `

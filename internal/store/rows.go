@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/streamschema/registry/internal/model"
 )
 
 // This file maps the model to rows and back.
@@ -17,7 +19,7 @@ const putStreamSQL = `
 		description = excluded.description, labels = excluded.labels, update_time = excluded.update_time,
 		delete_time = excluded.delete_time, revision = excluded.revision, event_id = excluded.event_id`
 
-func putStream(s *Stream) statement {
+func putStream(s *model.Stream) statement {
 	labels, _ := json.Marshal(s.Labels, json.Deterministic(true)) // fails only on invalid UTF-8, which is refused before
 	return exec(putStreamSQL, s.Name, s.Description, string(labels), s.DefaultBranch,
 		s.CreateTime.UnixMicro(), s.UpdateTime.UnixMicro(), optionalMicros(s.DeleteTime), s.Position.Revision, s.Position.EventID)
@@ -26,9 +28,9 @@ func putStream(s *Stream) statement {
 const selectStreams = `
 	SELECT name, description, labels, default_branch, create_time, update_time, delete_time, revision, event_id FROM streams`
 
-func scanStream(r row) (*Stream, error) {
+func scanStream(r row) (*model.Stream, error) {
 	var (
-		s                = &Stream{Branches: map[string]*Branch{}}
+		s                = &model.Stream{Branches: map[string]*model.Branch{}}
 		labels           string
 		created, updated int64
 		deleted          *int64
@@ -56,7 +58,7 @@ const putBranchSQL = `
 		base_is_child = excluded.base_is_child, first_version = excluded.first_version, epoch_start = excluded.epoch_start, head = excluded.head,
 		create_time = excluded.create_time, delete_time = excluded.delete_time, revision = excluded.revision`
 
-func putBranch(b *Branch, revision int64) statement {
+func putBranch(b *model.Branch, revision int64) statement {
 	return exec(putBranchSQL, b.Head.Stream, b.Name, string(b.Mode), b.Parent, b.ParentVersion,
 		b.Base.ParentVersion, b.Base.ChildVersion, b.Base.IsChild, b.FirstVersion, b.EpochStart, b.Head.Number,
 		b.CreateTime.UnixMicro(), optionalMicros(b.DeleteTime), revision)
@@ -68,9 +70,9 @@ const selectBranches = `
 	FROM branches b
 	JOIN versions v ON v.stream = b.stream AND v.branch = b.name AND v.number = b.head` + joinVersionDetails
 
-func scanBranch(r row) (*Branch, error) {
+func scanBranch(r row) (*model.Branch, error) {
 	var (
-		b       Branch
+		b       model.Branch
 		created int64
 		deleted *int64
 	)
@@ -81,7 +83,7 @@ func scanBranch(r row) (*Branch, error) {
 }
 
 // insertEvent returns the statements that store an event and its version.
-func insertEvent(e Event) []statement {
+func insertEvent(e model.Event) []statement {
 	var number int32
 	if e.Version != nil {
 		number = e.Version.Number
@@ -115,18 +117,18 @@ const (
 		LEFT JOIN schemas s ON s.id = v.schema_id`
 )
 
-func scanEvent(r row) (Event, error) { return scanEventAnd(r) }
+func scanEvent(r row) (model.Event, error) { return scanEventAnd(r) }
 
-func scanVersion(r row) (*Version, error) {
+func scanVersion(r row) (*model.Version, error) {
 	e, err := scanEventAnd(r)
 	return e.Version, err
 }
 
 // scanEventAnd scans eventColumns, and the columns after them into more.
-func scanEventAnd(r row, more ...any) (Event, error) {
+func scanEventAnd(r row, more ...any) (model.Event, error) {
 	var (
-		e            Event
-		v            Version
+		e            model.Event
+		v            model.Version
 		acknowledged string
 		created      int64
 		fingerprint  []byte
@@ -136,7 +138,7 @@ func scanEventAnd(r row, more ...any) (Event, error) {
 		&e.Author, &e.Message, &e.Reason, &acknowledged, &e.SourceBranch, &e.SourceVersion, &created,
 		&v.Epoch, &v.StartsEpoch, &v.SchemaID, &v.KeySchemaID, &fingerprint,
 	}, more...)...); err != nil {
-		return Event{}, err
+		return model.Event{}, err
 	}
 	e.Time = timeOf(&created)
 	if acknowledged != "" {
@@ -149,19 +151,13 @@ func scanEventAnd(r row, more ...any) (Event, error) {
 	return e, nil
 }
 
-// Attach makes v the event's version, and gives it the event's particulars.
-func (e *Event) Attach(v *Version) {
-	v.Stream, v.Branch, v.Origin, v.Note, v.Time = e.Stream, e.Branch, e.Kind, e.Note, e.Time
-	e.Version = v
-}
-
-func insertSchema(id int32, body Body) statement {
+func insertSchema(id int32, body model.Body) statement {
 	return exec(`INSERT INTO schemas (id, fingerprint, canonical) VALUES ($1, $2, $3)`, id, body.Fingerprint[:], body.Canonical)
 }
 
 // Counters are the last event and the last schema id.
 type Counters struct {
-	Tip          Position
+	Tip          model.Position
 	LastSchemaID int32
 }
 
@@ -172,9 +168,6 @@ func (c *Counters) get() statement {
 func (c *Counters) put() statement {
 	return exec(`UPDATE counters SET revision = $1, event_id = $2, last_schema_id = $3`, c.Tip.Revision, c.Tip.EventID, c.LastSchemaID)
 }
-
-// Now returns the time, as precisely as it is stored.
-func Now() time.Time { return time.UnixMicro(time.Now().UnixMicro()).UTC() }
 
 func optionalMicros(t time.Time) *int64 {
 	if t.IsZero() {

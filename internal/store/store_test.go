@@ -17,6 +17,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
 	"github.com/streamschema/registry/migrations"
 )
@@ -41,16 +42,16 @@ func (s *Store) mustExec(t *testing.T, sql string) {
 }
 
 // next returns the change that gives a stream's branch master another version.
-func next(stream *Stream, canonical string) *Change {
-	change := NewChange(stream, VersionRegistered, "master", Note{Author: "a", Message: "m", Reason: "r", Acknowledged: []string{"X", "Y"}})
+func next(stream *model.Stream, canonical string) *Change {
+	change := NewChange(stream, model.VersionRegistered, "master", model.Note{Author: "a", Message: "m", Reason: "r", Acknowledged: []string{"X", "Y"}})
 	change.Stream.CreateTime = change.Event.Time
-	version := &Version{Number: 1, Epoch: 1, Fingerprint: sha256.Sum256([]byte(canonical))}
+	version := &model.Version{Number: 1, Epoch: 1, Fingerprint: sha256.Sum256([]byte(canonical))}
 	if branch := stream.Branches["master"]; branch != nil {
 		version.Number, change.Stream.CreateTime = branch.Head.Number+1, stream.CreateTime
 	}
-	change.Schema = &Body{version.Fingerprint, []byte(canonical)}
+	change.Schema = &model.Body{Fingerprint: version.Fingerprint, Canonical: []byte(canonical)}
 	change.Event.Attach(version)
-	change.Put(Branch{Name: "master", Mode: compat.Full, EpochStart: 1, Head: version, Base: MergeBase{1, 2, true}, CreateTime: change.Event.Time})
+	change.Put(model.Branch{Name: "master", Mode: compat.Full, EpochStart: 1, Head: version, Base: model.MergeBase{ParentVersion: 1, ChildVersion: 2, IsChild: true}, CreateTime: change.Event.Time})
 	return change
 }
 
@@ -64,8 +65,8 @@ func commit(t *testing.T, s *Store, changes ...*Change) {
 func TestAConflictInABatchLeavesNoTrace(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, location string) {
 		s := open(t, location)
-		a := &Stream{Name: "a", Labels: map[string]string{"k": "v"}}
-		first, rival, other := next(a, "one"), next(a, "two"), next(&Stream{Name: "b"}, "three")
+		a := &model.Stream{Name: "a", Labels: map[string]string{"k": "v"}}
+		first, rival, other := next(a, "one"), next(a, "two"), next(&model.Stream{Name: "b"}, "three")
 		commit(t, s, first, rival, other)
 		if first.Conflict || !rival.Conflict || other.Conflict {
 			t.Fatalf("conflicts: %v %v %v", first.Conflict, rival.Conflict, other.Conflict)
@@ -73,11 +74,11 @@ func TestAConflictInABatchLeavesNoTrace(t *testing.T) {
 		if other.Event.Revision != 2 || other.Event.Version.SchemaID != 2 {
 			t.Errorf("revision %d, schema id %d", other.Event.Revision, other.Event.Version.SchemaID)
 		}
-		got, err := s.Since(t.Context(), Position{}, 10)
+		got, err := s.Since(t.Context(), model.Position{}, 10)
 		if err != nil {
 			t.Fatal(err)
 		}
-		want := &Update{other.Event.Position, []*Stream{first.Stream, other.Stream}, []Event{first.Event, other.Event}}
+		want := &Update{other.Event.Position, []*model.Stream{first.Stream, other.Stream}, []model.Event{first.Event, other.Event}}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Error(diff)
 		}
@@ -87,12 +88,12 @@ func TestAConflictInABatchLeavesNoTrace(t *testing.T) {
 func TestAFailedCommitStoresNothing(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, location string) {
 		s := open(t, location)
-		bad := next(&Stream{Name: "b"}, "two")
+		bad := next(&model.Stream{Name: "b"}, "two")
 		bad.Event.Version.Epoch = 0
-		if _, err := s.Commit(t.Context(), next(&Stream{Name: "a"}, "one"), bad); err == nil || errors.Is(err, ErrUnavailable) {
+		if _, err := s.Commit(t.Context(), next(&model.Stream{Name: "a"}, "one"), bad); err == nil || errors.Is(err, ErrUnavailable) {
 			t.Fatalf("err = %v", err)
 		}
-		again := next(&Stream{Name: "a"}, "one")
+		again := next(&model.Stream{Name: "a"}, "one")
 		commit(t, s, again)
 		if again.Conflict || again.Event.Revision != 1 || again.Event.Version.SchemaID != 1 {
 			t.Errorf("got %+v", again.Event)
@@ -111,7 +112,7 @@ func TestAWriterThatFallsSilentDoesNotBlockTheOthers(t *testing.T) {
 	if _, err := silent.Exec(t.Context(), `BEGIN; SELECT 1 FROM counters FOR UPDATE`); err != nil {
 		t.Fatal(err)
 	}
-	commit(t, s, next(&Stream{Name: "a"}, "one"))
+	commit(t, s, next(&model.Stream{Name: "a"}, "one"))
 }
 
 func TestSince(t *testing.T) {
@@ -119,7 +120,7 @@ func TestSince(t *testing.T) {
 		s := open(t, location)
 		var changes []*Change
 		for _, name := range []string{"a", "b", "c", "d"} {
-			changes = append(changes, next(&Stream{Name: name}, name))
+			changes = append(changes, next(&model.Stream{Name: name}, name))
 		}
 		commit(t, s, changes...)
 		known := changes[0].Event.Position
@@ -127,7 +128,7 @@ func TestSince(t *testing.T) {
 		if err != nil || len(u.Streams) != 3 || len(u.Events) != 1 || u.Events[0].Stream != "d" {
 			t.Errorf("past the limit on events: %+v, %v", u, err)
 		}
-		for _, lost := range []Position{{known.Revision, known.EventID + 1}, {9, 9}} {
+		for _, lost := range []model.Position{{Revision: known.Revision, EventID: known.EventID + 1}, {Revision: 9, EventID: 9}} {
 			if _, err := s.Since(t.Context(), lost, 10); !errors.Is(err, ErrDiverged) {
 				t.Errorf("since %v: err = %v", lost, err)
 			}

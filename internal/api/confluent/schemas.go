@@ -43,7 +43,7 @@ func (a *api) schemaByID(r request) (entry, error) {
 	if err != nil {
 		return entry{}, err
 	}
-	return entry{Schema: avroOf(found.Model)}, nil
+	return entry{Schema: avroOf(found.Parsed)}, nil
 }
 
 // versionsByID puts a subject's newest version first: some clients take the first for the one that

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry"
-	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/internal/text"
 )
 
@@ -26,7 +26,7 @@ func (s subject) String() string {
 	return strings.ReplaceAll(s.Ref.String(), "/", "~") + "-value"
 }
 
-func subjectOf(stream *store.Stream, branch string, key bool) subject {
+func subjectOf(stream *model.Stream, branch string, key bool) subject {
 	if branch == stream.DefaultBranch {
 		branch = ""
 	}
@@ -45,7 +45,7 @@ func (r request) subject() (s subject, err error) {
 }
 
 // branch returns the request's subject, and its branch as that is now.
-func (a *api) branch(r request) (subject, *store.Branch, error) {
+func (a *api) branch(r request) (subject, *model.Branch, error) {
 	s, err := r.subject()
 	if err != nil {
 		return s, nil, err
@@ -124,11 +124,11 @@ func (a *api) version(r request) (entry, error) {
 	if err != nil {
 		return entry{}, err
 	}
-	return entry{s.String(), found.Version.SchemaID, found.Version.Number, avroOf(found.Schema.Model)}, nil
+	return entry{s.String(), found.Version.SchemaID, found.Version.Number, avroOf(found.Schema.Parsed)}, nil
 }
 
 // keyVersion returns an epoch's key schema; for 0, the current one's.
-func (a *api) keyVersion(r request, s subject, branch *store.Branch, epoch int32) (entry, error) {
+func (a *api) keyVersion(r request, s subject, branch *model.Branch, epoch int32) (entry, error) {
 	version := branch.Head
 	if epoch != 0 && epoch != version.Epoch {
 		epochs, err := a.registry.Epochs(r.Context(), r.caller, s.Stream, s.Branch)
@@ -144,7 +144,7 @@ func (a *api) keyVersion(r request, s subject, branch *store.Branch, epoch int32
 	if err != nil {
 		return entry{}, err
 	}
-	return entry{s.String(), version.KeySchemaID, version.Epoch, avroOf(key.Model)}, nil
+	return entry{s.String(), version.KeySchemaID, version.Epoch, avroOf(key.Parsed)}, nil
 }
 
 type config struct {

@@ -5,8 +5,8 @@ import (
 	"net/http"
 
 	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry"
-	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/schema"
 )
@@ -34,7 +34,7 @@ type comparePage struct {
 	Diff          outcome
 	// Made is the second version, if it followed straight on from the first. That is history, and
 	// is not judged again.
-	Made *store.Version
+	Made *model.Version
 	// Question is what Answer answers, or empty. Merge says that Answer's changes are a merge's.
 	Question string
 	Answer   outcome
@@ -56,7 +56,7 @@ func (c *site) compare(w http.ResponseWriter, r request) error {
 		return err
 	}
 	page.Before, page.After = registry.RefOf(a.Version).String(), registry.RefOf(b.Version).String()
-	page.Diff = outcomeOf(nil, compat.Diff(a.Schema.Model, b.Schema.Model))
+	page.Diff = outcomeOf(nil, compat.Diff(a.Schema.Parsed, b.Schema.Parsed))
 	if a.Stream.Name == b.Stream.Name && a.Branch.Name == b.Branch.Name && b.Version.Number == a.Version.Number+1 {
 		page.Made = b.Version
 	} else if a.Version.Number == a.Branch.Head.Number && !a.Branch.Deleted() {
@@ -82,7 +82,7 @@ func (c *site) askTheGate(r request, page *comparePage, a, b *registry.Result) e
 		}
 	}
 	verdict, err := c.registry.Check(r.Context(), r.caller, registry.Registration{
-		Stream: a.Stream.Name, Branch: a.Branch.Name, Schema: &schema.Source{Schema: b.Schema.Model},
+		Stream: a.Stream.Name, Branch: a.Branch.Name, Schema: &schema.Source{Schema: b.Schema.Parsed},
 	})
 	page.Question, page.Answer = "Registering the second on "+text.Ref(a.Stream.Name, a.Branch.Name, 0), outcomeOf(verdict.Findings, nil)
 	return err

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/streamschema/registry/internal/auth"
-	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/text"
 )
 
@@ -40,13 +40,13 @@ type graphLink struct {
 }
 
 type dot struct {
-	*store.Version
+	*model.Version
 	X, Y, Colour int
 }
 
 // draw lays out the versions that some events made. The events are newest first.
-func draw(caller *auth.Caller, stream *store.Stream, events []store.Event) graph {
-	events = slices.DeleteFunc(slices.Clone(events), func(e store.Event) bool { return e.Version == nil })
+func draw(caller *auth.Caller, stream *model.Stream, events []model.Event) graph {
+	events = slices.DeleteFunc(slices.Clone(events), func(e model.Event) bool { return e.Version == nil })
 	slices.Reverse(events)
 	g := graph{Width: graphWidth}
 	// A lane that began before these events starts at the left edge.
@@ -74,13 +74,13 @@ func draw(caller *auth.Caller, stream *store.Stream, events []store.Event) graph
 			}
 			target := *laneOf(e.Branch)
 			colour := target.Colour
-			if e.Kind == store.BranchMerged {
+			if e.Kind == model.BranchMerged {
 				colour = source.Colour
 			}
 			// The link leaves at once, so that it cannot seem to come from a later version.
 			bend := min(x-fromX, step)
 			path := fmt.Sprintf("M%d %d C%d %d %d %d %d %d H%d", fromX, source.Y, fromX+bend/2, source.Y, fromX+bend/2, target.Y, fromX+bend, target.Y, x)
-			if e.Kind != store.BranchCreated {
+			if e.Kind != model.BranchCreated {
 				path = fmt.Sprintf("M%d %d C%d %d %d %d %d %d", fromX, source.Y, (fromX+x)/2, source.Y, (fromX+x)/2, target.Y, x, target.Y)
 			}
 			g.Links = append(g.Links, graphLink{path, colour})

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/text"
 )
 
@@ -19,7 +19,7 @@ func helpers() template.FuncMap {
 		"plain": text.Printable,
 		"when":  func(t time.Time) string { return t.Format("2 Jan 2006, 15:04 UTC") },
 		"prior": func(number int32) int32 { return number - 1 },
-		"origin": func(v *store.Version) string {
+		"origin": func(v *model.Version) string {
 			_, verb, _ := strings.Cut(string(v.Origin), "_")
 			return strings.ToLower(verb)
 		},

@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry"
-	"github.com/streamschema/registry/internal/store"
 )
 
 const pageSize = 50
@@ -17,14 +17,14 @@ type streamsPage struct {
 }
 
 type streamRow struct {
-	*store.Stream
+	*model.Stream
 	// Head is nil if the caller may not read the default branch.
-	Head     *store.Version
+	Head     *model.Version
 	Branches int
 }
 
-func liveBranches(r request, stream *store.Stream) []*store.Branch {
-	return slices.DeleteFunc(registry.VisibleBranches(r.caller, stream), (*store.Branch).Deleted)
+func liveBranches(r request, stream *model.Stream) []*model.Branch {
+	return slices.DeleteFunc(registry.VisibleBranches(r.caller, stream), (*model.Branch).Deleted)
 }
 
 func (c *site) streams(w http.ResponseWriter, r request) error {
@@ -47,13 +47,13 @@ func (c *site) streams(w http.ResponseWriter, r request) error {
 }
 
 type streamPage struct {
-	*store.Stream
-	Branches []*store.Branch
+	*model.Stream
+	Branches []*model.Branch
 	Graph    graph
 	// Older pages the graph, and Next the history of Branch.
 	Older, Next string
-	Branch      *store.Branch
-	History     []*store.Version
+	Branch      *model.Branch
+	History     []*model.Version
 }
 
 func (c *site) stream(w http.ResponseWriter, r request) error {

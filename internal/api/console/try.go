@@ -62,7 +62,7 @@ func (c *site) try(w http.ResponseWriter, r request) error {
 		if head, err = c.registry.Version(r.Context(), r.caller, registry.Ref{Stream: page.Stream, Branch: page.Branch}, false); err != nil {
 			return err
 		}
-		page.Head, page.Text = head.Version.Number, editable(head.Schema.Model)
+		page.Head, page.Text = head.Version.Number, editable(head.Schema.Parsed)
 	}
 	if page.Checked {
 		verdict, err := c.registry.Check(r.Context(), r.caller, registry.Registration{

@@ -43,7 +43,7 @@ func (c *site) version(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	s := found.Schema.Model
+	s := found.Schema.Parsed
 	page := versionPage{Result: found, Ref: registry.RefOf(found.Version).String(), Filter: r.query("q")}
 	roles := map[string][]string{}
 	for i, name := range s.KeyFieldNames {

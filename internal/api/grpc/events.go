@@ -7,8 +7,8 @@ import (
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry"
-	"github.com/streamschema/registry/internal/store"
 )
 
 func (s *service) ListEvents(ctx context.Context, req *pb.ListEventsRequest) (*pb.ListEventsResponse, error) {
@@ -35,7 +35,7 @@ func (s *service) Watch(req *pb.WatchRequest, stream grpc.ServerStreamingServer[
 	// The token is looked up again and again, since a watch may outlast its grants.
 	whoNow := func() (*auth.Caller, error) { return authenticate(ctx, s.tokens) }
 	for err == nil {
-		var e store.Event
+		var e model.Event
 		if e, err = watcher.Next(ctx, whoNow); err == nil {
 			err = stream.Send(&pb.WatchResponse{Event: eventMessage(e)})
 		}

@@ -7,9 +7,8 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
-	"github.com/streamschema/registry/internal/feed"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry"
-	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/internal/wire"
 	"github.com/streamschema/registry/schema"
 )
@@ -61,14 +60,14 @@ func approvalOf(req interface {
 	return registry.Approval{Acknowledge: req.GetAcknowledge(), Reason: req.GetReason()}
 }
 
-func streamMessage(s *store.Stream) *pb.Stream {
+func streamMessage(s *model.Stream) *pb.Stream {
 	return &pb.Stream{
 		Name: s.Name, Description: s.Description, Labels: s.Labels, DefaultBranch: s.DefaultBranch,
 		CreateTime: timestamp(s.CreateTime), UpdateTime: timestamp(s.UpdateTime), DeleteTime: timestamp(s.DeleteTime),
 	}
 }
 
-func branchMessage(b *store.Branch) *pb.Branch {
+func branchMessage(b *model.Branch) *pb.Branch {
 	return &pb.Branch{
 		Stream: b.Head.Stream, Name: b.Name, Mode: wire.Mode(b.Mode), Parent: b.Parent, ParentVersion: b.ParentVersion,
 		HeadVersion: b.Head.Number, Epoch: b.Head.Epoch, CreateTime: timestamp(b.CreateTime), DeleteTime: timestamp(b.DeleteTime),
@@ -76,7 +75,7 @@ func branchMessage(b *store.Branch) *pb.Branch {
 }
 
 // versionMessage returns a version without its schema.
-func versionMessage(v *store.Version) *pb.Version {
+func versionMessage(v *model.Version) *pb.Version {
 	return &pb.Version{
 		Stream: v.Stream, Branch: v.Branch, Number: v.Number, Epoch: v.Epoch,
 		SchemaId: v.SchemaID, KeySchemaId: v.KeySchemaID, Fingerprint: v.Fingerprint.String(),
@@ -97,13 +96,13 @@ func fullVersion(result *registry.Result, asJSON bool) *pb.Version {
 }
 
 // schemaMessage returns a message that is good only for sending.
-func schemaMessage(s *feed.Schema) *pb.StreamSchema {
+func schemaMessage(s *model.Schema) *pb.StreamSchema {
 	m := new(pb.StreamSchema)
-	standFor(m, wire.MarshalSchema(s.Model))
+	standFor(m, wire.MarshalSchema(s.Parsed))
 	return m
 }
 
-func eventMessage(e store.Event) *pb.Event {
+func eventMessage(e model.Event) *pb.Event {
 	m := &pb.Event{
 		Cursor: registry.Cursor(e.Position), Revision: e.Revision, Kind: wire.EventKind(string(e.Kind)),
 		Stream: e.Stream, Branch: e.Branch, ReplayRequired: e.ReplayRequired(), CreateTime: timestamp(e.Time),

@@ -6,7 +6,7 @@ import (
 	"github.com/maypok86/otter/v2"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -19,7 +19,7 @@ type replies struct {
 // A replyKey has a version or else a fingerprint. No restore can change what either stands for,
 // as it can a number or an id.
 type replyKey struct {
-	version     *store.Version
+	version     *model.Version
 	fingerprint schema.Fingerprint
 	asJSON      bool
 }

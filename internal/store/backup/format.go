@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 )
 
@@ -69,7 +70,7 @@ type mergeBase struct {
 
 type event struct {
 	Position position        `json:"position"`
-	Kind     store.EventKind `json:"kind"`
+	Kind     model.EventKind `json:"kind"`
 	Stream   string          `json:"stream"`
 	Branch   string          `json:"branch,omitzero"`
 	Note     note            `json:"note"`
@@ -118,28 +119,28 @@ func lineOf(item store.Item) (l line) {
 
 func (l line) item() (item store.Item) {
 	if c := l.Counters; c != nil {
-		item.Counters = &store.Counters{Tip: store.Position(c.Tip), LastSchemaID: c.LastSchemaID}
+		item.Counters = &store.Counters{Tip: model.Position(c.Tip), LastSchemaID: c.LastSchemaID}
 	}
 	if s := l.Schema; s != nil {
 		canonical := []byte(s.Canonical)
-		item.Schema = &store.NumberedBody{ID: s.ID, Body: store.Body{Fingerprint: sha256.Sum256(canonical), Canonical: canonical}}
+		item.Schema = &store.NumberedBody{ID: s.ID, Body: model.Body{Fingerprint: sha256.Sum256(canonical), Canonical: canonical}}
 	}
 	if s := l.Stream; s != nil {
-		item.Stream = &store.Stream{
+		item.Stream = &model.Stream{
 			Name: s.Name, Description: s.Description, Labels: s.Labels, DefaultBranch: s.DefaultBranch,
-			CreateTime: s.CreateTime, UpdateTime: s.UpdateTime, DeleteTime: s.DeleteTime, Position: store.Position(s.Position),
+			CreateTime: s.CreateTime, UpdateTime: s.UpdateTime, DeleteTime: s.DeleteTime, Position: model.Position(s.Position),
 		}
 	}
 	if b := l.Branch; b != nil {
-		item.Branch = &store.Branch{
-			Name: b.Name, Mode: b.Mode, Parent: b.Parent, ParentVersion: b.ParentVersion, Base: store.MergeBase(b.Base),
-			FirstVersion: b.FirstVersion, EpochStart: b.EpochStart, Head: &store.Version{Stream: b.Stream, Number: b.Head}, CreateTime: b.CreateTime, DeleteTime: b.DeleteTime,
+		item.Branch = &model.Branch{
+			Name: b.Name, Mode: b.Mode, Parent: b.Parent, ParentVersion: b.ParentVersion, Base: model.MergeBase(b.Base),
+			FirstVersion: b.FirstVersion, EpochStart: b.EpochStart, Head: &model.Version{Stream: b.Stream, Number: b.Head}, CreateTime: b.CreateTime, DeleteTime: b.DeleteTime,
 		}
 	}
 	if e := l.Event; e != nil {
-		item.Event = &store.Event{Position: store.Position(e.Position), Kind: e.Kind, Stream: e.Stream, Branch: e.Branch, Note: store.Note(e.Note), Time: e.Time}
+		item.Event = &model.Event{Position: model.Position(e.Position), Kind: e.Kind, Stream: e.Stream, Branch: e.Branch, Note: model.Note(e.Note), Time: e.Time}
 		if v := e.Version; v != nil {
-			item.Event.Attach(&store.Version{Number: v.Number, Epoch: v.Epoch, StartsEpoch: v.StartsEpoch, SchemaID: v.SchemaID, KeySchemaID: v.KeySchemaID})
+			item.Event.Attach(&model.Version{Number: v.Number, Epoch: v.Epoch, StartsEpoch: v.StartsEpoch, SchemaID: v.SchemaID, KeySchemaID: v.KeySchemaID})
 		}
 	}
 	return item

@@ -1,0 +1,59 @@
+package model
+
+import "time"
+
+// Position is a place in the event log: that of an event, or the zero value before the first.
+type Position struct {
+	Revision int64
+	// EventID is random. It tells apart two events that had one revision, as after a restore.
+	EventID int64
+}
+
+// Note says who made a change, why, and from what.
+type Note struct {
+	Author, Message, Reason string
+	Acknowledged            []string
+	SourceBranch            string
+	SourceVersion           int32
+}
+
+// EventKind says what an event did. Its values are stored.
+type EventKind string
+
+// The kinds of event.
+const (
+	StreamCreated     EventKind = "STREAM_CREATED"
+	StreamUpdated     EventKind = "STREAM_UPDATED"
+	StreamDeleted     EventKind = "STREAM_DELETED"
+	StreamUndeleted   EventKind = "STREAM_UNDELETED"
+	BranchCreated     EventKind = "BRANCH_CREATED"
+	BranchUpdated     EventKind = "BRANCH_UPDATED"
+	BranchDeleted     EventKind = "BRANCH_DELETED"
+	BranchReset       EventKind = "BRANCH_RESET"
+	BranchMerged      EventKind = "BRANCH_MERGED"
+	VersionRegistered EventKind = "VERSION_REGISTERED"
+)
+
+// Event is one committed change.
+type Event struct {
+	Position
+	Kind   EventKind
+	Stream string
+	Branch string // empty when the event concerns the whole stream
+	Note
+	Time time.Time
+	// Version is the version that the event made, if any.
+	Version *Version
+}
+
+// ReplayRequired reports whether the event ended an epoch, so that consumers must replay.
+func (e Event) ReplayRequired() bool {
+	return e.Version != nil && e.Version.StartsEpoch && e.Version.Epoch > 1
+}
+
+// Attach makes v the event's version, and copies to it who made it, when and why.
+func (e *Event) Attach(v *Version) {
+	v.Stream, v.Branch = e.Stream, e.Branch
+	v.Origin, v.Note, v.Time = e.Kind, e.Note, e.Time
+	e.Version = v
+}
