@@ -58,7 +58,7 @@ func weight(canonical []byte) uint32 { return uint32(2*len(canonical)) + entryOv
 
 func newSchemaCache(s *store.Store, budget uint64) *schemaCache {
 	return &schemaCache{
-		store: s, budget: budget, superseded: &newest{budget: budget / 2},
+		store: s, budget: budget, superseded: newNewest(budget / 2),
 		cache: otter.Must(&otter.Options[schema.Fingerprint, *cachedSchema]{
 			MaximumWeight: max(budget, 1),
 			Weigher:       func(_ schema.Fingerprint, s *cachedSchema) uint32 { return weight(s.Canonical) },

@@ -1,49 +1,52 @@
 package feed
 
 import (
+	"math"
 	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/schema"
 )
 
-// newest keeps the bodies that came last, at least half a budget's worth. A cache that goes by
-// popularity would turn newcomers away.
+// newest keeps the bodies that came last, up to a budget in bytes. The other caches go by
+// popularity, and would turn a newcomer away.
 type newest struct {
-	budget uint64
-
-	mu         sync.Mutex
-	young, old generation
+	mu           sync.Mutex
+	bodies       *simplelru.LRU[schema.Fingerprint, model.Body]
+	size, budget uint64
 }
 
-type generation struct {
-	bodies map[schema.Fingerprint]model.Body
-	bytes  uint64
+func newNewest(budget uint64) *newest {
+	bodies, _ := simplelru.NewLRU[schema.Fingerprint, model.Body](math.MaxInt, nil) // it fails only for a size below 1
+	return &newest{bodies: bodies, budget: budget}
 }
+
+func bodyBytes(body model.Body) uint64 { return uint64(cap(body.Canonical)) + entryOverhead }
 
 func (n *newest) put(body model.Body) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.young.bodies == nil || n.young.bytes >= n.budget/2 {
-		n.old, n.young = n.young, generation{bodies: map[schema.Fingerprint]model.Body{}}
+	if _, known := n.bodies.Get(body.Fingerprint); known {
+		return
 	}
-	if _, ok := n.young.bodies[body.Fingerprint]; !ok {
-		n.young.bodies[body.Fingerprint] = body
-		n.young.bytes += uint64(cap(body.Canonical)) + entryOverhead
+	n.bodies.Add(body.Fingerprint, body)
+	n.size += bodyBytes(body)
+	for n.size > n.budget {
+		_, oldest, _ := n.bodies.RemoveOldest()
+		n.size -= bodyBytes(oldest)
 	}
 }
 
-func (n *newest) get(fingerprint schema.Fingerprint) (body model.Body, ok bool) {
+func (n *newest) get(fingerprint schema.Fingerprint) (model.Body, bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if body, ok = n.young.bodies[fingerprint]; !ok {
-		body, ok = n.old.bodies[fingerprint]
-	}
-	return body, ok
+	return n.bodies.Peek(fingerprint)
 }
 
 func (n *newest) bytes() uint64 {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return n.young.bytes + n.old.bytes
+	return n.size
 }

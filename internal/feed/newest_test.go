@@ -9,7 +9,7 @@ import (
 
 func TestNewestKeepsHalfItsBudgetAtLeastAndAllAtMost(t *testing.T) {
 	const size, room = 1000, 10
-	n := newest{budget: room * size}
+	n := newNewest(room * size)
 	for last := range 50 {
 		n.put(model.Body{Fingerprint: schema.Fingerprint{byte(last)}, Canonical: make([]byte, size-entryOverhead)})
 		for i := range last + 1 {
