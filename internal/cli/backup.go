@@ -47,7 +47,7 @@ func (a *app) backupCommand() *cobra.Command {
 }
 
 // writeBackup puts the file in place only when it is whole and on disk.
-func writeBackup(ctx context.Context, s *store.Store, path string) (summary backup.Summary, err error) {
+func writeBackup(ctx context.Context, s *store.Store, path string) (summary store.Summary, err error) {
 	if existing, err := os.Open(path); err == nil {
 		defer existing.Close()
 		if info, err := existing.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > 0 && !backup.Recognize(existing) {
@@ -66,7 +66,7 @@ func writeBackup(ctx context.Context, s *store.Store, path string) (summary back
 	return summary, os.Rename(file.Name(), path)
 }
 
-func describeBackup(s backup.Summary) string {
+func describeBackup(s store.Summary) string {
 	return fmt.Sprintf("%s, %s and %s", text.Count(s.Streams, "stream"), text.Count(s.Schemas, "schema"), text.Count(s.Events, "event"))
 }
 
@@ -92,7 +92,7 @@ mean another schema, a range of ids is skipped.`,
 			if err == nil {
 				next := summary.LastSchemaID + skipIDs + 1
 				result(a, struct {
-					backup.Summary
+					store.Summary
 					NextSchemaID int32 `json:"nextSchemaId"`
 				}{summary, next}, "restored %s; skipped %s, so the next is %d", describeBackup(summary), text.Count(skipIDs, "schema id"), next)
 			}
@@ -106,7 +106,7 @@ mean another schema, a range of ids is skipped.`,
 
 // restore checks the whole file before it touches the database. It keeps a copy meanwhile, since
 // the file may be a pipe.
-func (a *app) restore(ctx context.Context, path, database string, skipIDs int32) (summary backup.Summary, err error) {
+func (a *app) restore(ctx context.Context, path, database string, skipIDs int32) (summary store.Summary, err error) {
 	file, name, err := a.open(path)
 	if err != nil {
 		return summary, err

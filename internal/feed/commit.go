@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 )
 
@@ -14,19 +13,18 @@ const (
 	maxBatchBytes = 1 << 20
 )
 
-// A commit is a change that waits to be stored.
+// A commit is a mutation that waits to be stored.
 type commit struct {
-	change *store.Change
-	done   chan struct{}
-	err    error
-	// adopted is set if the view already shows the change.
+	mutation *store.Mutation
+	done     chan struct{}
+	err      error
+	// adopted is set if the view already shows the mutation.
 	adopted bool
 }
 
-// Commit stores a change, whose new version, if any, has the schema s. It reports whether the
-// change landed: one whose stream has moved on does not.
-func (f *Feed) Commit(ctx context.Context, change *store.Change, s *model.Schema) (landed bool, err error) {
-	c := &commit{change: change, done: make(chan struct{})}
+// Commit stores a mutation, and reports whether it landed: one whose stream has moved on does not.
+func (f *Feed) Commit(ctx context.Context, m *store.Mutation) (landed bool, err error) {
+	c := &commit{mutation: m, done: make(chan struct{})}
 	select {
 	case f.commits <- c:
 	case <-f.stopped:
@@ -35,15 +33,15 @@ func (f *Feed) Commit(ctx context.Context, change *store.Change, s *model.Schema
 		return false, ctx.Err()
 	}
 	<-c.done // others share the transaction, so it cannot be called off; the store bounds the wait
-	if c.err != nil || change.Conflict {
+	if c.err != nil || m.Conflict {
 		return false, c.err
 	}
-	if change.Event.Version != nil {
-		f.schemas.addParsed(s)
+	if m.Schema != nil {
+		f.schemas.addParsed(m.Schema)
 	}
-	if key := change.KeySchema; key != nil && c.adopted {
-		f.schemas.add(*key)
-		f.View().fingerprints.Set(change.Event.Version.KeySchemaID, key.Fingerprint)
+	if m.KeySchema != nil && c.adopted {
+		f.schemas.add(m.KeySchema.Body)
+		f.View().fingerprints.Set(m.Event.Version.KeySchemaID, m.KeySchema.Fingerprint)
 	}
 	if !c.adopted {
 		// So that even a stale read of this replica sees the write. It has landed in any case.
@@ -52,29 +50,17 @@ func (f *Feed) Commit(ctx context.Context, change *store.Change, s *model.Schema
 	return true, nil
 }
 
-// commitAll stores changes. One counter orders all commits, so those that wait meanwhile share
-// the next transaction and its flush to disk.
+// commitAll stores mutations until ctx ends. One counter orders all commits, so those that wait
+// meanwhile share the next transaction and its flush to disk.
 func (f *Feed) commitAll(ctx context.Context) {
 	var logged time.Time
 	for {
 		select {
 		case first := <-f.commits:
-			batch := f.gather(first)
-			changes := make([]*store.Change, len(batch))
-			for i, c := range batch {
-				changes[i] = c.change
-			}
-			before, err := f.store.Commit(ctx, changes...)
-			adopted := err == nil && f.View().adopt(before, changes)
-			if err != nil && ctx.Err() != nil {
-				err = errStopped
-			} else if err != nil && time.Since(logged) > time.Second {
+			err := f.commitBatch(ctx, f.gather(first))
+			if err != nil && ctx.Err() == nil && time.Since(logged) > time.Second {
 				logged = time.Now()
 				f.log.Error("a commit failed", "error", err)
-			}
-			for _, c := range batch {
-				c.err, c.adopted = err, adopted
-				close(c.done)
 			}
 		case <-ctx.Done():
 			return
@@ -82,12 +68,31 @@ func (f *Feed) commitAll(ctx context.Context) {
 	}
 }
 
+// commitBatch stores a batch in one transaction, and tells each who waits how that went.
+func (f *Feed) commitBatch(ctx context.Context, batch []*commit) error {
+	mutations := make([]*store.Mutation, len(batch))
+	for i, c := range batch {
+		mutations[i] = c.mutation
+	}
+	before, err := f.store.Commit(ctx, mutations...)
+	if err != nil && ctx.Err() != nil {
+		err = errStopped
+	}
+	adopted := err == nil && f.View().adopt(before, mutations)
+	for _, c := range batch {
+		c.err, c.adopted = err, adopted
+		close(c.done)
+	}
+	return err
+}
+
+// gather returns a commit together with those that are already waiting behind it.
 func (f *Feed) gather(next *commit) []*commit {
 	var batch []*commit
 	for size := 0; ; {
 		batch = append(batch, next)
-		if body := next.change.Schema; body != nil {
-			size += len(body.Canonical)
+		if s := next.mutation.Schema; s != nil {
+			size += len(s.Canonical)
 		}
 		if len(batch) == maxBatch || size >= maxBatchBytes {
 			return batch

@@ -1,5 +1,5 @@
 // Package feed keeps every stream's state in memory by following the event log, and is the way by
-// which changes reach the store.
+// which mutations reach the store.
 //
 // Memory alone may be a moment behind. [Feed.Sync] is the read barrier: after it, memory holds
 // every write that any replica acknowledged before it was called.
@@ -69,7 +69,7 @@ func Open(ctx context.Context, s *store.Store, cacheBytes uint64, log *slog.Logg
 	return f, nil
 }
 
-// Run follows the log and commits changes until ctx ends.
+// Run follows the log and commits mutations until ctx ends.
 func (f *Feed) Run(ctx context.Context) {
 	var group sync.WaitGroup
 	group.Go(func() { f.commitAll(ctx) })

@@ -53,7 +53,8 @@ func (v *View) Version(ctx context.Context, branch *model.Branch, number int32) 
 	}
 	var found *model.Version
 	for _, version := range versions {
-		if v.remember(version); version.Number == number {
+		v.remember(version)
+		if version.Number == number {
 			found = version
 		}
 	}

@@ -95,63 +95,64 @@ func (v *View) advance(u *store.Update) {
 			continue
 		}
 		if old != nil {
-			branches := maps.Clone(old.Branches)
-			maps.Copy(branches, stream.Branches)
-			stream = new(*stream)
-			stream.Branches = branches
+			stream = store.Complete(stream, old)
 		}
 		v.put(stream)
 	}
-	if u.Events[0].Revision > v.position.Revision+1 {
+	alreadyKnown := v.position.Revision + 1 - u.Events[0].Revision
+	if alreadyKnown < 0 { // the update has left some events out, and recent may have no gap
 		v.recent = nil
 	}
-	v.log(u.Events[max(v.position.Revision+1-u.Events[0].Revision, 0):])
+	v.appendEvents(u.Events[max(alreadyKnown, 0):])
 }
 
 // adopt applies our own commit, which saves reading it back. It declines, and returns false,
 // unless the commit follows straight on from the view's position.
-func (v *View) adopt(before model.Position, changes []*store.Change) bool {
+func (v *View) adopt(before model.Position, mutations []*store.Mutation) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.position != before || v.retired {
 		return false
 	}
 	var events []model.Event
-	for _, change := range changes {
-		if !change.Conflict {
-			v.put(change.Stream)
-			events = append(events, change.Event)
+	for _, m := range mutations {
+		if !m.Conflict {
+			v.put(m.Stream)
+			events = append(events, m.Event)
 		}
 	}
 	if len(events) > 0 {
-		v.log(events)
+		v.appendEvents(events)
 	}
 	return true
 }
 
+// put makes a stream's state the one that the view has.
 func (v *View) put(stream *model.Stream) {
 	old := v.streams[stream.Name]
 	v.streams[stream.Name] = stream
-	v.countHeads(stream, +1)
+	for head := range liveHeads(stream) {
+		v.heads[head.SchemaID]++
+		v.heads[head.KeySchemaID]++
+	}
 	if old == nil {
 		v.names = nil
-	} else {
-		v.countHeads(old, -1)
+		return
+	}
+	for head := range liveHeads(old) {
+		v.uncount(head.KeySchemaID)
+		v.uncount(head.SchemaID)
+		if v.heads[head.SchemaID] == 0 {
+			v.feed.schemas.supersede(head.Fingerprint)
+		}
 	}
 }
 
-func (v *View) countHeads(stream *model.Stream, change int) {
-	lastUse := func(id int32) bool {
-		if v.heads[id] += change; v.heads[id] > 0 {
-			return false
-		}
+// uncount notes that one branch fewer has a schema id as its head's or its key's.
+func (v *View) uncount(id int32) {
+	v.heads[id]--
+	if v.heads[id] == 0 {
 		delete(v.heads, id)
-		return true
-	}
-	for head := range liveHeads(stream) {
-		if lastUse(head.KeySchemaID); lastUse(head.SchemaID) {
-			v.feed.schemas.supersede(head.Fingerprint)
-		}
 	}
 }
 
@@ -165,8 +166,8 @@ func liveHeads(stream *model.Stream) iter.Seq[*model.Version] {
 	}
 }
 
-// log moves the view on by one or more events.
-func (v *View) log(events []model.Event) {
+// appendEvents moves the view on by one or more events.
+func (v *View) appendEvents(events []model.Event) {
 	if len(v.recent) >= 2*recentEvents {
 		v.recent = slices.Clone(v.recent[len(v.recent)-recentEvents:])
 	}

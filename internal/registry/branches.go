@@ -160,8 +160,8 @@ func (r *Registry) SetMode(ctx context.Context, caller *auth.Caller, stream, nam
 			note := model.Note{Author: caller.Name, Reason: reason, Message: fmt.Sprintf("changed the mode from %s to %s", branch.Mode, mode)}
 			updated := *branch
 			updated.Mode = mode
-			result.change = store.NewChange(s.stream, model.BranchUpdated, branch.Name, note)
-			result.Branch = result.change.Put(updated)
+			result.change = store.NewMutation(s.stream, model.BranchUpdated, branch.Name, note)
+			result.Branch = result.change.PutBranch(updated)
 		}
 		return result, nil
 	})
@@ -180,9 +180,9 @@ func (r *Registry) DeleteBranch(ctx context.Context, caller *auth.Caller, stream
 		if branch.Name == s.stream.DefaultBranch {
 			return nil, errorf(Precondition, "DEFAULT_BRANCH", "%s@%s is the default branch, which cannot be deleted; delete the stream instead", stream, branch.Name)
 		}
-		change := store.NewChange(s.stream, model.BranchDeleted, branch.Name, model.Note{Author: caller.Name, Reason: reason})
+		change := store.NewMutation(s.stream, model.BranchDeleted, branch.Name, model.Note{Author: caller.Name, Reason: reason})
 		deleted := *branch
 		deleted.DeleteTime = change.Event.Time
-		return &Result{Branch: change.Put(deleted), change: change}, nil
+		return &Result{Branch: change.PutBranch(deleted), change: change}, nil
 	})
 }

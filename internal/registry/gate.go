@@ -118,8 +118,8 @@ func (s scope) apply(m move) (*Result, error) {
 	if m.from != nil {
 		note.SourceBranch, note.SourceVersion = m.from.Branch, m.from.Number
 	}
-	change := store.NewChange(s.stream, m.kind, m.branch.Name, note)
-	change.Schema = &m.schema.Body
+	change := store.NewMutation(s.stream, m.kind, m.branch.Name, note)
+	change.Schema = m.schema
 	version := &model.Version{Number: 1, Fingerprint: m.schema.Fingerprint, StartsEpoch: newEpoch}
 	if head := m.branch.Head; head != nil {
 		version.Number, version.Epoch, version.KeySchemaID = head.Number+1, head.Epoch, head.KeySchemaID
@@ -127,14 +127,14 @@ func (s scope) apply(m move) (*Result, error) {
 	if newEpoch {
 		version.Epoch, version.KeySchemaID, m.branch.EpochStart = version.Epoch+1, 0, version.Number
 		if key := m.schema.Parsed.KeySchema(); key != nil {
-			change.KeySchema = &model.NewSchema(key).Body
+			change.KeySchema = model.NewSchema(key)
 		}
 	}
 	change.Event.Attach(version)
 	m.branch.FirstVersion = cmp.Or(m.branch.FirstVersion, version.Number)
 	m.branch.Head = version
 	return &Result{
-		Stream: change.Stream, Branch: change.Put(m.branch), Version: version, Schema: m.schema,
+		Stream: change.Stream, Branch: change.PutBranch(m.branch), Version: version, Schema: m.schema,
 		Created: true, Verdict: m.verdict, change: change,
 	}, nil
 }

@@ -153,7 +153,7 @@ func (p pair) record(result *Result, merged int32) {
 	if p.upward {
 		child.Base = model.MergeBase{ParentVersion: result.Version.Number, ChildVersion: merged, IsChild: true}
 	}
-	result.change.Put(child)
+	result.change.PutBranch(child)
 }
 
 // combine returns the change that merges source into head. It has no version if head has it all.
@@ -165,7 +165,7 @@ func (s scope) combine(ctx context.Context, req Merge, base, source, head *Resul
 	}
 	candidate := model.NewSchema(merged)
 	if candidate.Fingerprint == head.Version.Fingerprint {
-		head.change = store.NewChange(s.stream, model.BranchMerged, head.Branch.Name, model.Note{
+		head.change = store.NewMutation(s.stream, model.BranchMerged, head.Branch.Name, model.Note{
 			Author: s.caller.Name, Message: req.Message, SourceBranch: source.Branch.Name, SourceVersion: source.Version.Number,
 		})
 		return head, req.allFired(nil)

@@ -52,7 +52,7 @@ type Result struct {
 	Verdict
 
 	// change is what to commit, or nil if there is nothing to write.
-	change *store.Change
+	change *store.Mutation
 }
 
 // Verdict is the gate's answer.

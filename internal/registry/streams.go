@@ -178,7 +178,7 @@ func (r *Registry) UpdateStream(ctx context.Context, caller *auth.Caller, req St
 		if err != nil {
 			return nil, err
 		}
-		change := store.NewChange(stream, model.StreamUpdated, "", model.Note{Author: caller.Name})
+		change := store.NewMutation(stream, model.StreamUpdated, "", model.Note{Author: caller.Name})
 		var changed []string
 		if req.Description != nil && *req.Description != stream.Description {
 			change.Stream.Description, changed = *req.Description, append(changed, "description")
@@ -207,7 +207,7 @@ func (r *Registry) DeleteStream(ctx context.Context, caller *auth.Caller, name, 
 		if err != nil {
 			return nil, err
 		}
-		change := store.NewChange(stream, model.StreamDeleted, "", model.Note{Author: caller.Name, Reason: reason})
+		change := store.NewMutation(stream, model.StreamDeleted, "", model.Note{Author: caller.Name, Reason: reason})
 		change.Stream.DeleteTime = change.Event.Time
 		return &Result{Stream: change.Stream, change: change}, nil
 	})
@@ -226,7 +226,7 @@ func (r *Registry) UndeleteStream(ctx context.Context, caller *auth.Caller, name
 		if !stream.Deleted() {
 			return nil, errorf(AlreadyExists, "STREAM_EXISTS", "stream %s is not deleted", name)
 		}
-		change := store.NewChange(stream, model.StreamUndeleted, "", model.Note{Author: caller.Name, Reason: reason})
+		change := store.NewMutation(stream, model.StreamUndeleted, "", model.Note{Author: caller.Name, Reason: reason})
 		change.Stream.DeleteTime = time.Time{}
 		return &Result{Stream: change.Stream, change: change}, nil
 	})

@@ -67,7 +67,7 @@ func (r *Registry) attempt(ctx context.Context, caller *auth.Caller, stream stri
 		a.final, a.wroteNothing = synced, true
 		return a
 	}
-	landed, err := r.feed.Commit(ctx, a.result.change, a.result.Schema)
+	landed, err := r.feed.Commit(ctx, a.result.change)
 	if err != nil {
 		return attempt{err: err, final: true}
 	}

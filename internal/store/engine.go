@@ -74,6 +74,17 @@ func collect[T any](list *[]T, scan func(row) (T, error)) func(row) error {
 	}
 }
 
+// andThen returns a scanner that converts what another one scans.
+func andThen[From, To any](scan func(row) (From, error), convert func(From) To) func(row) (To, error) {
+	return func(r row) (to To, err error) {
+		from, err := scan(r)
+		if err != nil {
+			return to, err
+		}
+		return convert(from), nil
+	}
+}
+
 func (s statement) consume(r rows) error {
 	for r.Next() {
 		if s.each == nil {

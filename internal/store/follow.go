@@ -15,7 +15,7 @@ var ErrDiverged = errors.New("the event log has diverged")
 // Update is how the registry stands at one position, or how it differs there from an earlier one.
 type Update struct {
 	Position model.Position
-	// Streams are those that changed. Each has only the branches that changed.
+	// Streams are those that changed. Of what belongs to one, it has only what changed; see [Complete].
 	Streams []*model.Stream
 	// Events lead up to Position. When there were too many, they are the last ones.
 	Events []model.Event
@@ -23,9 +23,9 @@ type Update struct {
 
 // Tip returns the position of the last event.
 func (s *Store) Tip(ctx context.Context) (model.Position, error) {
-	var now Counters
+	var now counters
 	err := s.use(ctx, "read the revision", reading, probeTimeout, func(ctx context.Context, c conn) error { return c.run(ctx, now.get()) })
-	return now.Tip, err
+	return now.tip, err
 }
 
 // Contains returns [ErrDiverged] unless a position is in the log.
@@ -44,20 +44,26 @@ func findPosition(revision int64, found *model.Position) statement {
 	return query(into(&found.Revision, &found.EventID), `SELECT revision, event_id FROM events WHERE revision = $1`, revision)
 }
 
+// Complete returns a stream of an [Update] together with what has not changed since its earlier state.
+func Complete(changed, earlier *model.Stream) *model.Stream {
+	whole := *changed
+	for _, r := range resources {
+		r.inherit(&whole, earlier)
+	}
+	return &whole
+}
+
 // Since returns all that has changed after a position, as of one moment, with at most maxEvents
-// events. Since the zero position, that is every stream and branch.
+// events. Since the zero position, that is everything.
 func (s *Store) Since(ctx context.Context, known model.Position, maxEvents int64) (*Update, error) {
-	var (
-		u        Update
-		branches []*model.Branch
-	)
+	var u Update
 	timeout := queryTimeout
 	if known.Revision == 0 {
 		timeout = loadTimeout
 	}
 	err := s.use(ctx, "follow the event log", reading, timeout, func(ctx context.Context, c conn) error {
 		var (
-			now   Counters
+			now   counters
 			found model.Position
 		)
 		if err := c.run(ctx, append(s.engine.begin(reading), now.get(), findPosition(known.Revision, &found))...); err != nil {
@@ -66,38 +72,47 @@ func (s *Store) Since(ctx context.Context, known model.Position, maxEvents int64
 		if found != known {
 			return ErrDiverged
 		}
-		u.Position = now.Tip
-		after := max(known.Revision, now.Tip.Revision-maxEvents)
+		u.Position = now.tip
+		after := max(known.Revision, now.tip.Revision-maxEvents)
 		if err := c.run(ctx, query(collect(&u.Events, scanEvent),
-			selectEvents+` WHERE e.revision > $1 AND e.revision <= $2 ORDER BY e.revision`, after, now.Tip.Revision)); err != nil {
+			selectEvents+` WHERE e.revision > $1 AND e.revision <= $2 ORDER BY e.revision`, after, now.tip.Revision)); err != nil {
 			return err
 		}
-		eachStream, eachBranch := collect(&u.Streams, scanStream), collect(&branches, scanBranch)
-		if after > known.Revision { // the events do not name all that changed
-			return c.run(ctx,
-				query(eachStream, selectStreams+` WHERE revision > $1`, known.Revision),
-				query(eachBranch, selectBranches+` WHERE b.revision > $1`, known.Revision),
-				exec(`COMMIT`))
-		}
-		var reads []statement
-		for _, name := range streamsOf(u.Events) {
-			reads = append(reads,
-				query(eachStream, selectStreams+` WHERE name = $1`, name),
-				query(eachBranch, selectBranches+` WHERE b.stream = $1 AND b.revision > $2`, name, known.Revision))
-		}
-		return c.run(ctx, append(reads, exec(`COMMIT`))...)
+		return c.run(ctx, append(u.readStreams(known.Revision, after == known.Revision), exec(`COMMIT`))...)
 	})
 	if err != nil {
 		return nil, err
 	}
-	byName := make(map[string]*model.Stream, len(u.Streams))
-	for _, stream := range u.Streams {
-		byName[stream.Name] = stream
-	}
-	for _, branch := range branches {
-		byName[branch.Head.Stream].Branches[branch.Name] = branch
-	}
 	return &u, nil
+}
+
+// readStreams returns the statements that read what has changed after a revision. If the update has
+// all the events since, they name the streams, and no table has to be scanned.
+func (u *Update) readStreams(revision int64, hasAllEvents bool) []statement {
+	byName := map[string]*model.Stream{}
+	eachStream := func(r row) error {
+		stream, err := scanStream(r)
+		if err == nil {
+			u.Streams = append(u.Streams, stream)
+			byName[stream.Name] = stream
+		}
+		return err
+	}
+	if !hasAllEvents {
+		reads := []statement{query(eachStream, selectStreams+` WHERE revision > $1`, revision)}
+		for _, r := range resources {
+			reads = append(reads, r.load(byName, `r.revision > $1`, revision))
+		}
+		return reads
+	}
+	var reads []statement
+	for _, name := range streamsOf(u.Events) {
+		reads = append(reads, query(eachStream, selectStreams+` WHERE name = $1`, name))
+		for _, r := range resources {
+			reads = append(reads, r.load(byName, `r.stream = $1 AND r.revision > $2`, name, revision))
+		}
+	}
+	return reads
 }
 
 func streamsOf(events []model.Event) []string {

@@ -41,23 +41,23 @@ func (s *Store) mustExec(t *testing.T, sql string) {
 	}
 }
 
-// next returns the change that gives a stream's branch master another version.
-func next(stream *model.Stream, canonical string) *Change {
-	change := NewChange(stream, model.VersionRegistered, "master", model.Note{Author: "a", Message: "m", Reason: "r", Acknowledged: []string{"X", "Y"}})
-	change.Stream.CreateTime = change.Event.Time
+// next returns the mutation that gives a stream's branch master another version.
+func next(stream *model.Stream, canonical string) *Mutation {
+	mutation := NewMutation(stream, model.VersionRegistered, "master", model.Note{Author: "a", Message: "m", Reason: "r", Acknowledged: []string{"X", "Y"}})
+	mutation.Stream.CreateTime = mutation.Event.Time
 	version := &model.Version{Number: 1, Epoch: 1, Fingerprint: sha256.Sum256([]byte(canonical))}
 	if branch := stream.Branches["master"]; branch != nil {
-		version.Number, change.Stream.CreateTime = branch.Head.Number+1, stream.CreateTime
+		version.Number, mutation.Stream.CreateTime = branch.Head.Number+1, stream.CreateTime
 	}
-	change.Schema = &model.Body{Fingerprint: version.Fingerprint, Canonical: []byte(canonical)}
-	change.Event.Attach(version)
-	change.Put(model.Branch{Name: "master", Mode: compat.Full, EpochStart: 1, Head: version, Base: model.MergeBase{ParentVersion: 1, ChildVersion: 2, IsChild: true}, CreateTime: change.Event.Time})
-	return change
+	mutation.Schema = &model.Schema{Body: model.NewBody([]byte(canonical))}
+	mutation.Event.Attach(version)
+	mutation.PutBranch(model.Branch{Name: "master", Mode: compat.Full, EpochStart: 1, Head: version, Base: model.MergeBase{ParentVersion: 1, ChildVersion: 2, IsChild: true}, CreateTime: mutation.Event.Time})
+	return mutation
 }
 
-func commit(t *testing.T, s *Store, changes ...*Change) {
+func commit(t *testing.T, s *Store, mutations ...*Mutation) {
 	t.Helper()
-	if _, err := s.Commit(t.Context(), changes...); err != nil {
+	if _, err := s.Commit(t.Context(), mutations...); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -118,12 +118,12 @@ func TestAWriterThatFallsSilentDoesNotBlockTheOthers(t *testing.T) {
 func TestSince(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, location string) {
 		s := open(t, location)
-		var changes []*Change
+		var mutations []*Mutation
 		for _, name := range []string{"a", "b", "c", "d"} {
-			changes = append(changes, next(&model.Stream{Name: name}, name))
+			mutations = append(mutations, next(&model.Stream{Name: name}, name))
 		}
-		commit(t, s, changes...)
-		known := changes[0].Event.Position
+		commit(t, s, mutations...)
+		known := mutations[0].Event.Position
 		u, err := s.Since(t.Context(), known, 1)
 		if err != nil || len(u.Streams) != 3 || len(u.Events) != 1 || u.Events[0].Stream != "d" {
 			t.Errorf("past the limit on events: %+v, %v", u, err)

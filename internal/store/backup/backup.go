@@ -15,8 +15,11 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
+	"slices"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/streamschema/registry/internal/store"
 )
@@ -32,58 +35,54 @@ const (
 // ErrDamaged is returned for a file that is not a whole backup that this release can read.
 var ErrDamaged = errors.New("cannot restore this file")
 
-// Summary says what a backup holds.
-type Summary struct {
-	Streams      int64 `json:"streams"`
-	Schemas      int64 `json:"schemas"`
-	Events       int64 `json:"events"`
-	LastSchemaID int32 `json:"lastSchemaId"`
+// A frame is the first line or the last. Each line between is an object with one member, whose
+// name is the kind of an item.
+type frame struct {
+	Format  string `json:"format,omitzero"`
+	Version int    `json:"version,omitzero"`
+	SHA256  string `json:"sha256,omitzero"`
 }
 
-func (s *Summary) count(item store.Item) {
-	switch {
-	case item.Counters != nil:
-		s.LastSchemaID = item.Counters.LastSchemaID
-	case item.Schema != nil:
-		s.Schemas++
-	case item.Stream != nil:
-		s.Streams++
-	case item.Event != nil:
-		s.Events++
+const checksumMember = "sha256"
+
+func writeLine[T frame | map[string]jsontext.Value](w io.Writer, line T) error {
+	text, err := json.Marshal(line)
+	if err != nil {
+		return err
 	}
+	_, err = w.Write(append(text, '\n'))
+	return err
 }
 
 // Write writes a backup of one moment, while the database may be in use.
-func Write(ctx context.Context, s *store.Store, w io.Writer) (Summary, error) {
-	var summary Summary
+func Write(ctx context.Context, s *store.Store, w io.Writer) (store.Summary, error) {
+	var summary store.Summary
 	zipped, sum := gzip.NewWriter(w), sha256.New()
-	put := func(l line) error {
-		text, err := json.Marshal(l, json.Deterministic(true))
-		if err == nil {
-			_, err = io.MultiWriter(zipped, sum).Write(append(text, '\n'))
-		}
-		return err
-	}
-	if err := put(line{Format: formatName, Version: formatVersion}); err != nil {
+	summed := io.MultiWriter(zipped, sum)
+	if err := writeLine(summed, frame{Format: formatName, Version: formatVersion}); err != nil {
 		return summary, err
 	}
 	if err := s.Dump(ctx, func(item store.Item) error {
-		summary.count(item)
-		return put(lineOf(item))
+		summary.Count(item)
+		value, err := item.JSON()
+		if err != nil {
+			return err
+		}
+		return writeLine(summed, map[string]jsontext.Value{item.Kind: value})
 	}); err != nil {
 		return summary, err
 	}
-	return summary, errors.Join(put(line{SHA256: hex.EncodeToString(sum.Sum(nil))}), zipped.Close())
+	return summary, errors.Join(writeLine(zipped, frame{SHA256: hex.EncodeToString(sum.Sum(nil))}), zipped.Close())
 }
 
 // Verify reads a backup to its end.
-func Verify(r io.Reader) (Summary, error) {
-	var summary Summary
+func Verify(r io.Reader) (store.Summary, error) {
+	var summary store.Summary
 	for item, err := range Items(r) {
 		if err != nil {
 			return summary, err
 		}
-		summary.count(item)
+		summary.Count(item)
 	}
 	return summary, nil
 }
@@ -114,7 +113,7 @@ func open(r io.Reader) (lines *bufio.Scanner, version int, err error) {
 	}
 	lines = bufio.NewScanner(r)
 	lines.Buffer(nil, maxLine)
-	var header line
+	var header frame
 	if !lines.Scan() || json.Unmarshal(lines.Bytes(), &header) != nil || header.Format != formatName {
 		return nil, 0, errors.New("it is not a registry backup, or it is cut short")
 	}
@@ -136,17 +135,21 @@ func read(r io.Reader, visit func(store.Item) bool) error {
 		if !lines.Scan() {
 			return cutShort(lines.Err())
 		}
-		var l line
-		if err := json.Unmarshal(lines.Bytes(), &l, json.RejectUnknownMembers(true)); err != nil {
+		kind, value, ok := splitLine(lines.Bytes())
+		if !ok {
 			return cutShort(lines.Err())
 		}
-		if l.SHA256 == "" {
-			if !visit(l.item()) {
+		if kind != checksumMember {
+			item, err := store.ParseItem(kind, value)
+			if err != nil {
+				return cutShort(nil)
+			}
+			if !visit(item) {
 				return nil
 			}
 			continue
 		}
-		if l.SHA256 != hex.EncodeToString(sum.Sum(nil)) {
+		if string(value) != `"`+hex.EncodeToString(sum.Sum(nil))+`"` {
 			return errors.New("its checksum does not match, so it has been changed or damaged")
 		}
 		if lines.Scan() || lines.Err() != nil {
@@ -154,6 +157,16 @@ func read(r io.Reader, visit func(store.Item) bool) error {
 		}
 		return nil
 	}
+}
+
+// splitLine returns the name and the value of an object's only member.
+func splitLine(line []byte) (name string, value jsontext.Value, ok bool) {
+	var members map[string]jsontext.Value
+	if json.Unmarshal(line, &members) != nil || len(members) != 1 {
+		return "", nil, false
+	}
+	name = slices.Collect(maps.Keys(members))[0]
+	return name, members[name], true
 }
 
 func cutShort(cause error) error {

@@ -2,24 +2,17 @@ package store
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/streamschema/registry/internal/model"
 )
 
-// Range selects numbered rows.
-type Range struct {
-	// First and Last are both included.
-	First, Last int64
-	NewestFirst bool
-	Limit       int
-}
+// A version is written and backed up with the event that made it; see events.go.
 
-func (r Range) order(column string) string {
-	if r.NewestFirst {
-		return ` ORDER BY ` + column + ` DESC`
-	}
-	return ` ORDER BY ` + column
+const selectVersions = `SELECT ` + eventColumns + ` FROM versions v` + joinVersionDetails
+
+func scanVersion(r row) (*model.Version, error) {
+	e, err := scanEventAnd(r)
+	return e.Version, err
 }
 
 // Versions returns a branch's versions by number; unless epoch is 0, only those of that epoch.
@@ -54,45 +47,6 @@ func (s *Store) NewestWith(ctx context.Context, stream, branch string, body mode
 		return nil, ErrNotFound
 	}
 	return versions[0], nil
-}
-
-// Events returns events by revision; unless stream is empty, only that stream's.
-func (s *Store) Events(ctx context.Context, stream string, revisions Range) ([]model.Event, error) {
-	sql, args := selectEvents+` WHERE e.revision BETWEEN $1 AND $2`, []any{revisions.First, revisions.Last, revisions.Limit}
-	if stream != "" {
-		sql, args = sql+` AND e.stream = $4`, append(args, stream)
-	}
-	var events []model.Event
-	err := s.read(ctx, "read events", query(collect(&events, scanEvent), sql+revisions.order(`e.revision`)+` LIMIT $3`, args...))
-	return events, err
-}
-
-// Schemas returns the schemas with these ids, in the same order.
-func (s *Store) Schemas(ctx context.Context, ids ...int32) ([]model.Body, error) {
-	bodies := make([]model.Body, 0, len(ids))
-	reads := make([]statement, len(ids))
-	for i, id := range ids {
-		reads[i] = query(collect(&bodies, scanBody), `SELECT fingerprint, canonical FROM schemas WHERE id = $1`, id)
-	}
-	if err := s.read(ctx, "read schemas", reads...); err != nil {
-		return nil, err
-	}
-	if len(bodies) < len(ids) {
-		return nil, fmt.Errorf("read schemas %v: %w", ids, ErrNotFound)
-	}
-	return bodies, nil
-}
-
-func scanBody(r row) (model.Body, error) { return scanBodyAnd(r) }
-
-func scanBodyAnd(r row, more ...any) (model.Body, error) {
-	var (
-		body        model.Body
-		fingerprint []byte
-	)
-	err := r.Scan(append([]any{&fingerprint, &body.Canonical}, more...)...)
-	copy(body.Fingerprint[:], fingerprint)
-	return body, err
 }
 
 // Uses returns where a schema is used, by stream, branch and number.

@@ -1,0 +1,92 @@
+package store
+
+import (
+	"time"
+
+	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/model"
+)
+
+var branches = &table[model.Branch, savedBranch]{
+	name:  "branch",
+	in:    func(s *model.Stream) *map[string]*model.Branch { return &s.Branches },
+	place: func(b *model.Branch) (string, string) { return b.Head.Stream, b.Name },
+
+	upsert: upsertBranch,
+	selectAll: `
+		SELECT ` + eventColumns + `, r.mode, r.parent, r.parent_version, r.base_parent_version, r.base_child_version, r.base_is_child,
+			r.first_version, r.epoch_start, r.create_time, r.delete_time
+		FROM branches r
+		JOIN versions v ON v.stream = r.stream AND v.branch = r.name AND v.number = r.head` + joinVersionDetails,
+	order: `r.stream, r.name`,
+	scan:  scanBranch,
+
+	save:    saveBranch,
+	restore: restoreBranch,
+}
+
+// PutBranch adds a branch to the stream, or replaces the one of that name.
+func (m *Mutation) PutBranch(b model.Branch) *model.Branch { return branches.put(m, &b) }
+
+func upsertBranch(b *model.Branch, revision int64) statement {
+	return exec(`
+		INSERT INTO branches (stream, name, mode, parent, parent_version, base_parent_version, base_child_version, base_is_child,
+			first_version, epoch_start, head, create_time, delete_time, revision)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+		ON CONFLICT (stream, name) DO UPDATE SET
+			mode = excluded.mode, parent = excluded.parent, parent_version = excluded.parent_version,
+			base_parent_version = excluded.base_parent_version, base_child_version = excluded.base_child_version,
+			base_is_child = excluded.base_is_child, first_version = excluded.first_version, epoch_start = excluded.epoch_start,
+			head = excluded.head, create_time = excluded.create_time, delete_time = excluded.delete_time, revision = excluded.revision`,
+		b.Head.Stream, b.Name, string(b.Mode), b.Parent, b.ParentVersion, b.Base.ParentVersion, b.Base.ChildVersion, b.Base.IsChild,
+		b.FirstVersion, b.EpochStart, b.Head.Number, b.CreateTime.UnixMicro(), optionalMicros(b.DeleteTime), revision)
+}
+
+func scanBranch(r row) (*model.Branch, error) {
+	var (
+		b       model.Branch
+		created int64
+		deleted *int64
+	)
+	head, err := scanEventAnd(r, (*string)(&b.Mode), &b.Parent, &b.ParentVersion, &b.Base.ParentVersion, &b.Base.ChildVersion, &b.Base.IsChild,
+		&b.FirstVersion, &b.EpochStart, &created, &deleted)
+	b.Name, b.Head = head.Branch, head.Version
+	b.CreateTime, b.DeleteTime = timeOf(&created), timeOf(deleted)
+	return &b, err
+}
+
+type savedBranch struct {
+	Stream        string         `json:"stream"`
+	Name          string         `json:"name"`
+	Mode          compat.Mode    `json:"mode"`
+	Parent        string         `json:"parent,omitzero"`
+	ParentVersion int32          `json:"parentVersion,omitzero"`
+	Base          savedMergeBase `json:"base,omitzero"`
+	FirstVersion  int32          `json:"firstVersion"`
+	EpochStart    int32          `json:"epochStart"`
+	Head          int32          `json:"head"`
+	CreateTime    time.Time      `json:"createTime"`
+	DeleteTime    time.Time      `json:"deleteTime,omitzero"`
+}
+
+type savedMergeBase struct {
+	ParentVersion int32 `json:"parentVersion"`
+	ChildVersion  int32 `json:"childVersion"`
+	IsChild       bool  `json:"isChild"`
+}
+
+func saveBranch(b *model.Branch) savedBranch {
+	return savedBranch{
+		Stream: b.Head.Stream, Name: b.Name, Mode: b.Mode, Parent: b.Parent, ParentVersion: b.ParentVersion, Base: savedMergeBase(b.Base),
+		FirstVersion: b.FirstVersion, EpochStart: b.EpochStart, Head: b.Head.Number, CreateTime: b.CreateTime, DeleteTime: b.DeleteTime,
+	}
+}
+
+// restoreBranch gives the head only its stream and number, which is all that the branch's row has.
+func restoreBranch(b savedBranch) *model.Branch {
+	return &model.Branch{
+		Name: b.Name, Mode: b.Mode, Parent: b.Parent, ParentVersion: b.ParentVersion, Base: model.MergeBase(b.Base),
+		FirstVersion: b.FirstVersion, EpochStart: b.EpochStart, Head: &model.Version{Stream: b.Stream, Number: b.Head},
+		CreateTime: b.CreateTime, DeleteTime: b.DeleteTime,
+	}
+}

@@ -1,0 +1,138 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/streamschema/registry/internal/model"
+)
+
+// insertEvent returns the statements that store an event and its version.
+func insertEvent(e model.Event) []statement {
+	var number int32
+	if e.Version != nil {
+		number = e.Version.Number
+	}
+	statements := []statement{exec(`
+		INSERT INTO events (revision, event_id, kind, stream, branch, version_number,
+			author, message, reason, acknowledged, source_branch, source_version, create_time)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
+		e.Revision, e.EventID, string(e.Kind), e.Stream, e.Branch, number,
+		e.Author, e.Message, e.Reason, strings.Join(e.Acknowledged, ","), e.SourceBranch, e.SourceVersion, e.Time.UnixMicro())}
+	if v := e.Version; v != nil {
+		statements = append(statements, exec(`
+			INSERT INTO versions (stream, branch, number, epoch, starts_epoch, schema_id, key_schema_id, revision)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+			v.Stream, v.Branch, v.Number, v.Epoch, v.StartsEpoch, v.SchemaID, v.KeySchemaID, e.Revision))
+	}
+	return statements
+}
+
+const (
+	eventColumns = `
+		e.revision, e.event_id, e.kind, e.stream, e.branch, e.version_number,
+		e.author, e.message, e.reason, e.acknowledged, e.source_branch, e.source_version, e.create_time,
+		COALESCE(v.epoch, 0), COALESCE(v.starts_epoch, FALSE), COALESCE(v.schema_id, 0), COALESCE(v.key_schema_id, 0), s.fingerprint`
+	joinVersionDetails = `
+		JOIN events e ON e.revision = v.revision
+		JOIN schemas s ON s.id = v.schema_id`
+	selectEvents = `SELECT ` + eventColumns + ` FROM events e
+		LEFT JOIN versions v ON v.stream = e.stream AND v.branch = e.branch AND v.number = e.version_number
+		LEFT JOIN schemas s ON s.id = v.schema_id`
+)
+
+func scanEvent(r row) (model.Event, error) { return scanEventAnd(r) }
+
+// scanEventAnd scans eventColumns, and the columns after them into more.
+func scanEventAnd(r row, more ...any) (model.Event, error) {
+	var (
+		e            model.Event
+		v            model.Version
+		acknowledged string
+		created      int64
+		fingerprint  []byte
+	)
+	if err := r.Scan(append([]any{
+		&e.Revision, &e.EventID, (*string)(&e.Kind), &e.Stream, &e.Branch, &v.Number,
+		&e.Author, &e.Message, &e.Reason, &acknowledged, &e.SourceBranch, &e.SourceVersion, &created,
+		&v.Epoch, &v.StartsEpoch, &v.SchemaID, &v.KeySchemaID, &fingerprint,
+	}, more...)...); err != nil {
+		return model.Event{}, err
+	}
+	e.Time = timeOf(&created)
+	if acknowledged != "" {
+		e.Acknowledged = strings.Split(acknowledged, ",")
+	}
+	if v.Number > 0 {
+		copy(v.Fingerprint[:], fingerprint)
+		e.Attach(&v)
+	}
+	return e, nil
+}
+
+// Events returns events by revision; unless stream is empty, only that stream's.
+func (s *Store) Events(ctx context.Context, stream string, revisions Range) ([]model.Event, error) {
+	sql, args := selectEvents+` WHERE e.revision BETWEEN $1 AND $2`, []any{revisions.First, revisions.Last, revisions.Limit}
+	if stream != "" {
+		sql, args = sql+` AND e.stream = $4`, append(args, stream)
+	}
+	var events []model.Event
+	err := s.read(ctx, "read events", query(collect(&events, scanEvent), sql+revisions.order(`e.revision`)+` LIMIT $3`, args...))
+	return events, err
+}
+
+type savedEvent struct {
+	Position savedPosition   `json:"position"`
+	Kind     model.EventKind `json:"kind"`
+	Stream   string          `json:"stream"`
+	Branch   string          `json:"branch,omitzero"`
+	Note     savedNote       `json:"note"`
+	Time     time.Time       `json:"time"`
+	Version  *savedVersion   `json:"version,omitzero"`
+}
+
+type savedPosition struct {
+	Revision int64 `json:"revision"`
+	EventID  int64 `json:"eventId,string"`
+}
+
+type savedNote struct {
+	Author        string   `json:"author"`
+	Message       string   `json:"message,omitzero"`
+	Reason        string   `json:"reason,omitzero"`
+	Acknowledged  []string `json:"acknowledged,omitempty"`
+	SourceBranch  string   `json:"sourceBranch,omitzero"`
+	SourceVersion int32    `json:"sourceVersion,omitzero"`
+}
+
+type savedVersion struct {
+	Number      int32 `json:"number"`
+	Epoch       int32 `json:"epoch"`
+	StartsEpoch bool  `json:"startsEpoch,omitzero"`
+	SchemaID    int32 `json:"schemaId"`
+	KeySchemaID int32 `json:"keySchemaId,omitzero"`
+}
+
+var eventsSection = savedRows[savedEvent]{
+	name:      "event",
+	selectAll: selectEvents + ` ORDER BY e.revision`,
+	scan:      andThen(scanEvent, saveEvent),
+	restore:   func(e savedEvent, _ *restoration) []statement { return insertEvent(restoreEvent(e)) },
+}
+
+func saveEvent(e model.Event) savedEvent {
+	saved := savedEvent{Position: savedPosition(e.Position), Kind: e.Kind, Stream: e.Stream, Branch: e.Branch, Note: savedNote(e.Note), Time: e.Time}
+	if v := e.Version; v != nil {
+		saved.Version = &savedVersion{Number: v.Number, Epoch: v.Epoch, StartsEpoch: v.StartsEpoch, SchemaID: v.SchemaID, KeySchemaID: v.KeySchemaID}
+	}
+	return saved
+}
+
+func restoreEvent(saved savedEvent) model.Event {
+	e := model.Event{Position: model.Position(saved.Position), Kind: saved.Kind, Stream: saved.Stream, Branch: saved.Branch, Note: model.Note(saved.Note), Time: saved.Time}
+	if v := saved.Version; v != nil {
+		e.Attach(&model.Version{Number: v.Number, Epoch: v.Epoch, StartsEpoch: v.StartsEpoch, SchemaID: v.SchemaID, KeySchemaID: v.KeySchemaID})
+	}
+	return e
+}

@@ -1,0 +1,103 @@
+package store
+
+import (
+	"maps"
+
+	"github.com/streamschema/registry/internal/model"
+)
+
+// resources lists what belongs to a stream, each after those that its table refers to. Committing,
+// following the log, backup and restore all loop over this list.
+var resources = []resource{branches}
+
+// A resource is a [table], whatever the type of its values.
+type resource interface {
+	// backup describes the values as a backup has them.
+	backup() section
+	// write returns the statement that stores the value which a stream has under a key.
+	write(stream *model.Stream, key string) statement
+	// load returns the statement that reads the rows which match a condition into their streams.
+	load(streams map[string]*model.Stream, condition string, args ...any) statement
+	// inherit gives a stream that has only its changed values the others, from its earlier state.
+	inherit(stream, earlier *model.Stream)
+}
+
+// A table describes one kind of value, T, that belongs to a stream. In a backup it has the form
+// Saved. Its rows have the columns stream and revision, which is that of the last event to write
+// the row. They are replaced and never deleted, so that a follower finds all changes by revision.
+type table[T, Saved any] struct {
+	// name is what a backup calls one value.
+	name string
+	// in returns the map in which a stream holds the values, and place says where one belongs.
+	in    func(*model.Stream) *map[string]*T
+	place func(*T) (stream, key string)
+
+	upsert func(value *T, revision int64) statement
+	// selectAll calls the table r, and has no WHERE. order is what an ORDER BY needs.
+	selectAll, order string
+	scan             func(row) (*T, error)
+
+	save    func(*T) Saved
+	restore func(Saved) *T
+}
+
+// put adds a value to a mutation's stream, or replaces the one with its key.
+func (t *table[T, Saved]) put(m *Mutation, value *T) *T {
+	_, key := t.place(value)
+	values := t.in(m.Stream)
+	*values = merged(*values, map[string]*T{key: value})
+	m.written = append(m.written, writtenValue{t, key})
+	return value
+}
+
+// merged returns a new map, since those of a committed stream are shared.
+func merged[T any](older, newer map[string]*T) map[string]*T {
+	all := make(map[string]*T, len(older)+len(newer))
+	maps.Copy(all, older)
+	maps.Copy(all, newer)
+	return all
+}
+
+func (t *table[T, Saved]) write(stream *model.Stream, key string) statement {
+	values := *t.in(stream)
+	return t.upsert(values[key], stream.Position.Revision)
+}
+
+func (t *table[T, Saved]) load(streams map[string]*model.Stream, condition string, args ...any) statement {
+	return query(func(r row) error {
+		value, err := t.scan(r)
+		if err != nil {
+			return err
+		}
+		stream, key := t.place(value)
+		values := t.in(streams[stream])
+		if *values == nil {
+			*values = map[string]*T{}
+		}
+		(*values)[key] = value
+		return nil
+	}, t.selectAll+` WHERE `+condition, args...)
+}
+
+func (t *table[T, Saved]) inherit(stream, earlier *model.Stream) {
+	changed, before := t.in(stream), *t.in(earlier)
+	if len(*changed) == 0 {
+		*changed = before
+	} else {
+		*changed = merged(before, *changed)
+	}
+}
+
+func (t *table[T, Saved]) backup() section {
+	return savedRows[Saved]{
+		name:      t.name,
+		selectAll: t.selectAll + ` ORDER BY ` + t.order,
+		scan:      andThen(t.scan, t.save),
+		restore: func(saved Saved, r *restoration) []statement {
+			value := t.restore(saved)
+			stream, _ := t.place(value)
+			// A follower only needs the row's revision to be no earlier than it was.
+			return []statement{t.upsert(value, r.revisions[stream])}
+		},
+	}
+}

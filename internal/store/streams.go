@@ -1,0 +1,75 @@
+package store
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/streamschema/registry/internal/model"
+)
+
+func upsertStream(s *model.Stream) statement {
+	labels, _ := json.Marshal(s.Labels, json.Deterministic(true)) // fails only on invalid UTF-8, which is refused before
+	return exec(`
+		INSERT INTO streams (name, description, labels, default_branch, create_time, update_time, delete_time, revision, event_id)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		ON CONFLICT (name) DO UPDATE SET
+			description = excluded.description, labels = excluded.labels, update_time = excluded.update_time,
+			delete_time = excluded.delete_time, revision = excluded.revision, event_id = excluded.event_id`,
+		s.Name, s.Description, string(labels), s.DefaultBranch,
+		s.CreateTime.UnixMicro(), s.UpdateTime.UnixMicro(), optionalMicros(s.DeleteTime), s.Position.Revision, s.Position.EventID)
+}
+
+const selectStreams = `
+	SELECT name, description, labels, default_branch, create_time, update_time, delete_time, revision, event_id FROM streams`
+
+// scanStream returns a stream without what belongs to it.
+func scanStream(r row) (*model.Stream, error) {
+	var (
+		s                model.Stream
+		labels           string
+		created, updated int64
+		deleted          *int64
+	)
+	err := r.Scan(&s.Name, &s.Description, &labels, &s.DefaultBranch, &created, &updated, &deleted, &s.Position.Revision, &s.Position.EventID)
+	if err != nil {
+		return nil, err
+	}
+	s.CreateTime, s.UpdateTime, s.DeleteTime = timeOf(&created), timeOf(&updated), timeOf(deleted)
+	if labels != "{}" {
+		if err := json.Unmarshal([]byte(labels), &s.Labels); err != nil {
+			return nil, fmt.Errorf("the labels of %s: %w", s.Name, err)
+		}
+	}
+	return &s, nil
+}
+
+type savedStream struct {
+	Name          string            `json:"name"`
+	Description   string            `json:"description,omitzero"`
+	Labels        map[string]string `json:"labels,omitempty"`
+	DefaultBranch string            `json:"defaultBranch"`
+	CreateTime    time.Time         `json:"createTime"`
+	UpdateTime    time.Time         `json:"updateTime"`
+	DeleteTime    time.Time         `json:"deleteTime,omitzero"`
+	Position      savedPosition     `json:"position"`
+}
+
+var streamsSection = savedRows[savedStream]{
+	name:      "stream",
+	selectAll: selectStreams + ` ORDER BY name`,
+	scan: andThen(scanStream, func(s *model.Stream) savedStream {
+		return savedStream{
+			Name: s.Name, Description: s.Description, Labels: s.Labels, DefaultBranch: s.DefaultBranch,
+			CreateTime: s.CreateTime, UpdateTime: s.UpdateTime, DeleteTime: s.DeleteTime, Position: savedPosition(s.Position),
+		}
+	}),
+	restore: func(s savedStream, r *restoration) []statement {
+		r.revisions[s.Name] = s.Position.Revision
+		return []statement{upsertStream(&model.Stream{
+			Name: s.Name, Description: s.Description, Labels: s.Labels, DefaultBranch: s.DefaultBranch,
+			CreateTime: s.CreateTime, UpdateTime: s.UpdateTime, DeleteTime: s.DeleteTime, Position: model.Position(s.Position),
+		})}
+	},
+}
