@@ -3,13 +3,11 @@ package registry
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/model"
-	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -19,19 +17,19 @@ type NewBranch struct {
 	Parent         string
 	ParentVersion  int32
 	Schema         *schema.Source
-	Approval
+	Acknowledgement
 	Message      string
 	ValidateOnly bool
 }
 
 // CreateBranch starts a branch. It has no records yet, so only the GATED rules apply: against the
 // parent's version and, if the name was in use before, against its last head.
-func (r *Registry) CreateBranch(ctx context.Context, caller *auth.Caller, req NewBranch) (*Result, error) {
+func (r *Registry) CreateBranch(ctx context.Context, caller *auth.Caller, req NewBranch) (*Outcome, error) {
 	if err := firstOf(CheckStreamName(req.Stream), checkBranchName("branch", req.Branch), checkBranchOrDefault("parent", req.Parent),
 		checkNumber("parent_version", req.ParentVersion), checkText("message", req.Message), req.check(), checkOptionalSchema(req.Schema)); err != nil {
 		return nil, err
 	}
-	return r.write(ctx, caller, req.Stream, req.ValidateOnly, func(s scope) (*Result, error) {
+	return write(ctx, r, caller, req.Stream, req.ValidateOnly, func(s *scope) (*Outcome, error) {
 		stream, err := s.liveStream(req.role(), req.Branch)
 		if err != nil {
 			return nil, err
@@ -50,18 +48,18 @@ func (r *Registry) CreateBranch(ctx context.Context, caller *auth.Caller, req Ne
 		}
 		m := move{
 			kind: model.BranchCreated, schema: origin.Schema, source: req.Schema, from: origin.Version,
-			approval: req.Approval, newEpoch: true, message: req.Message, remedy: "repeat the call",
+			acknowledgement: req.Acknowledgement, newEpoch: true, message: req.Message, remedy: "repeat the call",
 			branch: model.Branch{
-				Name: req.Branch, Mode: parent.Mode, Parent: parent.Name, ParentVersion: origin.Version.Number, CreateTime: model.Now(),
-				Base: model.MergeBase{ParentVersion: origin.Version.Number, ChildVersion: 1},
+				Name: req.Branch, Mode: parent.Mode, Parent: parent.Name, ParentVersion: origin.Number, CreateTime: model.Now(),
+				Base: model.MergeBase{ParentVersion: origin.Number, ChildVersion: 1},
 			},
 		}
 		if req.Schema != nil {
 			m.schema = model.NewSchema(req.Schema.Schema)
-			m.verdict = Verdict{Against: RefOf(origin.Version), Findings: compat.Gate(m.schema.Parsed, origin.forCompat())}
+			m.verdict = Verdict{Against: origin.Ref(), Findings: compat.Gate(m.schema.Parsed, origin.forCompat())}
 		}
 		if former != nil {
-			if err := s.succeed(ctx, &m, former); err != nil {
+			if err := s.inheritFromDeleted(ctx, &m, former); err != nil {
 				return nil, err
 			}
 		}
@@ -69,15 +67,16 @@ func (r *Registry) CreateBranch(ctx context.Context, caller *auth.Caller, req Ne
 	})
 }
 
-// succeed makes a new branch carry on from the deleted one of its name.
-func (s scope) succeed(ctx context.Context, m *move, former *model.Branch) error {
+// inheritFromDeleted makes a new branch carry on from the deleted one of its name.
+func (s *scope) inheritFromDeleted(ctx context.Context, m *move, former *model.Branch) error {
 	last, err := s.version(ctx, former, 0)
 	if err != nil {
 		return err
 	}
-	m.branch.Head, m.branch.Base.ChildVersion = former.Head, former.Head.Number+1
+	m.branch.Head = former.Head
+	m.branch.Base.ChildVersion = former.Head.Number + 1
 	if len(m.verdict.Findings) == 0 {
-		m.verdict.Against = RefOf(former.Head)
+		m.verdict.Against = refOf(former.Head)
 	}
 	for _, f := range compat.Gate(m.schema.Parsed, last.forCompat()) {
 		f.Message = "against the deleted branch of this name, " + f.Message
@@ -121,58 +120,54 @@ func (r *Registry) Branches(ctx context.Context, caller *auth.Caller, filter Bra
 	if _, err := s.liveStream(auth.Reader, ""); err != nil {
 		return p.List, err
 	}
-	for _, b := range VisibleBranches(caller, s.stream) {
-		if b.Name >= p.from && strings.HasPrefix(b.Name, filter.Prefix) && (filter.ShowDeleted || !b.Deleted()) && !p.add(b, b.Name, 0) {
+	for _, b := range streamFor(caller, s.stream).Branches(filter.ShowDeleted) {
+		if b.Name < p.from || !strings.HasPrefix(b.Name, filter.Prefix) {
+			continue
+		}
+		if !p.add(b, b.Name, 0) {
 			break
 		}
 	}
 	return p.List, nil
 }
 
-// VisibleBranches returns a stream's branches that the caller may read, deleted ones too, by name.
-func VisibleBranches(caller *auth.Caller, stream *model.Stream) []*model.Branch {
-	var branches []*model.Branch
-	for name, branch := range stream.Branches {
-		if caller.Can(auth.Reader, stream.Name, name) {
-			branches = append(branches, branch)
-		}
-	}
-	slices.SortFunc(branches, func(a, b *model.Branch) int { return strings.Compare(a.Name, b.Name) })
-	return branches
+// UpdatedBranch is a branch whose settings have been set.
+type UpdatedBranch struct {
+	Branch *model.Branch
+	// Findings say where the head breaks earlier versions under the mode, which is set regardless.
+	Findings schema.Findings
 }
 
-// SetMode changes a branch's mode. The findings say where the head breaks earlier versions under
-// the new mode, which is set regardless.
-func (r *Registry) SetMode(ctx context.Context, caller *auth.Caller, stream, name string, mode compat.Mode, reason string) (*Result, error) {
+// SetMode changes a branch's mode.
+func (r *Registry) SetMode(ctx context.Context, caller *auth.Caller, stream, name string, mode compat.Mode, reason string) (*UpdatedBranch, error) {
 	if err := firstOf(checkBranchRef(stream, name), required("mode", mode != "", ""), checkMode(mode), checkText("reason", reason)); err != nil {
 		return nil, err
 	}
-	return r.write(ctx, caller, stream, false, func(s scope) (*Result, error) {
+	return write(ctx, r, caller, stream, false, func(s *scope) (*UpdatedBranch, error) {
 		branch, err := s.liveBranch(auth.Admin, name)
 		if err != nil {
 			return nil, err
 		}
-		result := &Result{Branch: branch}
+		result := &UpdatedBranch{Branch: branch}
 		if err := s.withHistory(ctx, branch, func(h compat.History) { result.Findings = compat.Audit(h, mode) }); err != nil {
 			return nil, err
 		}
 		if mode != branch.Mode {
-			note := model.Note{Author: caller.Name, Reason: reason, Message: fmt.Sprintf("changed the mode from %s to %s", branch.Mode, mode)}
+			note := model.Note{Reason: reason, Message: fmt.Sprintf("changed the mode from %s to %s", branch.Mode, mode)}
 			updated := *branch
 			updated.Mode = mode
-			result.change = store.NewMutation(s.stream, model.BranchUpdated, branch.Name, note)
-			result.Branch = result.change.PutBranch(updated)
+			result.Branch = s.mutate(model.BranchUpdated, branch.Name, note).PutBranch(updated)
 		}
 		return result, nil
 	})
 }
 
 // DeleteBranch deletes a branch other than the default. Its versions stay readable by number.
-func (r *Registry) DeleteBranch(ctx context.Context, caller *auth.Caller, stream, name, reason string) (*Result, error) {
+func (r *Registry) DeleteBranch(ctx context.Context, caller *auth.Caller, stream, name, reason string) (*model.Branch, error) {
 	if err := firstOf(checkBranchRef(stream, name), checkText("reason", reason)); err != nil {
 		return nil, err
 	}
-	return r.write(ctx, caller, stream, false, func(s scope) (*Result, error) {
+	return write(ctx, r, caller, stream, false, func(s *scope) (*model.Branch, error) {
 		branch, err := s.liveBranch(auth.Admin, name)
 		if err != nil {
 			return nil, err
@@ -180,9 +175,9 @@ func (r *Registry) DeleteBranch(ctx context.Context, caller *auth.Caller, stream
 		if branch.Name == s.stream.DefaultBranch {
 			return nil, errorf(Precondition, "DEFAULT_BRANCH", "%s@%s is the default branch, which cannot be deleted; delete the stream instead", stream, branch.Name)
 		}
-		change := store.NewMutation(s.stream, model.BranchDeleted, branch.Name, model.Note{Author: caller.Name, Reason: reason})
+		mutation := s.mutate(model.BranchDeleted, branch.Name, model.Note{Reason: reason})
 		deleted := *branch
-		deleted.DeleteTime = change.Event.Time
-		return &Result{Branch: change.PutBranch(deleted), change: change}, nil
+		deleted.DeleteTime = mutation.Event.Time
+		return mutation.PutBranch(deleted), nil
 	})
 }

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -36,6 +37,12 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
+// HasCode reports whether err is an [*Error] with this code.
+func HasCode(err error, code Code) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Code == code
+}
+
 func errorf(code Code, reason, format string, args ...any) *Error {
 	return &Error{Code: code, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
@@ -49,14 +56,14 @@ func denied(caller *auth.Caller, role auth.Role, on Ref) error {
 	return errorf(Denied, "PERMISSION_DENIED", "%s needs the %s role on %s", text.Quote(caller.Name), role, on)
 }
 
-func (s scope) noStream() error {
+func (s *scope) noStream() error {
 	return errorf(NotFound, "STREAM_NOT_FOUND", "there is no stream %s; create it, or list the streams to check its name", s.name)
 }
 
-func (s scope) noBranch(name string) error {
+func (s *scope) noBranch(name string) error {
 	visible := func(yield func(string) bool) {
-		for _, branch := range VisibleBranches(s.caller, s.stream) {
-			if !branch.Deleted() && !yield(branch.Name) {
+		for _, branch := range streamFor(s.caller, s.stream).Branches(false) {
+			if !yield(branch.Name) {
 				return
 			}
 		}

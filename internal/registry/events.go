@@ -22,7 +22,8 @@ func (f EventFilter) permit(caller *auth.Caller) error {
 	if f.Stream == "" {
 		return nil
 	}
-	return scope{caller: caller, name: f.Stream}.permit(auth.Reader, f.Branch)
+	s := scope{caller: caller, name: f.Stream}
+	return s.permit(auth.Reader, f.Branch)
 }
 
 // admits reports whether the caller wants an event and may see it. An event of a whole stream
@@ -69,16 +70,19 @@ func (r *Registry) Events(ctx context.Context, caller *auth.Caller, filter Event
 		if len(events) < revisions.Limit {
 			return p.List, nil
 		}
-		next := &revisions.First
-		if last := events[len(events)-1].Revision; newestFirst {
-			next, revisions.Last = &revisions.Last, last-1
+		next := events[len(events)-1].Revision
+		if newestFirst {
+			next--
+			revisions.Last = next
 		} else {
-			revisions.First = last + 1
+			next++
+			revisions.First = next
 		}
-		if revisions.Limit = skimSize; reads == maxReads {
-			p.stopAt(strconv.FormatInt(*next, 10))
+		if reads == maxReads {
+			p.stopAt(strconv.FormatInt(next, 10))
 			return p.List, nil
 		}
+		revisions.Limit = skimSize
 	}
 }
 

@@ -7,51 +7,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/model"
-	"github.com/streamschema/registry/internal/store"
-	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/schema"
 )
 
-// Approval lets gated changes through.
-type Approval struct {
-	// Acknowledge must list exactly the GATED rules that fire.
-	Acknowledge []string
-	Reason      string
-}
-
-func (a Approval) given() bool { return len(a.Acknowledge) > 0 }
-
-func (a Approval) check() error {
-	if len(a.Acknowledge) > maxAcknowledged {
-		return Invalid("acknowledge", "lists more than %d rules", maxAcknowledged)
-	}
-	return firstOf(checkText("reason", a.Reason), required("reason", !a.given() || a.hasReason(), " with acknowledge"))
-}
-
-func (a Approval) hasReason() bool { return strings.TrimSpace(a.Reason) != "" }
-
-// role returns the role that a call needs on the branch whose head it moves.
-func (a Approval) role() auth.Role {
-	if a.given() {
-		return auth.Admin
-	}
-	return auth.Writer
-}
-
-// A move is a proposal to give a branch a new head. Every call that does so makes one, and it is
-// carried out by [scope.apply] alone.
+// A move asks for a branch to get a new head. Every call that gives one makes a move, and only
+// [scope.apply] carries it out.
 type move struct {
 	kind model.EventKind
 	// branch has its settings to come, and its present head, which is nil if the name is new.
 	branch model.Branch
 	schema *model.Schema
 	// source is the text or message that the caller sent, if the schema came from one.
-	source   *schema.Source
-	verdict  Verdict
-	approval Approval
+	source          *schema.Source
+	verdict         Verdict
+	acknowledgement Acknowledgement
 	// newEpoch forces an epoch, which otherwise only an acknowledged change starts.
 	newEpoch bool
 	message  string
@@ -61,8 +32,8 @@ type move struct {
 }
 
 // judge checks a schema against a branch's head and history.
-func (s scope) judge(ctx context.Context, branch *model.Branch, candidate *schema.Schema, allowRemoval bool) (Verdict, error) {
-	verdict := Verdict{Against: RefOf(branch.Head)}
+func (s *scope) judge(ctx context.Context, branch *model.Branch, candidate *schema.Schema, allowRemoval bool) (Verdict, error) {
+	verdict := Verdict{Against: refOf(branch.Head)}
 	var (
 		admitted bool
 		err      error
@@ -82,19 +53,20 @@ func (s scope) judge(ctx context.Context, branch *model.Branch, candidate *schem
 	return verdict, err
 }
 
-// withHistory lends use a branch's current epoch, whose versions are loaded as it walks them.
-func (s scope) withHistory(ctx context.Context, branch *model.Branch, use func(compat.History)) error {
+// withHistory calls fn with the current epoch's versions, which are loaded as fn reads them.
+func (s *scope) withHistory(ctx context.Context, branch *model.Branch, fn func(compat.History)) error {
 	head, err := s.version(ctx, branch, 0)
 	if err != nil {
 		return err
 	}
-	use(compat.History{Head: head.forCompat(), Earlier: func(yield func(compat.Version) bool) {
+	fn(compat.History{Head: head.forCompat(), Earlier: func(yield func(compat.Version) bool) {
 		for number := branch.Head.Number - 1; number >= branch.EpochStart; number-- {
 			if err = ctx.Err(); err != nil {
 				return
 			}
 			earlier := compat.Version{Number: number}
-			if earlier.Schema, err = s.view.LoadUncached(ctx, branch, number); err != nil || !yield(earlier) {
+			earlier.Schema, err = s.view.LoadUncached(ctx, branch, number)
+			if err != nil || !yield(earlier) {
 				return
 			}
 		}
@@ -102,83 +74,78 @@ func (s scope) withHistory(ctx context.Context, branch *model.Branch, use func(c
 	return err
 }
 
-func (r *Result) forCompat() compat.Version {
-	return compat.Version{Number: r.Version.Number, Schema: r.Schema.Parsed}
-}
-
-// apply passes a move through the gate, and returns the change that makes it.
-func (s scope) apply(m move) (*Result, error) {
+// apply passes a move through the gate, and starts the mutation that makes it.
+func (s *scope) apply(m move) (*Outcome, error) {
 	gated := m.verdict.Findings.Rules(schema.Gated)
-	newEpoch := m.newEpoch || m.approval.given() && len(gated) > 0
-	if err := m.settle(gated, newEpoch); err != nil {
+	if m.acknowledgement.given() && len(gated) > 0 {
+		m.newEpoch = true
+	}
+	m.completeVerdict()
+	if err := m.checkAcknowledged(gated); err != nil {
 		return nil, err
 	}
+	if m.verdict.Findings.Has(schema.Breaking) {
+		return nil, &RefusedError{Verdict: m.verdict}
+	}
+	for i := range m.verdict.Findings {
+		if f := &m.verdict.Findings[i]; f.Severity == schema.Gated {
+			f.Hint = "this was acknowledged"
+		}
+	}
+	return &Outcome{Version: s.addVersion(m, gated), Created: true, Verdict: m.verdict}, nil
+}
 
-	note := model.Note{Author: s.caller.Name, Message: m.message, Reason: m.approval.Reason, Acknowledged: gated}
+// completeVerdict adds the findings of the schema's own text, and puts all in order.
+func (m *move) completeVerdict() {
+	if m.newEpoch {
+		compat.Excuse(m.verdict.Findings)
+	}
+	if m.source != nil {
+		m.source.Locate(m.verdict.Findings)
+		m.verdict.Findings = append(m.verdict.Findings, m.source.Findings...)
+	}
+	m.verdict.Findings.Sort()
+}
+
+// checkAcknowledged returns an error unless the caller has listed exactly the gated rules that fire.
+func (m *move) checkAcknowledged(gated []string) error {
+	for _, rule := range gated {
+		if !slices.Contains(m.acknowledgement.Rules, rule) {
+			remedy := fmt.Sprintf(`To start a new epoch, which consumers must replay, %s with acknowledge ["%s"] and a reason.`,
+				m.remedy, strings.Join(gated, `", "`))
+			return &RefusedError{Verdict: m.verdict, Remedy: remedy}
+		}
+	}
+	return m.acknowledgement.allFired(gated)
+}
+
+// addVersion starts the mutation that gives the move's branch its new head.
+func (s *scope) addVersion(m move, acknowledged []string) Version {
+	note := model.Note{Message: m.message, Reason: m.acknowledgement.Reason, Acknowledged: acknowledged}
 	if m.from != nil {
 		note.SourceBranch, note.SourceVersion = m.from.Branch, m.from.Number
 	}
-	change := store.NewMutation(s.stream, m.kind, m.branch.Name, note)
-	change.Schema = m.schema
-	version := &model.Version{Number: 1, Fingerprint: m.schema.Fingerprint, StartsEpoch: newEpoch}
+	mutation := s.mutate(m.kind, m.branch.Name, note)
+	mutation.Schema = m.schema
+
+	version := &model.Version{Number: 1, Fingerprint: m.schema.Fingerprint, StartsEpoch: m.newEpoch}
 	if head := m.branch.Head; head != nil {
-		version.Number, version.Epoch, version.KeySchemaID = head.Number+1, head.Epoch, head.KeySchemaID
+		version.Number = head.Number + 1
+		version.Epoch = head.Epoch
+		version.KeySchemaID = head.KeySchemaID
 	}
-	if newEpoch {
-		version.Epoch, version.KeySchemaID, m.branch.EpochStart = version.Epoch+1, 0, version.Number
+	if m.newEpoch {
+		version.Epoch++
+		version.KeySchemaID = 0 // the store fills it in, if there is a key
+		m.branch.EpochStart = version.Number
 		if key := m.schema.Parsed.KeySchema(); key != nil {
-			change.KeySchema = model.NewSchema(key)
+			mutation.KeySchema = model.NewSchema(key)
 		}
 	}
-	change.Event.Attach(version)
+	mutation.Event.Attach(version)
 	m.branch.FirstVersion = cmp.Or(m.branch.FirstVersion, version.Number)
 	m.branch.Head = version
-	return &Result{
-		Stream: change.Stream, Branch: change.PutBranch(m.branch), Version: version, Schema: m.schema,
-		Created: true, Verdict: m.verdict, change: change,
-	}, nil
-}
-
-// settle completes the verdict, and returns an error unless the move may pass.
-func (m *move) settle(gated []string, newEpoch bool) error {
-	findings := m.verdict.Findings
-	if newEpoch {
-		compat.Excuse(findings)
-	}
-	if m.source != nil {
-		m.source.Locate(findings)
-		findings = append(findings, m.source.Findings...)
-	}
-	findings.Sort()
-	m.verdict.Findings = findings
-
-	unacknowledged := slices.ContainsFunc(gated, func(rule string) bool { return !slices.Contains(m.approval.Acknowledge, rule) })
-	if unacknowledged {
-		return &RefusedError{m.verdict, fmt.Sprintf(`To start a new epoch, which consumers must replay, %s with acknowledge ["%s"] and a reason.`,
-			m.remedy, strings.Join(gated, `", "`))}
-	}
-	if err := m.approval.allFired(gated); err != nil {
-		return err
-	}
-	if findings.Has(schema.Breaking) {
-		return &RefusedError{Verdict: m.verdict}
-	}
-	for i := range findings {
-		if findings[i].Severity == schema.Gated {
-			findings[i].Hint = "this was acknowledged"
-		}
-	}
-	return nil
-}
-
-// allFired refuses a blanket approval, which would let through a change that nobody has seen.
-func (a Approval) allFired(gated []string) error {
-	for _, rule := range a.Acknowledge {
-		if !slices.Contains(gated, rule) {
-			return Invalid("acknowledge", "lists %s, which is not a GATED rule that this change breaks; list exactly %q", text.Quote(rule), gated)
-		}
-	}
-	return nil
+	return Version{Version: version, Schema: m.schema, On: mutation.PutBranch(m.branch)}
 }
 
 // expectHead fails unless expected is 0 or the number of the head.

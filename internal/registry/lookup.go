@@ -37,7 +37,7 @@ func (r *Registry) FindInEpoch(ctx context.Context, caller *auth.Caller, stream,
 // Use is a place where a schema is used, with its stream.
 type Use struct {
 	model.Use
-	In *model.Stream
+	In Stream
 }
 
 // Uses returns where a schema is used, on the live branches that the caller may read.
@@ -55,9 +55,9 @@ func (r *Registry) Uses(ctx context.Context, caller *auth.Caller, id int32) ([]U
 	}
 	var uses []Use
 	for _, use := range all {
-		s := scope{caller, view, use.Stream, view.Stream(use.Stream)}
+		s := newScope(caller, view, use.Stream)
 		if branch, err := s.liveBranch(auth.Reader, use.Branch); err == nil && (!use.AsKey || branch.Head.KeySchemaID != 0) {
-			uses = append(uses, Use{use, s.stream})
+			uses = append(uses, Use{use, streamFor(caller, s.stream)})
 		}
 	}
 	return uses, nil

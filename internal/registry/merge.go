@@ -20,22 +20,22 @@ type Merge struct {
 	// ExpectedVersion, unless 0, must be the target's head.
 	ExpectedVersion int32
 	AllowRemoval    bool
-	Approval
+	Acknowledgement
 	Message      string
 	ValidateOnly bool
 }
 
 func (req Merge) check() error {
-	const why = " with acknowledge, since an approval holds for two given versions"
+	const why = " with acknowledge, since an acknowledgement holds for two given versions"
 	return firstOf(CheckStreamName(req.Stream), checkBranchOrDefault("source", req.Source), checkBranchOrDefault("target", req.Target),
 		checkNumber("source_version", req.SourceVersion), checkNumber("expected_version", req.ExpectedVersion),
-		checkText("message", req.Message), req.Approval.check(),
+		checkText("message", req.Message), req.Acknowledgement.check(),
 		required("source_version", !req.given() || req.SourceVersion > 0, why),
 		required("expected_version", !req.given() || req.ExpectedVersion > 0, why))
 }
 
 // Merge makes a three-way merge, and passes the result through the target's gate.
-func (r *Registry) Merge(ctx context.Context, caller *auth.Caller, req Merge) (*Result, error) {
+func (r *Registry) Merge(ctx context.Context, caller *auth.Caller, req Merge) (*Outcome, error) {
 	return r.merge(ctx, caller, req, req.role())
 }
 
@@ -45,11 +45,11 @@ func (r *Registry) CheckMerge(ctx context.Context, caller *auth.Caller, req Merg
 	return verdictOf(r.merge(ctx, caller, req, auth.Reader))
 }
 
-func (r *Registry) merge(ctx context.Context, caller *auth.Caller, req Merge, role auth.Role) (*Result, error) {
+func (r *Registry) merge(ctx context.Context, caller *auth.Caller, req Merge, role auth.Role) (*Outcome, error) {
 	if err := req.check(); err != nil {
 		return nil, err
 	}
-	return r.write(ctx, caller, req.Stream, req.ValidateOnly, func(s scope) (*Result, error) {
+	return write(ctx, r, caller, req.Stream, req.ValidateOnly, func(s *scope) (*Outcome, error) {
 		pair, err := s.pair(req, role)
 		if err != nil {
 			return nil, err
@@ -62,23 +62,22 @@ func (r *Registry) merge(ctx context.Context, caller *auth.Caller, req Merge, ro
 		if err != nil {
 			return nil, err
 		}
-		head.Verdict = Verdict{Against: RefOf(head.Version), Source: RefOf(source.Version)}
 		base, err := s.mergeBase(ctx, pair, source)
 		if err != nil {
 			return nil, err
 		}
 		if base == nil {
-			return head, nil // nothing is new
+			return unchanged(source, head), nil
 		}
-		if err := expectHead(head.Against, req.ExpectedVersion); err != nil {
+		if err := expectHead(head.Ref(), req.ExpectedVersion); err != nil {
 			return nil, err
 		}
-		result, err := s.combine(ctx, req, base, source, head)
+		outcome, err := s.combine(ctx, req, *base, source, head)
 		if err != nil {
 			return nil, err
 		}
-		pair.record(result, source.Version.Number)
-		return result, nil
+		pair.recordBase(s.mutation, source.Number, outcome.Version.Number)
+		return outcome, nil
 	})
 }
 
@@ -89,7 +88,7 @@ type pair struct {
 	upward bool
 }
 
-func (s scope) pair(req Merge, role auth.Role) (p pair, err error) {
+func (s *scope) pair(req Merge, role auth.Role) (p pair, err error) {
 	if p.source, err = s.liveBranch(auth.Reader, req.Source); err != nil {
 		return p, err
 	}
@@ -120,7 +119,7 @@ func (p pair) child() *model.Branch {
 
 // mergeBase returns the version from which the source's changes count, or nil if there are none
 // since the two were last joined.
-func (s scope) mergeBase(ctx context.Context, p pair, source *Result) (*Result, error) {
+func (s *scope) mergeBase(ctx context.Context, p pair, source Version) (*Version, error) {
 	last := p.child().Base
 	if parent := s.stream.Branches[p.child().Parent]; last.ParentVersion < parent.FirstVersion {
 		return nil, errorf(Precondition, "PARENT_REPLACED", "%s was deleted and made again, so it shares no history with %s; reset %[2]s from its parent, or make a new branch",
@@ -130,54 +129,59 @@ func (s scope) mergeBase(ctx context.Context, p pair, source *Result) (*Result, 
 	if p.upward {
 		sourceThen, targetThen = targetThen, sourceThen
 	}
-	switch wasSource, older := last.IsChild == p.upward, source.Version.Number < sourceThen; {
-	case wasSource && source.Version.Number <= sourceThen:
+	wasSource := last.IsChild == p.upward // the last merge ran in the same direction
+	switch {
+	case wasSource && source.Number <= sourceThen:
 		return nil, nil
 	case wasSource:
-		return s.version(ctx, p.source, sourceThen)
-	case older: // it lacks what the base brought, which would look like a removal
+		base, err := s.version(ctx, p.source, sourceThen)
+		return &base, err
+	case source.Number < sourceThen: // it lacks what the base brought, which would look like a removal
 		return nil, errorf(Precondition, "SOURCE_VERSION_TOO_OLD", "%s is from before %s last took changes from %s; merge version %d or a later one",
-			RefOf(source.Version), p.source.Name, p.target.Name, sourceThen)
+			source.Ref(), p.source.Name, p.target.Name, sourceThen)
 	}
 	base, err := s.version(ctx, p.target, targetThen)
-	if err == nil && source.Version.Number == sourceThen && base.Version.Fingerprint == source.Version.Fingerprint {
+	if err == nil && source.Number == sourceThen && base.Fingerprint == source.Fingerprint {
 		return nil, nil // the source is still a plain copy
 	}
-	return base, err
+	return &base, err
 }
 
-// record makes the version that was merged the base of the pair's next merge.
-func (p pair) record(result *Result, merged int32) {
-	child := *result.change.Stream.Branches[p.child().Name]
-	child.Base = model.MergeBase{ParentVersion: merged, ChildVersion: result.Version.Number}
+// recordBase makes the source's version that was merged the base of the pair's next merge.
+func (p pair) recordBase(m *store.Mutation, source, target int32) {
+	child := *m.Stream.Branches[p.child().Name]
+	child.Base = model.MergeBase{ParentVersion: source, ChildVersion: target}
 	if p.upward {
-		child.Base = model.MergeBase{ParentVersion: result.Version.Number, ChildVersion: merged, IsChild: true}
+		child.Base = model.MergeBase{ParentVersion: target, ChildVersion: source, IsChild: true}
 	}
-	result.change.PutBranch(child)
+	m.PutBranch(child)
 }
 
-// combine returns the change that merges source into head. It has no version if head has it all.
-func (s scope) combine(ctx context.Context, req Merge, base, source, head *Result) (*Result, error) {
+// unchanged returns the outcome of a merge that leaves the target's head as it is.
+func unchanged(source, head Version) *Outcome {
+	return &Outcome{Version: head, Verdict: Verdict{Against: head.Ref(), Source: source.Ref()}}
+}
+
+// combine starts the mutation that merges source into head. It has no version if head has it all.
+func (s *scope) combine(ctx context.Context, req Merge, base, source, head Version) (*Outcome, error) {
 	merged, findings := compat.Merge(base.Schema.Parsed, source.Schema.Parsed, head.Schema.Parsed)
 	if merged == nil {
-		head.Findings = findings
-		return nil, &RefusedError{Verdict: head.Verdict}
+		return nil, &RefusedError{Verdict: Verdict{Against: head.Ref(), Source: source.Ref(), Findings: findings}}
 	}
 	candidate := model.NewSchema(merged)
-	if candidate.Fingerprint == head.Version.Fingerprint {
-		head.change = store.NewMutation(s.stream, model.BranchMerged, head.Branch.Name, model.Note{
-			Author: s.caller.Name, Message: req.Message, SourceBranch: source.Branch.Name, SourceVersion: source.Version.Number,
-		})
-		return head, req.allFired(nil)
+	if candidate.Fingerprint == head.Fingerprint {
+		s.mutate(model.BranchMerged, head.Branch, model.Note{Message: req.Message, SourceBranch: source.Branch, SourceVersion: source.Number})
+		return unchanged(source, head), req.allFired(nil)
 	}
-	verdict, err := s.judge(ctx, head.Branch, merged, req.AllowRemoval)
+	verdict, err := s.judge(ctx, head.On, merged, req.AllowRemoval)
 	if err != nil {
 		return nil, err
 	}
-	verdict.Source, verdict.Findings = head.Source, append(verdict.Findings, findings...)
+	verdict.Source = source.Ref()
+	verdict.Findings = append(verdict.Findings, findings...)
 	return s.apply(move{
-		kind: model.BranchMerged, branch: *head.Branch, schema: candidate, from: source.Version,
-		verdict: verdict, approval: req.Approval, message: req.Message,
-		remedy: fmt.Sprintf("repeat the call at source_version %d and expected_version %d,", source.Version.Number, head.Version.Number),
+		kind: model.BranchMerged, branch: *head.On, schema: candidate, from: source.Version,
+		verdict: verdict, acknowledgement: req.Acknowledgement, message: req.Message,
+		remedy: fmt.Sprintf("repeat the call at source_version %d and expected_version %d,", source.Number, head.Number),
 	})
 }

@@ -65,7 +65,8 @@ func errPageToken() error {
 
 // add puts an item on the page, or ends the page before it and returns false.
 func (p *pager[T]) add(item T, key string, bytes int) bool {
-	if p.bytes += bytes; len(p.Items) == p.size || p.bytes > maxPageBytes {
+	p.bytes += bytes
+	if len(p.Items) == p.size || p.bytes > maxPageBytes {
 		p.stopAt(key)
 		return false
 	}
@@ -85,7 +86,8 @@ func (p *pager[T]) span(last int64, newestFirst bool) (store.Range, error) {
 	if err != nil {
 		return span, errPageToken()
 	}
-	if from = max(min(from, last+1), 0); newestFirst {
+	from = max(min(from, last+1), 0)
+	if newestFirst {
 		span.Last = min(from, last)
 	} else {
 		span.First = from

@@ -27,7 +27,7 @@ type Registration struct {
 }
 
 // Register makes a schema the head. If it is the head already, nothing is written.
-func (r *Registry) Register(ctx context.Context, caller *auth.Caller, req Registration) (*Result, error) {
+func (r *Registry) Register(ctx context.Context, caller *auth.Caller, req Registration) (*Outcome, error) {
 	return r.register(ctx, caller, req, false)
 }
 
@@ -40,17 +40,17 @@ func (r *Registry) Check(ctx context.Context, caller *auth.Caller, req Registrat
 	return verdict, err
 }
 
-func verdictOf(result *Result, err error) (Verdict, error) {
+func verdictOf(outcome *Outcome, err error) (Verdict, error) {
 	if refused, ok := errors.AsType[*RefusedError](err); ok {
 		return refused.Verdict, nil
 	}
 	if err != nil {
 		return Verdict{}, err
 	}
-	return result.Verdict, nil
+	return outcome.Verdict, nil
 }
 
-func (r *Registry) register(ctx context.Context, caller *auth.Caller, req Registration, checkOnly bool) (*Result, error) {
+func (r *Registry) register(ctx context.Context, caller *auth.Caller, req Registration, checkOnly bool) (*Outcome, error) {
 	if err := firstOf(checkBranchRef(req.Stream, req.Branch), checkText("message", req.Message),
 		checkNumber("expected_version", req.ExpectedVersion), checkSchema(req.Schema)); err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func (r *Registry) register(ctx context.Context, caller *auth.Caller, req Regist
 		role = auth.Reader
 	}
 	candidate := model.NewSchema(req.Schema.Schema)
-	return r.write(ctx, caller, req.Stream, checkOnly, func(s scope) (*Result, error) {
+	return write(ctx, r, caller, req.Stream, checkOnly, func(s *scope) (*Outcome, error) {
 		// Naming another branch must not make it the new stream's default for ever.
 		if s.stream == nil && req.AllowMissing && (req.Branch == "" || req.Branch == DefaultBranch) {
 			if err := firstOf(s.permit(role, DefaultBranch), expectHead(Ref{Stream: s.name, Branch: DefaultBranch}, req.ExpectedVersion)); err != nil {
@@ -72,10 +72,10 @@ func (r *Registry) register(ctx context.Context, caller *auth.Caller, req Regist
 		if err != nil {
 			return nil, err
 		}
-		head := RefOf(branch.Head)
+		head := refOf(branch.Head)
 		if existing, err := r.existing(ctx, branch, candidate, req.Reuse); !errors.Is(err, store.ErrNotFound) {
-			return &Result{
-				Stream: s.stream, Branch: branch, Version: existing, Schema: candidate,
+			return &Outcome{
+				Version: Version{Version: existing, Schema: candidate, On: branch},
 				Verdict: Verdict{Against: head, Findings: req.Schema.Findings},
 			}, err
 		}

@@ -13,8 +13,8 @@ type Reset struct {
 	Stream, Branch string
 	Schema         *schema.Source
 	FromParent     bool
-	Approval
-	// ExpectedVersion must be the head, since an approval holds for one head only.
+	Acknowledgement
+	// ExpectedVersion must be the head, since an acknowledgement holds for one head only.
 	ExpectedVersion int32
 	// ExpectedParentVersion, unless 0, must be the head of the parent that is copied.
 	ExpectedParentVersion int32
@@ -26,27 +26,27 @@ func (req Reset) check() error {
 	if req.FromParent && req.Schema != nil {
 		return Invalid("from_parent", "and a schema cannot both be given")
 	}
-	return firstOf(checkBranchRef(req.Stream, req.Branch), checkText("message", req.Message), req.Approval.check(),
+	return firstOf(checkBranchRef(req.Stream, req.Branch), checkText("message", req.Message), req.Acknowledgement.check(),
 		required("reason", req.hasReason(), ": say why consumers must replay"),
 		required("expected_version", req.ExpectedVersion > 0, ": give the number of the head that you have looked at"),
 		checkOptionalSchema(req.Schema))
 }
 
 // Reset starts a branch's next epoch.
-func (r *Registry) Reset(ctx context.Context, caller *auth.Caller, req Reset) (*Result, error) {
+func (r *Registry) Reset(ctx context.Context, caller *auth.Caller, req Reset) (*Outcome, error) {
 	if err := req.check(); err != nil {
 		return nil, err
 	}
-	return r.write(ctx, caller, req.Stream, req.ValidateOnly, func(s scope) (*Result, error) {
+	return write(ctx, r, caller, req.Stream, req.ValidateOnly, func(s *scope) (*Outcome, error) {
 		branch, err := s.liveBranch(auth.Admin, req.Branch)
 		if err != nil {
 			return nil, err
 		}
-		if err := expectHead(RefOf(branch.Head), req.ExpectedVersion); err != nil {
+		if err := expectHead(refOf(branch.Head), req.ExpectedVersion); err != nil {
 			return nil, err
 		}
 		m := move{
-			kind: model.BranchReset, branch: *branch, source: req.Schema, approval: req.Approval, newEpoch: true,
+			kind: model.BranchReset, branch: *branch, source: req.Schema, acknowledgement: req.Acknowledgement, newEpoch: true,
 			message: req.Message, remedy: "repeat the call",
 		}
 		if err := s.resetTo(ctx, &m, req); err != nil {
@@ -60,7 +60,7 @@ func (r *Registry) Reset(ctx context.Context, caller *auth.Caller, req Reset) (*
 }
 
 // resetTo gives the move its schema.
-func (s scope) resetTo(ctx context.Context, m *move, req Reset) (err error) {
+func (s *scope) resetTo(ctx context.Context, m *move, req Reset) (err error) {
 	if req.Schema != nil {
 		m.schema = model.NewSchema(req.Schema.Schema)
 		return nil
@@ -70,7 +70,7 @@ func (s scope) resetTo(ctx context.Context, m *move, req Reset) (err error) {
 		if origin, err = s.parentOf(origin, auth.Reader); err != nil {
 			return err
 		}
-		if err := expectHead(RefOf(origin.Head), req.ExpectedParentVersion); err != nil {
+		if err := expectHead(refOf(origin.Head), req.ExpectedParentVersion); err != nil {
 			return err
 		}
 		m.from = origin.Head
@@ -80,7 +80,7 @@ func (s scope) resetTo(ctx context.Context, m *move, req Reset) (err error) {
 	return err
 }
 
-func (s scope) parentOf(branch *model.Branch, role auth.Role) (*model.Branch, error) {
+func (s *scope) parentOf(branch *model.Branch, role auth.Role) (*model.Branch, error) {
 	if branch.Parent == "" {
 		return nil, errorf(Precondition, "NO_PARENT", "%s@%s is the default branch, and has no parent", s.name, branch.Name)
 	}

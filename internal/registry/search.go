@@ -10,7 +10,7 @@ import (
 )
 
 // mentions reports whether the stream matches a [StreamFilter]'s search, given in lower case.
-func (s scope) mentions(ctx context.Context, word string) (bool, error) {
+func (s *scope) mentions(ctx context.Context, word string) (bool, error) {
 	holds := func(text string) bool { return strings.Contains(strings.ToLower(text), word) }
 	if word == "" || holds(s.name) {
 		return true, nil

@@ -13,18 +13,18 @@ import (
 
 // Version returns a version with its schema. A head reflects every write acknowledged so far,
 // unless allowStale is set.
-func (r *Registry) Version(ctx context.Context, caller *auth.Caller, ref Ref, allowStale bool) (*Result, error) {
+func (r *Registry) Version(ctx context.Context, caller *auth.Caller, ref Ref, allowStale bool) (Version, error) {
 	if err := ref.Check(); err != nil {
-		return nil, err
+		return Version{}, err
 	}
-	find := func(s scope) (*Result, error) {
+	find := func(s *scope) (Version, error) {
 		lookUp := s.anyBranch
 		if ref.Number == 0 {
 			lookUp = s.liveBranch
 		}
 		branch, err := lookUp(auth.Reader, ref.Branch)
 		if err != nil {
-			return nil, err
+			return Version{}, err
 		}
 		return s.version(ctx, branch, ref.Number)
 	}
@@ -34,13 +34,7 @@ func (r *Registry) Version(ctx context.Context, caller *auth.Caller, ref Ref, al
 			return result, err
 		}
 	}
-	return r.read(ctx, caller, ref.Stream, find)
-}
-
-// HasCode reports whether err is an [*Error] with this code.
-func HasCode(err error, code Code) bool {
-	e, ok := errors.AsType[*Error](err)
-	return ok && e.Code == code
+	return read(ctx, r, caller, ref.Stream, find)
 }
 
 // VersionFilter selects a branch's versions.

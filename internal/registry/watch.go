@@ -86,12 +86,14 @@ func (w *Watcher) Next(ctx context.Context, whoNow func() (*auth.Caller, error))
 		}
 		for len(w.pending) > 0 {
 			e := &w.pending[0]
-			if w.pending = w.pending[1:]; w.filter.admits(caller, e) {
+			w.pending = w.pending[1:]
+			if w.filter.admits(caller, e) {
 				w.delivered = e.Position
 				return *e, nil
 			}
 		}
-		if w.pending, w.read, err = w.view.After(ctx, w.read, w.filter.Stream); errors.Is(err, store.ErrDiverged) {
+		w.pending, w.read, err = w.view.After(ctx, w.read, w.filter.Stream)
+		if errors.Is(err, store.ErrDiverged) {
 			err = w.seek(ctx)
 		}
 		if err != nil {

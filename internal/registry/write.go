@@ -2,115 +2,85 @@ package registry
 
 import (
 	"context"
-	"sync"
 
 	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/model"
 )
 
-// A decision works out a call's result from one look at a stream. It may be asked several times,
-// and writes nothing itself.
-type decision func(scope) (*Result, error)
+// A decision works out a call's result from one look at a stream. It may be asked several times.
+// It stores nothing itself: if there is something to write, it leaves a mutation in the scope.
+type decision[Result any] func(*scope) (Result, error)
 
-// write makes a decision and commits its change, if it has one. It holds no database lock while it
-// decides: the commit fails if the stream has moved on, and then it decides again.
-func (r *Registry) write(ctx context.Context, caller *auth.Caller, stream string, dryRun bool, decide decision) (*Result, error) {
+// write makes a decision and commits its mutation, if it has one. It holds no database lock while
+// it decides: the commit fails if the stream has moved on, and then it decides again.
+func write[Result any](ctx context.Context, r *Registry, caller *auth.Caller, stream string, dryRun bool, decide decision[Result]) (Result, error) {
 	if dryRun {
-		return r.read(ctx, caller, stream, decide)
+		return read(ctx, r, caller, stream, decide)
 	}
-	// The first try trusts memory. A commit proves it right; any other outcome needs a barrier.
-	for synced := false; ; synced = true {
-		a := r.attempt(ctx, caller, stream, synced, decide)
-		if a.final {
-			return a.result, a.err
-		}
-		now, err := r.sync(ctx, caller, stream)
-		if err != nil {
-			return nil, err
-		}
-		if a.wroteNothing && now.stream == a.saw.stream {
-			return a.result, a.err
-		}
-	}
+	var result Result
+	err := r.decideUntilCertain(ctx, caller, stream, func(s *scope) (err error) {
+		result, err = decide(s)
+		return err
+	})
+	return result, err
 }
 
 // read makes a decision that sees every write acknowledged so far, and commits nothing.
-func (r *Registry) read(ctx context.Context, caller *auth.Caller, stream string, decide decision) (*Result, error) {
+func read[Result any](ctx context.Context, r *Registry, caller *auth.Caller, stream string, decide decision[Result]) (none Result, _ error) {
 	s, err := r.sync(ctx, caller, stream)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	return decide(s)
 }
 
+// decideUntilCertain first trusts memory, which may be behind. A commit proves that it was not. A
+// refusal or a no-op commits nothing, so it stands only once the read barrier has been passed.
+func (r *Registry) decideUntilCertain(ctx context.Context, caller *auth.Caller, stream string, decide func(*scope) error) error {
+	for synced := false; ; synced = true {
+		a, err := r.attempt(ctx, caller, stream, decide)
+		if err != nil || a.landed {
+			return err
+		}
+		if a.wroteNothing && synced {
+			return a.refusal
+		}
+		now, err := r.sync(ctx, caller, stream)
+		if err != nil {
+			return err
+		}
+		if a.wroteNothing && now.stream == a.saw {
+			return a.refusal
+		}
+	}
+}
+
+// An attempt that has neither landed nor written nothing must be made again.
 type attempt struct {
-	saw    scope
-	result *Result
-	err    error
-	// final is set if the outcome stands as it is. Failing that, with wroteNothing it stands if
-	// the stream proves to be as the attempt saw it.
-	final, wroteNothing bool
+	landed bool
+	// wroteNothing is set if the decision was a no-op, or was the error refusal. saw is the state
+	// that it was made from.
+	wroteNothing bool
+	refusal      error
+	saw          *model.Stream
 }
 
 // attempt decides and commits once. This process's writers to one stream take turns, since all
 // but one of them would only conflict.
-func (r *Registry) attempt(ctx context.Context, caller *auth.Caller, stream string, synced bool, decide decision) (a attempt) {
+func (r *Registry) attempt(ctx context.Context, caller *auth.Caller, stream string, decide func(*scope) error) (attempt, error) {
 	leave, err := r.queues.enter(ctx, stream)
 	if err != nil {
-		return attempt{err: err, final: true}
+		return attempt{}, err
 	}
 	defer leave()
 	if r.feed.Err() != nil {
-		return attempt{} // wait for the database together, not one after another
+		return attempt{}, nil // wait for the database together, not one after another
 	}
-	a.saw = r.look(caller, stream)
-	if a.result, a.err = decide(a.saw); a.err != nil || a.result.change == nil {
-		a.final, a.wroteNothing = synced, true
-		return a
+	s := r.look(caller, stream)
+	saw := s.stream
+	if err := decide(s); err != nil || s.mutation == nil {
+		return attempt{wroteNothing: true, refusal: err, saw: saw}, nil
 	}
-	landed, err := r.feed.Commit(ctx, a.result.change)
-	if err != nil {
-		return attempt{err: err, final: true}
-	}
-	a.final = landed
-	return a
-}
-
-// queues is a lock for each name, which exists only while it is wanted.
-type queues struct {
-	mu     sync.Mutex
-	byName map[string]*queue
-}
-
-type queue struct {
-	turn    chan struct{}
-	members int
-}
-
-func (qs *queues) enter(ctx context.Context, name string) (leave func(), err error) {
-	qs.mu.Lock()
-	q := qs.byName[name]
-	if q == nil {
-		if qs.byName == nil {
-			qs.byName = map[string]*queue{}
-		}
-		q = &queue{turn: make(chan struct{}, 1)}
-		qs.byName[name] = q
-	}
-	q.members++
-	qs.mu.Unlock()
-
-	quit := func() {
-		qs.mu.Lock()
-		defer qs.mu.Unlock()
-		if q.members--; q.members == 0 {
-			delete(qs.byName, name)
-		}
-	}
-	select {
-	case q.turn <- struct{}{}:
-		return func() { <-q.turn; quit() }, nil
-	case <-ctx.Done():
-		quit()
-		return nil, ctx.Err()
-	}
+	landed, err := r.feed.Commit(ctx, s.mutation)
+	return attempt{landed: landed}, err
 }

@@ -1540,7 +1540,7 @@ type ResetBranchRequest struct {
 	Acknowledge []string `protobuf:"bytes,6,rep,name=acknowledge,proto3" json:"acknowledge,omitempty"`
 	// Required.
 	Reason string `protobuf:"bytes,7,opt,name=reason,proto3" json:"reason,omitempty"`
-	// Required: an approval holds for one head.
+	// Required: an acknowledgement holds for one head.
 	ExpectedVersion int32  `protobuf:"varint,8,opt,name=expected_version,json=expectedVersion,proto3" json:"expected_version,omitempty"`
 	Message         string `protobuf:"bytes,9,opt,name=message,proto3" json:"message,omitempty"`
 	ValidateOnly    bool   `protobuf:"varint,10,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`

@@ -26,7 +26,7 @@ func (s subject) String() string {
 	return strings.ReplaceAll(s.Ref.String(), "/", "~") + "-value"
 }
 
-func subjectOf(stream *model.Stream, branch string, key bool) subject {
+func subjectOf(stream registry.Stream, branch string, key bool) subject {
 	if branch == stream.DefaultBranch {
 		branch = ""
 	}
@@ -65,10 +65,10 @@ func (a *api) subjects(r request) (names []string, err error) {
 			return nil, err
 		}
 		for _, stream := range list.Items {
-			for _, branch := range registry.VisibleBranches(r.caller, stream) {
+			for _, branch := range stream.Branches(false) {
 				for _, key := range []bool{true, false} {
 					name := subjectOf(stream, branch.Name, key).String()
-					if !branch.Deleted() && (!key || branch.Head.KeySchemaID != 0) && strings.HasPrefix(name, prefix) {
+					if (!key || branch.Head.KeySchemaID != 0) && strings.HasPrefix(name, prefix) {
 						names = append(names, name)
 					}
 				}
@@ -124,7 +124,7 @@ func (a *api) version(r request) (entry, error) {
 	if err != nil {
 		return entry{}, err
 	}
-	return entry{s.String(), found.Version.SchemaID, found.Version.Number, avroOf(found.Schema.Parsed)}, nil
+	return entry{s.String(), found.SchemaID, found.Number, avroOf(found.Schema.Parsed)}, nil
 }
 
 // keyVersion returns an epoch's key schema; for 0, the current one's.

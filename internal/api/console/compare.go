@@ -55,11 +55,11 @@ func (c *site) compare(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	page.Before, page.After = registry.RefOf(a.Version).String(), registry.RefOf(b.Version).String()
+	page.Before, page.After = a.Ref().String(), b.Ref().String()
 	page.Diff = outcomeOf(nil, compat.Diff(a.Schema.Parsed, b.Schema.Parsed))
-	if a.Stream.Name == b.Stream.Name && a.Branch.Name == b.Branch.Name && b.Version.Number == a.Version.Number+1 {
+	if a.Stream == b.Stream && a.Branch == b.Branch && b.Number == a.Number+1 {
 		page.Made = b.Version
-	} else if a.Version.Number == a.Branch.Head.Number && !a.Branch.Deleted() {
+	} else if a.Number == a.On.Head.Number && !a.On.Deleted() {
 		if err := c.askTheGate(r, &page, a, b); err != nil {
 			return err
 		}
@@ -70,20 +70,20 @@ func (c *site) compare(w http.ResponseWriter, r request) error {
 
 // askTheGate finds what would come of bringing b to the head a: by a merge if one runs between
 // them, and else by registering its schema.
-func (c *site) askTheGate(r request, page *comparePage, a, b *registry.Result) error {
-	if a.Stream.Name == b.Stream.Name {
+func (c *site) askTheGate(r request, page *comparePage, a, b registry.Version) error {
+	if a.Stream == b.Stream {
 		verdict, err := c.registry.CheckMerge(r.Context(), r.caller, registry.Merge{
-			Stream: a.Stream.Name, Source: b.Branch.Name, SourceVersion: b.Version.Number, Target: a.Branch.Name,
+			Stream: a.Stream, Source: b.Branch, SourceVersion: b.Number, Target: a.Branch,
 		})
 		if !registry.HasCode(err, registry.Precondition) && !registry.HasCode(err, registry.NotFound) {
-			page.Question = fmt.Sprintf("Merging %s:%d into %s", b.Branch.Name, b.Version.Number, a.Branch.Name)
+			page.Question = fmt.Sprintf("Merging %s:%d into %s", b.Branch, b.Number, a.Branch)
 			page.Answer, page.Merge = outcomeOf(verdict.Findings, verdict.Changes), true
 			return err
 		}
 	}
 	verdict, err := c.registry.Check(r.Context(), r.caller, registry.Registration{
-		Stream: a.Stream.Name, Branch: a.Branch.Name, Schema: &schema.Source{Schema: b.Schema.Parsed},
+		Stream: a.Stream, Branch: a.Branch, Schema: &schema.Source{Schema: b.Schema.Parsed},
 	})
-	page.Question, page.Answer = "Registering the second on "+text.Ref(a.Stream.Name, a.Branch.Name, 0), outcomeOf(verdict.Findings, nil)
+	page.Question, page.Answer = "Registering the second on "+text.Ref(a.Stream, a.Branch, 0), outcomeOf(verdict.Findings, nil)
 	return err
 }

@@ -126,10 +126,10 @@ func show[Page any](c *site, w http.ResponseWriter, r request, status int, name,
 func (r request) query(name string) string { return strings.TrimSpace(r.URL.Query().Get(name)) }
 
 // find returns the version that a query parameter names.
-func (c *site) find(r request, parameter string) (*registry.Result, error) {
+func (c *site) find(r request, parameter string) (registry.Version, error) {
 	ref, err := client.ParseRef(r.query(parameter))
 	if err != nil {
-		return nil, &registry.Error{Code: registry.InvalidArgument, Message: err.Error()}
+		return registry.Version{}, &registry.Error{Code: registry.InvalidArgument, Message: err.Error()}
 	}
 	return c.registry.Version(r.Context(), r.caller, registry.Ref(ref), false)
 }

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/text"
 )
 
@@ -45,7 +45,7 @@ type dot struct {
 }
 
 // draw lays out the versions that some events made. The events are newest first.
-func draw(caller *auth.Caller, stream *model.Stream, events []model.Event) graph {
+func draw(stream registry.Stream, events []model.Event) graph {
 	events = slices.DeleteFunc(slices.Clone(events), func(e model.Event) bool { return e.Version == nil })
 	slices.Reverse(events)
 	g := graph{Width: graphWidth}
@@ -53,8 +53,9 @@ func draw(caller *auth.Caller, stream *model.Stream, events []model.Event) graph
 	laneOf := func(branch string) *lane {
 		i := slices.IndexFunc(g.Lanes, func(l lane) bool { return l.Branch == branch })
 		if i < 0 {
-			known := stream.Branches[branch]
-			i, g.Height = len(g.Lanes), g.Height+laneHeight
+			known := stream.Branch(branch)
+			i = len(g.Lanes)
+			g.Height += laneHeight
 			g.Lanes = append(g.Lanes, lane{
 				Branch: branch, Label: text.Shorten(branch, 20), Deleted: known != nil && known.Deleted(),
 				Y: g.Height - laneHeight/2 + 6, From: labelWidth, To: labelWidth, Colour: i % colours,
@@ -65,7 +66,7 @@ func draw(caller *auth.Caller, stream *model.Stream, events []model.Event) graph
 	step := min(widestStep, (graphWidth-labelWidth)/(len(events)+1))
 	for i, e := range events {
 		x := labelWidth + (i+1)*step - step/2
-		if e.SourceBranch != "" && caller.Can(auth.Reader, stream.Name, e.SourceBranch) {
+		if stream.Branch(e.SourceBranch) != nil {
 			source, fromX := *laneOf(e.SourceBranch), labelWidth
 			for _, d := range g.Dots {
 				if d.Branch == e.SourceBranch && d.Number == e.SourceVersion {
@@ -86,7 +87,8 @@ func draw(caller *auth.Caller, stream *model.Stream, events []model.Event) graph
 			g.Links = append(g.Links, graphLink{path, colour})
 		}
 		l := laneOf(e.Branch)
-		if l.To = x; e.Version.Number == 1 {
+		l.To = x
+		if e.Version.Number == 1 {
 			l.From = x
 		}
 		g.Dots = append(g.Dots, dot{e.Version, x, l.Y, l.Colour})

@@ -17,14 +17,10 @@ type streamsPage struct {
 }
 
 type streamRow struct {
-	*model.Stream
+	registry.Stream
 	// Head is nil if the caller may not read the default branch.
 	Head     *model.Version
 	Branches int
-}
-
-func liveBranches(r request, stream *model.Stream) []*model.Branch {
-	return slices.DeleteFunc(registry.VisibleBranches(r.caller, stream), (*model.Branch).Deleted)
 }
 
 func (c *site) streams(w http.ResponseWriter, r request) error {
@@ -34,11 +30,9 @@ func (c *site) streams(w http.ResponseWriter, r request) error {
 	}
 	page := streamsPage{Search: r.query("q"), Next: list.Next, Later: r.query("page") != ""}
 	for _, stream := range list.Items {
-		row := streamRow{Stream: stream}
-		for _, branch := range liveBranches(r, stream) {
-			if row.Branches++; branch.Name == stream.DefaultBranch {
-				row.Head = branch.Head
-			}
+		row := streamRow{Stream: stream, Branches: len(stream.Branches(false))}
+		if branch := stream.Branch(stream.DefaultBranch); branch != nil {
+			row.Head = branch.Head
 		}
 		page.Streams = append(page.Streams, row)
 	}
@@ -47,7 +41,7 @@ func (c *site) streams(w http.ResponseWriter, r request) error {
 }
 
 type streamPage struct {
-	*model.Stream
+	registry.Stream
 	Branches []*model.Branch
 	Graph    graph
 	// Older pages the graph, and Next the history of Branch.
@@ -61,15 +55,15 @@ func (c *site) stream(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	page := streamPage{Stream: stream, Branches: liveBranches(r, stream)}
-	if i := slices.Index(page.Branches, stream.Branches[stream.DefaultBranch]); i > 0 {
+	page := streamPage{Stream: stream, Branches: stream.Branches(false)}
+	if i := slices.Index(page.Branches, stream.Branch(stream.DefaultBranch)); i > 0 {
 		page.Branches = slices.Concat(page.Branches[i:i+1], page.Branches[:i], page.Branches[i+1:])
 	}
 	events, err := c.registry.Events(r.Context(), r.caller, registry.EventFilter{Stream: stream.Name}, true, registry.Page{Size: graphEvents, Token: r.query("graph")})
 	if err != nil {
 		return err
 	}
-	page.Graph, page.Older = draw(r.caller, stream, events.Items), events.Next
+	page.Graph, page.Older = draw(stream, events.Items), events.Next
 
 	name := r.query("branch")
 	if name == "" && len(page.Branches) > 0 {

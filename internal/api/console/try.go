@@ -38,8 +38,8 @@ func (c *site) try(w http.ResponseWriter, r request) error {
 		return err
 	}
 	page := tryPage{
-		Stream: head.Stream.Name, Branch: head.Branch.Name, Ref: text.Ref(head.Stream.Name, head.Branch.Name, 0),
-		Head: head.Branch.Head.Number, AllowRemoval: r.query("removal") != "",
+		Stream: head.Stream, Branch: head.Branch, Ref: text.Ref(head.Stream, head.Branch, 0),
+		Head: head.On.Head.Number, AllowRemoval: r.query("removal") != "",
 	}
 	switch draft := r.query("draft"); {
 	case r.Method == http.MethodPost:
@@ -62,7 +62,7 @@ func (c *site) try(w http.ResponseWriter, r request) error {
 		if head, err = c.registry.Version(r.Context(), r.caller, registry.Ref{Stream: page.Stream, Branch: page.Branch}, false); err != nil {
 			return err
 		}
-		page.Head, page.Text = head.Version.Number, editable(head.Schema.Parsed)
+		page.Head, page.Text = head.Number, editable(head.Schema.Parsed)
 	}
 	if page.Checked {
 		verdict, err := c.registry.Check(r.Context(), r.caller, registry.Registration{

@@ -17,7 +17,7 @@ import (
 )
 
 type versionPage struct {
-	*registry.Result
+	Version     registry.Version
 	Ref, Filter string
 	Tree        []node
 	Downloads   []download
@@ -44,10 +44,11 @@ func (c *site) version(w http.ResponseWriter, r request) error {
 		return err
 	}
 	s := found.Schema.Parsed
-	page := versionPage{Result: found, Ref: registry.RefOf(found.Version).String(), Filter: r.query("q")}
+	page := versionPage{Version: found, Ref: found.Ref().String(), Filter: r.query("q")}
 	roles := map[string][]string{}
 	for i, name := range s.KeyFieldNames {
-		if roles[name] = []string{"key"}; len(s.KeyFieldNames) > 1 {
+		roles[name] = []string{"key"}
+		if len(s.KeyFieldNames) > 1 {
 			roles[name] = []string{fmt.Sprint("key ", i+1)}
 		}
 	}
@@ -121,13 +122,13 @@ func (c *site) download(w http.ResponseWriter, r request) error {
 		return err
 	}
 	format := document.Format(r.query("format"))
-	exported, _, err := c.registry.Export(r.Context(), r.caller, found.Version.SchemaID, format)
+	exported, _, err := c.registry.Export(r.Context(), r.caller, found.SchemaID, format)
 	if err != nil {
 		return err
 	}
-	name := found.Stream.Name + "." + string(format) + ".json"
+	name := found.Stream + "." + string(format) + ".json"
 	if short, ok := map[document.Format]string{document.Foundry: ".json", document.Avro: ".avsc"}[format]; ok {
-		name = found.Stream.Name + short
+		name = found.Stream + short
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))

@@ -11,12 +11,12 @@ import (
 func (s *service) CreateBranch(ctx context.Context, req *pb.CreateBranchRequest) (*pb.CreateBranchResponse, error) {
 	result, err := s.registry.CreateBranch(ctx, callerOf(ctx), registry.NewBranch{
 		Stream: req.GetStream(), Branch: req.GetBranch(), Parent: req.GetParent(), ParentVersion: req.GetParentVersion(),
-		Schema: sourceOf(req.GetBody() != nil, req), Approval: approvalOf(req), Message: req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
+		Schema: sourceOf(req.GetBody() != nil, req), Acknowledgement: acknowledgementOf(req), Message: req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
 	})
 	if err != nil {
 		return nil, err
 	}
-	reply := &pb.CreateBranchResponse{Branch: branchMessage(result.Branch), Version: fullVersion(result, false)}
+	reply := &pb.CreateBranchResponse{Branch: branchMessage(result.Version.On), Version: fullVersion(result.Version, false)}
 	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(result.Findings))
 	return reply, nil
 }
@@ -52,23 +52,23 @@ func (s *service) UpdateBranch(ctx context.Context, req *pb.UpdateBranchRequest)
 }
 
 func (s *service) DeleteBranch(ctx context.Context, req *pb.DeleteBranchRequest) (*pb.DeleteBranchResponse, error) {
-	result, err := s.registry.DeleteBranch(ctx, callerOf(ctx), req.GetStream(), req.GetBranch(), req.GetReason())
+	branch, err := s.registry.DeleteBranch(ctx, callerOf(ctx), req.GetStream(), req.GetBranch(), req.GetReason())
 	if err != nil {
 		return nil, err
 	}
-	return &pb.DeleteBranchResponse{Branch: branchMessage(result.Branch)}, nil
+	return &pb.DeleteBranchResponse{Branch: branchMessage(branch)}, nil
 }
 
 func (s *service) ResetBranch(ctx context.Context, req *pb.ResetBranchRequest) (*pb.ResetBranchResponse, error) {
 	result, err := s.registry.Reset(ctx, callerOf(ctx), registry.Reset{
 		Stream: req.GetStream(), Branch: req.GetBranch(), Schema: sourceOf(req.GetBody() != nil, req), FromParent: req.GetFromParent(),
 		ExpectedParentVersion: req.GetExpectedParentVersion(),
-		Approval:              approvalOf(req), ExpectedVersion: req.GetExpectedVersion(), Message: req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
+		Acknowledgement:       acknowledgementOf(req), ExpectedVersion: req.GetExpectedVersion(), Message: req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
 	})
 	if err != nil {
 		return nil, err
 	}
-	reply := &pb.ResetBranchResponse{Version: fullVersion(result, false)}
+	reply := &pb.ResetBranchResponse{Version: fullVersion(result.Version, false)}
 	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(result.Findings))
 	return reply, nil
 }
@@ -76,13 +76,13 @@ func (s *service) ResetBranch(ctx context.Context, req *pb.ResetBranchRequest) (
 func (s *service) MergeBranch(ctx context.Context, req *pb.MergeBranchRequest) (*pb.MergeBranchResponse, error) {
 	result, err := s.registry.Merge(ctx, callerOf(ctx), registry.Merge{
 		Stream: req.GetStream(), Source: req.GetSource(), Target: req.GetTarget(), SourceVersion: req.GetSourceVersion(),
-		ExpectedVersion: req.GetExpectedVersion(), AllowRemoval: req.GetAllowRemoval(), Approval: approvalOf(req),
+		ExpectedVersion: req.GetExpectedVersion(), AllowRemoval: req.GetAllowRemoval(), Acknowledgement: acknowledgementOf(req),
 		Message: req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
 	})
 	if err != nil {
 		return nil, err
 	}
-	reply := &pb.MergeBranchResponse{Version: fullVersion(result, false), Created: result.Created}
+	reply := &pb.MergeBranchResponse{Version: fullVersion(result.Version, false), Created: result.Created}
 	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(result.Findings))
 	return reply, nil
 }

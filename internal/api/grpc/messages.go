@@ -52,15 +52,15 @@ func refMessage(ref registry.Ref) *pb.VersionRef {
 	return &pb.VersionRef{Stream: ref.Stream, Branch: ref.Branch, Number: ref.Number}
 }
 
-func approvalOf(req interface {
+func acknowledgementOf(req interface {
 	GetAcknowledge() []string
 	GetReason() string
 },
-) registry.Approval {
-	return registry.Approval{Acknowledge: req.GetAcknowledge(), Reason: req.GetReason()}
+) registry.Acknowledgement {
+	return registry.Acknowledgement{Rules: req.GetAcknowledge(), Reason: req.GetReason()}
 }
 
-func streamMessage(s *model.Stream) *pb.Stream {
+func streamMessage(s registry.Stream) *pb.Stream {
 	return &pb.Stream{
 		Name: s.Name, Description: s.Description, Labels: s.Labels, DefaultBranch: s.DefaultBranch,
 		CreateTime: timestamp(s.CreateTime), UpdateTime: timestamp(s.UpdateTime), DeleteTime: timestamp(s.DeleteTime),
@@ -84,13 +84,13 @@ func versionMessage(v *model.Version) *pb.Version {
 	}
 }
 
-// fullVersion returns a result's version with its schema.
-func fullVersion(result *registry.Result, asJSON bool) *pb.Version {
-	m := versionMessage(result.Version)
+// fullVersion returns a version with its schema.
+func fullVersion(v registry.Version, asJSON bool) *pb.Version {
+	m := versionMessage(v.Version)
 	if asJSON {
-		m.Body = &pb.Version_SchemaJson{SchemaJson: string(result.Schema.Canonical)}
+		m.Body = &pb.Version_SchemaJson{SchemaJson: string(v.Schema.Canonical)}
 	} else {
-		m.Body = &pb.Version_Schema{Schema: schemaMessage(result.Schema)}
+		m.Body = &pb.Version_Schema{Schema: schemaMessage(v.Schema)}
 	}
 	return m
 }

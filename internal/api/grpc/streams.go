@@ -21,7 +21,7 @@ func (s *service) CreateStream(ctx context.Context, req *pb.CreateStreamRequest)
 	if err != nil {
 		return nil, err
 	}
-	reply := &pb.CreateStreamResponse{Stream: streamMessage(result.Stream), Version: fullVersion(result, false)}
+	reply := &pb.CreateStreamResponse{Stream: streamMessage(result.Stream), Version: fullVersion(result.Version, false)}
 	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(result.Findings))
 	return reply, nil
 }
@@ -61,11 +61,11 @@ func (s *service) UpdateStream(ctx context.Context, req *pb.UpdateStreamRequest)
 	if masked(req.GetUpdateMask(), "labels", len(req.GetLabels()) > 0) {
 		update.Labels, update.OnlyKeys = new(req.GetLabels()), nil
 	}
-	result, err := s.registry.UpdateStream(ctx, callerOf(ctx), update)
+	stream, err := s.registry.UpdateStream(ctx, callerOf(ctx), update)
 	if err != nil {
 		return nil, err
 	}
-	return &pb.UpdateStreamResponse{Stream: streamMessage(result.Stream)}, nil
+	return &pb.UpdateStreamResponse{Stream: streamMessage(stream)}, nil
 }
 
 func checkMask(paths []string, fields ...string) error {
@@ -84,17 +84,17 @@ func masked(mask *fieldmaskpb.FieldMask, field string, hasValue bool) bool {
 }
 
 func (s *service) DeleteStream(ctx context.Context, req *pb.DeleteStreamRequest) (*pb.DeleteStreamResponse, error) {
-	result, err := s.registry.DeleteStream(ctx, callerOf(ctx), req.GetStream(), req.GetReason())
+	stream, err := s.registry.DeleteStream(ctx, callerOf(ctx), req.GetStream(), req.GetReason())
 	if err != nil {
 		return nil, err
 	}
-	return &pb.DeleteStreamResponse{Stream: streamMessage(result.Stream)}, nil
+	return &pb.DeleteStreamResponse{Stream: streamMessage(stream)}, nil
 }
 
 func (s *service) UndeleteStream(ctx context.Context, req *pb.UndeleteStreamRequest) (*pb.UndeleteStreamResponse, error) {
-	result, err := s.registry.UndeleteStream(ctx, callerOf(ctx), req.GetStream(), req.GetReason())
+	stream, err := s.registry.UndeleteStream(ctx, callerOf(ctx), req.GetStream(), req.GetReason())
 	if err != nil {
 		return nil, err
 	}
-	return &pb.UndeleteStreamResponse{Stream: streamMessage(result.Stream)}, nil
+	return &pb.UndeleteStreamResponse{Stream: streamMessage(stream)}, nil
 }

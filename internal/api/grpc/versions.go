@@ -21,7 +21,7 @@ func (s *service) RegisterSchema(ctx context.Context, req *pb.RegisterSchemaRequ
 	if err != nil {
 		return nil, err
 	}
-	reply := &pb.RegisterSchemaResponse{Version: fullVersion(result, false), Created: result.Created}
+	reply := &pb.RegisterSchemaResponse{Version: fullVersion(result.Version, false), Created: result.Created}
 	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(result.Findings))
 	return reply, nil
 }
@@ -41,13 +41,13 @@ func (s *service) CheckSchema(ctx context.Context, req *pb.CheckSchemaRequest) (
 }
 
 func (s *service) GetVersion(ctx context.Context, req *pb.GetVersionRequest) (*pb.GetVersionResponse, error) {
-	result, err := s.registry.Version(ctx, callerOf(ctx), refOf(req), req.GetAllowStale())
+	version, err := s.registry.Version(ctx, callerOf(ctx), refOf(req), req.GetAllowStale())
 	if err != nil {
 		return nil, err
 	}
 	reply := new(pb.GetVersionResponse)
-	return reply, s.replies.fill(ctx, reply, replyKey{version: result.Version, asJSON: req.GetAsJson()}, func() proto.Message {
-		return &pb.GetVersionResponse{Version: fullVersion(result, req.GetAsJson())}
+	return reply, s.replies.fill(ctx, reply, replyKey{version: version.Version, asJSON: req.GetAsJson()}, func() proto.Message {
+		return &pb.GetVersionResponse{Version: fullVersion(version, req.GetAsJson())}
 	})
 }
 

@@ -1,0 +1,87 @@
+package registry
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/schema"
+)
+
+// Stream is a stream as one caller may see it.
+type Stream struct {
+	Name          string
+	Description   string
+	Labels        map[string]string
+	DefaultBranch string
+	CreateTime    time.Time
+	UpdateTime    time.Time
+	DeleteTime    time.Time // zero unless it is deleted
+
+	whole  *model.Stream
+	caller *auth.Caller
+}
+
+func streamFor(caller *auth.Caller, s *model.Stream) Stream {
+	return Stream{
+		Name: s.Name, Description: s.Description, Labels: s.Labels, DefaultBranch: s.DefaultBranch,
+		CreateTime: s.CreateTime, UpdateTime: s.UpdateTime, DeleteTime: s.DeleteTime, whole: s, caller: caller,
+	}
+}
+
+// Branch returns a branch, deleted or not. It is nil if there is none, or the caller may not read it.
+func (s Stream) Branch(name string) *model.Branch {
+	if !s.caller.Can(auth.Reader, s.Name, name) {
+		return nil
+	}
+	return s.whole.Branches[name]
+}
+
+// Branches returns the branches that the caller may read, by name.
+func (s Stream) Branches(showDeleted bool) []*model.Branch {
+	var branches []*model.Branch
+	for name := range s.whole.Branches {
+		if branch := s.Branch(name); branch != nil && (showDeleted || !branch.Deleted()) {
+			branches = append(branches, branch)
+		}
+	}
+	slices.SortFunc(branches, func(a, b *model.Branch) int { return strings.Compare(a.Name, b.Name) })
+	return branches
+}
+
+// Version is a version with its schema, and its branch as that was when the version was found.
+type Version struct {
+	*model.Version
+	Schema *model.Schema
+	On     *model.Branch
+}
+
+// Ref returns the version's full name.
+func (v Version) Ref() Ref { return refOf(v.Version) }
+
+func (v Version) forCompat() compat.Version {
+	return compat.Version{Number: v.Number, Schema: v.Schema.Parsed}
+}
+
+// Outcome is the result of a call that may give a branch a new head.
+type Outcome struct {
+	// Version is the one that has the schema: the new head, or else one that was there already.
+	Version Version
+	// Created reports whether Version is new.
+	Created bool
+	Verdict
+}
+
+// Verdict is the gate's answer.
+type Verdict struct {
+	// Against is the head that a schema was checked against. Its number is 0 if there was none.
+	Against Ref
+	// Source is the version that was merged, for a merge.
+	Source   Ref
+	Findings schema.Findings
+	// Changes lead from that head to the schema.
+	Changes []compat.Change
+}

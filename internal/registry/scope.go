@@ -1,0 +1,120 @@
+package registry
+
+import (
+	"context"
+
+	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/feed"
+	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/internal/store"
+)
+
+// A scope is one caller's look at one stream, at one moment.
+type scope struct {
+	caller *auth.Caller
+	view   *feed.View
+	name   string
+	// stream is nil if it never existed.
+	stream *model.Stream
+	// mutation is what a decision would have committed, or nil if it has nothing to write.
+	mutation *store.Mutation
+}
+
+func newScope(caller *auth.Caller, view *feed.View, stream string) *scope {
+	return &scope{caller: caller, view: view, name: stream, stream: view.Stream(stream)}
+}
+
+// look returns a scope on what is in memory, which may be a moment behind.
+func (r *Registry) look(caller *auth.Caller, stream string) *scope {
+	return newScope(caller, r.feed.View(), stream)
+}
+
+// sync returns a scope that shows every write acknowledged so far.
+func (r *Registry) sync(ctx context.Context, caller *auth.Caller, stream string) (*scope, error) {
+	if _, err := r.feed.Sync(ctx); err != nil {
+		return nil, err
+	}
+	return r.look(caller, stream), nil
+}
+
+// permit checks a role on a branch, or on [auth.AllBranches]. With an empty branch any will do.
+func (s *scope) permit(role auth.Role, branch string) error {
+	if branch == "" && s.caller.CanSomewhereIn(role, s.name) || s.caller.Can(role, s.name, branch) {
+		return nil
+	}
+	return denied(s.caller, role, Ref{Stream: s.name, Branch: branch})
+}
+
+// anyStream returns the stream, even if it is deleted. The role is checked first, so that an
+// error never tells a stranger what exists.
+func (s *scope) anyStream(role auth.Role, branch string) (*model.Stream, error) {
+	if err := s.permit(role, branch); err != nil {
+		return nil, err
+	}
+	if s.stream == nil {
+		return nil, s.noStream()
+	}
+	return s.stream, nil
+}
+
+func (s *scope) liveStream(role auth.Role, branch string) (*model.Stream, error) {
+	stream, err := s.anyStream(role, branch)
+	if err == nil && stream.Deleted() {
+		return nil, errorf(NotFound, "STREAM_DELETED", "stream %s is deleted; undelete it to use it again", s.name)
+	}
+	return stream, err
+}
+
+// anyBranch returns a branch of a live stream, even if the branch is deleted.
+func (s *scope) anyBranch(role auth.Role, name string) (*model.Branch, error) {
+	stream, err := s.liveStream(role, name)
+	if err != nil {
+		return nil, err
+	}
+	if name == "" {
+		name = stream.DefaultBranch
+		if err := s.permit(role, name); err != nil {
+			return nil, err
+		}
+	}
+	branch := stream.Branches[name]
+	if branch == nil {
+		return nil, s.noBranch(name)
+	}
+	return branch, nil
+}
+
+func (s *scope) liveBranch(role auth.Role, name string) (*model.Branch, error) {
+	branch, err := s.anyBranch(role, name)
+	if err == nil && branch.Deleted() {
+		return nil, errorf(NotFound, "BRANCH_DELETED", "branch %s@%s is deleted; its versions, 1 to %d, can still be read by number",
+			s.name, name, branch.Head.Number)
+	}
+	return branch, err
+}
+
+// version returns a branch's version with its schema; for number 0, the head.
+func (s *scope) version(ctx context.Context, branch *model.Branch, number int32) (Version, error) {
+	if number > branch.Head.Number {
+		return Version{}, errorf(NotFound, "VERSION_NOT_FOUND", "%s@%s has no version %d; its head is version %d", s.name, branch.Name, number, branch.Head.Number)
+	}
+	if number == 0 {
+		number = branch.Head.Number
+	}
+	version, err := s.view.Version(ctx, branch, number)
+	if err != nil {
+		return Version{}, err
+	}
+	body, err := s.view.Schema(ctx, version)
+	if err != nil {
+		return Version{}, err
+	}
+	return Version{Version: version, Schema: body, On: branch}, nil
+}
+
+// mutate starts the scope's mutation, with the caller as its author.
+func (s *scope) mutate(kind model.EventKind, branch string, note model.Note) *store.Mutation {
+	note.Author = s.caller.Name
+	s.mutation = store.NewMutation(s.stream, kind, branch, note)
+	return s.mutation
+}
