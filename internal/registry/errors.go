@@ -10,7 +10,7 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
-// Code is a kind of failure that is the caller's to mend.
+// Code is a kind of failure.
 type Code uint8
 
 // The codes.
@@ -23,6 +23,13 @@ const (
 	// Outdated means that what the caller last saw no longer holds.
 	Outdated
 	Denied
+	Unauthenticated
+	// Unavailable means that the same call may work later, or on another server.
+	Unavailable
+	DeadlineExceeded
+	Canceled
+	// Internal is a fault of the registry's own, which belongs in its log.
+	Internal
 )
 
 // Error is a failure whose message may be shown to the caller.

@@ -1,0 +1,34 @@
+package registry
+
+import (
+	"context"
+	"errors"
+
+	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/store"
+)
+
+// Classify returns what a caller may be told of any error. Only the registry's own messages get
+// through, and never a driver's. Every transport goes by this.
+func Classify(err error) *Error {
+	if refused, ok := errors.AsType[*RefusedError](err); ok {
+		if refused.InvalidSchema() {
+			return errorf(InvalidArgument, "SCHEMA_INVALID", "%s", refused)
+		}
+		return errorf(Precondition, "CHANGE_REFUSED", "%s", refused)
+	}
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	switch {
+	case errors.Is(err, auth.ErrUnknownToken):
+		return errorf(Unauthenticated, "UNAUTHENTICATED", `the token is missing or not known; send it as "authorization: Bearer TOKEN", or with --token`)
+	case errors.Is(err, store.ErrUnavailable):
+		return errorf(Unavailable, "DATABASE_UNAVAILABLE", "the registry cannot reach its database; try again shortly (a write may or may not have been stored)")
+	case errors.Is(err, context.DeadlineExceeded):
+		return errorf(DeadlineExceeded, "DEADLINE_EXCEEDED", "the call ran past its deadline")
+	case errors.Is(err, context.Canceled):
+		return errorf(Canceled, "CANCELLED", "the call was cancelled")
+	}
+	return errorf(Internal, "INTERNAL", "the registry has failed; its log has the cause")
+}
