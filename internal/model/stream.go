@@ -15,6 +15,8 @@ type Stream struct {
 	DeleteTime    time.Time // zero unless it is deleted
 	// Position is that of the stream's last event.
 	Position Position
+	// Level is what a server must know to write to the stream.
+	Level Level
 	// Branches includes the deleted ones.
 	Branches map[string]*Branch
 }
@@ -24,3 +26,21 @@ func (s *Stream) Deleted() bool { return !s.DeleteTime.IsZero() }
 
 // Now returns the time, as precisely as it is stored.
 func Now() time.Time { return time.UnixMicro(time.Now().UnixMicro()).UTC() }
+
+// Level says what a server must know in order to write to a stream. Servers of two releases share a
+// database during an upgrade, and the older would write past rules that it has never heard of. So
+// a stream's level rises when it first uses something new, and the database then refuses the
+// writes of every server that knows less. Levels are stored, and a stream's never falls.
+type Level int32
+
+// The levels. Add one for each thing that a server must not ignore.
+const (
+	// FirstLevel is what the first release knows.
+	FirstLevel Level = iota
+
+	// KnownLevel is what this release knows.
+	KnownLevel = FirstLevel
+)
+
+// Require raises the stream's level, unless it is that high already.
+func (s *Stream) Require(level Level) { s.Level = max(s.Level, level) }

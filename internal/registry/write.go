@@ -14,6 +14,7 @@ type decision[Result any] func(*scope) (Result, error)
 // write makes a decision and commits its mutation, if it has one. It holds no database lock while
 // it decides: the commit fails if the stream has moved on, and then it decides again.
 func write[Result any](ctx context.Context, r *Registry, caller *auth.Caller, stream string, dryRun bool, decide decision[Result]) (Result, error) {
+	decide = behindFence(decide)
 	if dryRun {
 		return read(ctx, r, caller, stream, decide)
 	}
@@ -23,6 +24,18 @@ func write[Result any](ctx context.Context, r *Registry, caller *auth.Caller, st
 		return err
 	})
 	return result, err
+}
+
+// behindFence makes no decision about a stream that has rules which this release does not know.
+// The database would refuse the commit too, but along with the others in its transaction.
+func behindFence[Result any](decide decision[Result]) decision[Result] {
+	return func(s *scope) (none Result, _ error) {
+		// A stranger gets the decision's own refusal, which does not say whether the stream exists.
+		if s.stream != nil && s.stream.Level > model.KnownLevel && s.caller.CanSomewhereIn(auth.Reader, s.name) {
+			return none, errorf(Unavailable, "SERVER_TOO_OLD", "stream %s uses something from a newer release; try another server, or upgrade this one", s.name)
+		}
+		return decide(s)
+	}
 }
 
 // read makes a decision that sees every write acknowledged so far, and commits nothing.

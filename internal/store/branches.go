@@ -9,6 +9,7 @@ import (
 
 var branches = &table[model.Branch, savedBranch]{
 	name:  "branch",
+	level: model.FirstLevel,
 	in:    func(s *model.Stream) *map[string]*model.Branch { return &s.Branches },
 	place: func(b *model.Branch) (string, string) { return b.Head.Stream, b.Name },
 

@@ -28,6 +28,8 @@ type resource interface {
 type table[T, Saved any] struct {
 	// name is what a backup calls one value.
 	name string
+	// level is what a server must know once a stream has such a value.
+	level model.Level
 	// in returns the map in which a stream holds the values, and place says where one belongs.
 	in    func(*model.Stream) *map[string]*T
 	place func(*T) (stream, key string)
@@ -46,6 +48,7 @@ func (t *table[T, Saved]) put(m *Mutation, value *T) *T {
 	_, key := t.place(value)
 	values := t.in(m.Stream)
 	*values = merged(*values, map[string]*T{key: value})
+	m.Stream.Require(t.level)
 	m.written = append(m.written, writtenValue{t, key})
 	return value
 }

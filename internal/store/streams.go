@@ -9,20 +9,24 @@ import (
 	"github.com/streamschema/registry/internal/model"
 )
 
+// upsertStream states this release's level, which the fence checks; see [model.Level].
 func upsertStream(s *model.Stream) statement {
 	labels, _ := json.Marshal(s.Labels, json.Deterministic(true)) // fails only on invalid UTF-8, which is refused before
 	return exec(`
-		INSERT INTO streams (name, description, labels, default_branch, create_time, update_time, delete_time, revision, event_id)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		INSERT INTO streams (name, description, labels, default_branch, create_time, update_time, delete_time, revision, event_id,
+			level, writer_level, writer_revision)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $8)
 		ON CONFLICT (name) DO UPDATE SET
 			description = excluded.description, labels = excluded.labels, update_time = excluded.update_time,
-			delete_time = excluded.delete_time, revision = excluded.revision, event_id = excluded.event_id`,
+			delete_time = excluded.delete_time, revision = excluded.revision, event_id = excluded.event_id,
+			level = excluded.level, writer_level = excluded.writer_level, writer_revision = excluded.writer_revision`,
 		s.Name, s.Description, string(labels), s.DefaultBranch,
-		s.CreateTime.UnixMicro(), s.UpdateTime.UnixMicro(), optionalMicros(s.DeleteTime), s.Position.Revision, s.Position.EventID)
+		s.CreateTime.UnixMicro(), s.UpdateTime.UnixMicro(), optionalMicros(s.DeleteTime), s.Position.Revision, s.Position.EventID,
+		int32(s.Level), int32(model.KnownLevel))
 }
 
 const selectStreams = `
-	SELECT name, description, labels, default_branch, create_time, update_time, delete_time, revision, event_id FROM streams`
+	SELECT name, description, labels, default_branch, create_time, update_time, delete_time, revision, event_id, level FROM streams`
 
 // scanStream returns a stream without what belongs to it.
 func scanStream(r row) (*model.Stream, error) {
@@ -32,7 +36,7 @@ func scanStream(r row) (*model.Stream, error) {
 		created, updated int64
 		deleted          *int64
 	)
-	err := r.Scan(&s.Name, &s.Description, &labels, &s.DefaultBranch, &created, &updated, &deleted, &s.Position.Revision, &s.Position.EventID)
+	err := r.Scan(&s.Name, &s.Description, &labels, &s.DefaultBranch, &created, &updated, &deleted, &s.Position.Revision, &s.Position.EventID, (*int32)(&s.Level))
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +58,7 @@ type savedStream struct {
 	UpdateTime    time.Time         `json:"updateTime"`
 	DeleteTime    time.Time         `json:"deleteTime,omitzero"`
 	Position      savedPosition     `json:"position"`
+	Level         model.Level       `json:"level,omitzero"`
 }
 
 var streamsSection = savedRows[savedStream]{
@@ -62,14 +67,14 @@ var streamsSection = savedRows[savedStream]{
 	scan: andThen(scanStream, func(s *model.Stream) savedStream {
 		return savedStream{
 			Name: s.Name, Description: s.Description, Labels: s.Labels, DefaultBranch: s.DefaultBranch,
-			CreateTime: s.CreateTime, UpdateTime: s.UpdateTime, DeleteTime: s.DeleteTime, Position: savedPosition(s.Position),
+			CreateTime: s.CreateTime, UpdateTime: s.UpdateTime, DeleteTime: s.DeleteTime, Position: savedPosition(s.Position), Level: s.Level,
 		}
 	}),
 	restore: func(s savedStream, r *restoration) []statement {
 		r.revisions[s.Name] = s.Position.Revision
 		return []statement{upsertStream(&model.Stream{
 			Name: s.Name, Description: s.Description, Labels: s.Labels, DefaultBranch: s.DefaultBranch,
-			CreateTime: s.CreateTime, UpdateTime: s.UpdateTime, DeleteTime: s.DeleteTime, Position: model.Position(s.Position),
+			CreateTime: s.CreateTime, UpdateTime: s.UpdateTime, DeleteTime: s.DeleteTime, Position: model.Position(s.Position), Level: s.Level,
 		})}
 	},
 }

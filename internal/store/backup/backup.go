@@ -21,13 +21,14 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 )
 
 const (
 	formatName = "streamschema-registry-backup"
-	// formatVersion rises with any change that an older release could not restore whole.
-	formatVersion = 1
+	// formatVersion rises with each level, since an older release could not restore what that adds.
+	formatVersion = 1 + int(model.KnownLevel)
 	// maxLine has room for the largest schema, with every byte escaped once more.
 	maxLine = 8 << 20
 )
