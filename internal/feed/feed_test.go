@@ -1,0 +1,124 @@
+package feed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
+	"github.com/streamschema/registry/internal/testkit/schematest"
+)
+
+// onFeed runs a test on a running feed, with a clock that moves only while everything waits. What
+// the test commits to the store behind the feed's back stands for another replica's writes.
+func onFeed(t *testing.T, test func(*testing.T, *Feed, *store.Store)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		s := must.Get(store.Open(t.Context(), dbtest.SQLite(t)))(t)
+		defer s.Close()
+		f := must.Get(Open(t.Context(), s, 1<<20, slog.New(slog.DiscardHandler)))(t)
+		ctx, stop := context.WithCancel(t.Context())
+		defer synctest.Wait()
+		defer stop()
+		go f.Run(ctx)
+		test(t, f, s)
+	})
+}
+
+// addBranch returns the mutation that gives a stream one more branch, with a version.
+func addBranch(stream *model.Stream, name string) *store.Mutation {
+	m := store.NewMutation(stream, model.BranchCreated, name, model.Note{})
+	m.Schema = model.NewSchema(schematest.Of("a:long"))
+	m.Event.Attach(&model.Version{Number: 1, Epoch: 1, StartsEpoch: true, Fingerprint: m.Schema.Fingerprint})
+	m.PutBranch(model.Branch{Name: name, Mode: compat.DefaultMode, EpochStart: 1, Head: m.Event.Version})
+	return m
+}
+
+func TestSyncSeesAnotherReplicasWriteWithoutWaitingForThePoll(t *testing.T) {
+	onFeed(t, func(t *testing.T, f *Feed, s *store.Store) {
+		start := time.Now()
+		must.Get(s.Commit(t.Context(), addBranch(&model.Stream{Name: "s"}, "a")))(t)
+		if f.View().Stream("s") != nil {
+			t.Error("memory has the write before anything has asked for it")
+		}
+		if must.Get(f.Sync(t.Context()))(t).Stream("s") == nil || !time.Now().Equal(start) {
+			t.Errorf("after %v, the stream is %v", time.Since(start), f.View().Stream("s"))
+		}
+	})
+}
+
+func TestThePollKeepsWhatDidNotChange(t *testing.T) {
+	onFeed(t, func(t *testing.T, f *Feed, s *store.Store) {
+		must.Get(f.Commit(t.Context(), addBranch(&model.Stream{Name: "s"}, "a")))(t)
+		before := f.View().Stream("s")
+		must.Get(s.Commit(t.Context(), addBranch(before, "b")))(t)
+		time.Sleep(pollInterval)
+		synctest.Wait()
+		if after := f.View().Stream("s"); after.Branches["a"] != before.Branches["a"] || after.Branches["b"] == nil || len(before.Branches) != 1 {
+			t.Errorf("the branches went from %v to %v", before.Branches, after.Branches)
+		}
+	})
+}
+
+func TestAMutationOfAnOutdatedStateDoesNotLand(t *testing.T) {
+	onFeed(t, func(t *testing.T, f *Feed, s *store.Store) {
+		must.Get(s.Commit(t.Context(), addBranch(&model.Stream{Name: "s"}, "theirs")))(t)
+		if must.Get(f.Commit(t.Context(), addBranch(&model.Stream{Name: "s"}, "ours")))(t) {
+			t.Error("it landed")
+		}
+		if branches := must.Get(f.Sync(t.Context()))(t).Stream("s").Branches; len(branches) != 1 || branches["theirs"] == nil {
+			t.Errorf("the branches are %v", branches)
+		}
+	})
+}
+
+func TestAWatcherFarBehindGetsEveryEventInOrder(t *testing.T) {
+	onFeed(t, func(t *testing.T, f *Feed, s *store.Store) {
+		mutations := make([]*store.Mutation, recentEvents+2*eventsAtOnce)
+		for i := range mutations {
+			mutations[i] = store.NewMutation(&model.Stream{Name: fmt.Sprint("s", i)}, model.StreamCreated, "", model.Note{})
+		}
+		must.Get(s.Commit(t.Context(), mutations...))(t)
+		view := must.Get(f.Sync(t.Context()))(t)
+		if len(view.Names()) != len(mutations) {
+			t.Errorf("the view has %d of %d streams", len(view.Names()), len(mutations))
+		}
+		for read := (model.Position{}); read != view.Position(); {
+			events, next, err := view.After(t.Context(), read, "")
+			must.Do(t, err)
+			for i, e := range events {
+				if want := mutations[int(read.Revision)+i].Event.Position; e.Position != want {
+					t.Fatalf("got %v, want %v", e.Position, want)
+				}
+			}
+			read = next
+		}
+	})
+}
+
+func TestWatchersSitOutAShortOutageAndAreCutOffByALongOne(t *testing.T) {
+	onFeed(t, func(t *testing.T, f *Feed, s *store.Store) {
+		ended := make(chan error, 1)
+		go func() {
+			_, _, err := f.View().After(t.Context(), model.Position{}, "")
+			ended <- err
+		}()
+		must.Do(t, s.Close())
+		time.Sleep(watchersPatience - time.Second)
+		if len(ended) > 0 || f.Err() == nil {
+			t.Fatalf("%d watches have ended, and the feed's error is %v", len(ended), f.Err())
+		}
+		time.Sleep(2 * time.Second)
+		if len(ended) == 0 || !errors.Is(<-ended, store.ErrUnavailable) {
+			t.Error("the watch has not ended as unavailable")
+		}
+	})
+}
