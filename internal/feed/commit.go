@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/streamschema/registry/internal/store"
 )
 
@@ -16,15 +18,17 @@ const (
 // A commit is a mutation that waits to be stored.
 type commit struct {
 	mutation *store.Mutation
-	done     chan struct{}
-	err      error
+	// span is the caller's. A transaction is traced under that of its first mutation.
+	span trace.Span
+	done chan struct{}
+	err  error
 	// adopted is set if the view already shows the mutation.
 	adopted bool
 }
 
 // Commit stores a mutation, and reports whether it landed: one whose stream has moved on does not.
 func (f *Feed) Commit(ctx context.Context, m *store.Mutation) (landed bool, err error) {
-	c := &commit{mutation: m, done: make(chan struct{})}
+	c := &commit{mutation: m, span: trace.SpanFromContext(ctx), done: make(chan struct{})}
 	select {
 	case f.commits <- c:
 	case <-f.stopped:
@@ -74,7 +78,7 @@ func (f *Feed) commitBatch(ctx context.Context, batch []*commit) error {
 	for i, c := range batch {
 		mutations[i] = c.mutation
 	}
-	before, err := f.store.Commit(ctx, mutations...)
+	before, err := f.store.Commit(trace.ContextWithSpan(ctx, batch[0].span), mutations...)
 	if err != nil && ctx.Err() != nil {
 		err = errStopped
 	}

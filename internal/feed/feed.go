@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 )
@@ -48,6 +50,8 @@ type Feed struct {
 
 // A round is one catch-up, shared by all who wait for it.
 type round struct {
+	// span is that of the first who waits, under which the queries are traced.
+	span trace.Span
 	done chan struct{}
 	err  error
 }
@@ -112,7 +116,7 @@ func (f *Feed) Stats() Stats {
 func (f *Feed) Sync(ctx context.Context) (*View, error) {
 	f.mu.Lock()
 	if f.next == nil {
-		f.next = &round{done: make(chan struct{})}
+		f.next = &round{span: trace.SpanFromContext(ctx), done: make(chan struct{})}
 		select {
 		case f.wake <- struct{}{}:
 		default:
@@ -142,9 +146,9 @@ func (f *Feed) follow(ctx context.Context) {
 		}
 		runtime.Gosched() // lets the readers that are ready to run join this round
 		r, began := f.takeRound(), time.Now()
-		err := f.catchUp(ctx)
+		err := f.catchUp(r.traced(ctx))
 		if errors.Is(err, store.ErrUnavailable) && !errors.Is(err, context.DeadlineExceeded) {
-			err = f.catchUp(ctx) // it may have been one dead connection
+			err = f.catchUp(r.traced(ctx)) // it may have been one dead connection
 		}
 		if ctx.Err() != nil {
 			return
@@ -170,6 +174,14 @@ func (f *Feed) takeRound() *round {
 	return r
 }
 
+// traced and finish do nothing for a nil round, which is a poll that nobody waits for.
+func (r *round) traced(ctx context.Context) context.Context {
+	if r == nil {
+		return ctx
+	}
+	return trace.ContextWithSpan(ctx, r.span)
+}
+
 func (r *round) finish(err error) {
 	if r != nil {
 		r.err = err
@@ -179,13 +191,18 @@ func (r *round) finish(err error) {
 
 // record logs an outage once at its start and once at its end.
 func (f *Feed) record(began time.Time, err error) {
-	if err == nil {
-		f.caughtUp.Store(&began)
-		if f.failure.Swap(nil) != nil {
-			f.log.Info("the database is back")
+	wasDown := f.Err() != nil
+	if err != nil {
+		f.failure.Store(&err)
+		if !wasDown {
+			f.log.Error("lost the database", "error", err)
 		}
-	} else if f.failure.Swap(&err) == nil {
-		f.log.Error("lost the database", "error", err)
+		return
+	}
+	f.caughtUp.Store(&began)
+	f.failure.Store(nil)
+	if wasDown {
+		f.log.Info("the database is back")
 	}
 }
 

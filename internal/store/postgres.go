@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/exaring/otelpgx"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -20,7 +21,7 @@ const defaultPoolSize = 8
 
 type postgres struct{ conns *pgxpool.Pool }
 
-func openPostgres(ctx context.Context, url string, purpose purpose) (engine, error) {
+func openPostgres(ctx context.Context, url string, options config) (engine, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The driver's message quotes the URL, and cannot always find the password in a broken one.
@@ -36,7 +37,7 @@ func openPostgres(ctx context.Context, url string, purpose purpose) (engine, err
 	if _, ok := config.ConnConfig.RuntimeParams["application_name"]; !ok {
 		config.ConnConfig.RuntimeParams["application_name"] = "registry"
 	}
-	if purpose == writing && config.ConnConfig.ValidateConnect == nil {
+	if options.purpose == writing && config.ConnConfig.ValidateConnect == nil {
 		// A standby would refuse writes, and pass its old heads off as fresh.
 		config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
@@ -47,6 +48,9 @@ func openPostgres(ctx context.Context, url string, purpose purpose) (engine, err
 	if pooled && !strings.Contains(url, "default_query_exec_mode=") {
 		// A pooler may send each transaction to another backend, which lacks our named statements.
 		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	if options.traces != nil {
+		config.ConnConfig.Tracer = otelpgx.NewTracer(otelpgx.WithTracerProvider(options.traces))
 	}
 	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 	if err != nil {

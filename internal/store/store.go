@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/sync/semaphore"
 )
 
@@ -41,19 +42,36 @@ type Store struct {
 
 const reservedConnections = 2
 
+type config struct {
+	purpose purpose
+	traces  trace.TracerProvider
+}
+
+// Option changes how a database is opened.
+type Option func(*config)
+
+// WithTraces traces the calls to Postgres that are made within a span. No value is recorded.
+func WithTraces(provider trace.TracerProvider) Option {
+	return func(c *config) { c.traces = provider }
+}
+
 // Open opens the database at a location, a Postgres URL or a file's path, and migrates it. It
 // refuses a database that a newer release has migrated, and a file that another process has open.
-func Open(ctx context.Context, location string) (*Store, error) {
-	return openFor(ctx, location, writing, (*Store).migrate)
+func Open(ctx context.Context, location string, options ...Option) (*Store, error) {
+	c := config{purpose: writing}
+	for _, option := range options {
+		option(&c)
+	}
+	return openWith(ctx, location, c, (*Store).migrate)
 }
 
 // OpenToRead opens a database that a server may have open too, and changes nothing in it.
 func OpenToRead(ctx context.Context, location string) (*Store, error) {
-	return openFor(ctx, location, reading, (*Store).checkFormat)
+	return openWith(ctx, location, config{purpose: reading}, (*Store).checkFormat)
 }
 
-func openFor(ctx context.Context, location string, purpose purpose, prepare func(*Store, context.Context) error) (*Store, error) {
-	e, err := connect(ctx, location, purpose)
+func openWith(ctx context.Context, location string, c config, prepare func(*Store, context.Context) error) (*Store, error) {
+	e, err := connect(ctx, location, c)
 	if err != nil {
 		return nil, err
 	}
@@ -64,15 +82,15 @@ func openFor(ctx context.Context, location string, purpose purpose, prepare func
 	return s, nil
 }
 
-func connect(ctx context.Context, location string, purpose purpose) (engine, error) {
+func connect(ctx context.Context, location string, c config) (engine, error) {
 	switch {
 	case strings.HasPrefix(location, "postgres://"), strings.HasPrefix(location, "postgresql://"):
-		return openPostgres(ctx, location, purpose)
+		return openPostgres(ctx, location, c)
 	case location == "", strings.Contains(location, "://"), strings.Contains(location, "="), strings.HasPrefix(location, "postgres:"):
 		// Taken for a path, a mistyped URL would quietly serve from a new, empty file.
 		return nil, ErrLocation
 	}
-	return openSQLite(location, purpose)
+	return openSQLite(location, c.purpose)
 }
 
 // Close releases the database.
