@@ -47,14 +47,17 @@ func ParseGrant(s string) (Grant, error) {
 
 // Caller is whoever makes a call.
 type Caller struct {
-	// Name is recorded as the author of the caller's changes.
+	// ID tells callers apart, and stays the same when a caller gets a new token. Two static tokens
+	// with one name are one caller.
+	ID string
+	// Name is for people to read, and is recorded as the author of the caller's changes.
 	Name   string
 	Grants []Grant
 }
 
 // Anonymous returns the caller of a server that has no access control.
 func Anonymous() *Caller {
-	return &Caller{Name: "anonymous", Grants: []Grant{{Admin, "*", "*"}}}
+	return &Caller{ID: "anonymous", Name: "anonymous", Grants: []Grant{{Admin, "*", "*"}}}
 }
 
 // AllBranches asks about a whole stream, when given as a branch to [Caller.Can]. No branch has this

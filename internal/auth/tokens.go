@@ -20,16 +20,12 @@ import (
 	"github.com/streamschema/registry/internal/text/document"
 )
 
-// ErrUnknownToken is returned for a token that is missing, or is not in the file.
-var ErrUnknownToken = errors.New("the token is missing or not known")
-
 const hashPrefix = "sha256:"
 
 // A token is 130 random bits, so a fast hash with no salt hides it well enough.
 type tokenHash [sha256.Size]byte
 
-// Tokens are the callers listed in a file, with a line "NAME sha256:HASH GRANT..." for each. A nil
-// *Tokens means no access control.
+// Tokens are the callers listed in a file, with a line "NAME sha256:HASH GRANT..." for each.
 type Tokens struct {
 	path    string
 	callers atomic.Pointer[map[tokenHash]*Caller]
@@ -48,9 +44,6 @@ func OpenTokens(path string) (*Tokens, error) {
 
 // Authenticate returns the caller who has a token.
 func (t *Tokens) Authenticate(token string) (*Caller, error) {
-	if t == nil {
-		return Anonymous(), nil
-	}
 	hash := tokenHash(sha256.Sum256([]byte(token)))
 	if caller := (*t.callers.Load())[hash]; caller != nil {
 		return caller, nil
@@ -65,9 +58,6 @@ func (t *Tokens) Authenticate(token string) (*Caller, error) {
 // Run follows changes to the file until ctx ends. While the file is broken or missing, the last
 // good one holds, so that a slip in an edit does not lock every producer out.
 func (t *Tokens) Run(ctx context.Context, log *slog.Logger) {
-	if t == nil {
-		return
-	}
 	tick := time.NewTicker(250 * time.Millisecond)
 	defer tick.Stop()
 	for logged, loaded := "", t.callers.Load(); ; {
@@ -104,12 +94,12 @@ func (t *Tokens) refresh() error {
 	if t.seen != nil && !bytes.HasSuffix(content, []byte("\n")) && time.Since(info.ModTime()).Abs() < 500*time.Millisecond {
 		return t.failure // it may be half written, which could revoke a token or widen a grant
 	}
-	var callers map[tokenHash]*Caller
-	t.seen = info
-	if callers, t.failure = parseTokens(t.path, content); t.failure == nil {
+	callers, err := parseTokens(t.path, content)
+	if err == nil {
 		t.callers.Store(&callers)
 	}
-	return t.failure
+	t.seen, t.failure = info, err
+	return err
 }
 
 // parseTokens never quotes a line, into which someone may have pasted a token.
@@ -152,7 +142,7 @@ func parseLine(words []string) (tokenHash, *Caller, error) {
 	if !marked || err != nil || len(hash) != sha256.Size {
 		return tokenHash{}, nil, errors.New("the second word must be sha256: and the 64 hexadecimal digits of the token's hash")
 	}
-	caller := &Caller{Name: words[0]}
+	caller := &Caller{ID: "token:" + words[0], Name: words[0]}
 	for i, word := range words[2:] {
 		grant, err := ParseGrant(word)
 		if err != nil {
@@ -194,12 +184,4 @@ func CreateToken(path, name string, grants []string) (string, error) {
 	}
 	_, err = file.WriteString(line)
 	return token, errors.Join(err, file.Sync(), file.Close())
-}
-
-// Bearer returns the token in an Authorization header's value, or nothing.
-func Bearer(header string) string {
-	if scheme, token, _ := strings.Cut(header, " "); strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(token)
-	}
-	return ""
 }

@@ -13,12 +13,16 @@ import (
 	"sync"
 	"time"
 
+	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
 
+	"github.com/streamschema/registry/internal/api"
 	grpcapi "github.com/streamschema/registry/internal/api/grpc"
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/daemon/metrics"
+	"github.com/streamschema/registry/internal/daemon/traces"
 	"github.com/streamschema/registry/internal/feed"
 	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/store"
@@ -53,6 +57,7 @@ type Config struct {
 type Daemon struct {
 	log                        *slog.Logger
 	tokens                     *auth.Tokens
+	traces                     *sdk.TracerProvider // nil unless they are wanted
 	store                      *store.Store
 	feed                       *feed.Feed
 	health                     *readiness
@@ -75,7 +80,10 @@ func Open(ctx context.Context, config Config) (_ *Daemon, err error) {
 	if d.httpListener, err = config.listen(ctx, "--http", config.HTTPAddr); err != nil {
 		return nil, err
 	}
-	if d.store, err = store.Open(ctx, config.Database); err != nil {
+	if d.traces, err = traces.Start(ctx, d.log); err != nil {
+		return nil, err
+	}
+	if d.store, err = store.Open(ctx, config.Database, d.storeOptions()...); err != nil {
 		return nil, err
 	}
 	cacheBytes := cmp.Or(config.CacheBytes, DefaultCacheBytes)
@@ -83,13 +91,31 @@ func Open(ctx context.Context, config Config) (_ *Daemon, err error) {
 		return nil, err
 	}
 
-	useCases, measures := registry.New(d.store, d.feed), metrics.New(d.store, d.feed)
+	backend := api.Backend{Registry: registry.New(d.store, d.feed), Authenticator: auth.Authenticator{Tokens: d.tokens}, Log: d.log}
+	measures := metrics.New(d.store, d.feed)
 	d.health = newReadiness(d.feed)
 	d.grpc = grpcapi.New(grpcapi.Config{
-		Registry: useCases, Health: d.health.grpc, Tokens: d.tokens, TLS: config.TLS, Metrics: measures, Log: d.log, ReplyBytes: cacheBytes / 8,
+		Backend: backend, Health: d.health.grpc, Metrics: measures, ReplyBytes: cacheBytes / 8, Options: d.grpcOptions(config),
 	})
-	d.serveHTTP(config, useCases, measures)
+	d.serveHTTP(config, backend, measures)
 	return d, nil
+}
+
+func (d *Daemon) storeOptions() (options []store.Option) {
+	if d.traces != nil {
+		options = append(options, store.WithTraces(d.traces))
+	}
+	return options
+}
+
+func (d *Daemon) grpcOptions(c Config) (options []grpc.ServerOption) {
+	if d.traces != nil {
+		options = append(options, traces.ServerOption(d.traces))
+	}
+	if c.TLS != nil {
+		options = append(options, grpc.Creds(credentials.NewTLS(c.TLS)))
+	}
+	return options
 }
 
 func (c Config) listen(ctx context.Context, flag, addr string) (net.Listener, error) {
@@ -117,7 +143,9 @@ func (d *Daemon) Run(ctx context.Context) error {
 	defer stopFeed()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { d.feed.Run(feedCtx); return nil })
-	group.Go(func() error { d.tokens.Run(ctx, d.log); return nil })
+	if d.tokens != nil {
+		group.Go(func() error { d.tokens.Run(ctx, d.log); return nil })
+	}
 	group.Go(func() error { d.health.run(ctx); return nil })
 	group.Go(func() error { return unless(d.grpc.Serve(d.grpcListener), grpc.ErrServerStopped) })
 	group.Go(func() error { return unless(d.http.Serve(d.httpListener), http.ErrServerClosed) })
@@ -148,6 +176,13 @@ func (d *Daemon) close() error {
 	for _, listener := range []net.Listener{d.grpcListener, d.httpListener} {
 		if listener != nil {
 			_ = listener.Close() // a server that ran has done so
+		}
+	}
+	if d.traces != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		if err := d.traces.Shutdown(ctx); err != nil {
+			d.log.Warn("the last traces were not sent", "error", err)
 		}
 	}
 	if d.store == nil {

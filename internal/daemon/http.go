@@ -9,21 +9,23 @@ import (
 	"strings"
 	"time"
 
+	"github.com/streamschema/registry/internal/api"
 	"github.com/streamschema/registry/internal/api/confluent"
 	"github.com/streamschema/registry/internal/api/console"
 	"github.com/streamschema/registry/internal/daemon/metrics"
-	"github.com/streamschema/registry/internal/registry"
 )
 
 // serveHTTP sets up the HTTP server and its routes.
-func (d *Daemon) serveHTTP(config Config, useCases *registry.Registry, measures *metrics.Metrics) {
-	routes, pages, api := http.NewServeMux(), console.New(useCases, d.tokens, d.log), confluent.New(useCases, d.tokens, d.log)
-	if d.tokens == nil {
+func (d *Daemon) serveHTTP(config Config, backend api.Backend, measures *metrics.Metrics) {
+	pages, kafka := console.New(backend), confluent.New(backend)
+	if !backend.Authenticator.Required() {
+		pages = config.requireHost(pages)
 		// Where others are meant to come, Kafka clients may know the server by any name.
-		if pages = config.requireHost(pages); !config.AllowAnonymous {
-			api = config.requireHost(api)
+		if !config.AllowAnonymous {
+			kafka = config.requireHost(kafka)
 		}
 	}
+	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", measures)
 	routes.Handle(console.Root, pages)
 	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -31,7 +33,7 @@ func (d *Daemon) serveHTTP(config Config, useCases *registry.Registry, measures 
 			http.Redirect(w, r, console.Root, http.StatusFound)
 			return
 		}
-		api.ServeHTTP(w, r)
+		kafka.ServeHTTP(w, r)
 	})
 
 	var handler http.Handler = routes
@@ -39,7 +41,8 @@ func (d *Daemon) serveHTTP(config Config, useCases *registry.Registry, measures 
 		settings := config.TLS.Clone()
 		if settings.ClientAuth == tls.RequireAndVerifyClientCert {
 			// Probes have no certificate, so it is demanded by route and not in the handshake.
-			settings.ClientAuth, handler = tls.VerifyClientCertIfGiven, requireCertificate(routes)
+			settings.ClientAuth = tls.VerifyClientCertIfGiven
+			handler = requireCertificate(routes)
 		}
 		d.httpListener = tls.NewListener(d.httpListener, settings)
 	}
@@ -47,7 +50,7 @@ func (d *Daemon) serveHTTP(config Config, useCases *registry.Registry, measures 
 	mux.Handle("/", handler)
 	d.health.route(mux)
 	d.http = &http.Server{
-		Handler: mux, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		Handler: measures.Instrument(mux), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelDebug),
 	}
 }

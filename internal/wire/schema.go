@@ -3,7 +3,6 @@ package wire
 import (
 	"unicode/utf8"
 
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
@@ -11,78 +10,90 @@ import (
 )
 
 // Most fields are plain: a primitive type and no metadata. The protobuf library spends seven
-// allocations on each, though only the name ever differs. This file writes and reads such fields
-// from a table, and leaves all else to the library.
+// allocations on each, though only the name ever differs. Here all plain fields of one kind share
+// one FieldSchema, and everything else is left to the library.
 
 // The numbers of StreamSchema.fields and Field.name.
 const fieldsNumber, nameNumber = 1, 1
 
-// plainTails has the bytes that follow a plain field's name, and plainSchemas what they decode to.
-var plainTails, plainSchemas = tabulatePlainFields()
+// plainByKind has the FieldSchema of each plain field. plainByBytes has the same, by the bytes that
+// follow such a field's name on the wire.
+var plainByKind, plainByBytes = tabulatePlainFields()
 
 type plain struct {
 	kind     schema.Primitive
 	nullable bool
 }
 
-func tabulatePlainFields() (map[plain][]byte, map[string]*pb.FieldSchema) {
-	tails, schemas := map[plain][]byte{}, map[string]*pb.FieldSchema{}
+func tabulatePlainFields() (map[plain]*pb.FieldSchema, map[string]*pb.FieldSchema) {
+	byKind, byBytes := map[plain]*pb.FieldSchema{}, map[string]*pb.FieldSchema{}
 	for kind := schema.Boolean; kind <= schema.Timestamp; kind++ {
 		for _, nullable := range []bool{false, true} {
 			nameless := schema.Schema{Fields: []schema.Field{{FieldSchema: schema.FieldSchema{Type: kind, Nullable: nullable}}}}
 			field := nameless.Proto().GetFields()[0]
-			tail := appendMessage(nil, field)
-			tails[plain{kind, nullable}], schemas[string(tail)] = tail, field.GetSchema()
+			marshalled, _ := proto.Marshal(field) // it has no text that could be invalid
+			byKind[plain{kind, nullable}] = field.GetSchema()
+			byBytes[string(marshalled)] = field.GetSchema()
 		}
 	}
-	return tails, schemas
+	return byKind, byBytes
 }
 
-// plainTail returns nil unless the field is plain.
-func plainTail(field schema.Field) []byte {
+// plainSchema returns nil unless the field is plain.
+func plainSchema(field schema.Field) *pb.FieldSchema {
 	if kind, ok := field.Type.(schema.Primitive); ok && field.Metadata.IsZero() {
-		return plainTails[plain{kind, field.Nullable}]
+		return plainByKind[plain{kind, field.Nullable}]
 	}
 	return nil
 }
 
-// MarshalSchema returns a valid schema's [schema.Schema.Proto], marshalled.
-func MarshalSchema(s *schema.Schema) []byte {
-	const typicalField, surelyFits = 28, 2 << 20
+// Schema returns a valid schema's [schema.Schema.Proto]. Parts of it are shared, and must not be changed.
+func Schema(s *schema.Schema) *pb.StreamSchema {
+	const surelyFits = 2 << 20
 	others := &schema.Schema{KeyFieldNames: s.KeyFieldNames, CDC: s.CDC}
 	for _, field := range s.Fields {
-		if plainTail(field) == nil {
+		if plainSchema(field) == nil {
 			others.Fields = append(others.Fields, field)
 		}
 	}
-	rest, out := others.Proto(), make([]byte, 0, typicalField*(len(s.Fields)+2))
-	for _, field := range s.Fields {
-		if tail := plainTail(field); tail != nil {
-			out = appendHeader(out, fieldsNumber, protowire.SizeTag(nameNumber)+protowire.SizeBytes(len(field.Name))+len(tail))
-			out = append(append(appendHeader(out, nameNumber, len(field.Name)), field.Name...), tail...)
+	m := others.Proto()
+	notPlain, plainFields := m.GetFields(), make([]pb.Field, len(s.Fields)-len(others.Fields))
+	m.Fields = make([]*pb.Field, len(s.Fields))
+	for i, field := range s.Fields {
+		if shared := plainSchema(field); shared != nil {
+			m.Fields[i] = &plainFields[0]
+			m.Fields[i].Name, m.Fields[i].Schema = field.Name, shared
+			plainFields = plainFields[1:]
 		} else {
-			out = appendMessage(out, &pb.StreamSchema{Fields: rest.GetFields()[:1]})
-			rest.Fields = rest.GetFields()[1:]
+			m.Fields[i] = notPlain[0]
+			notPlain = notPlain[1:]
 		}
 	}
-	if out = appendMessage(out, rest); len(out) > surelyFits {
+	if len(others.Fields) > 0 && m.SizeVT() > surelyFits {
 		// Near a reply's limit, the form that metadata takes depends on the size of the whole.
-		return appendMessage(out[:0], s.Proto())
+		return s.Proto()
 	}
-	return out
+	return m
 }
 
-func appendHeader(out []byte, number protowire.Number, size int) []byte {
-	return protowire.AppendVarint(protowire.AppendTag(out, number, protowire.BytesType), uint64(size))
+// Message is one of the API's messages, for which vtprotobuf generates methods that need no reflection.
+type Message interface {
+	proto.Message
+	SizeVT() int
+	MarshalVT() ([]byte, error)
 }
 
-func appendMessage(out []byte, m proto.Message) []byte {
-	out, _ = proto.MarshalOptions{}.MarshalAppend(out, m) // a valid schema always marshals
-	return out
+// Marshal is [proto.Marshal], but quicker for a [Message].
+func Marshal(m proto.Message) ([]byte, error) {
+	if ours, ok := m.(Message); ok {
+		return ours.MarshalVT()
+	}
+	return proto.Marshal(m)
 }
 
 // Unmarshal is [proto.Unmarshal] into an empty message, but quicker if that has a field named
-// schema. Parts of the schema are then shared, and must not be changed.
+// schema. Parts of the schema are then shared, and must not be changed. vtprotobuf's decoder is about
+// as quick, but takes invalid UTF-8 and has no limit on depth.
 func Unmarshal(b []byte, m proto.Message) error {
 	field := m.ProtoReflect().Descriptor().Fields().ByName("schema")
 	if field == nil {
@@ -93,7 +104,8 @@ func Unmarshal(b []byte, m proto.Message) error {
 			r   record
 			err error
 		)
-		if r, b = cutRecord(b); r.holds(field.Number()) {
+		r, b = cutRecord(b)
+		if r.holds(field.Number()) {
 			body, _ := m.ProtoReflect().Mutable(field).Message().Interface().(*pb.StreamSchema)
 			err = mergeSchema(r.payload, body)
 		} else {
@@ -113,7 +125,7 @@ func mergeSchema(b []byte, m *pb.StreamSchema) error {
 		var r record
 		r, b = cutRecord(b)
 		name, tail := cutRecord(r.payload)
-		shared := plainSchemas[string(tail)]
+		shared := plainByBytes[string(tail)]
 		if shared == nil || !r.holds(fieldsNumber) || !name.holds(nameNumber) || !utf8.Valid(name.payload) {
 			if err := r.mergeInto(m); err != nil {
 				return err
@@ -124,7 +136,8 @@ func mergeSchema(b []byte, m *pb.StreamSchema) error {
 			spare = make([]pb.Field, min(perAllocation, 1+len(b)/shortestPlainField))
 		}
 		spare[0].Name, spare[0].Schema = string(name.payload), shared
-		m.Fields, spare = append(m.Fields, &spare[0]), spare[1:]
+		m.Fields = append(m.Fields, &spare[0])
+		spare = spare[1:]
 	}
 	return nil
 }

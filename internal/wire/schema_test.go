@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/internal/wire"
 	"github.com/streamschema/registry/schema"
@@ -19,7 +20,7 @@ import (
 func marshalsAsTheLibrary(t rapid.TB, s *schema.Schema) {
 	t.Helper()
 	var got pb.StreamSchema
-	if err := proto.Unmarshal(wire.MarshalSchema(s), &got); err != nil || !proto.Equal(&got, s.Proto()) {
+	if err := proto.Unmarshal(must.Get(wire.Marshal(wire.Schema(s)))(t), &got); err != nil || !proto.Equal(&got, s.Proto()) {
 		t.Fatalf("%.300s came out as %.300v, err = %v", s.Canonical(), &got, err)
 	}
 }
@@ -86,7 +87,7 @@ func TestAPlainFieldCostsAboutItsName(t *testing.T) {
 	}
 	b := request(&s)
 	reading := testing.AllocsPerRun(1, func() { _ = wire.Unmarshal(b, new(pb.RegisterSchemaRequest)) })
-	writing := testing.AllocsPerRun(1, func() { wire.MarshalSchema(&s) })
+	writing := testing.AllocsPerRun(1, func() { _, _ = wire.Marshal(wire.Schema(&s)) })
 	if reading > 1.2*width || writing > 20 {
 		t.Errorf("%v allocations to read %d fields, and %v to write them", reading, width, writing)
 	}

@@ -4,20 +4,17 @@ package confluent
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/streamschema/registry/internal/api"
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/registry"
-	"github.com/streamschema/registry/internal/store"
 )
 
 // Confluent's error codes. The first three digits of each are its HTTP status.
@@ -52,11 +49,7 @@ func errReadOnly(why string) error {
 		"and give serializers the exported Avro or set use.latest.version=true and auto.register.schemas=false", why)
 }
 
-type api struct {
-	registry *registry.Registry
-	tokens   *auth.Tokens
-	log      *slog.Logger
-}
+type service struct{ api.Backend }
 
 // A request is an authenticated HTTP request.
 type request struct {
@@ -64,9 +57,9 @@ type request struct {
 	caller *auth.Caller
 }
 
-// New returns the API's handler. tokens may be nil, for no access control.
-func New(r *registry.Registry, tokens *auth.Tokens, log *slog.Logger) http.Handler {
-	a, mux := &api{r, tokens, log}, http.NewServeMux()
+// New returns the API's handler.
+func New(backend api.Backend) http.Handler {
+	a, mux := &service{backend}, http.NewServeMux()
 	mux.Handle("GET /{$}", handle(a, constant(struct{}{})))
 	mux.Handle("GET /schemas/types", handle(a, constant([]string{"AVRO"})))
 	mux.Handle("GET /schemas/ids/{id}", handle(a, a.schemaByID))
@@ -107,12 +100,12 @@ func textOf(route func(request) (entry, error)) func(request) (jsontext.Value, e
 	}
 }
 
-func handle[T any](a *api, route func(request) (T, error)) http.HandlerFunc {
+func handle[T any](a *service, route func(request) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", mediaType(r.Header.Get("Accept")))
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		var reply T
-		caller, err := a.tokens.Authenticate(tokenOf(r))
+		caller, err := a.Authenticator.Authenticate(r.Context(), tokenOf(r))
 		if err == nil {
 			reply, err = route(request{r, caller})
 		}
@@ -120,7 +113,7 @@ func handle[T any](a *api, route func(request) (T, error)) http.HandlerFunc {
 			_ = json.MarshalWrite(w, reply) // it fails only if the client has gone
 			return
 		}
-		failure := a.explain(r.Context(), err)
+		failure := a.explain(r, err)
 		status := failure.Code
 		if status > 999 {
 			status /= 100
@@ -151,21 +144,21 @@ func tokenOf(r *http.Request) string {
 	return auth.Bearer(r.Header.Get("Authorization"))
 }
 
-func (a *api) explain(ctx context.Context, err error) *apiError {
+// explain gives an error the code that Confluent's clients expect for it.
+func (a *service) explain(r *http.Request, err error) *apiError {
 	if e, ok := errors.AsType[*apiError](err); ok {
 		return e
 	}
-	e, ours := errors.AsType[*registry.Error](err)
-	switch {
-	case errors.Is(err, auth.ErrUnknownToken):
+	e := a.Explain(r, err)
+	switch status := api.StatusOf(e.Code).HTTP; {
+	case status == http.StatusUnauthorized:
 		return &apiError{codeUnauthorized, "Unauthorized: give a token as a bearer token, or as the password"}
-	case errors.Is(err, store.ErrUnavailable), ctx.Err() != nil:
-		return &apiError{codeStoreFailure, "The registry cannot reach its database"}
-	case !ours:
-		a.log.ErrorContext(ctx, "a request failed", "error", err)
-		return &apiError{codeInternalFailure, "The registry has failed; its log has the cause"}
-	case e.Code == registry.Denied:
+	case status == http.StatusForbidden:
 		return &apiError{codeForbidden, e.Message}
+	case status == http.StatusServiceUnavailable:
+		return &apiError{codeStoreFailure, e.Message}
+	case status == http.StatusInternalServerError:
+		return &apiError{codeInternalFailure, e.Message}
 	case e.Reason == "VERSION_NOT_FOUND":
 		return &apiError{codeNoVersion, "Version not found: " + e.Message}
 	case e.Reason == "SCHEMA_NOT_FOUND", e.Field == "schema_id":

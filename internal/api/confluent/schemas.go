@@ -38,8 +38,8 @@ func (r request) id() int32 {
 	return int32(id)
 }
 
-func (a *api) schemaByID(r request) (entry, error) {
-	found, err := a.registry.Schema(r.Context(), r.caller, r.id())
+func (a *service) schemaByID(r request) (entry, error) {
+	found, err := a.Registry.Schema(r.Context(), r.caller, r.id())
 	if err != nil {
 		return entry{}, err
 	}
@@ -48,8 +48,8 @@ func (a *api) schemaByID(r request) (entry, error) {
 
 // versionsByID puts a subject's newest version first: some clients take the first for the one that
 // they have just posted.
-func (a *api) versionsByID(r request) (entries []entry, err error) {
-	uses, err := a.registry.Uses(r.Context(), r.caller, r.id())
+func (a *service) versionsByID(r request) (entries []entry, err error) {
+	uses, err := a.Registry.Uses(r.Context(), r.caller, r.id())
 	for _, use := range slices.Backward(uses) {
 		e := entry{Subject: subjectOf(use.In, use.Branch, use.AsKey).String(), Version: use.Number}
 		if use.AsKey {
@@ -60,7 +60,7 @@ func (a *api) versionsByID(r request) (entries []entry, err error) {
 	return entries, err
 }
 
-func (a *api) subjectsByID(r request) (names []string, err error) {
+func (a *service) subjectsByID(r request) (names []string, err error) {
 	entries, err := a.versionsByID(r)
 	for _, e := range entries {
 		names = append(names, e.Subject)
@@ -71,7 +71,7 @@ func (a *api) subjectsByID(r request) (names []string, err error) {
 
 // lookUp finds a posted schema in the subject's current epoch. An earlier epoch's will not do, or
 // an old producer would go on writing with the old key.
-func (a *api) lookUp(r request) (entry, error) {
+func (a *service) lookUp(r request) (entry, error) {
 	s, branch, err := a.branch(r)
 	if err != nil {
 		return entry{}, err
@@ -99,7 +99,7 @@ func (a *api) lookUp(r request) (entry, error) {
 	var found entry
 	if s.key {
 		found, err = a.keyVersion(r, s, branch, 0)
-	} else if version, findErr := a.registry.FindInEpoch(r.Context(), r.caller, s.Stream, s.Branch, candidate); version != nil {
+	} else if version, findErr := a.Registry.FindInEpoch(r.Context(), r.caller, s.Stream, s.Branch, candidate); version != nil {
 		found = entry{s.String(), version.SchemaID, version.Number, avroOf(candidate)}
 	} else {
 		err = findErr
@@ -111,7 +111,7 @@ func (a *api) lookUp(r request) (entry, error) {
 }
 
 // register succeeds only for a schema that is there already.
-func (a *api) register(r request) (entry, error) {
+func (a *service) register(r request) (entry, error) {
 	found, err := a.lookUp(r)
 	e, ok := errors.AsType[*apiError](err)
 	if ok && e.Code != codeInvalidSchema || registry.HasCode(err, registry.NotFound) {

@@ -45,22 +45,22 @@ func (r request) subject() (s subject, err error) {
 }
 
 // branch returns the request's subject, and its branch as that is now.
-func (a *api) branch(r request) (subject, *model.Branch, error) {
+func (a *service) branch(r request) (subject, *model.Branch, error) {
 	s, err := r.subject()
 	if err != nil {
 		return s, nil, err
 	}
-	branch, err := a.registry.Branch(r.Context(), r.caller, s.Stream, s.Branch, false)
+	branch, err := a.Registry.Branch(r.Context(), r.caller, s.Stream, s.Branch, false)
 	if err == nil && s.key && branch.Head.KeySchemaID == 0 {
 		err = errorf(codeNoSubject, "Subject %q not found: the stream has no key", s)
 	}
 	return s, branch, err
 }
 
-func (a *api) subjects(r request) (names []string, err error) {
+func (a *service) subjects(r request) (names []string, err error) {
 	prefix := r.URL.Query().Get("subjectPrefix")
 	for page := (registry.Page{Size: 1000}); ; {
-		list, err := a.registry.Streams(r.Context(), r.caller, registry.StreamFilter{}, page)
+		list, err := a.Registry.Streams(r.Context(), r.caller, registry.StreamFilter{}, page)
 		if err != nil {
 			return nil, err
 		}
@@ -81,7 +81,7 @@ func (a *api) subjects(r request) (names []string, err error) {
 	}
 }
 
-func (a *api) versions(r request) (numbers []int32, err error) {
+func (a *service) versions(r request) (numbers []int32, err error) {
 	s, branch, err := a.branch(r)
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func (a *api) versions(r request) (numbers []int32, err error) {
 		}
 		return numbers, nil
 	}
-	epochs, err := a.registry.Epochs(r.Context(), r.caller, s.Stream, s.Branch)
+	epochs, err := a.Registry.Epochs(r.Context(), r.caller, s.Stream, s.Branch)
 	for _, first := range epochs {
 		if first.KeySchemaID != 0 {
 			numbers = append(numbers, first.Epoch)
@@ -101,7 +101,7 @@ func (a *api) versions(r request) (numbers []int32, err error) {
 	return numbers, err
 }
 
-func (a *api) version(r request) (entry, error) {
+func (a *service) version(r request) (entry, error) {
 	var number int64 // 0 is the head
 	if version := r.PathValue("version"); version != "latest" && version != "-1" {
 		var err error
@@ -120,7 +120,7 @@ func (a *api) version(r request) (entry, error) {
 		}
 		return a.keyVersion(r, s, branch, int32(number))
 	}
-	found, err := a.registry.Version(r.Context(), r.caller, registry.Ref{Stream: s.Stream, Branch: s.Branch, Number: int32(number)}, false)
+	found, err := a.Registry.Version(r.Context(), r.caller, registry.Ref{Stream: s.Stream, Branch: s.Branch, Number: int32(number)}, false)
 	if err != nil {
 		return entry{}, err
 	}
@@ -128,10 +128,10 @@ func (a *api) version(r request) (entry, error) {
 }
 
 // keyVersion returns an epoch's key schema; for 0, the current one's.
-func (a *api) keyVersion(r request, s subject, branch *model.Branch, epoch int32) (entry, error) {
+func (a *service) keyVersion(r request, s subject, branch *model.Branch, epoch int32) (entry, error) {
 	version := branch.Head
 	if epoch != 0 && epoch != version.Epoch {
-		epochs, err := a.registry.Epochs(r.Context(), r.caller, s.Stream, s.Branch)
+		epochs, err := a.Registry.Epochs(r.Context(), r.caller, s.Stream, s.Branch)
 		if err != nil {
 			return entry{}, err
 		}
@@ -140,7 +140,7 @@ func (a *api) keyVersion(r request, s subject, branch *model.Branch, epoch int32
 		}
 		version = epochs[epoch-1]
 	}
-	key, err := a.registry.Schema(r.Context(), r.caller, version.KeySchemaID)
+	key, err := a.Registry.Schema(r.Context(), r.caller, version.KeySchemaID)
 	if err != nil {
 		return entry{}, err
 	}
@@ -151,7 +151,7 @@ type config struct {
 	Level compat.Mode `json:"compatibilityLevel"`
 }
 
-func (a *api) config(r request) (config, error) {
+func (a *service) config(r request) (config, error) {
 	_, branch, err := a.branch(r)
 	if err != nil {
 		return config{}, err

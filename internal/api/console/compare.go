@@ -72,7 +72,7 @@ func (c *site) compare(w http.ResponseWriter, r request) error {
 // them, and else by registering its schema.
 func (c *site) askTheGate(r request, page *comparePage, a, b registry.Version) error {
 	if a.Stream == b.Stream {
-		verdict, err := c.registry.CheckMerge(r.Context(), r.caller, registry.Merge{
+		verdict, err := c.Registry.CheckMerge(r.Context(), r.caller, registry.Merge{
 			Stream: a.Stream, Source: b.Branch, SourceVersion: b.Number, Target: a.Branch,
 		})
 		if !registry.HasCode(err, registry.Precondition) && !registry.HasCode(err, registry.NotFound) {
@@ -81,7 +81,7 @@ func (c *site) askTheGate(r request, page *comparePage, a, b registry.Version) e
 			return err
 		}
 	}
-	verdict, err := c.registry.Check(r.Context(), r.caller, registry.Registration{
+	verdict, err := c.Registry.Check(r.Context(), r.caller, registry.Registration{
 		Stream: a.Stream, Branch: a.Branch, Schema: &schema.Source{Schema: b.Schema.Parsed},
 	})
 	page.Question, page.Answer = "Registering the second on "+text.Ref(a.Stream, a.Branch, 0), outcomeOf(verdict.Findings, nil)

@@ -5,17 +5,15 @@ package console
 import (
 	"bytes"
 	"embed"
-	"errors"
 	"html/template"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/streamschema/registry/client"
+	"github.com/streamschema/registry/internal/api"
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/registry"
-	"github.com/streamschema/registry/internal/store"
 )
 
 // Root is the path that the console is served under.
@@ -27,9 +25,7 @@ const contentSecurityPolicy = "default-src 'none'; style-src 'self'; img-src 'se
 var assets embed.FS
 
 type site struct {
-	registry  *registry.Registry
-	tokens    *auth.Tokens
-	log       *slog.Logger
+	api.Backend
 	templates *template.Template
 }
 
@@ -39,9 +35,9 @@ type request struct {
 	caller *auth.Caller
 }
 
-// New returns the console's handler. tokens may be nil, for no access control.
-func New(r *registry.Registry, tokens *auth.Tokens, log *slog.Logger) http.Handler {
-	c := &site{r, tokens, log, template.Must(template.New("").Funcs(helpers()).ParseFS(assets, "templates/*.html"))}
+// New returns the console's handler.
+func New(backend api.Backend) http.Handler {
+	c := &site{backend, template.Must(template.New("").Funcs(helpers()).ParseFS(assets, "templates/*.html"))}
 	mux := http.NewServeMux()
 	mux.Handle("GET /ui/{$}", c.guard(c.streams))
 	mux.Handle("GET /ui/streams/{stream}", c.guard(c.stream))
@@ -67,7 +63,7 @@ func New(r *registry.Registry, tokens *auth.Tokens, log *slog.Logger) http.Handl
 // guard finds the caller, and shows whatever a view fails with.
 func (c *site) guard(view func(http.ResponseWriter, request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		caller, err := c.tokens.Authenticate(tokenOf(r))
+		caller, err := c.Authenticator.Authenticate(r.Context(), tokenOf(r))
 		if err != nil {
 			show(c, w, request{Request: r}, http.StatusUnauthorized, "sign-in", "Sign in", signInForm{Next: r.URL.RequestURI()})
 			return
@@ -83,19 +79,19 @@ func (c *site) guard(view func(http.ResponseWriter, request) error) http.Handler
 type problem struct{ Title, Message, Advice string }
 
 func (c *site) explain(r *http.Request, err error) (int, problem) {
-	e, ours := errors.AsType[*registry.Error](err)
-	switch {
-	case errors.Is(err, store.ErrUnavailable), r.Context().Err() != nil:
-		return http.StatusServiceUnavailable, problem{"The database is away", "the registry cannot reach its database", "It recovers by itself, so reload in a moment."}
-	case !ours:
-		c.log.ErrorContext(r.Context(), "a page failed", "error", err)
-		return http.StatusInternalServerError, problem{"Something has failed", "the page could not be made", "The server's log has the cause."}
-	case e.Code == registry.NotFound:
-		return http.StatusNotFound, problem{"Not found", e.Message, "Check the address, or search for the stream."}
-	case e.Code == registry.Denied:
-		return http.StatusForbidden, problem{"No access", e.Message, "Ask for a grant, or sign in with another token."}
+	e := c.Explain(r, err)
+	status := api.StatusOf(e.Code).HTTP
+	switch status {
+	case http.StatusServiceUnavailable:
+		return status, problem{"Not available just now", e.Message, "The registry recovers by itself, so reload in a moment."}
+	case http.StatusInternalServerError:
+		return status, problem{"Something has failed", "the page could not be made", "The server's log has the cause."}
+	case http.StatusNotFound:
+		return status, problem{"Not found", e.Message, "Check the address, or search for the stream."}
+	case http.StatusForbidden:
+		return status, problem{"No access", e.Message, "Ask for a grant, or sign in with another token."}
 	}
-	return http.StatusBadRequest, problem{"That will not work", e.Message, "Go back, correct it, and try again."}
+	return status, problem{"That will not work", e.Message, "Go back, correct it, and try again."}
 }
 
 // A frame is what every page has around its own data.
@@ -108,12 +104,12 @@ type frame[Page any] struct {
 
 func show[Page any](c *site, w http.ResponseWriter, r request, status int, name, title string, page Page) {
 	f := frame[Page]{Title: title, Page: page}
-	if c.tokens != nil && r.caller != nil {
+	if c.Authenticator.Required() && r.caller != nil {
 		f.User = r.caller.Name
 	}
 	var html bytes.Buffer
 	if err := c.templates.ExecuteTemplate(&html, name+".html", f); err != nil {
-		c.log.ErrorContext(r.Context(), "a template failed", "error", err)
+		c.Log.ErrorContext(r.Context(), "a template failed", "error", err)
 		http.Error(w, "the page could not be made", http.StatusInternalServerError)
 		return
 	}
@@ -131,7 +127,7 @@ func (c *site) find(r request, parameter string) (registry.Version, error) {
 	if err != nil {
 		return registry.Version{}, &registry.Error{Code: registry.InvalidArgument, Message: err.Error()}
 	}
-	return c.registry.Version(r.Context(), r.caller, registry.Ref(ref), false)
+	return c.Registry.Version(r.Context(), r.caller, registry.Ref(ref), false)
 }
 
 // link returns the URL of a view, with the parameters, given in pairs, that are not empty.

@@ -34,7 +34,7 @@ func (c *site) signIn(w http.ResponseWriter, r *http.Request) {
 	if !strings.HasPrefix(next, Root) || strings.ContainsAny(next, `\`) || strings.Contains(next, "/..") {
 		next = Root
 	}
-	if _, err := c.tokens.Authenticate(token); err != nil {
+	if _, err := c.Authenticator.Authenticate(r.Context(), token); err != nil {
 		show(c, w, request{Request: r}, http.StatusUnauthorized, "sign-in", "Sign in", signInForm{next, true})
 		return
 	}

@@ -24,7 +24,7 @@ type streamRow struct {
 }
 
 func (c *site) streams(w http.ResponseWriter, r request) error {
-	list, err := c.registry.Streams(r.Context(), r.caller, registry.StreamFilter{Search: r.query("q")}, registry.Page{Size: pageSize, Token: r.query("page")})
+	list, err := c.Registry.Streams(r.Context(), r.caller, registry.StreamFilter{Search: r.query("q")}, registry.Page{Size: pageSize, Token: r.query("page")})
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ type streamPage struct {
 }
 
 func (c *site) stream(w http.ResponseWriter, r request) error {
-	stream, err := c.registry.Stream(r.Context(), r.caller, r.PathValue("stream"), false)
+	stream, err := c.Registry.Stream(r.Context(), r.caller, r.PathValue("stream"), false)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (c *site) stream(w http.ResponseWriter, r request) error {
 	if i := slices.Index(page.Branches, stream.Branch(stream.DefaultBranch)); i > 0 {
 		page.Branches = slices.Concat(page.Branches[i:i+1], page.Branches[:i], page.Branches[i+1:])
 	}
-	events, err := c.registry.Events(r.Context(), r.caller, registry.EventFilter{Stream: stream.Name}, true, registry.Page{Size: graphEvents, Token: r.query("graph")})
+	events, err := c.Registry.Events(r.Context(), r.caller, registry.EventFilter{Stream: stream.Name}, true, registry.Page{Size: graphEvents, Token: r.query("graph")})
 	if err != nil {
 		return err
 	}
@@ -69,10 +69,10 @@ func (c *site) stream(w http.ResponseWriter, r request) error {
 	if name == "" && len(page.Branches) > 0 {
 		name = page.Branches[0].Name
 	}
-	if page.Branch, err = c.registry.Branch(r.Context(), r.caller, stream.Name, name, true); err != nil {
+	if page.Branch, err = c.Registry.Branch(r.Context(), r.caller, stream.Name, name, true); err != nil {
 		return err
 	}
-	history, err := c.registry.Versions(r.Context(), r.caller, registry.VersionFilter{Stream: stream.Name, Branch: name, NewestFirst: true},
+	history, err := c.Registry.Versions(r.Context(), r.caller, registry.VersionFilter{Stream: stream.Name, Branch: name, NewestFirst: true},
 		registry.Page{Size: pageSize, Token: r.query("page")})
 	if err != nil {
 		return err

@@ -59,13 +59,13 @@ func (c *site) try(w http.ResponseWriter, r request) error {
 		page.Checked, page.Shareable = true, true
 	default:
 		// An older version's text would undo the changes since, and no expected version would notice.
-		if head, err = c.registry.Version(r.Context(), r.caller, registry.Ref{Stream: page.Stream, Branch: page.Branch}, false); err != nil {
+		if head, err = c.Registry.Version(r.Context(), r.caller, registry.Ref{Stream: page.Stream, Branch: page.Branch}, false); err != nil {
 			return err
 		}
 		page.Head, page.Text = head.Number, editable(head.Schema.Parsed)
 	}
 	if page.Checked {
-		verdict, err := c.registry.Check(r.Context(), r.caller, registry.Registration{
+		verdict, err := c.Registry.Check(r.Context(), r.caller, registry.Registration{
 			Stream: page.Stream, Branch: page.Branch, Schema: schema.Inspect([]byte(page.Text), schema.JSON), AllowRemoval: page.AllowRemoval,
 		})
 		if err != nil {

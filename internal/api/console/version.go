@@ -122,7 +122,7 @@ func (c *site) download(w http.ResponseWriter, r request) error {
 		return err
 	}
 	format := document.Format(r.query("format"))
-	exported, _, err := c.registry.Export(r.Context(), r.caller, found.SchemaID, format)
+	exported, _, err := c.Registry.Export(r.Context(), r.caller, found.SchemaID, format)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
@@ -55,29 +56,42 @@ func roleOf(method string) (role auth.Role, declared bool) {
 
 type callerKey struct{}
 
-// admit returns the context for a call that may go ahead, with its caller in it.
-func admit(ctx context.Context, tokens *auth.Tokens, method string) (context.Context, error) {
-	caller, err := authenticate(ctx, tokens)
+// admit lets a call go ahead if its caller has the method's least role, with the caller in its context.
+func (e *edge) admit(ctx context.Context, method string, rest handler) error {
+	caller, err := authenticate(ctx, e.Authenticator)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if role, declared := roleOf(method); !declared || !caller.CanSomewhere(role) {
-		return nil, &registry.Error{
+		return &registry.Error{
 			Code: registry.Denied, Reason: "PERMISSION_DENIED", Message: fmt.Sprintf("%q needs the %s role for %s", caller.Name, role, path.Base(method)),
 		}
 	}
-	return context.WithValue(ctx, callerKey{}, caller), nil
+	return rest(context.WithValue(ctx, callerKey{}, caller))
 }
 
-func authenticate(ctx context.Context, tokens *auth.Tokens) (*auth.Caller, error) {
+// readmit is the first unary interceptor. It admits a call again, since a request may come long
+// after its headers, when its token has been revoked.
+func (e *edge) readmit(ctx context.Context, req any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (reply any, err error) {
+	if isPublic(info.FullMethod) || !e.Authenticator.Required() {
+		return handle(ctx, req)
+	}
+	err = e.admit(ctx, info.FullMethod, func(ctx context.Context) (err error) {
+		reply, err = handle(ctx, req)
+		return err
+	})
+	return reply, err
+}
+
+func authenticate(ctx context.Context, authenticator auth.Authenticator) (*auth.Caller, error) {
 	var token string
 	if values := metadata.ValueFromIncomingContext(ctx, "authorization"); len(values) > 0 {
 		token = auth.Bearer(values[0])
 	}
-	return tokens.Authenticate(token)
+	return authenticator.Authenticate(ctx, token)
 }
 
-// callerOf returns the caller that [admit] found or, failing that, one who may do nothing.
+// callerOf returns the caller that [edge.admit] found or, failing that, one who may do nothing.
 func callerOf(ctx context.Context) *auth.Caller {
 	if caller, ok := ctx.Value(callerKey{}).(*auth.Caller); ok {
 		return caller

@@ -7,7 +7,7 @@ import (
 )
 
 func TestACallWithNoDeclaredRoleIsDenied(t *testing.T) {
-	if _, err := admit(t.Context(), nil, "/streamschema.v1.RegistryService/Forgotten"); !registry.HasCode(err, registry.Denied) {
+	if err := new(edge).admit(t.Context(), "/streamschema.v1.RegistryService/Forgotten", nil); !registry.HasCode(err, registry.Denied) {
 		t.Errorf("err = %v", err)
 	}
 }

@@ -11,9 +11,12 @@ import (
 )
 
 // codec is gRPC's own, with short cuts for the registry's requests and replies.
-type codec struct{ encoding.CodecV2 }
+type codec struct {
+	encoding.CodecV2
+	replies *replies
+}
 
-func newCodec() codec { return codec{encoding.GetCodecV2(stock.Name)} }
+func newCodec(r *replies) codec { return codec{encoding.GetCodecV2(stock.Name), r} }
 
 func (c codec) Unmarshal(data mem.BufferSlice, v any) error {
 	in, ok := v.(*incoming)
@@ -28,12 +31,11 @@ func (c codec) Unmarshal(data mem.BufferSlice, v any) error {
 	return nil
 }
 
-// Marshal does not even copy a reply that stands for bytes. No other reply has unknown fields.
 func (c codec) Marshal(v any) (mem.BufferSlice, error) {
-	if m, ok := v.(proto.Message); ok {
-		if marshalled := m.ProtoReflect().GetUnknown(); len(marshalled) > 0 {
-			return mem.BufferSlice{mem.SliceBuffer(marshalled)}, nil
-		}
+	if marshalled, ok := c.replies.bytesOf(v); ok {
+		return mem.BufferSlice{mem.SliceBuffer(marshalled)}, nil
 	}
-	return c.CodecV2.Marshal(v)
+	m, _ := v.(proto.Message)
+	marshalled, err := wire.Marshal(m)
+	return mem.BufferSlice{mem.SliceBuffer(marshalled)}, err
 }

@@ -17,56 +17,100 @@ import (
 	"github.com/streamschema/registry/internal/registry"
 )
 
-var errDraining = errors.New("the server is shutting down")
+var errDraining = &registry.Error{
+	Code: registry.Unavailable, Reason: "SHUTTING_DOWN", Message: "the server is shutting down; try another, or again shortly",
+}
 
-// edge is what every call passes through, on its way in and out.
+// The edge is what a call passes on its way to its handler, in this order:
+//
+//	observe, recoverPanic, admit      before the request is read; see [edge.enter]
+//	readmit, [Config.Options]' interceptors, mapErrors      once it has been
 type edge struct {
 	Config
 	// draining ends when shutdown begins.
 	draining context.Context
 }
 
-// guard returns a service whose unary calls pass through the edge. An interceptor would admit a
-// call only after its request was decoded, which can take fifty times the request's size.
+// A handler is the rest of a call, whether that is unary or a stream.
+type handler func(context.Context) error
+
+// enter takes a call through the steps that come before its request is read. gRPC runs its unary
+// interceptors only after decoding, which can take fifty times the request's size: too much to
+// spend on a stranger.
+func (e *edge) enter(ctx context.Context, method string, rest handler) error {
+	if isPublic(method) {
+		return withStatus(rest(ctx))
+	}
+	return e.observe(ctx, method, func(ctx context.Context) error {
+		return recoverPanic(ctx, func(ctx context.Context) error {
+			return e.admit(ctx, method, rest)
+		})
+	})
+}
+
+// observe gives a call's error its status, and records how the call ended.
+func (e *edge) observe(ctx context.Context, method string, rest handler) error {
+	start := time.Now()
+	err := withStatus(rest(ctx))
+	name, code, took := path.Base(method), status.Code(err), time.Since(start)
+	e.Metrics.Called(name, code.String(), took)
+	if refused, ok := errors.AsType[*registry.RefusedError](err); ok {
+		e.Metrics.Refused(refused.Rules())
+	}
+	level := slog.LevelDebug
+	// gRPC itself says INTERNAL of a client that breaks the protocol, which is no fault of ours.
+	if _, ours := errors.AsType[*statusError](err); ours && code == codes.Internal {
+		level = slog.LevelError
+	}
+	if e.Log.Enabled(ctx, level) {
+		e.Log.Log(ctx, level, "call", "method", name, "code", code.String(), "took", took, "error", err)
+	}
+	return err
+}
+
+func recoverPanic(ctx context.Context, rest handler) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return rest(ctx)
+}
+
+// mapErrors is the last unary interceptor, so that the others see the status of a handler's error.
+func mapErrors(ctx context.Context, req any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+	reply, err := handle(ctx, req)
+	return reply, withStatus(err)
+}
+
+// guard returns a copy of a service whose unary calls pass [edge.enter].
 func (e *edge) guard(service grpc.ServiceDesc) *grpc.ServiceDesc {
 	service.Methods = slices.Clone(service.Methods)
 	for i, m := range service.Methods {
-		service.Methods[i].Handler = e.unary("/"+service.ServiceName+"/"+m.MethodName, m.Handler)
+		service.Methods[i].Handler = e.guardUnary("/"+service.ServiceName+"/"+m.MethodName, m.Handler)
 	}
 	return &service
 }
 
-func (e *edge) unary(method string, handler grpc.MethodHandler) grpc.MethodHandler {
-	// A request may come long after its headers, when its token has been revoked.
-	var readmit grpc.UnaryServerInterceptor
-	if e.Tokens != nil {
-		readmit = func(ctx context.Context, req any, _ *grpc.UnaryServerInfo, call grpc.UnaryHandler) (any, error) {
-			admitted, err := admit(ctx, e.Tokens, method)
-			if err != nil {
-				return nil, err
-			}
-			return call(admitted, req)
-		}
-	}
-	return func(server any, ctx context.Context, receive func(any) error, _ grpc.UnaryServerInterceptor) (reply any, err error) {
-		err = e.serve(ctx, method, func(ctx context.Context) (err error) {
-			reply, err = handler(server, ctx, func(req any) error { return readRequest(receive, req) }, readmit)
+func (e *edge) guardUnary(method string, handle grpc.MethodHandler) grpc.MethodHandler {
+	return func(server any, ctx context.Context, receive func(any) error, interceptors grpc.UnaryServerInterceptor) (reply any, err error) {
+		read := func(req any) error { return readRequest(method, receive, req) }
+		err = e.enter(ctx, method, func(ctx context.Context) (err error) {
+			reply, err = handle(server, ctx, read, interceptors)
 			return err
 		})
 		return reply, err
 	}
 }
 
-// stream also ends a call at shutdown, since a watch would never end by itself.
-func (e *edge) stream(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+// guardStream is the first stream interceptor, which gRPC runs before anything is read. It also
+// ends the call at shutdown, since a watch would never end by itself.
+func (e *edge) guardStream(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
 	ctx, cancel := context.WithCancel(stream.Context())
 	defer cancel()
 	defer context.AfterFunc(e.draining, cancel)()
-	if isPublic(info.FullMethod) {
-		return handler(server, scopedStream{stream, ctx})
-	}
-	return e.serve(ctx, info.FullMethod, func(ctx context.Context) error {
-		err := handler(server, checkedStream{scopedStream{stream, ctx}})
+	return e.enter(ctx, info.FullMethod, func(ctx context.Context) error {
+		err := handle(server, guardedStream{ServerStream: stream, ctx: ctx, method: info.FullMethod})
 		if e.draining.Err() != nil {
 			return errDraining
 		}
@@ -74,50 +118,15 @@ func (e *edge) stream(server any, stream grpc.ServerStream, info *grpc.StreamSer
 	})
 }
 
-type scopedStream struct {
+// A guardedStream has the edge's context, and reads its requests as a unary call does.
+type guardedStream struct {
 	grpc.ServerStream
-	ctx context.Context
+	ctx    context.Context
+	method string
 }
 
-func (s scopedStream) Context() context.Context { return s.ctx }
+func (s guardedStream) Context() context.Context { return s.ctx }
 
-// A checkedStream reads its request as a unary call does.
-type checkedStream struct{ grpc.ServerStream }
-
-func (s checkedStream) RecvMsg(req any) error { return readRequest(s.ServerStream.RecvMsg, req) }
-
-// serve admits a call and runs it, records how it ended, and returns its error as a status.
-func (e *edge) serve(ctx context.Context, method string, call func(context.Context) error) (err error) {
-	start := time.Now()
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-		err = e.record(ctx, path.Base(method), time.Since(start), err)
-	}()
-	admitted, err := admit(ctx, e.Tokens, method)
-	if err != nil {
-		return err
-	}
-	return call(admitted)
-}
-
-func (e *edge) record(ctx context.Context, method string, took time.Duration, cause error) (err error) {
-	code, level := codes.OK, slog.LevelDebug
-	if cause != nil {
-		st := statusOf(cause)
-		code, err = st.Code(), st.Err()
-		// gRPC itself says INTERNAL of a client that breaks the protocol, which is no fault of ours.
-		if _, fromGRPC := status.FromError(cause); code == codes.Internal && !fromGRPC {
-			level = slog.LevelError
-		}
-		if refused, ok := errors.AsType[*registry.RefusedError](cause); ok {
-			e.Metrics.Refused(refused.Rules())
-		}
-	}
-	e.Metrics.Called(method, code.String(), took)
-	if e.Log.Enabled(ctx, level) {
-		e.Log.Log(ctx, level, "call", "method", method, "code", code.String(), "took", took, "error", cause)
-	}
-	return err
+func (s guardedStream) RecvMsg(req any) error {
+	return readRequest(s.method, s.ServerStream.RecvMsg, req)
 }

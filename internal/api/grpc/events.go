@@ -33,7 +33,7 @@ func (s *service) Watch(req *pb.WatchRequest, stream grpc.ServerStreamingServer[
 		err = stream.SendHeader(nil) // so that the client knows that it is watching
 	}
 	// The token is looked up again and again, since a watch may outlast its grants.
-	whoNow := func() (*auth.Caller, error) { return authenticate(ctx, s.tokens) }
+	whoNow := func() (*auth.Caller, error) { return authenticate(ctx, s.authenticator) }
 	for err == nil {
 		var e model.Event
 		if e, err = watcher.Next(ctx, whoNow); err == nil {

@@ -3,7 +3,6 @@ package grpcapi
 import (
 	"time"
 
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
@@ -90,15 +89,8 @@ func fullVersion(v registry.Version, asJSON bool) *pb.Version {
 	if asJSON {
 		m.Body = &pb.Version_SchemaJson{SchemaJson: string(v.Schema.Canonical)}
 	} else {
-		m.Body = &pb.Version_Schema{Schema: schemaMessage(v.Schema)}
+		m.Body = &pb.Version_Schema{Schema: wire.Schema(v.Schema.Parsed)}
 	}
-	return m
-}
-
-// schemaMessage returns a message that is good only for sending.
-func schemaMessage(s *model.Schema) *pb.StreamSchema {
-	m := new(pb.StreamSchema)
-	standFor(m, wire.MarshalSchema(s.Parsed))
 	return m
 }
 
@@ -134,17 +126,18 @@ func each[From, To any](items []From, convert func(From) To) []To {
 const maxReplyBytes = 4<<20 - 1<<10
 
 // fit returns as many of the items as the reply still has room for, and how many are left out.
-func fit[M proto.Message](reply proto.Message, items []M) (kept []M, omitted int32) {
+func fit[M wire.Message](reply wire.Message, items []M) (kept []M, omitted int32) {
 	if len(items) == 0 {
 		return nil, 0
 	}
-	return fitInto(maxReplyBytes-proto.Size(reply), items)
+	return fitInto(maxReplyBytes-reply.SizeVT(), items)
 }
 
-func fitInto[M proto.Message](room int, items []M) (kept []M, omitted int32) {
+func fitInto[M wire.Message](room int, items []M) (kept []M, omitted int32) {
 	const framing = 8
 	for i, item := range items {
-		if room -= proto.Size(item) + framing; room < 0 {
+		room -= item.SizeVT() + framing
+		if room < 0 {
 			return items[:i], int32(len(items) - i)
 		}
 	}

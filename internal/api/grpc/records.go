@@ -22,7 +22,8 @@ func (s *service) ValidateRecords(ctx context.Context, req *pb.ValidateRecordsRe
 		result := &pb.RecordResult{Valid: findings == nil}
 		result.Findings, result.OmittedFindings = fitInto(room/(len(faults)-i), wire.Findings(findings))
 		room -= proto.Size(result)
-		reply.Valid, reply.Results = reply.GetValid() && result.GetValid(), append(reply.Results, result)
+		reply.Valid = reply.GetValid() && result.GetValid()
+		reply.Results = append(reply.Results, result)
 	}
 	return reply, nil
 }

@@ -2,18 +2,23 @@ package grpcapi
 
 import (
 	"context"
+	"sync"
 
 	"github.com/maypok86/otter/v2"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/internal/wire"
 	"github.com/streamschema/registry/schema"
 )
 
-// replies keeps what reads of versions and schemas answer, marshalled. It decides nothing: the use
-// case runs for every call, and its result is the key.
+// replies caches the replies to reads of versions and schemas, since building and marshalling one
+// costs more than the rest of such a call. It decides nothing: the use case runs for every call,
+// and its result is the key.
 type replies struct {
-	cache *otter.Cache[replyKey, []byte]
+	cache *otter.Cache[replyKey, cachedReply]
+	// marshalled has the bytes of each message that is in the cache, for the codec to find.
+	marshalled sync.Map
 }
 
 // A replyKey has a version or else a fingerprint. No restore can change what either stands for,
@@ -24,27 +29,48 @@ type replyKey struct {
 	asJSON      bool
 }
 
-func newReplies(budget uint64) replies {
-	const entryOverhead = 400
-	return replies{otter.Must(&otter.Options[replyKey, []byte]{
-		MaximumWeight: max(budget, 1),
-		Weigher:       func(_ replyKey, reply []byte) uint32 { return uint32(len(reply)) + entryOverhead },
-	})}
+type cachedReply struct {
+	message proto.Message
+	weight  uint32
 }
 
-// fill makes an empty reply stand for the one that build returns. All who miss at one time, as
-// watchers do when a head moves, share one build.
-func (r replies) fill(ctx context.Context, reply proto.Message, key replyKey, build func() proto.Message) (err error) {
-	marshalled, ok := r.cache.GetIfPresent(key)
+func newReplies(budget uint64) *replies {
+	r := &replies{}
+	r.cache = otter.Must(&otter.Options[replyKey, cachedReply]{
+		MaximumWeight: max(budget, 1),
+		Weigher:       func(_ replyKey, reply cachedReply) uint32 { return reply.weight },
+		OnDeletion:    func(e otter.DeletionEvent[replyKey, cachedReply]) { r.marshalled.Delete(e.Value.message) },
+	})
+	return r
+}
+
+// cached returns the reply with a key, which is shared and must not be changed. All who miss at one
+// time, as watchers do when a head moves, share one call of build.
+func cached[Reply proto.Message](ctx context.Context, r *replies, key replyKey, build func() Reply) (Reply, error) {
+	found, ok := r.cache.GetIfPresent(key)
+	var err error
 	if !ok {
-		marshalled, err = r.cache.Get(ctx, key, otter.LoaderFunc[replyKey, []byte](func(context.Context, replyKey) ([]byte, error) {
-			return proto.Marshal(build())
+		found, err = r.cache.Get(ctx, key, otter.LoaderFunc[replyKey, cachedReply](func(context.Context, replyKey) (cachedReply, error) {
+			return r.keep(build())
 		}))
 	}
-	standFor(reply, marshalled)
-	return err
+	reply, _ := found.message.(Reply)
+	return reply, err
 }
 
-// standFor makes an empty message good only for sending. It holds the marshalled bytes as unknown
-// fields, which go out as they are.
-func standFor(m proto.Message, marshalled []byte) { m.ProtoReflect().SetUnknown(marshalled) }
+func (r *replies) keep(message proto.Message) (cachedReply, error) {
+	const entryOverhead, memoryPerWireByte = 800, 4
+	marshalled, err := wire.Marshal(message)
+	if err != nil {
+		return cachedReply{}, err
+	}
+	r.marshalled.Store(message, marshalled)
+	return cachedReply{message, uint32(memoryPerWireByte*len(marshalled)) + entryOverhead}, nil
+}
+
+// bytesOf returns a cached reply as it is sent.
+func (r *replies) bytesOf(message any) ([]byte, bool) {
+	value, _ := r.marshalled.Load(message)
+	marshalled, ok := value.([]byte)
+	return marshalled, ok
+}

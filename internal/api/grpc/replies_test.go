@@ -18,13 +18,14 @@ func TestAReplyIsBuiltOnce(t *testing.T) {
 		var group sync.WaitGroup
 		allWaiting := make(chan struct{})
 		read := func() {
-			reply := new(pb.GetSchemaResponse)
-			err := r.fill(t.Context(), reply, replyKey{}, func() proto.Message {
+			reply, err := cached(t.Context(), r, replyKey{}, func() *pb.GetSchemaResponse {
 				builds.Add(1)
 				<-allWaiting
 				return &pb.GetSchemaResponse{Fingerprint: "f"}
 			})
-			if sent, _ := proto.Marshal(reply); err != nil || proto.Unmarshal(sent, reply) != nil || reply.GetFingerprint() != "f" {
+			sent, _ := r.bytesOf(reply)
+			reply = new(pb.GetSchemaResponse)
+			if err != nil || proto.Unmarshal(sent, reply) != nil || reply.GetFingerprint() != "f" {
 				t.Errorf("reply = %v, err = %v", reply, err)
 			}
 		}

@@ -1,8 +1,6 @@
 package grpcapi
 
 import (
-	"cmp"
-
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
@@ -10,13 +8,16 @@ import (
 )
 
 // readRequest fills in the message req from what gRPC receives.
-func readRequest(receive func(any) error, req any) error {
+func readRequest(method string, receive func(any) error, req any) error {
 	var in incoming
 	in.message, _ = req.(proto.Message)
 	if err := receive(&in); err != nil {
 		return err
 	}
-	return cmp.Or(in.fault, refuseUnknownFields(in.message))
+	if in.fault != nil || isPublic(method) {
+		return in.fault
+	}
+	return refuseUnknownFields(in.message)
 }
 
 // An incoming request keeps its fault to itself, since gRPC would call it an internal error.

@@ -3,19 +3,17 @@ package grpcapi
 
 import (
 	"context"
-	"crypto/tls"
-	"log/slog"
+	"net"
 	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/reflection"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/api"
 	"github.com/streamschema/registry/internal/auth"
-	"github.com/streamschema/registry/internal/daemon/metrics"
 	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/text/document"
 )
@@ -25,27 +23,38 @@ const maxRequestBytes = document.MaxBytes + 1<<20
 
 type service struct {
 	pb.UnimplementedRegistryServiceServer
-	registry *registry.Registry
-	tokens   *auth.Tokens
-	metrics  *metrics.Metrics
-	replies  replies
+	registry      *registry.Registry
+	authenticator auth.Authenticator
+	metrics       Metrics
+	replies       *replies
 }
 
-// Config is what a server is made of. Tokens and TLS may be nil.
+// Metrics is told of calls.
+type Metrics interface {
+	Called(method, code string, took time.Duration)
+	// Refused is given the rules that refused a call.
+	Refused(rules []string)
+	// Watching counts a watcher until done is called.
+	Watching() (done func())
+}
+
+// Config is what a server is made of.
 type Config struct {
-	Registry *registry.Registry
-	Health   grpc_health_v1.HealthServer
-	Tokens   *auth.Tokens
-	TLS      *tls.Config
-	Metrics  *metrics.Metrics
-	Log      *slog.Logger
+	api.Backend
+	Health  grpc_health_v1.HealthServer
+	Metrics Metrics
 	// ReplyBytes bounds the replies that are kept to be sent again.
 	ReplyBytes uint64
+	// Options may add credentials, stats handlers and interceptors. An interceptor sees only
+	// admitted calls. Messages share their parts, so it must clone one before it changes it.
+	Options []grpc.ServerOption
 }
 
-// Server is a gRPC server with the registry's service, health checking and reflection.
+// Server is a gRPC server with the registry's service, health checking and reflection. It does not
+// hand out the [grpc.Server] inside, so no service can be registered past the edge.
 type Server struct {
-	*grpc.Server
+	grpc       *grpc.Server
+	edge       *edge
 	endStreams context.CancelFunc
 }
 
@@ -53,28 +62,45 @@ type Server struct {
 func New(config Config) *Server {
 	draining, endStreams := context.WithCancel(context.Background())
 	e := &edge{Config: config, draining: draining}
+	replies := newReplies(config.ReplyBytes)
 	options := []grpc.ServerOption{
 		grpc.MaxRecvMsgSize(maxRequestBytes),
 		grpc.NumStreamWorkers(64), // whose stacks have grown already, as a new goroutine's must on each call
-		grpc.ForceServerCodecV2(newCodec()),
-		grpc.StreamInterceptor(e.stream),
+		grpc.ForceServerCodecV2(newCodec(replies)),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
+		grpc.ChainStreamInterceptor(e.guardStream),
+		grpc.ChainUnaryInterceptor(e.readmit),
 	}
-	if config.TLS != nil {
-		options = append(options, grpc.Creds(credentials.NewTLS(config.TLS)))
-	}
-	server := grpc.NewServer(options...)
-	server.RegisterService(e.guard(pb.RegistryService_ServiceDesc), &service{
-		registry: config.Registry, tokens: config.Tokens, metrics: config.Metrics, replies: newReplies(config.ReplyBytes),
+	options = append(options, config.Options...)
+	options = append(options, grpc.ChainUnaryInterceptor(mapErrors))
+
+	s := &Server{grpc: grpc.NewServer(options...), edge: e, endStreams: endStreams}
+	pb.RegisterRegistryServiceServer(s, &service{
+		registry: config.Registry, authenticator: config.Authenticator, metrics: config.Metrics, replies: replies,
 	})
-	grpc_health_v1.RegisterHealthServer(server, config.Health)
-	reflection.Register(server)
-	return &Server{server, endStreams}
+	grpc_health_v1.RegisterHealthServer(s, config.Health)
+	reflection.Register(s)
+	return s
 }
+
+// RegisterService implements [grpc.ServiceRegistrar]. The service's methods are denied to all until
+// [roleOf] lists them.
+func (s *Server) RegisterService(desc *grpc.ServiceDesc, implementation any) {
+	s.grpc.RegisterService(s.edge.guard(*desc), implementation)
+}
+
+// GetServiceInfo lists the services, for reflection.
+func (s *Server) GetServiceInfo() map[string]grpc.ServiceInfo { return s.grpc.GetServiceInfo() }
+
+// Serve takes calls until the server is drained or stopped.
+func (s *Server) Serve(listener net.Listener) error { return s.grpc.Serve(listener) }
 
 // Drain takes no more calls, ends the watches, and waits for the other calls to finish.
 func (s *Server) Drain() {
 	s.endStreams()
-	s.GracefulStop()
+	s.grpc.GracefulStop()
 }
+
+// Stop ends all calls at once.
+func (s *Server) Stop() { s.grpc.Stop() }

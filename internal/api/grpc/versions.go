@@ -5,8 +5,6 @@ import (
 	"context"
 	"strings"
 
-	"google.golang.org/protobuf/proto"
-
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/text/document"
@@ -45,8 +43,7 @@ func (s *service) GetVersion(ctx context.Context, req *pb.GetVersionRequest) (*p
 	if err != nil {
 		return nil, err
 	}
-	reply := new(pb.GetVersionResponse)
-	return reply, s.replies.fill(ctx, reply, replyKey{version: version.Version, asJSON: req.GetAsJson()}, func() proto.Message {
+	return cached(ctx, s.replies, replyKey{version: version.Version, asJSON: req.GetAsJson()}, func() *pb.GetVersionResponse {
 		return &pb.GetVersionResponse{Version: fullVersion(version, req.GetAsJson())}
 	})
 }
@@ -78,13 +75,12 @@ func (s *service) GetSchema(ctx context.Context, req *pb.GetSchemaRequest) (*pb.
 	if err != nil {
 		return nil, err
 	}
-	reply := new(pb.GetSchemaResponse)
-	return reply, s.replies.fill(ctx, reply, replyKey{fingerprint: found.Fingerprint, asJSON: req.GetAsJson()}, func() proto.Message {
+	return cached(ctx, s.replies, replyKey{fingerprint: found.Fingerprint, asJSON: req.GetAsJson()}, func() *pb.GetSchemaResponse {
 		m := &pb.GetSchemaResponse{Fingerprint: found.Fingerprint.String()}
 		if req.GetAsJson() {
 			m.Body = &pb.GetSchemaResponse_SchemaJson{SchemaJson: string(found.Canonical)}
 		} else {
-			m.Body = &pb.GetSchemaResponse_Schema{Schema: schemaMessage(found)}
+			m.Body = &pb.GetSchemaResponse_Schema{Schema: wire.Schema(found.Parsed)}
 		}
 		return m
 	})
