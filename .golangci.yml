@@ -4,6 +4,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errname
     - errorlint
     - exhaustive
@@ -24,6 +25,80 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    depguard: # for each layer, the packages under internal/ that it may import
+      rules:
+        schema:
+          list-mode: lax
+          files: ["${base-path}/schema/*.go", "${base-path}/record/*.go", "**/internal/text/**", "!$test"]
+          deny: [{pkg: github.com/streamschema/registry/internal, desc: imports point inward}]
+          allow:
+            - github.com/streamschema/registry/internal/text
+        pure:
+          list-mode: lax
+          files: ["**/internal/compat/**", "**/internal/convert/**", "**/internal/model/**", "**/internal/auth/**", "**/internal/wire/**", "!$test"]
+          deny: [{pkg: github.com/streamschema/registry/internal, desc: imports point inward}]
+          allow:
+            - github.com/streamschema/registry/internal/text
+            - github.com/streamschema/registry/internal/compat
+        client:
+          list-mode: lax
+          files: ["${base-path}/client/*.go", "!$test"]
+          deny: [{pkg: github.com/streamschema/registry/internal, desc: imports point inward}]
+          allow:
+            - github.com/streamschema/registry/internal/text
+            - github.com/streamschema/registry/internal/wire
+        store:
+          list-mode: lax
+          files: ["**/internal/store/**", "!$test"]
+          deny: [{pkg: github.com/streamschema/registry/internal, desc: imports point inward}]
+          allow:
+            - github.com/streamschema/registry/internal/text
+            - github.com/streamschema/registry/internal/compat
+            - github.com/streamschema/registry/internal/model
+            - github.com/streamschema/registry/internal/store
+        feed:
+          list-mode: lax
+          files: ["**/internal/feed/**", "!$test"]
+          deny: [{pkg: github.com/streamschema/registry/internal, desc: imports point inward}]
+          allow:
+            - github.com/streamschema/registry/internal/compat
+            - github.com/streamschema/registry/internal/model
+            - github.com/streamschema/registry/internal/store
+        registry:
+          list-mode: lax
+          files: ["**/internal/registry/**", "!$test"]
+          deny: [{pkg: github.com/streamschema/registry/internal, desc: imports point inward}]
+          allow:
+            - github.com/streamschema/registry/internal/text
+            - github.com/streamschema/registry/internal/compat
+            - github.com/streamschema/registry/internal/convert
+            - github.com/streamschema/registry/internal/model
+            - github.com/streamschema/registry/internal/auth
+            - github.com/streamschema/registry/internal/store
+            - github.com/streamschema/registry/internal/feed
+        api:
+          list-mode: lax
+          files: ["**/internal/api/**", "!$test"]
+          deny: [{pkg: github.com/streamschema/registry/internal, desc: imports point inward}]
+          allow:
+            - github.com/streamschema/registry/internal/text
+            - github.com/streamschema/registry/internal/compat
+            - github.com/streamschema/registry/internal/convert
+            - github.com/streamschema/registry/internal/model
+            - github.com/streamschema/registry/internal/auth
+            - github.com/streamschema/registry/internal/wire
+            - github.com/streamschema/registry/internal/registry
+            - github.com/streamschema/registry/internal/api
+        sql:
+          list-mode: lax
+          files: ["!$test", "!**/internal/store/**", "!**/internal/testkit/**"]
+          deny:
+            - {pkg: database/sql, desc: only store knows SQL}
+            - {pkg: github.com/jackc/pgx, desc: only store knows SQL}
+        testkit:
+          list-mode: lax
+          files: ["!$test", "!**/internal/testkit/**", "!${base-path}/bench/*.go"]
+          deny: [{pkg: github.com/streamschema/registry/internal/testkit, desc: it is for tests}]
     exhaustive:
       default-signifies-exhaustive: true
     nolintlint:
