@@ -137,21 +137,8 @@ func (n *node) unscaled(number []byte) *big.Int {
 
 func parseDate(b []byte) (days int64, ok bool) {
 	const secondsPerDay = 24 * 60 * 60
-	if len(b) != len(time.DateOnly) || b[4] != '-' || b[7] != '-' {
-		return 0, false
-	}
-	var parts [3]int
-	for i, digits := range [3][]byte{b[:4], b[5:7], b[8:]} {
-		for _, c := range digits {
-			if !isDigit(c) {
-				return 0, false
-			}
-			parts[i] = parts[i]*10 + int(c-'0')
-		}
-	}
-	// Date carries a day or month that is out of range over into the next.
-	t := time.Date(parts[0], time.Month(parts[1]), parts[2], 0, 0, 0, 0, time.UTC)
-	return t.Unix() / secondsPerDay, int(t.Month()) == parts[1] && t.Day() == parts[2]
+	t, err := time.Parse(time.DateOnly, string(b))
+	return t.Unix() / secondsPerDay, err == nil
 }
 
 // parseInstant reads RFC 3339. Go's parser also takes a one-digit hour, a comma for the point and
