@@ -1,19 +1,17 @@
 package document
 
 import (
-	"bytes"
-	"encoding/binary"
 	"fmt"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
-)
 
-const saveAsUTF8 = "save it as UTF-8"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/transform"
+)
 
 // Text returns a file's text as UTF-8, without byte-order marks.
 func Text(data []byte) (string, *Error) {
-	source, err := transcode(data)
+	source, err := toUTF8(data)
 	return strings.TrimLeft(source, "\uFEFF"), err
 }
 
@@ -40,71 +38,22 @@ func errEmpty() *Error {
 	return &Error{At: Position{1, 1}, Message: "the text is empty", Hint: "a schema with no fields is written {}"}
 }
 
-func transcode(data []byte) (string, *Error) {
-	starts := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
-	switch {
-	case starts("\xFF\xFE\x00\x00"), starts("\x00\x00\xFE\xFF"):
-		return "", &Error{At: Position{1, 1}, Message: "the text is in UTF-32", Hint: saveAsUTF8}
-	case starts("\x1F\x8B"), starts("PK\x03\x04"):
-		return "", &Error{At: Position{1, 1}, Message: "this is a compressed file, not text", Hint: "unpack it first"}
-	}
-	if order := UTF16Order(data); order != nil {
-		return fromUTF16(data, order)
+// toUTF8 returns the text of a file in UTF-8 or UTF-16, or the place where it is neither.
+func toUTF8(data []byte) (string, *Error) {
+	utf16 := UTF16Order(data)
+	if utf16 != nil {
+		data, _, _ = transform.Bytes(UTF16Decoder(utf16), data) // damage is marked in the output
 	}
 	source := string(data)
 	if utf8.ValidString(source) {
 		return source, nil
 	}
-	offset := 0
-	for {
-		r, size := utf8.DecodeRuneInString(source[offset:])
-		if r == utf8.RuneError && size == 1 {
-			break
-		}
-		offset += size
+	_, offset, _ := transform.String(encoding.UTF8Validator, source) // it stops at the first invalid byte
+	message := "the text is damaged UTF-16"
+	if utf16 == nil {
+		message = fmt.Sprintf("byte 0x%02X is not UTF-8; the file may be in Windows-1252 or Latin-1, or not be text", source[offset])
 	}
-	return "", &Error{
-		At:      positionIn(source, offset),
-		Message: fmt.Sprintf("byte 0x%02X is not UTF-8; the text may be in Windows-1252 or Latin-1", source[offset]),
-		Hint:    saveAsUTF8,
-	}
-}
-
-// UTF16Order returns the byte order of a text that starts with head, or nil unless it is UTF-16.
-// With no byte-order mark, the first character gives it away: it is ASCII, so half of it is zero.
-func UTF16Order(head []byte) binary.ByteOrder {
-	switch {
-	case len(head) < 2:
-		return nil
-	case head[0] == 0xFF && head[1] == 0xFE, head[0] != 0 && head[1] == 0:
-		return binary.LittleEndian
-	case head[0] == 0xFE && head[1] == 0xFF, head[0] == 0 && head[1] != 0:
-		return binary.BigEndian
-	}
-	return nil
-}
-
-// fromUTF16 refuses damage, where the usual decoders would put U+FFFD into a field's name.
-func fromUTF16(data []byte, order binary.ByteOrder) (string, *Error) {
-	var out strings.Builder
-	out.Grow(len(data) / 2)
-	for len(data) >= 2 {
-		r, size := rune(order.Uint16(data)), 2
-		if utf16.IsSurrogate(r) {
-			if len(data) < 4 {
-				break
-			}
-			if r, size = utf16.DecodeRune(r, rune(order.Uint16(data[2:]))), 4; r == utf8.RuneError {
-				break
-			}
-		}
-		out.WriteRune(r)
-		data = data[size:]
-	}
-	if len(data) > 0 {
-		return "", &Error{At: positionIn(out.String(), out.Len()), Message: "the text is damaged UTF-16", Hint: saveAsUTF8}
-	}
-	return out.String(), nil
+	return "", &Error{At: positionIn(source, offset), Message: message, Hint: "save it as UTF-8"}
 }
 
 // A ruler turns ascending byte offsets into positions, in one pass over the text.

@@ -47,6 +47,9 @@ func yamlError(source string, err error) *Error {
 		e.At = Position{int32(load.Mark.Line), int32(max(load.Mark.Column, 1))}
 	}
 	e.Message = "not YAML: " + text.Printable(text.Shorten(e.Message, 200))
+	if strings.ContainsRune(source, 0) {
+		e.Hint = "check that the file is text, and save it as UTF-8"
+	}
 	number := int32(0)
 	for line := range strings.Lines(source) {
 		if number++; number == e.At.Line && strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {

@@ -10,6 +10,8 @@ import (
 	"io"
 	"strings"
 
+	"golang.org/x/text/transform"
+
 	"github.com/streamschema/registry/internal/text/document"
 )
 
@@ -29,8 +31,8 @@ func Each(r io.Reader, limit int, visit func(line int, record []byte)) error {
 	if bytes.HasPrefix(head, []byte{0x1F, 0x8B}) {
 		return fmt.Errorf("%w: it is compressed; pipe it through gunzip, and give - as the file", ErrLayout)
 	}
-	if order := document.UTF16Order(head); order != nil {
-		in = bufio.NewReaderSize(&utf16Reader{in: in, order: order}, 64<<10)
+	if utf16 := document.UTF16Order(head); utf16 != nil {
+		in = bufio.NewReaderSize(transform.NewReader(in, document.UTF16Decoder(utf16)), 64<<10)
 	}
 	if head, _ = in.Peek(3); string(head) == byteOrderMark {
 		_, _ = in.Discard(len(head))
