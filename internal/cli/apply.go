@@ -13,6 +13,7 @@ import (
 
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/cli/output"
 	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/text"
 )
@@ -33,7 +34,9 @@ type plan struct {
 
 func (p *plan) pending() bool { return p.check.GetHeadVersion() == 0 || len(p.check.GetChanges()) > 0 }
 
-func (p *plan) members() []member { return []member{{"file", p.file.name}, {"stream", p.ref.Stream}} }
+func (p *plan) members() []output.Member {
+	return []output.Member{{Name: "file", Value: p.file.name}, {Name: "stream", Value: p.ref.Stream}}
+}
 
 func (a *app) applyCommand() *cobra.Command {
 	var options applyOptions
@@ -77,7 +80,7 @@ func (a *app) apply(ctx context.Context, dir string, options applyOptions) error
 	if refused == 0 && !options.dryRun {
 		for _, p := range plans {
 			if a.format == jsonOutput && !p.pending() {
-				a.stdout.message(p.check, p.members()...)
+				a.stdout.Message(p.check, p.members()...)
 			}
 		}
 		return a.writePlans(ctx, pending, unchanged, options)
@@ -91,14 +94,14 @@ func (a *app) apply(ctx context.Context, dir string, options applyOptions) error
 		case p.file.Schema == nil:
 			_ = a.validity(p.file) // it is counted above
 		case a.format == jsonOutput:
-			a.stdout.message(p.check, p.members()...)
+			a.stdout.Message(p.check, p.members()...)
 		case p.pending():
 			_ = a.checked(p.ref, p.file, p.check)
 		default:
 			continue
 		}
 		if a.format != jsonOutput {
-			a.stdout.blank()
+			a.stdout.Blank()
 		}
 	}
 	a.summary("%d refused, %d to change, %d unchanged; nothing was written", refused, len(pending), unchanged)
@@ -114,7 +117,7 @@ func (a *app) summary(format string, args ...any) {
 	if a.format == jsonOutput {
 		out = a.stderr
 	}
-	out.line(bold, format, args...)
+	out.Line(output.Bold, format, args...)
 }
 
 func (a *app) readPlans(dir, branch string) ([]*plan, error) {
@@ -151,13 +154,13 @@ func (a *app) readPlans(dir, branch string) ([]*plan, error) {
 
 // checkPlans gives each valid file the server's answer.
 func (a *app) checkPlans(ctx context.Context, plans []*plan, options applyOptions) error {
-	bar := a.newProgress("checking", int64(len(plans)))
-	defer bar.clear()
+	bar := a.stderr.Progress("checking", len(plans))
+	defer bar.Clear()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(8)
 	for _, p := range plans {
 		group.Go(func() (err error) {
-			defer bar.add(1)
+			defer bar.Add(1)
 			if p.file.Schema != nil {
 				p.check, err = a.check(ctx, p.ref, p.file, true, options.allowRemoval)
 			}
@@ -171,8 +174,8 @@ func (a *app) checkPlans(ctx context.Context, plans []*plan, options applyOption
 }
 
 func (a *app) writePlans(ctx context.Context, plans []*plan, unchanged int, options applyOptions) error {
-	bar := a.newProgress("registering", int64(len(plans)))
-	defer bar.clear()
+	bar := a.stderr.Progress("registering", len(plans))
+	defer bar.Clear()
 	for i, p := range plans {
 		reply, err := a.api().RegisterSchema(ctx, &pb.RegisterSchemaRequest{
 			Stream: p.ref.Stream, Branch: p.ref.Branch, Body: &pb.RegisterSchemaRequest_Schema{Schema: p.file.Schema.Proto()},
@@ -181,15 +184,15 @@ func (a *app) writePlans(ctx context.Context, plans []*plan, unchanged int, opti
 		if err != nil {
 			return fmt.Errorf("stopped at %s, after %d of %s; it is safe to apply again: %w", p.ref, i, text.Count(len(plans), "change"), err)
 		}
-		bar.clear()
+		bar.Clear()
 		if a.format == jsonOutput {
-			a.stdout.message(p.check, p.members()...)
+			a.stdout.Message(p.check, p.members()...)
 		} else {
 			a.registered(reply, p.file)
 		}
-		bar.add(1)
+		bar.Add(1)
 	}
-	bar.clear()
+	bar.Clear()
 	a.summary("%d changed, %d unchanged", len(plans), unchanged)
 	return nil
 }

@@ -29,15 +29,15 @@ func (a *app) backupCommand() *cobra.Command {
 			}
 			defer s.Close()
 			if args[0] == "-" {
-				if a.stdout.terminal {
+				if a.stdout.IsTerminal() {
 					return usagef("a backup is not text; name a file, or redirect the output")
 				}
-				_, err := backup.Write(cmd.Context(), s, a.stdout.out)
+				_, err := backup.Write(cmd.Context(), s, a.stdout.Raw())
 				return err
 			}
 			summary, err := writeBackup(cmd.Context(), s, args[0])
 			if err == nil {
-				result(a, summary, "%s: %s", args[0], describeBackup(summary))
+				a.result(summary, "%s: %s", args[0], describeBackup(summary))
 			}
 			return err
 		},
@@ -91,7 +91,7 @@ mean another schema, a range of ids is skipped.`,
 			summary, err := a.restore(cmd.Context(), args[0], database, skipIDs)
 			if err == nil {
 				next := summary.LastSchemaID + skipIDs + 1
-				result(a, struct {
+				a.result(struct {
 					store.Summary
 					NextSchemaID int32 `json:"nextSchemaId"`
 				}{summary, next}, "restored %s; skipped %s, so the next is %d", describeBackup(summary), text.Count(skipIDs, "schema id"), next)
@@ -143,7 +143,7 @@ func (a *app) migrateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result(a, map[string]string{"database": s.String()}, "the %s is up to date", s)
+			a.result(map[string]string{"database": s.String()}, "the %s is up to date", s)
 			return s.Close()
 		},
 	}

@@ -84,7 +84,7 @@ func (a *app) branchListCommand() *cobra.Command {
 			return err
 		}
 		if a.format == jsonOutput {
-			a.stdout.message(&pb.ListBranchesResponse{Branches: branches})
+			a.stdout.Message(&pb.ListBranchesResponse{Branches: branches})
 			return nil
 		}
 		list(a, branches, "no branches", "BRANCH HEAD EPOCH MODE FROM", func(b *pb.Branch) []string {

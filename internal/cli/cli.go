@@ -1,4 +1,4 @@
-// Package cli is the registry command: its subcommands and their output.
+// Package cli is the registry command: its subcommands, their flags and their exit statuses.
 package cli
 
 import (
@@ -7,17 +7,28 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/streamschema/registry/internal/cli/output"
 	"github.com/streamschema/registry/internal/text"
+)
+
+// outputFormat is the value of --output.
+type outputFormat string
+
+const (
+	textOutput   outputFormat = "text"
+	jsonOutput   outputFormat = "json"
+	githubOutput outputFormat = "github"
 )
 
 // app is the state of one run of the command.
 type app struct {
 	stdin          *os.File
-	stdout, stderr *printer
+	stdout, stderr *output.Printer
 	format         outputFormat
 	connection     connection
 	// stdinTaken is set once a "-" has been read.
@@ -32,20 +43,21 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal kills
 
-	a := &app{stdin: os.Stdin, stdout: newPrinter(os.Stdout), stderr: newPrinter(os.Stderr), format: textOutput}
+	a := &app{stdin: os.Stdin, stdout: output.New(os.Stdout), stderr: output.New(os.Stderr), format: textOutput}
 	defer a.connection.close()
 	cmd, err := a.root().ExecuteContextC(ctx)
 	if err == nil {
-		err = a.stdout.err
+		err = a.stdout.Err()
 	}
 	if err == nil {
 		return 0
 	}
 	if !a.running {
-		for line := range lines(err.Error()) {
-			a.stderr.line(plain, "%s", line)
+		message := strings.ReplaceAll(strings.TrimSpace(err.Error()), "\t", "  ")
+		for line := range strings.SplitSeq(message, "\n") {
+			a.stderr.Line(output.Plain, "%s", line)
 		}
-		a.stderr.line(plain, "Run '%s --help' for usage.", cmd.CommandPath())
+		a.stderr.Line(output.Plain, "Run '%s --help' for usage.", cmd.CommandPath())
 		return exitUsage
 	}
 	return a.complain(err)
@@ -58,9 +70,14 @@ func (a *app) complain(err error) int {
 		exit = &exitError{statusOf(err), err}
 	}
 	if exit.cause != nil {
-		a.stderr.line(red, "registry: %s", oneLine(err.Error()))
+		a.stderr.Line(output.Red, "registry: %s", oneLine(err.Error()))
 	}
 	return exit.status
+}
+
+// oneLine joins the lines of an error, as drivers and errors.Join make them.
+func oneLine(s string) string {
+	return strings.NewReplacer(":\n\t", ": ", "\n\t", "; ", "\n", "; ").Replace(s)
 }
 
 func (a *app) root() *cobra.Command {
@@ -81,7 +98,10 @@ else, such as an unreachable server.`,
 				return err
 			}
 			a.running = true
-			a.stdout.github, a.stderr.github = a.format == githubOutput, a.format == githubOutput
+			if a.format == githubOutput {
+				a.stdout.ForGitHub()
+				a.stderr.ForGitHub()
+			}
 			return nil
 		},
 	}

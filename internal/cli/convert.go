@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/cli/output"
 	"github.com/streamschema/registry/internal/convert"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/internal/wire"
@@ -55,10 +56,10 @@ func (a *app) convert(path string, options convert.Options, target document.Form
 	if s == nil && a.format == jsonOutput {
 		return a.verdict(name, "", name, &pb.CheckSchemaResponse{Findings: wire.Findings(findings)})
 	}
-	aside := &app{stdout: a.stderr, format: a.format} // standard output is for the schema alone
+	// Findings go to standard error, because standard output is for the schema alone.
 	if s == nil {
-		aside.stdout.line(bold, "%s: cannot be converted", name)
-		aside.findings(name, findings, 0)
+		a.stderr.Line(output.Bold, "%s: cannot be converted", name)
+		a.stderr.Findings(name, findings, 0)
 		return errRefused
 	}
 	converted, losses, err := convert.Export(s, target)
@@ -66,10 +67,10 @@ func (a *app) convert(path string, options convert.Options, target document.Form
 		return err
 	}
 	if findings = append(findings, losses...); a.format == jsonOutput {
-		a.stdout.message(&pb.ExportSchemaResponse{Text: string(converted), Findings: wire.Findings(findings)})
+		a.stdout.Message(&pb.ExportSchemaResponse{Text: string(converted), Findings: wire.Findings(findings)})
 		return nil
 	}
-	a.stdout.document(converted)
-	aside.findings(name, findings, 0)
+	a.stdout.Document(converted)
+	a.stderr.Findings(name, findings, 0)
 	return nil
 }

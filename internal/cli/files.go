@@ -7,13 +7,12 @@ import (
 	"strings"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/cli/output"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/internal/wire"
 	"github.com/streamschema/registry/schema"
 )
-
-const stdinName = "<stdin>"
 
 // open opens a file, or standard input for "-", and returns the name to call it by.
 func (a *app) open(path string) (file io.ReadCloser, name string, err error) {
@@ -22,7 +21,7 @@ func (a *app) open(path string) (file io.ReadCloser, name string, err error) {
 			return nil, "", usagef("standard input can be read only once")
 		}
 		a.stdinTaken = true
-		return io.NopCloser(a.stdin), stdinName, nil
+		return io.NopCloser(a.stdin), output.StdinName, nil
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return nil, "", usagef("%s is a folder, not a file", path)
@@ -74,7 +73,7 @@ func (f *schemaFile) locate(messages []*pb.Finding) {
 
 // argument returns the file as a shell's word.
 func (f *schemaFile) argument() string {
-	if f.name == stdinName {
+	if f.name == output.StdinName {
 		return "-"
 	}
 	return text.ShellWord(f.name)

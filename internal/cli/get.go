@@ -5,6 +5,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/cli/output"
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/wire"
 )
@@ -52,9 +53,9 @@ func (a *app) got(reply proto.Message, schemaJSON string, err error) error {
 	case err != nil:
 		return err
 	case a.format == jsonOutput:
-		a.stdout.message(reply)
+		a.stdout.Message(reply)
 	default:
-		a.stdout.document([]byte(schemaJSON))
+		a.stdout.Document([]byte(schemaJSON))
 	}
 	return nil
 }
@@ -77,11 +78,11 @@ func (a *app) diffCommand() *cobra.Command {
 			}
 			switch changes := wire.Changes(compat.Diff(before, after)); {
 			case a.format == jsonOutput:
-				a.stdout.message(&pb.DiffVersionsResponse{Changes: changes})
+				a.stdout.Message(&pb.DiffVersionsResponse{Changes: changes})
 			case len(changes) == 0:
-				a.stdout.line(faint, "no differences")
+				a.stdout.Line(output.Faint, "no differences")
 			default:
-				a.changes(changes, 0)
+				a.stdout.Changes(changes, 0)
 			}
 			return nil
 		},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/streamschema/registry/internal/cli/output"
 	"github.com/streamschema/registry/internal/compat/impact"
 	"github.com/streamschema/registry/internal/text"
 )
@@ -74,32 +75,32 @@ func (a *app) sides(ctx context.Context, oldArgument, newArgument string) (befor
 
 func (a *app) impact(report impact.Report, partitions int32, standIn bool) {
 	if a.format == jsonOutput {
-		printJSON(a.stdout, struct {
+		a.stdout.JSON(struct {
 			impact.Report
 			FramedIsEstimate bool `json:"framedIsEstimate"`
 		}{report, standIn})
 		return
 	}
 	tally := func(t impact.Tally, what string) {
-		count := span{yellow, fmt.Sprintf("%8d", t.Count)}
+		style := output.Yellow
 		if t.Count == 0 {
-			count.style = faint
+			style = output.Faint
 		}
-		a.stdout.spans(count, span{plain, " " + what})
+		a.stdout.Spans(style.Span(fmt.Sprintf("%8d", t.Count)), output.Plain.Span(" "+what))
 		for _, example := range t.Examples {
-			a.stdout.line(faint, "%11sline %d: %s", "", example.Line, example.Detail)
+			a.stdout.Line(output.Faint, "%11sline %d: %s", "", example.Line, example.Detail)
 		}
 	}
 	framed := "move to another partition, with framed keys"
 	if standIn {
 		framed += " (an estimate: the key schema's id is not known yet)"
 	}
-	a.stdout.line(bold, "Of %s on %s:", text.Count(report.Records, "record"), text.Count(partitions, "partition"))
+	a.stdout.Line(output.Bold, "Of %s on %s:", text.Count(report.Records, "record"), text.Count(partitions, "partition"))
 	tally(report.Invalid, "stop being valid")
 	tally(report.Keyless, "have no key under the new schema, and are not counted below")
 	tally(report.MovedBare, "move to another partition, with bare keys")
 	tally(report.MovedFramed, framed)
-	a.stdout.line(bold, "The table goes from %s to %d:", text.Count(report.RowsBefore, "row"), report.RowsAfter)
+	a.stdout.Line(output.Bold, "The table goes from %s to %d:", text.Count(report.RowsBefore, "row"), report.RowsAfter)
 	tally(report.Appear, "appear")
 	tally(report.Vanish, "vanish")
 	tally(report.Change, "change, as another record wins")

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/cli/output"
 	"github.com/streamschema/registry/internal/wire"
 )
 
@@ -33,21 +34,14 @@ func collect[Item any](limit uint, page func(token string) (items []Item, next s
 // list prints a table under its header, or a line that says there is nothing.
 func list[Item any](a *app, items []Item, nothing, header string, row func(Item) []string) {
 	if len(items) == 0 {
-		a.stderr.line(faint, "%s", nothing)
+		a.stderr.Line(output.Faint, "%s", nothing)
 		return
 	}
-	styled := func(s style, cells []string) []span {
-		spans := make([]span, len(cells))
-		for i, cell := range cells {
-			spans[i] = span{s, cell}
-		}
-		return spans
+	rows := make([][]string, len(items))
+	for i, item := range items {
+		rows[i] = row(item)
 	}
-	rows := [][]span{styled(faint, strings.Fields(header))}
-	for _, item := range items {
-		rows = append(rows, styled(plain, row(item)))
-	}
-	a.stdout.table("", rows)
+	a.stdout.Table(strings.Fields(header), rows)
 }
 
 func when(t *timestamppb.Timestamp) string { return t.AsTime().Format(time.RFC3339) }
@@ -115,7 +109,7 @@ func (a *app) logCommand() *cobra.Command {
 				return err
 			}
 			if a.format == jsonOutput {
-				a.stdout.message(&pb.ListVersionsResponse{Versions: versions})
+				a.stdout.Message(&pb.ListVersionsResponse{Versions: versions})
 				return nil
 			}
 			list(a, versions, "no versions", "VERSION EPOCH SCHEMA TIME AUTHOR CHANGE", func(v *pb.Version) []string {
@@ -173,7 +167,7 @@ func (a *app) eventsCommand() *cobra.Command {
 				return err
 			}
 			if a.format == jsonOutput {
-				a.stdout.message(&pb.ListEventsResponse{Events: events})
+				a.stdout.Message(&pb.ListEventsResponse{Events: events})
 				return nil
 			}
 			list(a, events, "no events", "TIME REF AUTHOR CHANGE", eventRow)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/cli/output"
 	"github.com/streamschema/registry/internal/text"
 )
 
@@ -54,17 +55,17 @@ func (a *app) merge(ctx context.Context, req *pb.MergeBranchRequest) error {
 		req.ExpectedVersion = cmp.Or(req.GetExpectedVersion(), head.GetNumber())
 	} else if !check.GetAllowed() {
 		if a.format == jsonOutput {
-			a.stdout.message(check)
+			a.stdout.Message(check)
 			return errRefused
 		}
-		a.stdout.line(bold, "%s: merging %s is refused against version %d", into, from, head.GetNumber())
+		a.stdout.Line(output.Bold, "%s: merging %s is refused against version %d", into, from, head.GetNumber())
 		a.details("", check)
 		a.suggestEpoch(check, fmt.Sprintf("merge %s --into %s --expected-version %d", from, into.Branch, head.GetNumber()))
 		return errRefused
 	}
 
 	if a.format == jsonOutput && req.GetValidateOnly() && len(req.GetAcknowledge()) == 0 {
-		a.stdout.message(check)
+		a.stdout.Message(check)
 		return nil
 	}
 	req.SourceVersion = source.GetNumber()
@@ -73,7 +74,7 @@ func (a *app) merge(ctx context.Context, req *pb.MergeBranchRequest) error {
 		return a.refusal(err, into.String(), nil)
 	}
 	if a.format == jsonOutput {
-		a.stdout.message(reply)
+		a.stdout.Message(reply)
 		return nil
 	}
 	made, outcome := reply.GetVersion(), "merged"
@@ -82,12 +83,12 @@ func (a *app) merge(ctx context.Context, req *pb.MergeBranchRequest) error {
 	}
 	switch {
 	case !reply.GetCreated():
-		a.stdout.line(plain, "%s: nothing to merge from %s", into, from)
+		a.stdout.Line(output.Plain, "%s: nothing to merge from %s", into, from)
 		return nil
 	case len(made.GetAcknowledged()) > 0:
-		a.stdout.line(plain, "%s: %s %s as version %d, starting epoch %d", into, outcome, from, made.GetNumber(), made.GetEpoch())
+		a.stdout.Line(output.Plain, "%s: %s %s as version %d, starting epoch %d", into, outcome, from, made.GetNumber(), made.GetEpoch())
 	default:
-		a.stdout.line(plain, "%s: %s %s as version %d", into, outcome, from, made.GetNumber())
+		a.stdout.Line(output.Plain, "%s: %s %s as version %d", into, outcome, from, made.GetNumber())
 	}
 	check.Allowed, check.Findings, check.OmittedFindings = true, reply.GetFindings(), reply.GetOmittedFindings()
 	if made.GetNumber() != head.GetNumber()+1 { // a colleague came between, so these were other changes

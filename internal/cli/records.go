@@ -1,16 +1,15 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/cli/output"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/text/jsonl"
 	"github.com/streamschema/registry/internal/wire"
@@ -48,7 +47,7 @@ func (a *app) recordsValidateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result(a, count, "%s: %s, %d invalid", count.File, text.Count(count.Records, "record"), count.Invalid)
+			a.result(count, "%s: %s, %d invalid", count.File, text.Count(count.Records, "record"), count.Invalid)
 			return refusedUnless(count.Allowed)
 		},
 	}
@@ -79,14 +78,14 @@ func (a *app) recordsResolveCommand() *cobra.Command {
 				return &exitError{exitRefused, fmt.Errorf("the table would be wrong without its %s; --skip-invalid prints it anyway",
 					text.Count(count.Invalid, "invalid record"))}
 			}
-			buffered := bufio.NewWriter(a.stdout.out)
-			out := &printer{out: buffered}
-			for _, row := range table.Rows() {
-				compact := jsontext.Value(row.Record)
-				out.err = errors.Join(out.err, compact.Compact())
-				out.json(compact)
-			}
-			return errors.Join(out.err, buffered.Flush())
+			a.stdout.JSONLines(func(yield func([]byte) bool) {
+				for _, row := range table.Rows() {
+					if !yield(row.Record) {
+						return
+					}
+				}
+			})
+			return nil
 		},
 	}
 	cmd.Flags().BoolVar(&skipInvalid, "skip-invalid", false, "report invalid records, and resolve the others")
@@ -102,32 +101,32 @@ type recordCount struct {
 }
 
 // eachRecord streams a file to take, and prints the faults of each record that take refuses.
-func (a *app) eachRecord(ctx context.Context, path string, faults *printer, take func(line int, rec []byte) error) (recordCount, error) {
+func (a *app) eachRecord(ctx context.Context, path string, faults *output.Printer, take func(line int, rec []byte) error) (recordCount, error) {
 	file, name, err := a.open(path)
 	if err != nil {
 		return recordCount{}, err
 	}
 	defer file.Close()
-	bar := a.newProgress("reading", 0)
-	bar.amount = func(n int64) string { return fmt.Sprintf("%.1f MB", float64(n)/1e6) }
+	var size int64
 	if info, err := os.Stat(path); err == nil && path != "-" {
-		bar.total = info.Size()
+		size = info.Size()
 	}
-	defer bar.clear()
+	bar := a.stderr.ByteProgress("reading", size)
+	defer bar.Clear()
 
 	count := recordCount{File: name}
 	err = jsonl.Each(readerFunc(func(p []byte) (int, error) {
-		if err := errors.Join(ctx.Err(), faults.err); err != nil {
+		if err := errors.Join(ctx.Err(), faults.Err()); err != nil {
 			return 0, err
 		}
 		n, err := file.Read(p)
-		bar.add(int64(n))
+		bar.Add(int64(n))
 		return n, err
 	}), record.MaxBytes, func(line int, rec []byte) {
 		count.Records++
 		if invalid, ok := errors.AsType[*record.InvalidError](take(line, rec)); ok {
 			count.Invalid++
-			bar.clear()
+			bar.Clear()
 			a.recordFaults(faults, name, line, invalid.Findings)
 		}
 	})
@@ -142,26 +141,13 @@ type readerFunc func([]byte) (int, error)
 
 func (r readerFunc) Read(p []byte) (int, error) { return r(p) }
 
-func (a *app) recordFaults(out *printer, file string, line int, findings schema.Findings) {
+func (a *app) recordFaults(out *output.Printer, file string, line int, findings schema.Findings) {
 	for i := range findings {
 		findings[i].Line, findings[i].Column = int32(line), 1
 	}
 	if a.format == jsonOutput {
-		out.message(&pb.RecordResult{Findings: wire.Findings(findings)}, member{"file", file})
+		out.Message(&pb.RecordResult{Findings: wire.Findings(findings)}, output.Member{Name: "file", Value: file})
 		return
 	}
-	for _, f := range findings {
-		if a.format == githubOutput {
-			out.annotation(file, f)
-			continue
-		}
-		spans := []span{{faint, fmt.Sprintf("%s:%d: ", file, line)}}
-		if f.Path != "" {
-			spans = append(spans, span{bold, f.Path + ": "})
-		}
-		if spans = append(spans, span{plain, f.Message}); f.Hint != "" {
-			spans = append(spans, span{faint, "; " + f.Hint})
-		}
-		out.spans(spans...)
-	}
+	out.RecordFaults(file, findings)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/cli/output"
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/wire"
 	"github.com/streamschema/registry/schema"
@@ -45,7 +46,7 @@ GATED rule.`,
 			if err != nil {
 				return err
 			}
-			ask := !yes && !req.GetValidateOnly() && a.format == textOutput && !a.stdinTaken && a.stdout.terminal && term.IsTerminal(int(a.stdin.Fd()))
+			ask := !yes && !req.GetValidateOnly() && a.format == textOutput && !a.stdinTaken && a.stdout.IsTerminal() && term.IsTerminal(int(a.stdin.Fd()))
 			return a.reset(cmd.Context(), ref, file, &req, ask)
 		},
 	}
@@ -89,10 +90,10 @@ func (a *app) reset(ctx context.Context, ref client.Ref, file *schemaFile, req *
 		return usagef("a reset needs --reason")
 	}
 	if a.format != jsonOutput {
-		a.stdout.line(bold, "%s: a reset from version %d", ref, head)
+		a.stdout.Line(output.Bold, "%s: a reset from version %d", ref, head)
 		check.Allowed = true // by what is acknowledged
 		a.details(file.path(), check)
-		a.stdout.blank()
+		a.stdout.Blank()
 	}
 	if ask {
 		if err := a.approve(ctx, req, gated); err != nil {
@@ -147,7 +148,7 @@ func (a *app) approve(ctx context.Context, req *pb.ResetBranchRequest, gated []s
 	answers := bufio.NewScanner(a.stdin)
 	// A read from a terminal cannot be called off, so it is left behind if ctx ends.
 	ask := func(question string) string {
-		a.stderr.write(question)
+		a.stderr.Prompt(question)
 		answer := make(chan string, 1)
 		go func() {
 			answers.Scan()

@@ -30,8 +30,8 @@ func (a *app) serveCommand() *cobra.Command {
 				return err
 			}
 			options := &slog.HandlerOptions{Level: level}
-			if config.Log = slog.New(slog.NewTextHandler(a.stderr.out, options)); logFormat == "json" {
-				config.Log = slog.New(slog.NewJSONHandler(a.stderr.out, options))
+			if config.Log = slog.New(slog.NewTextHandler(a.stderr.Raw(), options)); logFormat == "json" {
+				config.Log = slog.New(slog.NewJSONHandler(a.stderr.Raw(), options))
 			}
 			config.CacheBytes = uint64(cacheMiB) << 20
 			if err := security.configure(&config); err != nil {

@@ -37,7 +37,7 @@ func (a *app) onStream(cmd *cobra.Command, run func(ctx context.Context, stream 
 // streams prints a reply that holds streams.
 func (a *app) streams(reply proto.Message, streams ...*pb.Stream) {
 	if a.format == jsonOutput {
-		a.stdout.message(reply)
+		a.stdout.Message(reply)
 		return
 	}
 	list(a, streams, "no streams", "STREAM DEFAULT UPDATED LABELS DESCRIPTION", func(s *pb.Stream) []string {

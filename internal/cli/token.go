@@ -28,7 +28,7 @@ The roles are reader, writer and admin. In a pattern, * stands for any run of ch
 			if err != nil {
 				return &exitError{exitUsage, err}
 			}
-			result(a, map[string]string{"name": args[0], "token": token}, "%s", token)
+			a.result(map[string]string{"name": args[0], "token": token}, "%s", token)
 			return nil
 		},
 	}

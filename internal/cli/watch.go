@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/cli/output"
 )
 
 func (a *app) watchCommand() *cobra.Command {
@@ -23,16 +24,16 @@ func (a *app) watchCommand() *cobra.Command {
 			}
 			for event, err := range a.connection.client.Watch(cmd.Context(), ref, cursor) {
 				switch {
-				case cmd.Context().Err() != nil, a.stdout.err != nil:
+				case cmd.Context().Err() != nil, a.stdout.Err() != nil:
 					return nil
 				case err != nil:
 					return err
 				case a.format == jsonOutput:
-					a.stdout.message(&pb.WatchResponse{Event: event})
+					a.stdout.Message(&pb.WatchResponse{Event: event})
 				case event.GetKind() == pb.EventKind_EVENT_KIND_WATCH_STARTED:
-					a.stderr.line(faint, "watching from cursor %s", event.GetCursor())
+					a.stderr.Line(output.Faint, "watching from cursor %s", event.GetCursor())
 				default:
-					a.stdout.line(plain, "%s", strings.Join(eventRow(event), "  "))
+					a.stdout.Line(output.Plain, "%s", strings.Join(eventRow(event), "  "))
 				}
 			}
 			return nil

@@ -1,0 +1,81 @@
+package output
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/streamschema/registry/internal/text"
+)
+
+// JSON prints a Go value as one line of JSON.
+func (p *Printer) JSON(value any) {
+	encoded, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	p.fail(err)
+	p.writeJSON(encoded)
+}
+
+// Document prints JSON text indented, for people to read and keep.
+func (p *Printer) Document(value []byte) {
+	indented := jsontext.Value(value).Clone()
+	p.fail(indented.Indent(jsontext.WithIndent("  ")))
+	p.writeJSON(indented)
+}
+
+// JSONLines prints JSON texts, one a line, through a buffer. It compacts each of them in place.
+func (p *Printer) JSONLines(values iter.Seq[[]byte]) {
+	buffer := bufio.NewWriter(p.out)
+	buffered := &Printer{out: buffer, err: p.err}
+	for value := range values {
+		compact := jsontext.Value(value)
+		buffered.fail(compact.Compact())
+		buffered.writeJSON(compact)
+	}
+	p.fail(errors.Join(buffered.err, buffer.Flush()))
+}
+
+// A Member is a name and a string that [Printer.Message] puts before a message's own fields.
+type Member struct{ Name, Value string }
+
+// Message prints a message on one line, in protobuf's JSON form.
+func (p *Printer) Message(m proto.Message, extra ...Member) {
+	body, err := protojson.MarshalOptions{EmitDefaultValues: true}.Marshal(m)
+	if err == nil {
+		err = (*jsontext.Value)(&body).Compact() // protojson varies its spacing on purpose
+	}
+	if err != nil {
+		p.fail(err)
+		return
+	}
+	out := []byte{'{'}
+	for _, member := range extra {
+		out, _ = jsontext.AppendQuote(out, member.Name)
+		out = append(out, ':')
+		out, _ = jsontext.AppendQuote(out, member.Value) // it replaces invalid UTF-8
+		out = append(out, ',')
+	}
+	p.writeJSON(append(out, body[1:]...))
+}
+
+// writeJSON prints JSON text and a newline. It escapes the characters that JSON allows but a terminal
+// or a CI runner would obey. They can only be inside strings, so the value stays the same.
+func (p *Printer) writeJSON(value []byte) {
+	var b strings.Builder
+	b.Grow(len(value) + 1)
+	for _, r := range string(value) {
+		if r > '~' && text.Unsafe(r) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	b.WriteByte('\n')
+	p.write(strings.ReplaceAll(b.String(), "##[", `#\u0023[`))
+}
