@@ -72,7 +72,7 @@ func (s securityFlags) configure(config *daemon.Config) (err error) {
 		}
 	}
 	if s.cert != "" || s.key != "" || s.clientCA != "" {
-		config.TLS, err = certs.Server(s.cert, s.key, s.clientCA)
+		config.TLS, err = certs.Server(s.cert, s.key, s.clientCA, config.Log)
 	}
 	return err
 }

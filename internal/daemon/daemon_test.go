@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
+	"log/slog"
 	"net"
 	"net/http"
 	"os"
@@ -44,7 +45,9 @@ func selfSigned(t *testing.T) string {
 
 func TestMutualTLS(t *testing.T) {
 	own, trusted, stranger := selfSigned(t), selfSigned(t), selfSigned(t)
-	server := servertest.Start(t, dbtest.SQLite(t), func(c *daemon.Config) { c.TLS = must.Get(certs.Server(own, own, trusted))(t) })
+	server := servertest.Start(t, dbtest.SQLite(t), func(c *daemon.Config) {
+		c.TLS = must.Get(certs.Server(own, own, trusted, slog.New(slog.DiscardHandler)))(t)
+	})
 	get := func(settings *tls.Config, path string) int {
 		web := &http.Client{Transport: &http.Transport{TLSClientConfig: settings, DisableKeepAlives: true}}
 		response, err := web.Do(must.Get(http.NewRequestWithContext(t.Context(), http.MethodGet, "https://"+server.HTTPAddr+path, nil))(t))

@@ -6,8 +6,8 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
-	"sync"
 	"time"
 )
 
@@ -54,26 +54,15 @@ func readPool(file string) (*x509.CertPool, error) {
 }
 
 // Server returns a server's settings. With clientCAFile, clients must show a certificate that it
-// vouches for. The server's own certificate is read again every minute, so that it can be renewed.
-func Server(certFile, keyFile, clientCAFile string) (*tls.Config, error) {
+// vouches for. The server's own certificate is read again at most once a minute, so that it can be
+// renewed. If that fails, the server logs why and keeps the certificate that it has.
+func Server(certFile, keyFile, clientCAFile string, log *slog.Logger) (*tls.Config, error) {
 	pair, err := readPair(certFile, keyFile)
 	if err != nil {
 		return nil, err
 	}
-	var (
-		mu   sync.Mutex
-		read = time.Now()
-	)
-	config := &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-		mu.Lock()
-		defer mu.Unlock()
-		if time.Since(read) > time.Minute {
-			if renewed, err := readPair(certFile, keyFile); err == nil { // else it may be half written
-				pair, read = renewed, time.Now()
-			}
-		}
-		return pair, nil
-	}}
+	r := &renewer{certFile: certFile, keyFile: keyFile, log: log, pair: pair, lastRead: time.Now()}
+	config := &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: r.certificate}
 	if clientCAFile != "" {
 		config.ClientAuth = tls.RequireAndVerifyClientCert
 		if config.ClientCAs, err = readPool(clientCAFile); err != nil {
