@@ -102,6 +102,21 @@ func TestPages(t *testing.T) {
 	}
 }
 
+func TestASearchByLabelListsOnlyItsStreams(t *testing.T) {
+	server := servertest.Start(t, dbtest.SQLite(t))
+	seed(t, server)
+	must.Get(server.UpdateStream(t.Context(), &pb.UpdateStreamRequest{Stream: "other", Labels: map[string]string{"tier": "gold"}}))(t)
+	for search, want := range map[string]string{"TEAM=": "orders", "tier=gold": "other", "tier=silver": ""} {
+		page := fetch(t, server, "/ui/?q="+url.QueryEscape(search), nil)
+		for _, stream := range []string{"orders", "other"} {
+			listed := strings.Contains(page.body, "/streams/"+stream)
+			if page.status != http.StatusOK || listed != (stream == want) {
+				t.Errorf("a search for %s: status %d, and %s is listed: %t", search, page.status, stream, listed)
+			}
+		}
+	}
+}
+
 func TestAForeignHostIsRefused(t *testing.T) {
 	server := servertest.Start(t, dbtest.SQLite(t), func(c *daemon.Config) { c.HTTPHosts = []string{"registry.example.com"} })
 	for host, want := range map[string]int{"localhost:1234": http.StatusOK, "Registry.example.com": http.StatusOK, "rebound.example.com": http.StatusForbidden} {
