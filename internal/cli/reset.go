@@ -136,7 +136,7 @@ func (a *app) previewReset(ctx context.Context, ref client.Ref, file *schemaFile
 	}
 	check, err := a.check(ctx, ref, file, false, false)
 	findings := wire.FromFindings(check.GetFindings())
-	compat.Excuse(findings)
+	compat.DowngradeToWarnings(findings)
 	if err == nil {
 		check.Findings = wire.Findings(findings)
 	}

@@ -70,9 +70,9 @@ func Audit(history History, mode Mode) schema.Findings {
 	return nil
 }
 
-// Excuse turns BREAKING findings into warnings, for a change that starts an epoch: that has no old
-// records to break.
-func Excuse(findings schema.Findings) {
+// DowngradeToWarnings turns BREAKING findings into warnings, for a change that starts an epoch.
+// A new epoch has no old records that the change could break.
+func DowngradeToWarnings(findings schema.Findings) {
 	for i := range findings {
 		if f := &findings[i]; f.Severity == schema.Breaking {
 			f.Severity, f.Hint = schema.Warning, "consumers must be ready for this when they replay"

@@ -98,7 +98,7 @@ func (s *scope) apply(m move) (*Outcome, error) {
 // completeVerdict adds the findings of the schema's own text, and puts all in order.
 func (m *move) completeVerdict() {
 	if m.newEpoch {
-		compat.Excuse(m.verdict.Findings)
+		compat.DowngradeToWarnings(m.verdict.Findings)
 	}
 	if m.source != nil {
 		m.source.Locate(m.verdict.Findings)
