@@ -19,7 +19,7 @@ var (
 	keyFieldsChanged = rule{
 		id:       "KEY_FIELDS_CHANGED",
 		severity: schema.Gated,
-		when:     "the set of key names differs, from none or to none included",
+		when:     "a field is added to or removed from the key, even its first or last",
 		why:      "records are grouped by another key, so a row's new records land on another partition than its old ones",
 		hint:     "restore the key, or reset the branch",
 	}
