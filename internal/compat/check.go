@@ -36,7 +36,7 @@ func HistoryOf(schemas ...*schema.Schema) History {
 	}
 }
 
-// Policy is what a change is held to.
+// Policy holds the settings that a change is checked under.
 type Policy struct {
 	Mode Mode
 	// AllowRemoval makes FIELD_REMOVED a warning.
@@ -90,8 +90,8 @@ func keysOf(findings schema.Findings) map[findingKey]bool {
 	return keys
 }
 
-// againstEarlier adds what candidate breaks in the versions before the head: each finding once,
-// with the newest version that it breaks.
+// againstEarlier appends findings for the versions before the head. Each rule and path is reported
+// once, against the newest version that the candidate breaks there.
 func againstEarlier(findings schema.Findings, candidate *schema.Schema, history History, mode Mode) schema.Findings {
 	if !mode.Transitive() || history.Earlier == nil {
 		return findings
@@ -136,7 +136,8 @@ func breaking(changes []Change, against int32, mode Mode) schema.Findings {
 		}
 		if key := c.mapKey; key != nil {
 			if key.pointer != reportedKey && altersValues(c) {
-				reportedKey, c.Path, c.pointer = key.pointer, key.path, key.pointer
+				reportedKey = key.pointer
+				c.Path, c.pointer = key.path, key.pointer
 				fire(typeChanged, true, "the map's key has changed")
 			}
 			continue
@@ -150,15 +151,16 @@ func breaking(changes []Change, against int32, mode Mode) schema.Findings {
 			fire(madeRequired, backward && c.before.Nullable, arrow(c.Before, c.After))
 			fire(madeNullable, forward && c.after.Nullable, arrow(c.Before, c.After))
 		case TypeChanged:
-			fire(typeChanged, !directions{backward: backward, forward: forward}.readable(c.before.Type, c.after.Type), arrow(c.Before, c.After))
+			readable := directions{backward: backward, forward: forward}.readable(c.before.Type, c.after.Type)
+			fire(typeChanged, !readable, arrow(c.Before, c.After))
 		case FieldMoved, MetadataChanged, KeyChanged, CDCChanged:
 		}
 	}
 	return findings
 }
 
-// altersValues reports whether c changes which values there can be. In a map's key, even a
-// widening could make two keys one, or one two.
+// altersValues reports whether c changes the set of possible values. In a map's key even a widening
+// counts, since it could make two different keys equal, or two equal keys different.
 func altersValues(c Change) bool {
 	if c.Kind == TypeChanged {
 		return !widens(c.before.Type, c.after.Type) || !widens(c.after.Type, c.before.Type)

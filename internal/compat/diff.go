@@ -56,7 +56,7 @@ type Change struct {
 
 type place struct{ path, pointer string }
 
-// Diff returns all that differs between two schemas, and nothing if they are one schema. Fields
+// Diff returns all that differs between two schemas, and nothing if they are equal. Fields
 // match by name at every depth.
 func Diff(before, after *schema.Schema) []Change {
 	var d differ
@@ -81,9 +81,11 @@ func (d *differ) setting(kind ChangeKind, path, before, after string) {
 	d.changes = append(d.changes, Change{Kind: kind, Path: path, Before: before, After: after, pointer: "/" + path})
 }
 
-// add completes c, whose pointer is so far relative to the field schema in hand.
+// add records a change at the current path. The caller gives c.pointer relative to that path.
 func (d *differ) add(c Change) {
-	c.Path, c.pointer, c.topLevel = d.trail.Path(), d.trail.Pointer()+c.pointer, len(d.trail) == 1
+	c.Path = d.trail.Path()
+	c.pointer = d.trail.Pointer() + c.pointer
+	c.topLevel = len(d.trail) == 1
 	c.Before, c.After = text.Shorten(c.Before, longestState), text.Shorten(c.After, longestState)
 	if d.keyDepth > 0 {
 		key := d.trail[:d.keyDepth]
@@ -100,7 +102,7 @@ func (d *differ) fields(before, after []schema.Field) {
 		d.add(Change{Kind: FieldRemoved, Before: describe(field.FieldSchema), before: field.FieldSchema, name: field.Name, index: i})
 		d.trail.Leave()
 	}
-	moved := displaced(origins)
+	moved := movedFields(origins)
 	for i, field := range after {
 		d.trail.EnterField(field.Name, i)
 		if from := origins[i]; from < 0 {

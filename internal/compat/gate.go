@@ -22,12 +22,12 @@ func gate(candidate *schema.Schema, against Version, changes []Change) schema.Fi
 				findings = append(findings, r.found(c, against.Number, arrow(c.Before, c.After)))
 			}
 		}
-		// A field has a role only if it has it both before and after. If the role has moved,
-		// that is a finding of its own.
-		keys := c.topLevel && oldKey[c.name] && newKey[c.name]
+		// A field counts as a key, deletion or ordering field only if it is one in both schemas.
+		// If another field has taken that role, KeyChanged or CDCChanged reports it.
+		isKey := c.topLevel && oldKey[c.name] && newKey[c.name]
 		inCDC := c.topLevel && oldCDC != nil && newCDC != nil
-		deletes := inCDC && c.name == oldCDC.DeletionFieldName && c.name == newCDC.DeletionFieldName
-		orders := inCDC && c.name == oldCDC.OrderingFieldName && c.name == newCDC.OrderingFieldName
+		isDeletion := inCDC && c.name == oldCDC.DeletionFieldName && c.name == newCDC.DeletionFieldName
+		isOrdering := inCDC && c.name == oldCDC.OrderingFieldName && c.name == newCDC.OrderingFieldName
 
 		switch c.Kind {
 		case KeyChanged:
@@ -35,11 +35,11 @@ func gate(candidate *schema.Schema, against Version, changes []Change) schema.Fi
 			fire(keyFieldsChanged, !sameNames)
 			fire(keyOrderChanged, sameNames)
 		case TypeChanged:
-			fire(keyTypeChanged, keys)
-			fire(cdcOrderingTypeChanged, orders && !widens(c.before.Type, c.after.Type))
+			fire(keyTypeChanged, isKey)
+			fire(cdcOrderingTypeChanged, isOrdering && !widens(c.before.Type, c.after.Type))
 		case NullabilityChanged:
-			fire(keyNullabilityChanged, keys)
-			fire(cdcNullabilityChanged, deletes || orders)
+			fire(keyNullabilityChanged, isKey)
+			fire(cdcNullabilityChanged, isDeletion || isOrdering)
 		case CDCChanged:
 			fire(cdcEnabled, oldCDC == nil)
 			fire(cdcDisabled, newCDC == nil)
@@ -47,7 +47,8 @@ func gate(candidate *schema.Schema, against Version, changes []Change) schema.Fi
 				break
 			}
 			repointed := func(r rule, member, from, to string) {
-				c.pointer, c.Before, c.After = "/"+cdcPath+"/"+member, fieldpath.Name(from), fieldpath.Name(to)
+				c.pointer = "/" + cdcPath + "/" + member
+				c.Before, c.After = fieldpath.Name(from), fieldpath.Name(to)
 				fire(r, from != to)
 			}
 			repointed(cdcDeletionFieldChanged, "deletionFieldName", oldCDC.DeletionFieldName, newCDC.DeletionFieldName)

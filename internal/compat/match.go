@@ -35,13 +35,15 @@ func match(before, after []schema.Field) (origins, removed []int) {
 	return origins, removed
 }
 
-// displaced returns the fewest places in origins that must have moved: all but a longest
-// ascending run. So one moved field is one change, and not one for each field that it passed.
-func displaced(origins []int) map[int]bool {
+// movedFields returns the indexes of the fewest fields whose moves explain the new order: those
+// outside a longest increasing subsequence of origins. Moving one field is then one change, and not
+// one for each field that it passed.
+func movedFields(origins []int) map[int]bool {
 	last, ascending := -1, true
 	for _, origin := range origins {
 		if origin >= 0 {
-			ascending, last = ascending && origin > last, origin
+			ascending = ascending && origin > last
+			last = origin
 		}
 	}
 	if ascending {
@@ -56,7 +58,8 @@ func displaced(origins []int) map[int]bool {
 		}
 		moved[i] = true
 		n, _ := slices.BinarySearchFunc(ends, origin, func(end, origin int) int { return origins[end] - origin })
-		if previous[i] = -1; n > 0 {
+		previous[i] = -1
+		if n > 0 {
 			previous[i] = ends[n-1]
 		}
 		if n == len(ends) {

@@ -75,7 +75,8 @@ func (m *merger) cdc(base, source, target *schema.CDC) *schema.CDC {
 	if !ok && base != nil && source != nil && target != nil {
 		deletion, deletionOK := pick(&base.DeletionFieldName, source.DeletionFieldName, target.DeletionFieldName, same)
 		ordering, orderingOK := pick(&base.OrderingFieldName, source.OrderingFieldName, target.OrderingFieldName, same)
-		merged, ok = &schema.CDC{DeletionFieldName: deletion, OrderingFieldName: ordering}, deletionOK && orderingOK
+		merged = &schema.CDC{DeletionFieldName: deletion, OrderingFieldName: ordering}
+		ok = deletionOK && orderingOK
 	}
 	if !ok {
 		m.conflictAt(cdcPath, "CDC", describeCDC(source), describeCDC(target))
@@ -94,8 +95,8 @@ func byName(fields []schema.Field) map[string]*schema.FieldSchema {
 func (m *merger) fields(base, source, target []schema.Field) []schema.Field {
 	inBase, inSource, inTarget := byName(base), byName(source), byName(target)
 	var merged []schema.Field
-	// alone handles a field that only one side has: it has added it, or the other has removed it.
-	alone := func(field schema.Field, keeper, remover string) {
+	// onOneSide handles a field that only one side has. Either that side added it, or the other removed it.
+	onOneSide := func(field schema.Field, keeper, remover string) {
 		if original := inBase[field.Name]; original == nil {
 			merged = append(merged, field)
 		} else if !sameField(*original, field.FieldSchema) {
@@ -108,14 +109,14 @@ func (m *merger) fields(base, source, target []schema.Field) []schema.Field {
 			field.FieldSchema = m.fieldSchema(inBase[field.Name], *theirs, field.FieldSchema)
 			merged = append(merged, field)
 		} else {
-			alone(field, "target", "source")
+			onOneSide(field, "target", "source")
 		}
 		m.trail.Leave()
 	}
 	for _, field := range source {
 		if inTarget[field.Name] == nil {
 			m.trail.EnterField(field.Name, -1)
-			alone(field, "source", "target")
+			onOneSide(field, "source", "target")
 			m.trail.Leave()
 		}
 	}
@@ -166,7 +167,8 @@ func (m *merger) contents(base, source, target schema.FieldSchema) schema.Type {
 	return target.Type
 }
 
-// sameField leaves field order aside, since a merge does not carry that over.
+// sameField reports whether two field schemas are equal apart from the order of nested fields, which
+// a merge does not carry over.
 func sameField(a, b schema.FieldSchema) bool {
 	var d differ
 	d.fieldSchema("", a, b)

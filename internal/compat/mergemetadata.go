@@ -26,7 +26,8 @@ func (m *merger) metadata(base, source, target schema.Metadata) schema.Metadata 
 	return merged
 }
 
-// metadataValue merges canonical JSON values, of which equal ones have equal bytes. Nil is absent.
+// metadataValue merges JSON values. They are canonical, so they can be compared as bytes. Nil stands
+// for a member that is absent.
 func (m *merger) metadataValue(path string, base, source, target jsontext.Value) jsontext.Value {
 	merged, ok := pick(&base, source, target, func(a, b jsontext.Value) bool { return bytes.Equal(a, b) })
 	if ok {
@@ -40,7 +41,8 @@ func (m *merger) metadataValue(path string, base, source, target jsontext.Value)
 	members := maps.Clone(inTarget)
 	maps.Copy(members, inSource)
 	for _, name := range slices.Sorted(maps.Keys(members)) {
-		if members[name] = m.metadataValue(fieldpath.Join(path, name), inBase[name], inSource[name], inTarget[name]); members[name] == nil {
+		members[name] = m.metadataValue(fieldpath.Join(path, name), inBase[name], inSource[name], inTarget[name])
+		if members[name] == nil {
 			delete(members, name)
 		}
 	}

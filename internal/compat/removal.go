@@ -15,7 +15,8 @@ const maxRenameHints = 10
 func removals(changes []Change, head int32, policy Policy) schema.Findings {
 	var findings schema.Findings
 	for _, c := range changes {
-		if c.Kind != FieldRemoved || c.mapKey != nil && policy.Mode != None { // there it is TYPE_CHANGED
+		reportedAsTypeChange := c.mapKey != nil && policy.Mode != None
+		if c.Kind != FieldRemoved || reportedAsTypeChange {
 			continue
 		}
 		f := fieldRemoved.found(c, head, "the field is gone")

@@ -1,10 +1,6 @@
 package compat
 
-import (
-	"slices"
-
-	"github.com/streamschema/registry/schema"
-)
+import "github.com/streamschema/registry/schema"
 
 // A rule is one way for a change to do harm. The manual's tables are made from these.
 type rule struct {
@@ -147,13 +143,13 @@ func gatedRules() []rule {
 // GatedRules returns the ids of the rules that can be acknowledged.
 func GatedRules() []string {
 	var ids []string
-	for r := range slices.Values(gatedRules()) {
+	for _, r := range gatedRules() {
 		ids = append(ids, r.id)
 	}
 	return ids
 }
 
-// found returns the finding that c breaks r against a version. what says what changed.
+// found returns the finding for a change that breaks r against a version. Its message starts with what.
 func (r rule) found(c Change, against int32, what string) schema.Finding {
 	return schema.Finding{
 		Rule: r.id, Severity: r.severity, Path: c.Path, Pointer: c.pointer,

@@ -7,8 +7,8 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
-// Summary is all that some versions demand of a schema, so that checking against them costs no more
-// when they are many. It says only whether anything breaks; for what and where, walk the versions.
+// Summary combines many versions, so that a schema can be checked against all of them in one pass.
+// It says only whether anything breaks. To learn what and where, use [Check] on the versions.
 // The zero value stands for no versions.
 type Summary struct {
 	root  usage
@@ -39,14 +39,17 @@ func (s *Summary) Add(version *schema.Schema) {
 }
 
 func (s *Summary) add(u *usage, f schema.FieldSchema) {
-	if u.versions++; u.versions == 1 {
+	u.versions++
+	if u.versions == 1 {
 		s.paths++
 	}
-	u.nullable, u.required = u.nullable || f.Nullable, u.required || !f.Nullable
+	u.nullable = u.nullable || f.Nullable
+	u.required = u.required || !f.Nullable
 	shell := f.Type
 	switch t := f.Type.(type) {
 	case schema.Struct:
-		if shell = (schema.Struct{}); u.fields == nil {
+		shell = schema.Struct{}
+		if u.fields == nil {
 			u.fields = make(map[string]*usage, len(t.Fields))
 		}
 		for _, field := range t.Fields {
@@ -84,10 +87,14 @@ func (s *Summary) addInner(u *usage, inner ...schema.FieldSchema) {
 // Admits reports whether a schema breaks none of the versions, in the mode's directions.
 func (s *Summary) Admits(candidate *schema.Schema, mode Mode) bool {
 	d := directions{backward: mode.backward(), forward: mode.forward()}
-	return d == directions{} || s.root.versions == 0 || d.admit(&s.root, schema.FieldSchema{Type: schema.Struct{Fields: candidate.Fields}})
+	if d == (directions{}) || s.root.versions == 0 {
+		return true
+	}
+	return d.admit(&s.root, schema.FieldSchema{Type: schema.Struct{Fields: candidate.Fields}})
 }
 
-// With exact, as in a map's key, not even a nullable field may come or go.
+// directions says which ways a schema must be compatible. With exact, which is for a map's key, not
+// even a nullable field may be added or removed.
 type directions struct{ backward, forward, exact bool }
 
 func (d directions) admit(u *usage, f schema.FieldSchema) bool {
@@ -105,12 +112,13 @@ func (d directions) admit(u *usage, f schema.FieldSchema) bool {
 	case schema.Array:
 		return d.admit(&u.inner[0], t.Items)
 	case schema.Map:
-		return directions{true, true, true}.admit(&u.inner[0], t.Key) && d.admit(&u.inner[1], t.Value)
+		exact := directions{backward: true, forward: true, exact: true}
+		return exact.admit(&u.inner[0], t.Key) && d.admit(&u.inner[1], t.Value)
 	}
 	return true
 }
 
-// readable reports whether values pass between an old type and a different, new one.
+// readable reports whether a change of type leaves values readable in these directions.
 func (d directions) readable(before, after schema.Type) bool {
 	return (!d.backward || widens(before, after)) && (!d.forward || widens(after, before))
 }
@@ -119,7 +127,8 @@ func (d directions) admitFields(u *usage, fields []schema.Field) bool {
 	var requiredKept int32
 	for _, field := range fields {
 		known := u.fields[field.Name]
-		if everLacked := known == nil || known.versions < u.versions; everLacked && (d.exact || d.backward && !field.Nullable) {
+		everLacked := known == nil || known.versions < u.versions
+		if everLacked && (d.exact || d.backward && !field.Nullable) {
 			return false
 		}
 		if known == nil {
@@ -132,5 +141,8 @@ func (d directions) admitFields(u *usage, fields []schema.Field) bool {
 			return false
 		}
 	}
-	return (!d.forward || requiredKept == u.requiredFields) && (!d.exact || len(fields) == len(u.fields))
+	if d.forward && requiredKept != u.requiredFields {
+		return false
+	}
+	return !d.exact || len(fields) == len(u.fields)
 }

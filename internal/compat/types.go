@@ -20,13 +20,15 @@ func sameShell(a, b schema.Type) bool {
 	return false
 }
 
-// widens reports whether no reader of type to can misread a value of the scalar type from. A
+// widens reports whether every value of the scalar type from is read correctly as type to. A
 // decimal must keep its scale, since Avro stores only the digits.
 func widens(from, to schema.Type) bool {
 	switch from := from.(type) {
 	case schema.Primitive:
 		to, ok := to.(schema.Primitive)
-		return ok && (from == to || schema.Byte <= from && from < to && to <= schema.Long || from == schema.Float && to == schema.Double)
+		widerInteger := schema.Byte <= from && from < to && to <= schema.Long
+		widerFloat := from == schema.Float && to == schema.Double
+		return ok && (from == to || widerInteger || widerFloat)
 	case schema.Decimal:
 		to, ok := to.(schema.Decimal)
 		fromPrecision, fromScale := from.Digits()

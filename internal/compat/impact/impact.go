@@ -46,7 +46,8 @@ type Example struct {
 }
 
 func (t *Tally) add(line int, format string, args ...any) {
-	if t.Count++; len(t.Examples) < maxExamples {
+	t.Count++
+	if len(t.Examples) < maxExamples {
 		t.Examples = append(t.Examples, Example{line, text.Shorten(fmt.Sprintf(format, args...), 200)})
 	}
 }
@@ -83,7 +84,8 @@ type side struct {
 
 func newSide(s Side) (d side, err error) {
 	d.Side = s
-	if d.validator, err = record.NewValidator(s.Schema); err == nil && s.Schema.CDC != nil {
+	d.validator, err = record.NewValidator(s.Schema)
+	if err == nil && s.Schema.CDC != nil {
 		d.table, err = record.NewTable(s.Schema)
 	}
 	return d, err
@@ -91,7 +93,7 @@ func newSide(s Side) (d side, err error) {
 
 func (d *side) apply(index int, rec []byte, valid bool) {
 	if d.table != nil {
-		_ = d.table.Apply(rec) // an invalid one only takes its index
+		_ = d.table.Apply(rec) // an invalid record changes no row, but keeps the indexes in step
 	} else if valid {
 		d.plain = append(d.plain, index)
 	}
@@ -109,7 +111,7 @@ func (d *side) rows() []int {
 	return indexes
 }
 
-// New starts a study of a change, on a topic with so many partitions.
+// New starts a study of a change, on a topic with the given number of partitions.
 func New(before, after Side, partitions int32) (s *Study, err error) {
 	s = &Study{partitions: partitions, project: Projector(before.Schema, after.Schema)}
 	if s.before, err = newSide(before); err != nil {
@@ -118,13 +120,14 @@ func New(before, after Side, partitions int32) (s *Study, err error) {
 	if s.after, err = newSide(after); err != nil {
 		return nil, err
 	}
-	s.newKey, err = keyer(after.Schema)
+	s.newKey, err = keyEncoder(after.Schema)
 	return s, err
 }
 
-// keyer looks at the key fields alone, so that a fault elsewhere does not hide a move. Where a key
-// field has become a string, it takes the old value's spelling.
-func keyer(s *schema.Schema) (func([]byte) ([]byte, error), error) {
+// keyEncoder returns a function that gives a record's key under s. It reads only the key fields, so
+// that a fault in another field does not hide a move. Where a key field has become a string, a number
+// or a boolean is taken as its text.
+func keyEncoder(s *schema.Schema) (func([]byte) ([]byte, error), error) {
 	key := &schema.Schema{KeyFieldNames: s.KeyFieldNames}
 	if fields := s.KeySchema(); fields != nil {
 		key.Fields = fields.Fields
@@ -135,14 +138,14 @@ func keyer(s *schema.Schema) (func([]byte) ([]byte, error), error) {
 		case !ok:
 			return drop
 		case field.Type == schema.String:
-			return spell
+			return quoteScalar
 		}
 		return nil
 	})
 	return func(rec []byte) ([]byte, error) { return validator.Key(project(rec)) }, err
 }
 
-func spell(v jsontext.Value) jsontext.Value {
+func quoteScalar(v jsontext.Value) jsontext.Value {
 	if kind := v.Kind(); kind == '0' || kind == 't' || kind == 'f' {
 		return slices.Concat([]byte(`"`), v, []byte(`"`))
 	}
@@ -156,7 +159,8 @@ func (s *Study) Add(line int, rec []byte) error {
 	if err != nil {
 		return err
 	}
-	index, projected := len(s.samples), s.project(rec)
+	index := len(s.samples)
+	projected := s.project(rec)
 	s.samples = append(s.samples, sample{line, bytes.Clone(rec), oldKey})
 	faults := s.after.validator.Validate(projected)
 	if faults != nil {
@@ -167,8 +171,8 @@ func (s *Study) Add(line int, rec []byte) error {
 	if newKey, err := s.newKey(projected); err != nil {
 		s.report.Keyless.add(line, "%s", rec)
 	} else {
-		s.compare(&s.report.MovedBare, line, oldKey, newKey)
-		s.compare(&s.report.MovedFramed, line, s.before.frame(oldKey), s.after.frame(newKey))
+		s.countMove(&s.report.MovedBare, line, oldKey, newKey)
+		s.countMove(&s.report.MovedFramed, line, s.before.frame(oldKey), s.after.frame(newKey))
 	}
 	return nil
 }
@@ -180,7 +184,7 @@ func (d *side) frame(key []byte) []byte {
 	return record.Frame(d.KeySchemaID, key)
 }
 
-func (s *Study) compare(moved *Tally, line int, oldKey, newKey []byte) {
+func (s *Study) countMove(moved *Tally, line int, oldKey, newKey []byte) {
 	name := func(partition int32) string {
 		if partition < 0 {
 			return "any partition"
@@ -195,35 +199,41 @@ func (s *Study) compare(moved *Tally, line int, oldKey, newKey []byte) {
 // Report returns the result so far. A row has changed if another record with its old key has taken
 // its place.
 func (s *Study) Report() Report {
-	report, before, after := s.report, s.before.rows(), s.after.rows()
-	report.Records, report.RowsBefore, report.RowsAfter = len(s.samples), len(before), len(after)
-	only := func(these, those []int) []int {
+	report := s.report
+	before := s.before.rows()
+	after := s.after.rows()
+	report.Records = len(s.samples)
+	report.RowsBefore = len(before)
+	report.RowsAfter = len(after)
+	without := func(these, those []int) []int {
 		return slices.DeleteFunc(slices.Clone(these), func(i int) bool {
 			_, shared := slices.BinarySearch(those, i)
 			return shared
 		})
 	}
-	gained := only(after, before)
-	successors, succeeded := map[string]int{}, map[int]bool{}
+	gained := without(after, before)
+	gainedByKey := map[string]int{}
+	isReplacement := map[int]bool{}
 	for _, i := range gained {
 		if key := s.samples[i].key; key != nil {
-			successors[string(key)] = i
+			gainedByKey[string(key)] = i
 		}
 	}
-	for _, i := range only(before, after) {
+	for _, i := range without(before, after) {
 		lost := s.samples[i]
-		j, replaced := successors[string(lost.key)]
+		j, replaced := gainedByKey[string(lost.key)]
 		if !replaced {
 			report.Vanish.add(lost.line, "%s", lost.record)
 			continue
 		}
-		delete(successors, string(lost.key))
-		if succeeded[j] = true; !bytes.Equal(lost.record, s.samples[j].record) {
+		delete(gainedByKey, string(lost.key))
+		isReplacement[j] = true
+		if !bytes.Equal(lost.record, s.samples[j].record) {
 			report.Change.add(lost.line, "gives way to line %d: %s", s.samples[j].line, s.samples[j].record)
 		}
 	}
 	for _, i := range gained {
-		if !succeeded[i] {
+		if !isReplacement[i] {
 			report.Appear.add(s.samples[i].line, "%s", s.samples[i].record)
 		}
 	}

@@ -56,8 +56,11 @@ func respell(t schema.Type) projection {
 	_, isDecimal := t.(schema.Decimal)
 	isNumber := isDecimal || t == schema.Byte || t == schema.Short || t == schema.Integer || t == schema.Long
 	return func(v jsontext.Value) jsontext.Value {
+		if v.Kind() == 'n' || !isNumber && t != schema.Timestamp {
+			return v
+		}
 		written := string(v)
-		if v.Kind() == 'n' || !isNumber && t != schema.Timestamp || v.Kind() == '"' && json.Unmarshal(v, &written) != nil {
+		if v.Kind() == '"' && json.Unmarshal(v, &written) != nil {
 			return v
 		}
 		if instant, err := time.Parse(time.RFC3339, strings.ToUpper(written)); err == nil {
@@ -113,7 +116,8 @@ func eachMember(editOf func(name string) projection) projection {
 		}
 		for name, member := range members {
 			if edit := editOf(name); edit != nil {
-				if members[name] = edit(member); members[name] == nil {
+				members[name] = edit(member)
+				if members[name] == nil {
 					delete(members, name)
 				}
 			}
