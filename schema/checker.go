@@ -11,17 +11,17 @@ import (
 )
 
 // A checker collects findings, first while a schema is decoded from text or protobuf and then
-// while it is validated. Decoding leaves a hole where it cannot read a part, and validation keeps
-// quiet about holes, so that every fault is reported and none twice.
+// while it is validated. A part that decoding cannot read is marked as a hole. Validation reports
+// nothing inside a hole, so that no fault is reported twice.
 type checker struct {
 	findings Findings
-	// path leads to the part in hand. It becomes a pointer only when there is something to report.
+	// path leads to the current part. It becomes a pointer only when there is something to report.
 	path []step
 	// holes holds the pointers of the parts that could not be read.
 	holes map[string]bool
 
 	faults, fields, nesting, suggestions, metadataBytes int
-	// size is at least the length of the canonical form of what has been validated.
+	// size is an upper bound on the canonical form's length, for the parts validated so far.
 	size int
 	// stopped is set when a limit makes further checking pointless.
 	stopped bool
@@ -37,7 +37,7 @@ func (c *checker) enter(member string) { c.path = append(c.path, step{member, -1
 func (c *checker) enterItem(index int) { c.path = append(c.path, step{index: index}) }
 func (c *checker) leave()              { c.path = c.path[:len(c.path)-1] }
 
-// pointer returns the JSON pointer to the part in hand, and whether that lies in a hole.
+// pointer returns the JSON pointer to the current part, and whether that lies in a hole.
 func (c *checker) pointer() (pointer string, inHole bool) {
 	var b strings.Builder
 	for _, s := range c.path {
@@ -52,12 +52,12 @@ func (c *checker) pointer() (pointer string, inHole bool) {
 	return b.String(), inHole
 }
 
-// report adds a finding about the part in hand.
+// report adds a finding about the current part.
 func (c *checker) report(r rule, message, hint string) {
 	c.reportAt(document.Position{}, r, message, hint)
 }
 
-// reportOn adds a finding about a member of the part in hand.
+// reportOn adds a finding about a member of the current part.
 func (c *checker) reportOn(member string, r rule, message, hint string) {
 	c.enter(member)
 	c.report(r, message, hint)
@@ -73,7 +73,8 @@ func (c *checker) reportAt(at document.Position, r rule, message, hint string) {
 		return
 	}
 	if r.severity == Invalid {
-		if c.faults++; c.faults > maxFaults {
+		c.faults++
+		if c.faults > maxFaults {
 			c.stop(fmt.Sprintf("there are more than %d faults, and the rest are not listed", maxFaults), "check that this is a schema")
 			return
 		}
@@ -84,8 +85,8 @@ func (c *checker) reportAt(at document.Position, r rule, message, hint string) {
 	})
 }
 
-// skip marks the part in hand as a hole.
-func (c *checker) skip() {
+// markHole marks the current part as a hole.
+func (c *checker) markHole() {
 	if c.stopped {
 		return
 	}
@@ -96,7 +97,7 @@ func (c *checker) skip() {
 	c.holes[pointer] = true
 }
 
-// missing reports a required member of the part in hand, and marks it as a hole.
+// missing reports a required member of the current part, and marks it as a hole.
 func (c *checker) missing(member string) {
 	hint := "add it"
 	if member == "nullable" {
@@ -104,11 +105,11 @@ func (c *checker) missing(member string) {
 	}
 	c.enter(member)
 	c.report(requiredMissing, text.Quote(member)+" is required", hint)
-	c.skip()
+	c.markHole()
 	c.leave()
 }
 
-// stop ends the check for a limit on the whole schema.
+// stop reports that the whole schema exceeds a limit, and ends the check.
 func (c *checker) stop(message, hint string) {
 	if !c.stopped {
 		c.stopped = true
@@ -116,9 +117,10 @@ func (c *checker) stop(message, hint string) {
 	}
 }
 
-// admit counts n more fields, and reports whether to go on.
-func (c *checker) admit(n int) bool {
-	if c.fields += n; c.fields > maxFields {
+// countFields counts n more fields, and reports whether the check may go on.
+func (c *checker) countFields(n int) bool {
+	c.fields += n
+	if c.fields > maxFields {
 		c.stop(fmt.Sprintf("the schema has more than %d fields", maxFields), "split the stream, or gather sparse fields in a map")
 	}
 	return !c.stopped
@@ -129,7 +131,7 @@ func (c *checker) admit(n int) bool {
 func (c *checker) descend() bool {
 	if c.nesting == maxNesting {
 		c.report(limitExceeded, fmt.Sprintf("struct, array and map types nest more than %d deep", maxNesting), "flatten the schema")
-		c.skip()
+		c.markHole()
 		return false
 	}
 	if c.stopped {
@@ -141,10 +143,12 @@ func (c *checker) descend() bool {
 
 func (c *checker) ascend() { c.nesting-- }
 
-// didYouMean gives up after a few hints, since each may compare with every field.
+// didYouMean returns a hint that names the nearest candidate. After a few calls it returns only the
+// fallback, since each search may compare the word with every field.
 func (c *checker) didYouMean(word string, candidates iter.Seq[string], fallback string) string {
 	const maxSuggestions = 10
-	if c.suggestions++; c.suggestions > maxSuggestions {
+	c.suggestions++
+	if c.suggestions > maxSuggestions {
 		return fallback
 	}
 	return text.DidYouMean(word, candidates, fallback)

@@ -32,12 +32,13 @@ func (d *decoder) unwrap(root *document.Node) *document.Node {
 	return root
 }
 
+// enveloped returns the "schema" member of a Foundry request or reply, or nil if root is not one.
 func (d *decoder) enveloped(root *document.Node) (inner *document.Node) {
 	for i := range root.Children {
 		switch member := &root.Children[i]; {
 		case indexFolded(schemaMembers[:], member.Name) >= 0:
 			return nil
-		case spells(member.Name, "schema"):
+		case isSpellingOf(member.Name, "schema"):
 			if inner != nil {
 				return nil
 			}
@@ -47,7 +48,7 @@ func (d *decoder) enveloped(root *document.Node) (inner *document.Node) {
 	if inner == nil {
 		return nil
 	}
-	// An envelope's other members are not ours to judge, unless they were meant for the schema.
+	// An envelope's other members are ignored, unless they look as if they belong in the schema.
 	for _, member := range root.Children {
 		if meant, ok := meantForSchema(member.Name); ok {
 			d.enter(member.Name)
@@ -88,7 +89,7 @@ func (d *decoder) cdc(n *document.Node) *CDC {
 	if !d.expect(n, document.Object) {
 		return nil
 	}
-	if kind, ok := d.tag(n); ok && !spells(kind, "fullRow") {
+	if kind, ok := d.tag(n); ok && !isSpellingOf(kind, "fullRow") {
 		d.reportOn("type", unknownType, text.Quote(kind)+" is not a kind of CDC", `the only kind is "fullRow"`)
 		return nil
 	}
@@ -99,7 +100,7 @@ func (d *decoder) cdc(n *document.Node) *CDC {
 func (d *decoder) fieldList(parent *document.Node, member string) []Field {
 	var fields []Field
 	if list := parent.Member(member); list != nil && list.Kind == document.Array && len(list.Children) > 0 {
-		if !d.admit(len(list.Children)) {
+		if !d.countFields(len(list.Children)) {
 			return nil
 		}
 		fields = make([]Field, 0, len(list.Children))
@@ -126,8 +127,9 @@ func (d *decoder) fieldSchema(parent *document.Node, member string) (f FieldSche
 	f.Nullable = d.required(n, "nullable", document.Bool).IsTrue()
 	if dataType := d.required(n, "dataType", document.Object); dataType != nil {
 		d.enter("dataType")
-		if f.Type = d.dataType(dataType); f.Type == nil {
-			d.skip()
+		f.Type = d.dataType(dataType)
+		if f.Type == nil {
+			d.markHole()
 		}
 		d.leave()
 	}
@@ -181,7 +183,7 @@ func (d *decoder) dataType(n *document.Node) Type {
 	}
 }
 
-// typeHint knows what other systems call the types.
+// typeHint suggests a type for an unknown name, which may be what another system calls it.
 func (d *decoder) typeHint(written string) string {
 	for _, names := range [][]string{
 		{"byte", "tinyint", "int8"},

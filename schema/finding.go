@@ -39,7 +39,7 @@ type Finding struct {
 	Line, Column int32
 }
 
-// String returns the finding, but for its severity, as one line that is safe to print.
+// String returns the finding, without its severity, as one line that is safe to print.
 func (f Finding) String() string {
 	var b strings.Builder
 	b.WriteString(f.Rule)

@@ -21,7 +21,7 @@ import (
 // paths point into the format's JSON, so they are the same however a schema was sent.
 func FromProto(m *pb.StreamSchema) (*Schema, Findings) {
 	var d protoDecoder
-	d.known(m)
+	d.refuseUnknown(m)
 	s := &Schema{Fields: d.fieldList("fields", m.GetFields()), KeyFieldNames: slices.Clone(m.GetKeyFieldNames())}
 	if cdc := m.GetChangeDataCapture(); cdc != nil {
 		d.enter("changeDataCapture")
@@ -34,9 +34,9 @@ func FromProto(m *pb.StreamSchema) (*Schema, Findings) {
 // A protoDecoder builds a schema from protobuf.
 type protoDecoder struct{ checker }
 
-// known reports a field that m's type does not have. It may be a newer client's, and to drop it
-// would store another schema than was sent.
-func (d *protoDecoder) known(m proto.Message) {
+// refuseUnknown reports a field that m's type does not have. A newer client may have sent it, and
+// dropping it would store a different schema from the one that was sent.
+func (d *protoDecoder) refuseUnknown(m proto.Message) {
 	if unknown := m.ProtoReflect().GetUnknown(); len(unknown) > 0 {
 		number, _, _ := protowire.ConsumeTag(unknown)
 		d.report(unknownMember, fmt.Sprintf("%s has no field number %d", m.ProtoReflect().Descriptor().Name(), number),
@@ -45,13 +45,13 @@ func (d *protoDecoder) known(m proto.Message) {
 }
 
 func (d *protoDecoder) cdc(m *pb.ChangeDataCapture) *CDC {
-	d.known(m)
+	d.refuseUnknown(m)
 	fullRow := m.GetFullRow()
 	if fullRow == nil {
 		d.reportOn("type", requiredMissing, "the kind of CDC is not set", "set full_row, or leave change_data_capture out")
 		return nil
 	}
-	d.known(fullRow)
+	d.refuseUnknown(fullRow)
 	if fullRow.GetDeletionFieldName() == "" {
 		d.missing("deletionFieldName")
 	}
@@ -62,7 +62,7 @@ func (d *protoDecoder) cdc(m *pb.ChangeDataCapture) *CDC {
 }
 
 func (d *protoDecoder) fieldList(member string, messages []*pb.Field) []Field {
-	if len(messages) == 0 || !d.admit(len(messages)) {
+	if len(messages) == 0 || !d.countFields(len(messages)) {
 		return nil
 	}
 	d.enter(member)
@@ -70,7 +70,7 @@ func (d *protoDecoder) fieldList(member string, messages []*pb.Field) []Field {
 	fields := make([]Field, len(messages))
 	for i, m := range messages {
 		d.enterItem(i)
-		d.known(m)
+		d.refuseUnknown(m)
 		fields[i] = Field{m.GetName(), d.fieldSchema("schema", m.GetSchema())}
 		d.leave()
 	}
@@ -84,15 +84,16 @@ func (d *protoDecoder) fieldSchema(member string, m *pb.FieldSchema) FieldSchema
 	}
 	d.enter(member)
 	defer d.leave()
-	d.known(m)
+	d.refuseUnknown(m)
 	if m.Nullable == nil {
 		d.missing("nullable")
 	}
 	f := FieldSchema{Nullable: m.GetNullable()}
 	if m.GetDataType() != nil { // else validation reports it
 		d.enter("dataType")
-		if f.Type = d.dataType(m.GetDataType()); f.Type == nil {
-			d.skip()
+		f.Type = d.dataType(m.GetDataType())
+		if f.Type == nil {
+			d.markHole()
 		}
 		d.leave()
 	}
@@ -107,9 +108,9 @@ func (d *protoDecoder) fieldSchema(member string, m *pb.FieldSchema) FieldSchema
 }
 
 func (d *protoDecoder) dataType(m *pb.DataType) Type {
-	d.known(m)
+	d.refuseUnknown(m)
 	if primitive, variant := primitiveOf(m); variant != nil {
-		d.known(variant)
+		d.refuseUnknown(variant)
 		return primitive
 	}
 	if m.GetType() == nil {
@@ -117,7 +118,7 @@ func (d *protoDecoder) dataType(m *pb.DataType) Type {
 		return nil
 	}
 	if decimal, ok := m.GetType().(*pb.DataType_Decimal); ok {
-		d.known(decimal.Decimal)
+		d.refuseUnknown(decimal.Decimal)
 		if decimal.Decimal == nil {
 			return Decimal{}
 		}
@@ -129,13 +130,13 @@ func (d *protoDecoder) dataType(m *pb.DataType) Type {
 	defer d.ascend()
 	switch t := m.GetType().(type) {
 	case *pb.DataType_Struct:
-		d.known(t.Struct)
+		d.refuseUnknown(t.Struct)
 		return Struct{d.fieldList("subFields", t.Struct.GetSubFields())}
 	case *pb.DataType_Array:
-		d.known(t.Array)
+		d.refuseUnknown(t.Array)
 		return Array{d.fieldSchema("itemsSchema", t.Array.GetItemsSchema())}
 	default:
-		d.known(m.GetMap())
+		d.refuseUnknown(m.GetMap())
 		return Map{d.fieldSchema("keySchema", m.GetMap().GetKeySchema()), d.fieldSchema("valueSchema", m.GetMap().GetValueSchema())}
 	}
 }
@@ -179,9 +180,9 @@ func convertPointer[To, From int | int32](p *From) *To {
 // value turns part of a Struct into the document that the same JSON would have given.
 func (d *protoDecoder) value(v *structpb.Value, level int) (n document.Node) {
 	if level > maxMetadataDepth+1 || d.stopped {
-		return n // what holds it is too deep, and is reported when it is written
+		return n // appendValue reports that its parent is too deep
 	}
-	d.known(v)
+	d.refuseUnknown(v)
 	switch kind := v.GetKind().(type) {
 	case *structpb.Value_NullValue:
 	case *structpb.Value_BoolValue:
@@ -195,7 +196,7 @@ func (d *protoDecoder) value(v *structpb.Value, level int) (n document.Node) {
 		}
 		n.Kind, n.Text = document.Number, spellFloat(kind.NumberValue)
 	case *structpb.Value_ListValue:
-		d.known(kind.ListValue)
+		d.refuseUnknown(kind.ListValue)
 		n.Kind = document.Array
 		for i, item := range kind.ListValue.GetValues() {
 			d.enterItem(i)
@@ -203,7 +204,7 @@ func (d *protoDecoder) value(v *structpb.Value, level int) (n document.Node) {
 			d.leave()
 		}
 	case *structpb.Value_StructValue:
-		d.known(kind.StructValue)
+		d.refuseUnknown(kind.StructValue)
 		n.Kind = document.Object
 		members := kind.StructValue.GetFields()
 		for _, name := range slices.Sorted(maps.Keys(members)) {

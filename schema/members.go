@@ -8,10 +8,13 @@ import (
 	"github.com/streamschema/registry/internal/text/document"
 )
 
-// spells reports whether written is name in some letter case, or in snake_case.
-func spells(written, name string) bool {
-	return written == name || len(written) >= len(name) && len(written) < 2*len(name) &&
-		strings.EqualFold(strings.ReplaceAll(written, "_", ""), name)
+// isSpellingOf reports whether written is name in some letter case, or in snake_case.
+func isSpellingOf(written, name string) bool {
+	if written == name {
+		return true
+	}
+	plausibleLength := len(name) <= len(written) && len(written) < 2*len(name)
+	return plausibleLength && strings.EqualFold(strings.ReplaceAll(written, "_", ""), name)
 }
 
 // indexFolded returns the index of the name that written spells, or -1.
@@ -19,7 +22,7 @@ func indexFolded(names []string, written string) int {
 	if i := slices.Index(names, written); i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(names, func(name string) bool { return spells(written, name) })
+	return slices.IndexFunc(names, func(name string) bool { return isSpellingOf(written, name) })
 }
 
 // members checks an object against the names that it may have. It leaves the object with only
@@ -54,7 +57,7 @@ func (d *decoder) members(n *document.Node, owner string, names ...string) {
 // tag returns the "type" member, which decides what other members an object may have.
 func (d *decoder) tag(n *document.Node) (string, bool) {
 	for i := range n.Children {
-		if member := &n.Children[i]; spells(member.Name, "type") {
+		if member := &n.Children[i]; isSpellingOf(member.Name, "type") {
 			member.Name = "type"
 		}
 	}
@@ -64,9 +67,11 @@ func (d *decoder) tag(n *document.Node) (string, bool) {
 	return "", false
 }
 
-// expect reports whether n, the part in hand, is of this kind. If not, it is a fault and a hole.
+// expect reports whether n, the current part, is of this kind. If not, it reports a
+// fault and marks the part as a hole.
 func (c *checker) expect(n *document.Node, kind document.Kind) bool {
-	if _, isText := n.AsString(); n.Kind == kind || kind == document.String && isText {
+	_, isText := n.AsString()
+	if n.Kind == kind || kind == document.String && isText {
 		return true
 	}
 	found, hint := n.Kind.String(), "write "+kind.String()
@@ -87,7 +92,7 @@ func (c *checker) expect(n *document.Node, kind document.Kind) bool {
 	case document.Null, document.String:
 	}
 	c.reportAt(n.At, malformed, "expected "+kind.String()+", found "+found, hint)
-	c.skip()
+	c.markHole()
 	return false
 }
 

@@ -49,13 +49,14 @@ func (c *checker) metadataJSON(json string) Metadata {
 	return m
 }
 
-// metadata reads n, the part in hand.
+// metadata reads n, the current part.
 func (c *checker) metadata(n *document.Node) Metadata {
 	if !c.expect(n, document.Object) || len(n.Children) == 0 {
 		return Metadata{}
 	}
 	canonical := c.appendValue(nil, n, 1)
-	if c.metadataBytes += len(canonical); c.metadataBytes > maxCanonicalBytes {
+	c.metadataBytes += len(canonical)
+	if c.metadataBytes > maxCanonicalBytes {
 		c.stopForSize()
 	}
 	if c.faults > 0 || c.stopped {

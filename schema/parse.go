@@ -11,7 +11,7 @@ import (
 //
 // It reads files as people save them: in UTF-8 or UTF-16, with a byte-order mark or CRLF, with
 // member and type names in any letter case or in snake_case, or wrapped in a Foundry request or
-// reply. It never skips a member of a schema that it does not know.
+// reply. An unknown member of a schema is an error, and is never skipped.
 func Parse(text []byte) (*Schema, error) {
 	source := Inspect(text, AnySyntax)
 	if source.Schema == nil {
@@ -69,7 +69,10 @@ func Inspect(text []byte, syntax Syntax) *Source {
 	)
 	if root, err := read(text); err != nil {
 		d.unreadable(err)
-	} else if source.root = d.unwrap(root); source.root != nil {
+	} else {
+		source.root = d.unwrap(root)
+	}
+	if source.root != nil {
 		decoded = d.schema(source.root)
 	}
 	source.Schema, source.Findings = d.finish(decoded)
@@ -91,7 +94,8 @@ func (s *Source) Locate(findings Findings) {
 	}
 }
 
-// follow relies on the decoder, which leaves objects with only known members, properly spelled.
+// follow returns the node at a JSON pointer, or the last one on the way that exists. It can match
+// names exactly, because the decoder has corrected their spelling.
 func follow(n *document.Node, pointer string) *document.Node {
 	for token := range strings.SplitSeq(strings.TrimPrefix(pointer, "/"), "/") {
 		next := n.Member(token)

@@ -101,7 +101,7 @@ func (f FieldSchema) clone() FieldSchema {
 	return f
 }
 
-// Equal reports whether s and other are one schema, that is, have the same canonical form.
+// Equal reports whether s and other have the same canonical form.
 func (s *Schema) Equal(other *Schema) bool {
 	if s == nil || other == nil {
 		return s == other

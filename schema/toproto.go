@@ -122,10 +122,12 @@ func setPrimitive(m *pb.DataType, p Primitive) {
 // change, a message would lie too deep, or the Structs have grown too large.
 func (e *protoEncoder) exactValue(n *document.Node, level int) (*structpb.Value, bool) {
 	const smallestValue, restOfNumber = 4, 7
-	if e.structBytes += smallestValue; n.Kind == document.Number {
+	e.structBytes += smallestValue
+	if n.Kind == document.Number {
 		e.structBytes += restOfNumber
 	}
-	if e.textOnly = e.structBytes > maxProtoBytes; e.textOnly || level >= maxMessageLevels {
+	e.textOnly = e.structBytes > maxProtoBytes
+	if e.textOnly || level >= maxMessageLevels {
 		return nil, false
 	}
 	switch n.Kind {

@@ -16,10 +16,11 @@ func (s *Schema) Validate() Findings {
 	return findings
 }
 
-// Bounds on the canonical form, which spare most schemas from being written out to be measured.
+// These give an upper bound on the size of the canonical form. Only a schema whose bound is over the
+// limit has to be written out and measured.
 const (
-	longestEscape    = len(`\u0000`)
-	longestFramework = 160 // a field's member names and punctuation
+	longestEscape = len(`\u0000`)
+	fieldOverhead = 160 // a field's member names and punctuation
 )
 
 func (c *checker) validate(s *Schema) {
@@ -29,7 +30,7 @@ func (c *checker) validate(s *Schema) {
 		return
 	}
 	find := func(name string, unknown rule) (Field, bool) {
-		c.size += longestEscape*len(name) + longestFramework
+		c.size += longestEscape*len(name) + fieldOverhead
 		if i, ok := byName[name]; ok {
 			return s.Fields[i], s.Fields[i].Type != nil
 		}
@@ -62,7 +63,7 @@ func fieldNames(fields []Field) func(yield func(string) bool) {
 
 // checkFields returns each name's first place among the fields.
 func (c *checker) checkFields(member string, fields []Field) map[string]int {
-	if !c.admit(len(fields)) {
+	if !c.countFields(len(fields)) {
 		return nil
 	}
 	c.enter(member)
@@ -107,7 +108,7 @@ func (c *checker) checkFields(member string, fields []Field) map[string]int {
 }
 
 func (c *checker) checkFieldSchema(member string, f FieldSchema) {
-	c.size += len(f.Metadata.canonical) + longestFramework
+	c.size += len(f.Metadata.canonical) + fieldOverhead
 	c.enter(member)
 	defer c.leave()
 	if f.Type == nil {
@@ -165,7 +166,7 @@ func (c *checker) checkDecimal(d Decimal) {
 	}
 }
 
-// A fieldFinder returns the top-level field that the part in hand names, if there is one to check.
+// A fieldFinder returns the top-level field that the current part names, if there is one to check.
 // If there is none, it reports that under the given rule.
 type fieldFinder func(name string, unknown rule) (Field, bool)
 
