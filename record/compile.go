@@ -7,14 +7,15 @@ type node struct {
 	kind     kind
 	nullable bool
 	inKey    bool
-	// slot is where a walk keeps this field's value, or 0.
+	// slot is the index in [walker.values] of a key or CDC field's value, and 0 for other fields.
 	slot int
 	name string
 
 	// least and most bound a whole number.
 	least, most      int64
 	precision, scale int
-	// A struct has fields, of which so many are required. A map has one too, for its entries.
+	// fields are a struct's fields, or the "key" and "value" of a map's entry. required counts those
+	// that are not nullable.
 	fields     []*node
 	byName     map[string]int
 	required   int
@@ -67,7 +68,9 @@ func (n *node) add(name string, field *node) {
 	if n.byName == nil {
 		n.byName = map[string]int{}
 	}
-	field.name, n.byName[name], n.fields = name, len(n.fields), append(n.fields, field)
+	field.name = name
+	n.byName[name] = len(n.fields)
+	n.fields = append(n.fields, field)
 	if !field.nullable {
 		n.required++
 	}

@@ -29,7 +29,8 @@ func (w *walker) report(rule, message, hint string) {
 	if w.broken {
 		return
 	}
-	if w.findings = append(w.findings, fault(rule, message, hint)); len(w.findings) == maxFaults {
+	w.findings = append(w.findings, fault(rule, message, hint))
+	if len(w.findings) == maxFaults {
 		w.findings[maxFaults-1].Hint = "the rest of the record was not checked"
 		w.fail() // which ends the walk
 	}
@@ -80,7 +81,8 @@ func (w *walker) mismatch(n *node, t token, raw []byte) {
 func (w *walker) unknown(n *node, name string) {
 	value := w.skipFrom(w.at)
 	hint := "remove it, or add it to the schema"
-	if w.suggestions++; w.suggestions <= 3 {
+	w.suggestions++
+	if w.suggestions <= 3 {
 		hint = text.DidYouMean(name, func(yield func(string) bool) {
 			for _, field := range n.fields {
 				if !yield(field.name) {

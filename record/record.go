@@ -1,4 +1,4 @@
-// Package record makes a schema's promises about records executable: which records are valid, what
+// Package record applies a schema to records. It says which records are valid, what
 // their key bytes and partition are, and which table a CDC log resolves to. A record is a JSON
 // object; docs/records.md gives each type's values.
 package record
@@ -31,7 +31,8 @@ func (e *InvalidError) Error() string {
 // Validator checks records against one schema. It is safe for concurrent use.
 type Validator struct {
 	root *node
-	// A walk keeps the values of these fields: the key's in key order, and then CDC's.
+	// kept lists the fields whose values a walk saves: the key fields in key order, and then the
+	// deletion and ordering fields. keys counts the key fields.
 	kept    []*node
 	keys    int
 	walkers sync.Pool
@@ -59,7 +60,8 @@ func NewValidator(s *schema.Schema) (*Validator, error) {
 
 func (v *Validator) keep(name string) *node {
 	n := v.root.fields[v.root.byName[name]]
-	if v.kept = append(v.kept, n); n.slot == 0 {
+	v.kept = append(v.kept, n)
+	if n.slot == 0 {
 		n.slot = len(v.kept)
 	}
 	return n
@@ -80,13 +82,14 @@ func (v *Validator) Key(record []byte) (key []byte, err error) {
 	return key, nil
 }
 
-// walk checks a record and, if it is valid, lends use the walker that has its kept values.
-func (v *Validator) walk(record []byte, use func(*walker)) schema.Findings {
+// walk checks a record. If it is valid, walk calls fn with a walker that holds the values of the key
+// and CDC fields. The walker is reused once fn returns.
+func (v *Validator) walk(record []byte, fn func(*walker)) schema.Findings {
 	w, _ := v.walkers.Get().(*walker)
 	defer v.walkers.Put(w)
 	findings := w.record(v.root, record)
 	if findings == nil {
-		use(w)
+		fn(w)
 	}
 	return findings
 }

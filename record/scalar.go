@@ -30,10 +30,11 @@ func (n *node) read(t token) (value int64, ok bool) {
 		}
 		return value, ok && n.least <= value && value <= n.most
 	case floatKind, doubleKind:
-		// So short a number with no exponent cannot be out of range.
-		if ok = isNumber && len(t.text) < 38 && !hasExponent(t.text); !ok {
-			_, ok = n.float(t)
+		// A short number with no exponent cannot be out of range, so it need not be parsed.
+		if isNumber && len(t.text) < 38 && !hasExponent(t.text) {
+			return 0, true
 		}
+		_, ok = n.float(t)
 	case decimalKind:
 		ok = (isNumber || isText && isNumeral(t.text)) && n.fits(t.text)
 	case stringKind:
@@ -84,15 +85,17 @@ func hasExponent(number []byte) bool {
 
 // parseWhole reads a numeral exactly, and never through a float. 1.0 and 1e3 are whole.
 func parseWhole(number []byte) (value int64, ok bool) {
-	const safeDigits = 18
+	const safeDigits = 18 // an int64 holds any number of this length
 	digits, negative := bytes.CutPrefix(number, []byte("-"))
-	ok = len(digits) <= safeDigits
-	for i := 0; ok && i < len(digits); i++ {
-		value, ok = value*10+int64(digits[i]-'0'), isDigit(digits[i])
+	simple := len(digits) <= safeDigits
+	for i := 0; simple && i < len(digits); i++ {
+		simple = isDigit(digits[i])
+		value = value*10 + int64(digits[i]-'0')
 	}
-	if ok && negative {
+	if simple && negative {
 		return -value, true
-	} else if ok {
+	}
+	if simple {
 		return value, true
 	}
 	exact, err := document.ParseExact(string(number))
@@ -141,8 +144,8 @@ func parseDate(b []byte) (days int64, ok bool) {
 	return t.Unix() / secondsPerDay, err == nil
 }
 
-// parseInstant reads RFC 3339. Go's parser also takes a one-digit hour, a comma for the point and
-// an offset of a day, and drops digits past the ninth.
+// parseInstant reads RFC 3339, no finer than milliseconds. It adds checks to Go's parser, which also
+// takes a one-digit hour, a comma for the point and an offset of a day, and drops digits past the ninth.
 func parseInstant(b []byte) (millis int64, ok bool) {
 	const fractionAt, pastMillis = len("2006-01-02T15:04:05"), len("2006-01-02T15:04:05.000")
 	if len(b) <= fractionAt || b[13] != ':' || b[fractionAt] == ',' {
@@ -161,5 +164,6 @@ func parseInstant(b []byte) (millis int64, ok bool) {
 		}
 	}
 	offset := b[len(b)-len("07:00"):]
-	return t.UnixMilli(), b[len(b)-1] == 'Z' || string(offset[:2]) < "24" && offset[3] < '6'
+	offsetInRange := b[len(b)-1] == 'Z' || string(offset[:2]) < "24" && offset[3] < '6'
+	return t.UnixMilli(), offsetInRange
 }

@@ -47,7 +47,8 @@ func (s *scanner) expect(c byte) {
 	}
 }
 
-// more reports whether a list or an object has another item after the first n, and else leaves it.
+// more reports whether a list or an object has another item after the first n. It consumes the comma
+// before that item, or else the closing bracket.
 func (s *scanner) more(n int, closer byte) bool {
 	if s.peek() == closer {
 		s.at++
@@ -161,11 +162,16 @@ func numberLength(b []byte) int {
 		}
 		return ok
 	}
-	if accept('-', '-'); !digits() || accept('.', '.') && !digits() {
+	accept('-', '-')
+	if !digits() {
+		return 0
+	}
+	if accept('.', '.') && !digits() {
 		return 0
 	}
 	if accept('e', 'E') {
-		if accept('+', '-'); !digits() {
+		accept('+', '-')
+		if !digits() {
 			return 0
 		}
 	}

@@ -15,7 +15,7 @@ import (
 var ErrNoCDC = errors.New("the schema has no changeDataCapture, so its records do not resolve to a table")
 
 // Table resolves a full-row CDC log. Of each key's records, the one with the largest ordering value
-// wins, and of equals the later; the row is gone if that one is a delete. Its memory grows with the
+// wins, and the later one wins a tie. If the winner is a delete, the row is gone. Its memory grows with the
 // number of distinct keys. It is not safe for concurrent use.
 type Table struct {
 	validator *Validator
@@ -35,7 +35,8 @@ type winner struct {
 
 // Row is a record that is part of the table.
 type Row struct {
-	// Record is the record as it was applied. It is the table's, and good until the next is applied.
+	// Record is the record as it was applied. The table owns these bytes, and may overwrite
+	// them at the next call to [Table.Apply].
 	Record []byte
 	// Index counts the calls to [Table.Apply] before the one with this record.
 	Index int
@@ -56,11 +57,13 @@ func NewTable(s *schema.Schema) (*Table, error) {
 // Apply takes the log's next record, and keeps a copy if it must. An invalid one changes no row,
 // and gets an [*InvalidError].
 func (t *Table) Apply(record []byte) error {
-	v, index := t.validator, t.applied
+	v := t.validator
+	index := t.applied
 	t.applied++
 	findings := v.walk(record, func(w *walker) {
 		deletion, ordering := v.kept[v.keys], v.kept[v.keys+1]
-		t.key, t.order = v.appendKey(t.key[:0], w), ordering.appendOrder(t.order[:0], w.values[ordering.slot])
+		t.key = v.appendKey(t.key[:0], w)
+		t.order = ordering.appendOrder(t.order[:0], w.values[ordering.slot])
 		best := t.winners[string(t.key)]
 		if best == nil {
 			best = new(winner)
@@ -68,7 +71,8 @@ func (t *Table) Apply(record []byte) error {
 		} else if bytes.Compare(t.order, best.order) < 0 {
 			return
 		}
-		best.order, best.index = append(best.order[:0], t.order...), index
+		best.order = append(best.order[:0], t.order...)
+		best.index = index
 		if w.values[deletion.slot].kind == 't' {
 			best.record = nil
 		} else {

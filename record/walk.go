@@ -17,7 +17,7 @@ type walker struct {
 	values []token
 	// seen is a stack of bit sets, one for each open struct.
 	seen []uint64
-	// suggestions counts the searches for a misspelt name, which are dear.
+	// suggestions counts the searches for a misspelt name, which are expensive.
 	suggestions int
 }
 
@@ -28,7 +28,9 @@ func (w *walker) record(root *node, record []byte) schema.Findings {
 	clear(w.values)
 	*w = walker{scanner: scanner{in: record}, values: w.values, seen: w.seen[:0]}
 	w.value(root)
-	if w.peek(); (w.broken || w.at < len(record)) && len(w.findings) < maxFaults {
+	w.peek() // skip trailing white space
+	wellFormed := !w.broken && w.at == len(record)
+	if !wellFormed && len(w.findings) < maxFaults {
 		return schema.Findings{badSyntax(record)}
 	}
 	for i := range w.findings {
@@ -39,14 +41,14 @@ func (w *walker) record(root *node, record []byte) schema.Findings {
 	return w.findings
 }
 
-// within puts a step before the paths of the faults found since there were so many.
-func (w *walker) within(since int, step string) {
+// prependStep puts a step before the paths of the findings from index since onwards.
+func (w *walker) prependStep(since int, step string) {
 	for i := since; i < len(w.findings); i++ {
 		w.findings[i].Path = step + w.findings[i].Path
 	}
 }
 
-// value checks the next value, and returns it if it is a sound scalar.
+// value checks the next value, and returns it if it is a valid scalar.
 func (w *walker) value(n *node) token {
 	start := w.at
 	t := w.next()
@@ -73,7 +75,9 @@ func (w *walker) members(n *node) (first token) {
 	w.seen = append(w.seen, make([]uint64, (len(n.fields)+63)/64)...)
 	required := 0
 	for count, i := 0, 0; w.more(count, '}'); count++ {
-		name, faults, known := w.name(), len(w.findings), true
+		name := w.name()
+		faults := len(w.findings)
+		known := true
 		if i >= len(n.fields) || n.fields[i].name != string(name) { // members mostly come in order
 			i, known = n.byName[string(name)]
 		}
@@ -86,7 +90,8 @@ func (w *walker) members(n *node) (first token) {
 		default:
 			field := n.fields[i]
 			w.seen[word] |= bit
-			if w.values[field.slot] = w.value(field); i == 0 {
+			w.values[field.slot] = w.value(field)
+			if i == 0 {
 				first = w.values[field.slot]
 			}
 			if !field.nullable {
@@ -95,13 +100,16 @@ func (w *walker) members(n *node) (first token) {
 			i++
 		}
 		if len(w.findings) > faults {
-			w.within(faults, "."+fieldpath.Name(string(name)))
+			w.prependStep(faults, "."+fieldpath.Name(string(name)))
 		}
 	}
 	for i := 0; required < n.required && i < len(n.fields) && !w.broken; i++ {
-		if field, faults := n.fields[i], len(w.findings); !field.nullable && w.seen[base+i/64]&(1<<(i%64)) == 0 {
+		field := n.fields[i]
+		given := w.seen[base+i/64]&(1<<(i%64)) != 0
+		if !field.nullable && !given {
+			faults := len(w.findings)
 			w.report(missing, "expected "+field.expected()+", found nothing", "give it a value")
-			w.within(faults, "."+fieldpath.Name(field.name))
+			w.prependStep(faults, "."+fieldpath.Name(field.name))
 		}
 	}
 	w.seen = w.seen[:base]
@@ -120,12 +128,13 @@ func (w *walker) items(n *node) {
 			w.report(mistyped, `expected an entry, {"key": …, "value": …}, found `+excerpt(w.skipFrom(w.at)), "")
 		default:
 			w.at++
-			if key := w.members(n); len(w.findings) == faults && !w.broken && n.key.kind < structKind {
-				w.distinct(&keys, n.key, key)
+			key := w.members(n)
+			if len(w.findings) == faults && !w.broken && n.key.kind < structKind {
+				w.checkDistinct(&keys, n.key, key)
 			}
 		}
 		if len(w.findings) > faults {
-			w.within(faults, fmt.Sprintf("[%d]", i))
+			w.prependStep(faults, fmt.Sprintf("[%d]", i))
 		}
 	}
 }
@@ -134,15 +143,17 @@ func (w *walker) items(n *node) {
 func (w *walker) namedEntries(n *node) {
 	var keys keySet
 	for i := 0; w.more(i, '}'); i++ {
-		name, faults := w.name(), len(w.findings)
+		name := w.name()
+		faults := len(w.findings)
 		key := n.key.spelledBy(name)
 		if _, ok := n.key.read(key); ok {
-			w.distinct(&keys, n.key, key)
+			w.checkDistinct(&keys, n.key, key)
 		} else {
 			w.report(mistyped, "expected a key that is "+n.key.expected()+", found "+text.Quote(string(name)), "")
 		}
-		if w.value(n.items); len(w.findings) > faults {
-			w.within(faults, "{"+text.Quote(string(name))+"}")
+		w.value(n.items)
+		if len(w.findings) > faults {
+			w.prependStep(faults, "{"+text.Quote(string(name))+"}")
 		}
 	}
 }
@@ -150,12 +161,13 @@ func (w *walker) namedEntries(n *node) {
 // A keySet holds a map's scalar keys by value, however they were spelled.
 type keySet map[string]struct{}
 
-func (w *walker) distinct(keys *keySet, n *node, key token) {
+func (w *walker) checkDistinct(keys *keySet, n *node, key token) {
 	if *keys == nil {
 		*keys = keySet{}
 	}
 	size := len(*keys)
-	if (*keys)[string(n.appendAvro(make([]byte, 0, 64), key))] = struct{}{}; len(*keys) == size {
+	(*keys)[string(n.appendAvro(make([]byte, 0, 64), key))] = struct{}{}
+	if len(*keys) == size {
 		w.report(duplicate, "the map has this key twice", "keep one of them")
 	}
 }
