@@ -1,7 +1,7 @@
 // Package client is the Go client of the schema registry.
 //
-// Every call has a deadline, and is retried while the server is unavailable if that cannot do
-// harm. Versions by number and schemas by id never change, and are cached. An error from the
+// Every call has a deadline, and is retried while the server is unavailable if repeating it is
+// safe. Versions by number and schemas by id never change, and are cached. An error from the
 // server is a [*RefusedError] or an [*Error].
 package client
 
@@ -39,7 +39,7 @@ type config struct {
 // Option changes how a client works.
 type Option func(*config)
 
-// WithTLS secures the connection. Without it, all is sent in the clear, a token too.
+// WithTLS secures the connection. Without it everything is sent in the clear, including a token.
 func WithTLS(settings *tls.Config) Option {
 	return WithDialOptions(grpc.WithTransportCredentials(credentials.NewTLS(settings)))
 }
@@ -84,7 +84,10 @@ func New(address string, options ...Option) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("registry client: %w", err)
 	}
-	c.timeout, c.conn, c.api, c.cache = config.timeout, conn, pb.NewRegistryServiceClient(conn), newCache(config.cacheBytes)
+	c.timeout = config.timeout
+	c.conn = conn
+	c.api = pb.NewRegistryServiceClient(conn)
+	c.cache = newCache(config.cacheBytes)
 	return c, nil
 }
 

@@ -14,7 +14,8 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
-// An [*Error] matches one of these under [errors.Is], or else one of the context's errors or none.
+// Use [errors.Is] to compare an [*Error] with these. It may instead match [context.Canceled] or
+// [context.DeadlineExceeded], or nothing at all.
 var (
 	ErrNotFound = errors.New("not found")
 	ErrExists   = errors.New("already exists")
@@ -67,9 +68,10 @@ func (e *Error) Unwrap() error {
 
 // RefusedError is the error for an invalid schema, or for a gated, breaking or conflicting change.
 type RefusedError struct {
-	// Findings has the first of every rule that refused it, and as many others as fit an error.
+	// Findings holds the first finding of each rule that refused the change, and as many more as fit
+	// in a gRPC status.
 	Findings schema.Findings
-	// Omitted counts the rest, which a check returns.
+	// Omitted counts the findings that did not fit. [Client.Check] returns them too.
 	Omitted int32
 	// Branch and HeadVersion are what the schema was checked against; zero if it is invalid.
 	Branch      string
@@ -83,7 +85,8 @@ func (e *RefusedError) Error() string { return e.status.Message() }
 // GRPCStatus lets [status.Code] see through the error.
 func (e *RefusedError) GRPCStatus() *status.Status { return e.status }
 
-func (c *Client) errorOf(err error) error {
+// translateError turns a gRPC status into a [*RefusedError] or an [*Error].
+func (c *Client) translateError(err error) error {
 	st, ok := status.FromError(err)
 	if err == nil || !ok {
 		return err
@@ -107,8 +110,8 @@ func (c *Client) errorOf(err error) error {
 	return e
 }
 
-// invalid returns the error that the server would for a schema, or nil if it is valid.
-func invalid(s *schema.Schema) error {
+// validate returns the error that the server would return for an invalid schema, or nil for a valid one.
+func validate(s *schema.Schema) error {
 	if s == nil {
 		return errors.New("registry client: the schema is nil")
 	}

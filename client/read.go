@@ -36,7 +36,7 @@ func (c *Client) Version(ctx context.Context, ref Ref) (*Version, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.remember(ref.Branch, reply.GetVersion())
+	return c.cacheVersion(ref.Branch, reply.GetVersion())
 }
 
 // Schema returns the caller's own copy of the schema with an id.
@@ -56,7 +56,7 @@ func (c *Client) Schema(ctx context.Context, id int32) (*schema.Schema, error) {
 	return entry.Schema.Clone(), nil
 }
 
-// A cacheKey has a ref with a number, or a schema id.
+// A cacheKey holds either a ref with a version number, or a schema id.
 type cacheKey struct {
 	ref Ref
 	id  int32
@@ -88,8 +88,9 @@ func (entry cached) copy() *Version {
 	return &entry.Version
 }
 
-// remember caches a version under its id, and its number on the branch as the caller named that.
-func (c *Client) remember(branch string, m *pb.Version) (*Version, error) {
+// cacheVersion caches a version under its schema id and under its ref, and returns a copy. The ref
+// has the branch as the caller gave it, which is empty for the default branch.
+func (c *Client) cacheVersion(branch string, m *pb.Version) (*Version, error) {
 	entry, err := newCached(m.GetSchema())
 	if err != nil {
 		return nil, err

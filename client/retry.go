@@ -26,8 +26,12 @@ func (c *Client) invoke(ctx context.Context, method string, req, reply any, conn
 	}
 	for attempt := 1; ; attempt++ {
 		err := call(ctx, method, req, reply, conn, options...)
-		if status.Code(err) != codes.Unavailable || attempt == maxAttempts || !repeatable(method, req) || !pause(ctx, attempt) {
-			return c.errorOf(err)
+		retry := status.Code(err) == codes.Unavailable && attempt < maxAttempts && repeatable(method, req)
+		if !retry {
+			return c.translateError(err)
+		}
+		if !pause(ctx, attempt) {
+			return c.translateError(err)
 		}
 	}
 }
@@ -36,7 +40,7 @@ func (c *Client) invoke(ctx context.Context, method string, req, reply any, conn
 func repeatable(method string, req any) bool {
 	switch req := req.(type) {
 	case *pb.RegisterSchemaRequest:
-		// With neither, it could undo a change that someone made after the first attempt landed.
+		// Without one of these, a retry could undo a change that someone made after the first attempt.
 		return req.GetExpectedVersion() > 0 || req.GetReuse()
 	case *pb.MergeBranchRequest:
 		return req.GetSourceVersion() > 0 || req.GetValidateOnly() // a version is merged only once
@@ -48,7 +52,7 @@ func repeatable(method string, req any) bool {
 	return options.GetIdempotencyLevel() == descriptorpb.MethodOptions_NO_SIDE_EFFECTS
 }
 
-// pause waits after so many failures, longer each time. It returns false if ctx ends first.
+// pause waits before a retry, for longer the more failures there were. It returns false if ctx ends first.
 func pause(ctx context.Context, failures int) bool {
 	longest := 100 * time.Millisecond << min(failures, 5)
 	select {

@@ -14,7 +14,7 @@ import (
 
 // Watch yields the events after a cursor, in order and with no gaps. An empty stream or branch in
 // the ref means all. With no cursor it starts now, and first yields an event of kind WATCH_STARTED:
-// read the heads after that, and no change can slip between.
+// read the heads after that, and no change is missed.
 //
 // Once it has reached a server, it resumes by itself for as long as ctx lasts. An error is the last
 // thing that it yields. [ErrOutdated] means that a restore or a failover has undone the cursor's
@@ -22,7 +22,8 @@ import (
 func (c *Client) Watch(ctx context.Context, ref Ref, cursor string) iter.Seq2[*pb.Event, error] {
 	return func(yield func(*pb.Event, error) bool) {
 		req := &pb.WatchRequest{Stream: ref.Stream, Branch: ref.Branch, Cursor: cursor}
-		for failures, everAccepted := 1, false; ; failures++ {
+		everAccepted := false
+		for failures := 1; ; failures++ {
 			accepted, err := c.watchOnce(ctx, req, yield)
 			if err == nil {
 				return
@@ -30,7 +31,7 @@ func (c *Client) Watch(ctx context.Context, ref Ref, cursor string) iter.Seq2[*p
 			if accepted {
 				failures, everAccepted = 1, true
 			}
-			err = c.errorOf(err)
+			err = c.translateError(err)
 			if errors.Is(err, ErrOutdated) {
 				c.cache.InvalidateAll()
 			}
@@ -46,7 +47,8 @@ func (c *Client) Watch(ctx context.Context, ref Ref, cursor string) iter.Seq2[*p
 	}
 }
 
-// watchOnce yields events and keeps req's cursor up to date. Its error is nil if yield has had enough.
+// watchOnce yields the events of one call, and keeps req's cursor up to date. It reports whether the
+// server accepted the call. The error is nil only if yield asked to stop.
 func (c *Client) watchOnce(ctx context.Context, req *pb.WatchRequest, yield func(*pb.Event, error) bool) (accepted bool, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -60,14 +62,16 @@ func (c *Client) watchOnce(ctx context.Context, req *pb.WatchRequest, yield func
 		if err != nil {
 			return header != nil, err
 		}
-		if req.Cursor = reply.GetEvent().GetCursor(); !yield(reply.GetEvent(), nil) {
+		req.Cursor = reply.GetEvent().GetCursor()
+		if !yield(reply.GetEvent(), nil) {
 			return true, nil
 		}
 	}
 }
 
-// interrupted reports whether a stream was cut off. A proxy that resets one makes that INTERNAL.
+// interrupted reports whether a stream was cut off, so that it is worth resuming.
 func interrupted(err error) bool {
 	e, ok := errors.AsType[*Error](err)
-	return errors.Is(err, io.EOF) || errors.Is(err, ErrUnavailable) || ok && e.Reason == "" && status.Code(e) == codes.Internal
+	resetByProxy := ok && e.Reason == "" && status.Code(e) == codes.Internal
+	return errors.Is(err, io.EOF) || errors.Is(err, ErrUnavailable) || resetByProxy
 }

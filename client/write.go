@@ -27,7 +27,7 @@ func (c *Client) result(reply versionReply, created bool, err error) (*Result, e
 	if err != nil {
 		return nil, err
 	}
-	version, err := c.remember(reply.GetVersion().GetBranch(), reply.GetVersion())
+	version, err := c.cacheVersion(reply.GetVersion().GetBranch(), reply.GetVersion())
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ type RegisterOptions struct {
 // Register makes a schema the head of a branch. If the ref has a number, that must be the head now.
 // It is retried only then or with Reuse: otherwise it could undo another's change.
 func (c *Client) Register(ctx context.Context, branch Ref, s *schema.Schema, options RegisterOptions) (*Result, error) {
-	if err := invalid(s); err != nil {
+	if err := validate(s); err != nil {
 		return nil, err
 	}
 	reply, err := c.api.RegisterSchema(ctx, &pb.RegisterSchemaRequest{
@@ -64,7 +64,7 @@ type CheckOptions struct{ AllowMissing, AllowRemoval bool }
 // Check returns the findings that registering a schema would get now; see [schema.Findings.Allowed].
 // A refusal is not an error.
 func (c *Client) Check(ctx context.Context, branch Ref, s *schema.Schema, options CheckOptions) (schema.Findings, error) {
-	err := invalid(s)
+	err := validate(s)
 	if refused, ok := errors.AsType[*RefusedError](err); ok {
 		return refused.Findings, nil
 	} else if err != nil {
@@ -125,7 +125,7 @@ func (c *Client) Reset(ctx context.Context, head Ref, options ResetOptions) (*Re
 		Acknowledge: options.Acknowledge, Reason: options.Reason, Message: options.Message,
 	}
 	if options.Schema != nil {
-		if err := invalid(options.Schema); err != nil {
+		if err := validate(options.Schema); err != nil {
 			return nil, err
 		}
 		req.Body = &pb.ResetBranchRequest_Schema{Schema: options.Schema.Proto()}
