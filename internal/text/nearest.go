@@ -34,7 +34,7 @@ func DidYouMean(word string, candidates iter.Seq[string], fallback string) strin
 	return fallback
 }
 
-// nearness returns how many edits part a and b, and whether that is a near miss.
+// nearness returns the number of edits between a and b, and whether one could be a slip for the other.
 func nearness(a, b string) (edits int, near bool) {
 	if len(a) > len(b) {
 		a, b = b, a

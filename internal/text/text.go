@@ -1,4 +1,4 @@
-// Package text puts users' words into messages: bounded, quoted and harmless.
+// Package text prepares users' text for messages: it shortens, quotes and escapes it.
 package text
 
 import (

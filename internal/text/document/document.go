@@ -116,8 +116,8 @@ func ReadYAML(data []byte) (*Node, *Error) {
 	return parseYAML(source)
 }
 
-// Read reads JSON if the text starts like JSON, and else YAML. Were it to try one and then the
-// other, broken JSON would get a YAML parser's message, or pass as something it does not mean.
+// Read reads JSON if the text starts like JSON, and else YAML. It does not fall back from one to
+// the other, because broken JSON would then get a YAML parser's message, or be misread as valid YAML.
 func Read(data []byte) (*Node, *Error) {
 	source, err := decode(data)
 	if err != nil {

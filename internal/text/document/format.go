@@ -25,10 +25,11 @@ func (f Format) Describe() string {
 	}[f]
 }
 
-// Identify returns the format of a schema, given without any envelope. Whatever bears no other
-// format's mark is taken for [Foundry].
+// Identify returns the format of a schema, given without any envelope. A schema that looks like no
+// other format is taken to be [Foundry].
 func Identify(schema *Node) Format {
-	if schema.Kind == Array && len(schema.Children) > 0 && slices.ContainsFunc(schema.Children, isAvro) || isAvro(*schema) {
+	isAvroList := schema.Kind == Array && slices.ContainsFunc(schema.Children, isAvro)
+	if isAvroList || isAvro(*schema) {
 		return Avro
 	}
 	if schema.Member("fieldSchemaList") != nil {
@@ -38,7 +39,8 @@ func Identify(schema *Node) Format {
 		return Foundry
 	}
 	fields := schema.Member("fields")
-	if schema.Member("optional") != nil || fields != nil && len(fields.Children) > 0 && fields.Children[0].Member("field") != nil {
+	hasConnectFields := fields != nil && len(fields.Children) > 0 && fields.Children[0].Member("field") != nil
+	if schema.Member("optional") != nil || hasConnectFields {
 		return Debezium
 	}
 	return Spark

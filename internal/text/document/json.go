@@ -65,7 +65,7 @@ func (p *jsonParser) value(n *Node, depth int) *Error {
 	return p.spend(n.At, depth)
 }
 
-// scalar reads a name or a plain value, and places n there unless it has a place.
+// scalar reads a member's name or a plain value. It sets n's position, unless its name already has.
 func (p *jsonParser) scalar(n *Node) (string, *Error) {
 	raw, err := p.decoder.ReadValue()
 	if err != nil {
@@ -125,6 +125,7 @@ func (p *jsonParser) container(n *Node, kind jsontext.Kind, depth int) *Error {
 	return nil
 }
 
+// keep copies finished children into the slab, and returns the copy.
 func (p *jsonParser) keep(children []Node) []Node {
 	const bytesPerValue, largestSlab = 12, 1024
 	if len(children) > len(p.slab) {
@@ -152,7 +153,7 @@ func errDuplicate(at Position, name string) *Error {
 	return &Error{At: at, Message: "the member " + text.Quote(name) + " is given twice", Hint: "keep one of them"}
 }
 
-// explain names the habit behind a JSON syntax error, where it is a common one.
+// explain describes a JSON syntax error, and names its cause if that is a common mistake.
 func explain(source string, offset int, cause error) *Error {
 	rest := source[offset:]
 	// The parser may stop at a comma or at what follows it.

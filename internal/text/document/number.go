@@ -39,14 +39,16 @@ func ParseExact(number string) (Exact, error) {
 	number, x.Negative = strings.CutPrefix(number, "-")
 	if e := strings.IndexAny(number, "eE"); e >= 0 {
 		var err error
-		if x.Exponent, err = strconv.Atoi(number[e+1:]); err != nil || x.Exponent > maxExponent || x.Exponent < -maxExponent {
+		x.Exponent, err = strconv.Atoi(number[e+1:])
+		if err != nil || x.Exponent > maxExponent || x.Exponent < -maxExponent {
 			return Exact{}, ErrNumberLimit
 		}
 		number = number[:e]
 	}
 	whole, fraction, _ := strings.Cut(number, ".")
 	digits := strings.TrimLeft(whole+fraction, "0")
-	if x.Digits = strings.TrimRight(digits, "0"); x.Digits == "" {
+	x.Digits = strings.TrimRight(digits, "0")
+	if x.Digits == "" {
 		return Exact{}, nil
 	}
 	x.Exponent += len(digits) - len(x.Digits) - len(fraction)

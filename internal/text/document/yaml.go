@@ -52,7 +52,8 @@ func yamlError(source string, err error) *Error {
 	}
 	number := int32(0)
 	for line := range strings.Lines(source) {
-		if number++; number == e.At.Line && strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
+		number++
+		if number == e.At.Line && strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
 			e.Message, e.Hint = "YAML does not allow tabs in indentation", "indent with spaces"
 		}
 	}
@@ -75,7 +76,8 @@ func (r *yamlReader) value(y *yaml.Node, depth int) (Node, *Error) {
 	if err := r.spend(n.At, depth); err != nil {
 		return n, err
 	}
-	if r.bytes += len(y.Value); r.bytes > MaxBytes {
+	r.bytes += len(y.Value)
+	if r.bytes > MaxBytes {
 		return n, &Error{
 			At: n.At, OverLimit: true, Hint: "repeat less",
 			Message: fmt.Sprintf("aliases expand the text past %d MiB", MaxBytes>>20),
@@ -96,7 +98,8 @@ func (r *yamlReader) value(y *yaml.Node, depth int) (Node, *Error) {
 		}
 	default:
 		n.Kind, n.Text = String, y.Value
-		if n.bare = y.Style == 0; n.bare || y.ShortTag() != "!!str" {
+		n.bare = y.Style == 0
+		if n.bare || y.ShortTag() != "!!str" {
 			n.Kind = guessKind(y.Value)
 		}
 	}
@@ -158,7 +161,7 @@ func (r *yamlReader) members(y *yaml.Node, depth int) ([]Node, *Error) {
 	return members, nil
 }
 
-// toMerge returns the members that the value of a merge key (<<) offers, the strongest first.
+// toMerge returns the members that the value of a merge key (<<) offers, in order of precedence.
 func toMerge(value Node) ([]Node, *Error) {
 	sources := []Node{value}
 	if value.Kind == Array {

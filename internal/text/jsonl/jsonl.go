@@ -23,8 +23,9 @@ const (
 	byteOrderMark = "\uFEFF"
 )
 
-// Each visits every record, with the line that it starts on, and does not judge it. The bytes are
-// good only during the visit. A record longer than limit is cut to a little more than that.
+// Each calls visit with every record and the line that it starts on. It does not check that a record
+// is JSON. The bytes are valid only until visit returns. A record longer than limit is cut short, but
+// stays longer than limit, so that the caller can tell.
 func Each(r io.Reader, limit int, visit func(line int, record []byte)) error {
 	in := bufio.NewReaderSize(r, 64<<10)
 	head, _ := in.Peek(3)
@@ -34,7 +35,8 @@ func Each(r io.Reader, limit int, visit func(line int, record []byte)) error {
 	if utf16 := document.UTF16Order(head); utf16 != nil {
 		in = bufio.NewReaderSize(transform.NewReader(in, document.UTF16Decoder(utf16)), 64<<10)
 	}
-	if head, _ = in.Peek(3); string(head) == byteOrderMark {
+	head, _ = in.Peek(3)
+	if string(head) == byteOrderMark {
 		_, _ = in.Discard(len(head))
 	}
 	s := splitter{in: in, limit: limit, line: 1, visit: visit}
@@ -43,7 +45,9 @@ func Each(r io.Reader, limit int, visit func(line int, record []byte)) error {
 		return unlessEOF(err)
 	}
 	head, _ = in.Peek(256)
-	switch next := string(bytes.TrimLeft(head[1:], " \t")) + "\n"; {
+	// What follows the first bracket tells the layouts apart.
+	next := string(bytes.TrimLeft(head[1:], " \t")) + "\n"
+	switch {
 	case first == '[' && strings.ContainsAny(next[:1], "{]\r\n"):
 		return s.array()
 	case first == '{' && strings.ContainsAny(next[:1], "\r\n"):
@@ -73,9 +77,11 @@ func (s *splitter) lines() error {
 	for ; ; s.line++ {
 		line, err := s.in.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
-			for s.record = append(s.record[:0], line...); errors.Is(err, bufio.ErrBufferFull); {
+			s.record = append(s.record[:0], line...)
+			for errors.Is(err, bufio.ErrBufferFull) {
 				line, err = s.in.ReadSlice('\n')
-				s.record = append(s.record, line[:max(min(len(line), room-len(s.record)), 0)]...)
+				free := max(room-len(s.record), 0)
+				s.record = append(s.record, line[:min(len(line), free)]...)
 			}
 			line = s.record
 		}
@@ -161,11 +167,13 @@ func (s *splitter) value(inArray bool) (end byte, err error) {
 		}
 		switch {
 		case end == '\n': // no string spans lines, so a lost quote spoils no more than its own record
-			s.line, inString, escaped = s.line+1, false, false
+			s.line++
+			inString, escaped = false, false
 		case escaped:
 			escaped = false
 		case inString:
-			inString, escaped = end != '"', end == '\\'
+			inString = end != '"'
+			escaped = end == '\\'
 		case end == '"':
 			inString = true
 		case end == '{', end == '[':
