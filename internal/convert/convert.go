@@ -20,7 +20,7 @@ func Targets() []document.Format {
 	return []document.Format{document.Foundry, document.FoundryDataset, document.Avro, document.Spark}
 }
 
-// Options supply what a source cannot say, and overrule what it does.
+// Options supply the key and CDC for a source that has none, or override those that it has.
 type Options struct {
 	// Format is detected if it is empty.
 	Format document.Format
@@ -28,7 +28,7 @@ type Options struct {
 	// KeyFile is a schema, such as Debezium's key schema, whose fields are the key.
 	KeyFile                      []byte
 	DeletionField, OrderingField string
-	// NoCDC leaves a source's CDC behind.
+	// NoCDC drops the source's CDC.
 	NoCDC bool
 }
 
@@ -43,7 +43,8 @@ func Import(text []byte, options Options) (*schema.Schema, schema.Findings) {
 	if r.findings.Allowed() {
 		r.findings = append(r.findings, s.Validate()...)
 	}
-	if r.findings.Sort(); !r.findings.Allowed() {
+	r.findings.Sort()
+	if !r.findings.Allowed() {
 		return nil, r.findings
 	}
 	return s, r.findings
@@ -53,8 +54,9 @@ func (r *reader) read(text []byte, format document.Format) *schema.Schema {
 	root, err := document.Read(text)
 	outer := root
 	if err == nil && root.Member("fields") == nil && root.Member("schema") != nil {
-		// Debezium, Foundry and Confluent's API all wrap a schema so, the last as a string.
-		if root = root.Member("schema"); root.Kind == document.String {
+		// Debezium, Foundry and Confluent's API all wrap a schema in this member; Confluent as a string.
+		root = root.Member("schema")
+		if root.Kind == document.String {
 			root, err = document.ReadJSON([]byte(root.Text))
 		}
 	}
@@ -63,7 +65,7 @@ func (r *reader) read(text []byte, format document.Format) *schema.Schema {
 	}
 	for _, path := range []string{keyPath, cdcPath} {
 		if err == nil && r.format != document.Foundry && cmp.Or(outer.Member(path), root.Member(path)) != nil {
-			r.setting(unsupported, path, r.format.Describe()+" has no "+path, "remove it, and say the same with flags")
+			r.reportAtPath(unsupported, path, r.format.Describe()+" has no "+path, "remove it, and say the same with flags")
 		}
 	}
 	switch r.format {
@@ -80,7 +82,8 @@ func (r *reader) read(text []byte, format document.Format) *schema.Schema {
 		if source.Schema == nil {
 			r.findings = source.Findings
 		} else {
-			r.cdc, source.Schema.CDC = source.Schema.CDC, nil
+			r.cdc = source.Schema.CDC
+			source.Schema.CDC = nil
 		}
 		return source.Schema
 	}
@@ -95,17 +98,18 @@ func (r *reader) setKey(s *schema.Schema, options Options) {
 	}
 	key, findings := Import(options.KeyFile, Options{NoCDC: true})
 	if key == nil {
-		r.setting(unsupported, keyPath, "the key file cannot be read: "+findings[0].String(), "")
+		r.reportAtPath(unsupported, keyPath, "the key file cannot be read: "+findings[0].String(), "")
 	}
 	if !r.findings.Allowed() {
 		return
 	}
-	if s.KeyFieldNames = nil; len(key.Fields) == 0 {
-		r.setting(unsupported, keyPath, "the key file has no fields", "")
+	s.KeyFieldNames = nil
+	if len(key.Fields) == 0 {
+		r.reportAtPath(unsupported, keyPath, "the key file has no fields", "")
 	}
 	for _, c := range compat.Diff(key, s) {
 		if c.Kind == compat.TypeChanged {
-			r.setting(loss, c.Path, fmt.Sprintf("the key file has %s and the row %s, which is kept", c.Before, c.After), "check that the two files belong together")
+			r.reportAtPath(loss, c.Path, fmt.Sprintf("the key file has %s and the row %s, which is kept", c.Before, c.After), "check that the two files belong together")
 		}
 	}
 	for _, field := range key.Fields {
@@ -113,23 +117,26 @@ func (r *reader) setKey(s *schema.Schema, options Options) {
 	}
 }
 
-// setCDC never turns CDC on or off without saying so, unless it was told to.
+// setCDC sets CDC from the options and the source. It reports a finding if the source has CDC or is a
+// change log but the result would have no CDC, unless NoCDC asked for that.
 func (r *reader) setCDC(s *schema.Schema, options Options) {
 	const flags = "give --deletion-field and --ordering-field"
 	cdc := *cmp.Or(r.cdc, &schema.CDC{})
-	cdc.DeletionFieldName, cdc.OrderingFieldName = cmp.Or(options.DeletionField, cdc.DeletionFieldName), cmp.Or(options.OrderingField, cdc.OrderingFieldName)
+	cdc.DeletionFieldName = cmp.Or(options.DeletionField, cdc.DeletionFieldName)
+	cdc.OrderingFieldName = cmp.Or(options.OrderingField, cdc.OrderingFieldName)
 	switch {
 	case options.NoCDC:
 	case r.cdc == nil && cdc == schema.CDC{}:
 		if r.changeLog {
-			r.setting(loss, cdcPath, "the source is a change log, but the result has no CDC, so every change will be a row of its own", flags+", or --no-cdc")
+			r.reportAtPath(loss, cdcPath, "the source is a change log, but the result has no CDC, so every change will be a row of its own", flags+", or --no-cdc")
 		}
 	case cdc.DeletionFieldName == "":
-		r.setting(unsupported, cdcPath, "CDC needs a deletion field, and none is named", "give --deletion-field, or --no-cdc to leave CDC behind")
+		r.reportAtPath(unsupported, cdcPath, "CDC needs a deletion field, and none is named", "give --deletion-field, or --no-cdc to leave CDC behind")
 	case cdc.OrderingFieldName == "":
-		r.setting(unsupported, cdcPath, "CDC needs exactly one ordering field", "give --ordering-field, or --no-cdc to leave CDC behind")
+		r.reportAtPath(unsupported, cdcPath, "CDC needs exactly one ordering field", "give --ordering-field, or --no-cdc to leave CDC behind")
 	default:
-		if s.CDC = &cdc; r.changeLog {
+		s.CDC = &cdc
+		if r.changeLog {
 			r.fitDebezium(s)
 		}
 	}

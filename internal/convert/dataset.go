@@ -15,7 +15,8 @@ import (
 // partitionMark is the member of a top-level field's metadata that puts it in the key.
 const partitionMark = "includeInPartitioning"
 
-// withoutMark returns metadata without the mark, and whether that was true or there at all.
+// withoutMark returns metadata without its [partitionMark]. marked reports whether the mark was true,
+// and present whether it was there at all.
 func withoutMark(metadata document.Node) (rest document.Node, marked, present bool) {
 	rest = metadata
 	rest.Children = slices.DeleteFunc(slices.Clone(metadata.Children), func(n document.Node) bool { return n.Name == partitionMark })
@@ -24,11 +25,12 @@ func withoutMark(metadata document.Node) (rest document.Node, marked, present bo
 
 func (r *reader) dataset(root *document.Node) *schema.Schema {
 	s := new(schema.Schema)
-	s.Fields = r.fields(r.need(root, "fieldSchemaList"), "name", func(n *document.Node) schema.FieldSchema {
+	s.Fields = r.fields(r.required(root, "fieldSchemaList"), "name", func(n *document.Node) schema.FieldSchema {
 		if metadata := n.Member("customMetadata"); metadata != nil {
 			r.flag(metadata.Member(partitionMark), false)
 			var marked bool
-			if *metadata, marked, _ = withoutMark(*metadata); marked {
+			*metadata, marked, _ = withoutMark(*metadata)
+			if marked {
 				s.KeyFieldNames = append(s.KeyFieldNames, r.text(n.Member("name")))
 			}
 		}
@@ -49,14 +51,14 @@ func (r *reader) primaryKey(s *schema.Schema, n *document.Node) {
 		tag, _ := union.Member("type").AsString()
 		return tag, cmp.Or(union.Member(tag), union)
 	}
-	columns := r.texts(r.need(n, "columns"))
+	columns := r.texts(r.required(n, "columns"))
 	if !slices.Equal(slices.Sorted(slices.Values(columns)), slices.Sorted(slices.Values(s.KeyFieldNames))) {
-		r.setting(loss, keyPath, "the primary key's columns become the partition key, which had other columns or none", "a stream has one key for both; to choose, give --key")
+		r.reportAtPath(loss, keyPath, "the primary key's columns become the partition key, which had other columns or none", "a stream has one key for both; to choose, give --key")
 	}
 	s.KeyFieldNames = columns
 	kind, resolution := variant(n.Member("resolution"))
 	if kind == "unique" {
-		r.setting(loss, cdcPath, "the promise that keys are unique is dropped", "")
+		r.reportAtPath(loss, cdcPath, "the promise that keys are unique is dropped", "")
 		return
 	}
 	r.cdc = &schema.CDC{DeletionFieldName: r.text(resolution.Member("deletionColumn"))}
@@ -67,7 +69,7 @@ func (r *reader) primaryKey(s *schema.Schema, n *document.Node) {
 	if ordering := r.texts(strategy.Member("columns")); kind == "latestWins" && len(ordering) == 1 {
 		r.cdc.OrderingFieldName = ordering[0]
 	} else {
-		r.setting(loss, cdcPath, fmt.Sprintf("the strategy %s on the columns %.40q is dropped: here the largest value of one field wins",
+		r.reportAtPath(loss, cdcPath, fmt.Sprintf("the strategy %s on the columns %.40q is dropped: here the largest value of one field wins",
 			text.Quote(kind), ordering), "")
 	}
 }
@@ -77,7 +79,7 @@ func (r *reader) datasetField(n *document.Node) schema.FieldSchema {
 	if class := n.Member("userDefinedTypeClass"); class != nil {
 		r.report(loss, class, "the user-defined type "+text.Quote(class.Text)+" is dropped", "")
 	}
-	switch name := strings.ToLower(r.text(r.need(n, "type"))); name {
+	switch name := strings.ToLower(r.text(r.required(n, "type"))); name {
 	case "decimal":
 		f.Type = r.decimal(n, schema.Decimal{Precision: r.number(n.Member("precision")), Scale: r.number(n.Member("scale"))})
 	case "struct":
@@ -85,16 +87,17 @@ func (r *reader) datasetField(n *document.Node) schema.FieldSchema {
 	case "array":
 		items := n.Member("arraySubType")
 		if items == nil {
-			items = r.need(n, "arraySubtype")
+			items = r.required(n, "arraySubtype")
 		}
 		f.Type = schema.Array{Items: r.inner(fieldpath.Items, items, r.datasetField)}
 	case "map":
 		f.Type = schema.Map{
-			Key:   r.inner(fieldpath.Key, r.need(n, "mapKeyType"), r.datasetField),
-			Value: r.inner(fieldpath.Value, r.need(n, "mapValueType"), r.datasetField),
+			Key:   r.inner(fieldpath.Key, r.required(n, "mapKeyType"), r.datasetField),
+			Value: r.inner(fieldpath.Value, r.required(n, "mapValueType"), r.datasetField),
 		}
 	default:
-		if f.Type = primitiveNamed(name); f.Type == nil {
+		f.Type = primitiveNamed(name)
+		if f.Type == nil {
 			r.refuse(n, "the type "+text.Quote(name), "")
 		}
 	}
@@ -113,7 +116,8 @@ func (w *writer) dataset(s *schema.Schema) document.Node {
 			w.report(loss, nil, "the metadata's "+partitionMark+" is dropped, as a dataset marks its key with that", "")
 		}
 		if inKey[f.Name] {
-			metadata.Children, marked = append(metadata.Children, member(partitionMark, boolean(true))), append(marked, f.Name)
+			metadata.Children = append(metadata.Children, member(partitionMark, boolean(true)))
+			marked = append(marked, f.Name)
 		}
 		return w.datasetField(str(f.Name), f.FieldSchema, metadata)
 	})
@@ -126,7 +130,7 @@ func (w *writer) dataset(s *schema.Schema) document.Node {
 		primaryKey = object(member("columns", strs(s.KeyFieldNames)),
 			member("resolution", union("duplicate", member("resolutionStrategy", strategy), pair("deletionColumn", cdc.DeletionFieldName))))
 	} else if !slices.Equal(marked, s.KeyFieldNames) {
-		w.setting(loss, keyPath, "the key's order is lost, as a dataset only marks its fields", "to convert back, give --key")
+		w.reportAtPath(loss, keyPath, "the key's order is lost, as a dataset only marks its fields", "to convert back, give --key")
 	}
 	return object(member("fieldSchemaList", fields), member("primaryKey", primaryKey))
 }
@@ -142,15 +146,19 @@ func (w *writer) datasetField(name document.Node, f schema.FieldSchema, metadata
 	switch t := f.Type.(type) {
 	case schema.Decimal:
 		precision, scale := w.digits(t)
-		kind, more = "DECIMAL", append(more, member("precision", integer(precision)), member("scale", integer(scale)))
+		kind = "DECIMAL"
+		more = append(more, member("precision", integer(precision)), member("scale", integer(scale)))
 	case schema.Struct:
-		kind, more = "STRUCT", append(more, member("subSchemas", w.fields(t.Fields, func(f schema.Field) document.Node {
+		kind = "STRUCT"
+		more = append(more, member("subSchemas", w.fields(t.Fields, func(f schema.Field) document.Node {
 			return w.datasetField(str(f.Name), f.FieldSchema, metadataNode(f.Metadata))
 		})))
 	case schema.Array:
-		kind, more = "ARRAY", append(more, member("arraySubtype", w.inner(fieldpath.Items, t.Items, inner)))
+		kind = "ARRAY"
+		more = append(more, member("arraySubtype", w.inner(fieldpath.Items, t.Items, inner)))
 	case schema.Map:
-		kind, more = "MAP", append(more, member("mapKeyType", w.inner(fieldpath.Key, t.Key, inner)), member("mapValueType", w.inner(fieldpath.Value, t.Value, inner)))
+		kind = "MAP"
+		more = append(more, member("mapKeyType", w.inner(fieldpath.Key, t.Key, inner)), member("mapValueType", w.inner(fieldpath.Value, t.Value, inner)))
 	default:
 		kind = strings.ToUpper(t.String())
 	}

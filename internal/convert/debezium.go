@@ -33,15 +33,15 @@ func connectMember(n *document.Node, name string) *document.Node {
 }
 
 func (r *reader) connectFields(n *document.Node) []schema.Field {
-	return r.fields(r.need(n, "fields"), "field", r.connectField)
+	return r.fields(r.required(n, "fields"), "field", r.connectField)
 }
 
 func (r *reader) connectField(n *document.Node) schema.FieldSchema {
-	return schema.FieldSchema{Type: r.connectType(n), Nullable: r.flag(n.Member("optional"), false), Metadata: r.documented(n)}
+	return schema.FieldSchema{Type: r.connectType(n), Nullable: r.flag(n.Member("optional"), false), Metadata: r.docMetadata(n)}
 }
 
 func (r *reader) connectType(n *document.Node) schema.Type {
-	kind, semantic := r.text(r.need(n, "type")), r.text(n.Member("name"))
+	kind, semantic := r.text(r.required(n, "type")), r.text(n.Member("name"))
 	var base schema.Type
 	switch kind {
 	case "struct":
@@ -53,9 +53,9 @@ func (r *reader) connectType(n *document.Node) schema.Type {
 		}
 		return schema.Struct{Fields: r.connectFields(n)}
 	case "array":
-		return schema.Array{Items: r.inner(fieldpath.Items, r.need(n, "items"), r.connectField)}
+		return schema.Array{Items: r.inner(fieldpath.Items, r.required(n, "items"), r.connectField)}
 	case "map":
-		return schema.Map{Key: r.inner(fieldpath.Key, r.need(n, "keys"), r.connectField), Value: r.inner(fieldpath.Value, r.need(n, "values"), r.connectField)}
+		return schema.Map{Key: r.inner(fieldpath.Key, r.required(n, "keys"), r.connectField), Value: r.inner(fieldpath.Value, r.required(n, "values"), r.connectField)}
 	case "int8":
 		base = schema.Byte
 	case "int16":
@@ -80,9 +80,10 @@ func (r *reader) connectType(n *document.Node) schema.Type {
 
 func (r *reader) connectSemantic(n *document.Node, semantic string, base schema.Type) schema.Type {
 	name := strings.TrimPrefix(strings.TrimPrefix(semantic, "io.debezium."), "org.apache.kafka.connect.")
-	// A time that is not held as Debezium documents it has no meaning that we know.
-	if isTime := strings.HasPrefix(name, "time.") || name == "data.Date" || name == "data.Timestamp"; isTime &&
-		(base == schema.String) != strings.HasPrefix(name, "time.Zoned") {
+	// Debezium writes zoned times as text and the others as numbers. Any other time counts as unknown.
+	isTime := strings.HasPrefix(name, "time.") || name == "data.Date" || name == "data.Timestamp"
+	isText, shouldBeText := base == schema.String, strings.HasPrefix(name, "time.Zoned")
+	if isTime && isText != shouldBeText {
 		name = semantic
 	}
 	switch name {
@@ -103,8 +104,8 @@ func (r *reader) connectSemantic(n *document.Node, semantic string, base schema.
 	case "data.Enum", "data.EnumSet":
 		return r.lossy(n, semantic, base, lostValues)
 	case "data.Decimal":
-		parameters := r.need(n, "parameters")
-		d := schema.Decimal{Precision: r.number(parameters.Member("connect.decimal.precision")), Scale: r.number(r.need(parameters, "scale"))}
+		parameters := r.required(n, "parameters")
+		d := schema.Decimal{Precision: r.number(parameters.Member("connect.decimal.precision")), Scale: r.number(r.required(parameters, "scale"))}
 		if d.Precision == nil {
 			d.Precision = new(38)
 			r.lossy(n, "a decimal with no precision", d, "longer values will not fit")
@@ -125,10 +126,10 @@ func (r *reader) fitDebezium(s *schema.Schema) {
 		switch i := slices.IndexFunc(s.Fields, func(f schema.Field) bool { return f.Name == want.Name }); {
 		case i < 0 && r.enveloped:
 			s.Fields = append(s.Fields, want)
-			r.setting(loss, path, "the row has no such field, so a "+want.Type.String()+" is added", "fill it from the envelope when you flatten the records")
+			r.reportAtPath(loss, path, "the row has no such field, so a "+want.Type.String()+" is added", "fill it from the envelope when you flatten the records")
 		case i >= 0 && want.Type == schema.Boolean && s.Fields[i].Type == schema.String:
 			s.Fields[i].Type = schema.Boolean
-			r.setting(loss, path, "string becomes boolean, as a deletion field must be", `cast its values "true" and "false"`)
+			r.reportAtPath(loss, path, "string becomes boolean, as a deletion field must be", `cast its values "true" and "false"`)
 		}
 	}
 }

@@ -61,7 +61,7 @@ func (r *reader) define(n *document.Node, namespace string) (name, inner string)
 	if inner, ok = n.Member("namespace").AsString(); !ok {
 		inner = namespace
 	}
-	r.afford(n, len(inner)+len(name))
+	r.spend(n, len(inner)+len(name))
 	name = qualify(name, inner)
 	r.named[name] = namedType{n, namespace}
 	return name, name[:max(strings.LastIndexByte(name, '.'), 0)]
@@ -83,7 +83,7 @@ func (r *reader) defineAll(n *document.Node, namespace string) {
 }
 
 func (r *reader) avroType(n *document.Node, namespace string) schema.FieldSchema {
-	if n == nil || !r.afford(n, 1+len(namespace)) {
+	if n == nil || !r.spend(n, 1+len(namespace)) {
 		return schema.FieldSchema{}
 	}
 	if n.Kind == document.Array {
@@ -91,11 +91,13 @@ func (r *reader) avroType(n *document.Node, namespace string) schema.FieldSchema
 	}
 	kind := n
 	if n.Kind == document.Object {
-		if kind = r.need(n, "type"); kind == nil || kind.Kind == document.Object || kind.Kind == document.Array {
+		kind = r.required(n, "type")
+		if kind == nil || kind.Kind == document.Object || kind.Kind == document.Array {
 			return r.avroType(kind, namespace)
 		}
 	}
-	name, inner := r.text(kind), func(n *document.Node) schema.FieldSchema { return r.avroType(n, namespace) }
+	name := r.text(kind)
+	inner := func(n *document.Node) schema.FieldSchema { return r.avroType(n, namespace) }
 	var f schema.FieldSchema
 	switch name {
 	case "record", "error":
@@ -103,9 +105,9 @@ func (r *reader) avroType(n *document.Node, namespace string) schema.FieldSchema
 	case "enum":
 		f.Type = r.lossy(n, "an enum", schema.String, lostValues)
 	case "array":
-		f.Type = r.avroArray(n, r.inner(fieldpath.Items, r.need(n, "items"), inner))
+		f.Type = r.avroArray(n, r.inner(fieldpath.Items, r.required(n, "items"), inner))
 	case "map":
-		value := r.inner(fieldpath.Value, r.need(n, "values"), inner)
+		value := r.inner(fieldpath.Value, r.required(n, "values"), inner)
 		value.Metadata = r.metadata(n.Member(avroProperty + "valueMetadata"))
 		f.Type = schema.Map{Key: schema.FieldSchema{Type: schema.String, Metadata: r.metadata(n.Member(avroProperty + "keyMetadata"))}, Value: value}
 	case "null":
@@ -155,12 +157,13 @@ func (r *reader) avroRecord(n *document.Node, namespace string) schema.Type {
 	name, inner := r.define(n, namespace)
 	r.open[name] = true
 	defer delete(r.open, name)
-	return schema.Struct{Fields: r.fields(r.need(n, "fields"), "name", func(field *document.Node) schema.FieldSchema {
-		f := r.avroType(r.need(field, "type"), inner)
+	return schema.Struct{Fields: r.fields(r.required(n, "fields"), "name", func(field *document.Node) schema.FieldSchema {
+		f := r.avroType(r.required(field, "type"), inner)
 		if misplaced := field.Member("logicalType"); misplaced != nil {
 			r.report(loss, misplaced, "a logicalType on a field means nothing to Avro, and is dropped", "move it into the field's type")
 		}
-		if f.Metadata = r.documented(field); field.Member(avroProperty+"metadata") != nil {
+		f.Metadata = r.docMetadata(field)
+		if field.Member(avroProperty+"metadata") != nil {
 			f.Metadata = r.metadata(field.Member(avroProperty + "metadata"))
 		}
 		return f
@@ -209,7 +212,7 @@ func (r *reader) avroScalar(n *document.Node, name string) schema.Type {
 	case "big-decimal bytes":
 		return r.refuse(n, "big-decimal, which has no fixed scale,", "use a decimal with a precision and a scale, or a string")
 	case "decimal bytes", "decimal fixed":
-		d := schema.Decimal{Precision: r.number(r.need(n, "precision")), Scale: r.number(n.Member("scale"))}
+		d := schema.Decimal{Precision: r.number(r.required(n, "precision")), Scale: r.number(n.Member("scale"))}
 		if d.Scale == nil {
 			d.Scale = new(0)
 		}

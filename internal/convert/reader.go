@@ -34,7 +34,7 @@ type reporter struct {
 	findings schema.Findings
 }
 
-// report adds a finding at the path in hand, and at a node's place if there is one.
+// report adds a finding at the current path, and at a node's place if there is one.
 func (r *reporter) report(rule rule, at *document.Node, message, hint string) {
 	f := schema.Finding{Rule: rule.id, Severity: rule.severity, Path: r.trail.Path(), Message: message, Hint: hint}
 	if at != nil {
@@ -43,7 +43,8 @@ func (r *reporter) report(rule rule, at *document.Node, message, hint string) {
 	r.findings = append(r.findings, f)
 }
 
-func (r *reporter) setting(rule rule, path, message, hint string) {
+// reportAtPath adds a finding that has no place in the source, such as one about the key or CDC.
+func (r *reporter) reportAtPath(rule rule, path, message, hint string) {
 	r.findings = append(r.findings, schema.Finding{Rule: rule.id, Severity: rule.severity, Path: path, Message: message, Hint: hint})
 }
 
@@ -57,7 +58,7 @@ type reader struct {
 	enveloped bool
 	// changeLog is set for a source that Debezium seems to have made.
 	changeLog bool
-	// spent counts what has been read, which named types can make far more than was written.
+	// spent estimates the size of the result. Named types can make that far larger than the source.
 	spent int
 	// named holds Avro's named types, and open those that are being read.
 	named map[string]namedType
@@ -72,12 +73,13 @@ const (
 	costOfType = 48
 )
 
-// afford charges for a piece of the result, and reports whether to go on.
-func (r *reader) afford(at *document.Node, bytes int) bool {
+// spend adds to the estimated size of the result, and reports whether that is still within the limits.
+func (r *reader) spend(at *document.Node, bytes int) bool {
 	if r.spent > maxSpent {
 		return false
 	}
-	if r.spent += bytes; r.spent > maxSpent || len(r.trail) > maxDepth {
+	r.spent += bytes
+	if r.spent > maxSpent || len(r.trail) > maxDepth {
 		r.spent = maxSpent + 1
 		r.report(tooLarge, at, "the schema is too large or too deep, once its named types are written out", "split the stream")
 	}
@@ -103,8 +105,8 @@ func (r *reader) refuse(at *document.Node, what, hint string) schema.Type {
 	return nil
 }
 
-// need returns a member, or reports that it is missing.
-func (r *reader) need(n *document.Node, member string) *document.Node {
+// required returns a member, or reports that it is missing.
+func (r *reader) required(n *document.Node, member string) *document.Node {
 	found := n.Member(member)
 	if found == nil && n != nil {
 		r.report(malformed, n, fmt.Sprintf("%s needs the member %q here", r.format.Describe(), member), "check the file, or name its format with --from")
@@ -114,8 +116,12 @@ func (r *reader) need(n *document.Node, member string) *document.Node {
 
 // expect reports whether a node is there and of this kind. Only the wrong kind is a finding.
 func (r *reader) expect(n *document.Node, kind document.Kind) bool {
-	if _, isText := n.AsString(); n == nil || n.Kind == kind || isText && kind == document.String {
-		return n != nil
+	if n == nil {
+		return false
+	}
+	_, isText := n.AsString()
+	if n.Kind == kind || isText && kind == document.String {
+		return true
 	}
 	r.report(malformed, n, fmt.Sprintf("expected %v, found %v", kind, n.Kind), "")
 	return false
@@ -170,14 +176,14 @@ func (r *reader) fields(list *document.Node, nameMember string, read func(*docum
 	}
 	for i := range list.Children {
 		n := &list.Children[i]
-		if !r.afford(n, costOfType) || !r.expect(n, document.Object) {
+		if !r.spend(n, costOfType) || !r.expect(n, document.Object) {
 			continue
 		}
-		name := r.text(r.need(n, nameMember))
+		name := r.text(r.required(n, nameMember))
 		if original := n.Member(avroProperty + "name"); original != nil {
 			name = r.text(original)
 		}
-		r.afford(n, len(name))
+		r.spend(n, len(name))
 		r.trail.EnterField(name, i)
 		fields = append(fields, schema.Field{Name: name, FieldSchema: read(n)})
 		r.trail.Leave()
@@ -189,7 +195,7 @@ func (r *reader) fields(list *document.Node, nameMember string, read func(*docum
 func (r *reader) inner(suffix string, n *document.Node, read func(*document.Node) schema.FieldSchema) schema.FieldSchema {
 	r.trail.Enter(suffix)
 	defer r.trail.Leave()
-	if n == nil || !r.afford(n, costOfType) {
+	if n == nil || !r.spend(n, costOfType) {
 		return schema.FieldSchema{}
 	}
 	return read(n)
@@ -204,7 +210,7 @@ func (r *reader) metadata(n *document.Node) schema.Metadata {
 	if n.Kind != document.String {
 		json = string(n.AppendJSON(nil))
 	}
-	if !r.afford(n, len(json)) {
+	if !r.spend(n, len(json)) {
 		return schema.Metadata{}
 	}
 	m, err := schema.ParseMetadata(json)
@@ -214,8 +220,8 @@ func (r *reader) metadata(n *document.Node) schema.Metadata {
 	return m
 }
 
-// documented returns a field's doc as metadata, and warns of what else the field has.
-func (r *reader) documented(field *document.Node) schema.Metadata {
+// docMetadata returns a field's doc as metadata, and warns that its default and aliases are dropped.
+func (r *reader) docMetadata(field *document.Node) schema.Metadata {
 	if field.Member("default") != nil {
 		r.report(loss, field.Member("default"), "the default value is dropped: an absent field is null", "")
 	}

@@ -16,9 +16,9 @@ func (r *reader) spark(root *document.Node) *schema.Schema {
 }
 
 func (r *reader) sparkFields(n *document.Node) []schema.Field {
-	return r.fields(r.need(n, "fields"), "name", func(field *document.Node) schema.FieldSchema {
+	return r.fields(r.required(n, "fields"), "name", func(field *document.Node) schema.FieldSchema {
 		return schema.FieldSchema{
-			Type: r.sparkType(r.need(field, "type")), Nullable: r.flag(field.Member("nullable"), true), Metadata: r.metadata(field.Member("metadata")),
+			Type: r.sparkType(r.required(field, "type")), Nullable: r.flag(field.Member("nullable"), true), Metadata: r.metadata(field.Member("metadata")),
 		}
 	})
 }
@@ -33,13 +33,13 @@ func (r *reader) sparkType(n *document.Node) schema.Type {
 		return nil
 	}
 	inner := func(suffix, member string, nullable bool) schema.FieldSchema {
-		return r.inner(suffix, r.need(n, member), func(n *document.Node) schema.FieldSchema {
+		return r.inner(suffix, r.required(n, member), func(n *document.Node) schema.FieldSchema {
 			return schema.FieldSchema{Type: r.sparkType(n), Nullable: nullable}
 		})
 	}
 	kind := n
 	if n.Kind == document.Object {
-		kind = r.need(n, "type")
+		kind = r.required(n, "type")
 	}
 	name := r.text(kind)
 	if digits := sparkDecimal.FindStringSubmatch(name); digits != nil {
@@ -70,10 +70,10 @@ func (r *reader) sparkType(n *document.Node) schema.Type {
 
 func (w *writer) spark(s *schema.Schema) document.Node {
 	if len(s.KeyFieldNames) > 0 {
-		w.setting(loss, keyPath, "the key is dropped, as Spark's schema has none", "to convert back, give --key")
+		w.reportAtPath(loss, keyPath, "the key is dropped, as Spark's schema has none", "to convert back, give --key")
 	}
 	if s.CDC != nil {
-		w.setting(loss, cdcPath, "CDC is dropped, as Spark's schema has none", "to convert back, give --deletion-field and --ordering-field")
+		w.reportAtPath(loss, cdcPath, "CDC is dropped, as Spark's schema has none", "to convert back, give --deletion-field and --ordering-field")
 	}
 	return w.sparkType(schema.Struct{Fields: s.Fields})
 }

@@ -16,7 +16,8 @@ import (
 // avroProperty starts the names of the properties that hold what Avro cannot say.
 const avroProperty = "streamschema."
 
-// avroSchema has a constant name, since an id is shared between streams.
+// avroSchema returns s as an Avro record. The record's name is constant, because streams with equal
+// schemas share a schema id.
 func avroSchema(s *schema.Schema) document.Node {
 	root := object(pair("type", "record"), pair("name", "Record"), pair("namespace", "streamschema"), member("fields", avroPlace{}.fields(s.Fields)))
 	if len(s.KeyFieldNames) > 0 {
@@ -77,7 +78,7 @@ func withMetadata(n document.Node, property string, m schema.Metadata) document.
 
 var looksEscaped = regexp.MustCompile(`^_x[0-9A-F]{4}`)
 
-// avroName writes each character that Avro does not allow as _xHHHH_. So that no two names meet, an
+// avroName writes each character that Avro does not allow as _xHHHH_. To keep names distinct, an
 // underscore that seems to start such an escape is escaped too.
 func avroName(name string) string {
 	if name == "__proto__" { // which JavaScript libraries would take for the record's prototype
@@ -85,7 +86,10 @@ func avroName(name string) string {
 	}
 	var b strings.Builder
 	for i, r := range name {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' && i > 0 || r == '_' && !looksEscaped.MatchString(name[i:]) {
+		letter := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+		laterDigit := '0' <= r && r <= '9' && i > 0
+		plainUnderscore := r == '_' && !looksEscaped.MatchString(name[i:])
+		if letter || laterDigit || plainUnderscore {
 			b.WriteRune(r)
 		} else {
 			fmt.Fprintf(&b, "_x%04X_", r)

@@ -29,7 +29,8 @@ func (w *writer) inner(suffix string, f schema.FieldSchema, write func(schema.Fi
 
 // digits spells a decimal out, since other systems have other defaults.
 func (w *writer) digits(d schema.Decimal) (precision, scale int) {
-	if precision, scale = d.Digits(); d.Precision == nil || d.Scale == nil {
+	precision, scale = d.Digits()
+	if d.Precision == nil || d.Scale == nil {
 		w.report(loss, nil, fmt.Sprintf("%v is spelled out as decimal(%d,%d)", d, precision, scale), "")
 	}
 	return precision, scale
