@@ -59,7 +59,7 @@ func (a *app) branchCreateCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&from, "from", "", "the `REF` to copy (default: the default branch's head)")
-	approvalFlags(cmd, &req.Acknowledge, &req.Reason)
+	acknowledgementFlags(cmd, &req.Acknowledge, &req.Reason)
 	messageFlag(cmd, &req.Message)
 	return cmd
 }

@@ -117,7 +117,7 @@ func expectedVersionFlag(cmd *cobra.Command, number *int32) {
 	cmd.Flags().Int32Var(number, "expected-version", 0, "fail unless the head is version `N`")
 }
 
-func approvalFlags(cmd *cobra.Command, acknowledge *[]string, reason *string) {
+func acknowledgementFlags(cmd *cobra.Command, acknowledge *[]string, reason *string) {
 	cmd.Flags().StringSliceVar(acknowledge, "acknowledge", nil, "a GATED `RULE` to let through; list exactly those that fire")
 	completeWith(cmd, "acknowledge", compat.GatedRules())
 	reasonFlag(cmd, reason)

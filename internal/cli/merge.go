@@ -36,7 +36,7 @@ func (a *app) mergeCommand() *cobra.Command {
 	cmd.Flags().StringVar(&req.Target, "into", "", "the target `BRANCH` (default: the source's parent)")
 	allowRemovalFlag(cmd, &req.AllowRemoval)
 	expectedVersionFlag(cmd, &req.ExpectedVersion)
-	approvalFlags(cmd, &req.Acknowledge, &req.Reason)
+	acknowledgementFlags(cmd, &req.Acknowledge, &req.Reason)
 	messageFlag(cmd, &req.Message)
 	dryRunFlag(cmd, &req.ValidateOnly)
 	return cmd

@@ -52,7 +52,7 @@ GATED rule.`,
 	}
 	cmd.Flags().BoolVar(&req.FromParent, "from-parent", false, "copy the parent's head")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask; go by the flags alone")
-	approvalFlags(cmd, &req.Acknowledge, &req.Reason)
+	acknowledgementFlags(cmd, &req.Acknowledge, &req.Reason)
 	expectedVersionFlag(cmd, &req.ExpectedVersion)
 	messageFlag(cmd, &req.Message)
 	dryRunFlag(cmd, &req.ValidateOnly)
@@ -96,7 +96,7 @@ func (a *app) reset(ctx context.Context, ref client.Ref, file *schemaFile, req *
 		a.stdout.Blank()
 	}
 	if ask {
-		if err := a.approve(ctx, req, gated); err != nil {
+		if err := a.confirmReset(ctx, req, gated); err != nil {
 			return err
 		}
 	}
@@ -143,8 +143,8 @@ func (a *app) previewReset(ctx context.Context, ref client.Ref, file *schemaFile
 	return check, err
 }
 
-// approve asks the person at the terminal, and completes the request from the answers.
-func (a *app) approve(ctx context.Context, req *pb.ResetBranchRequest, gated []string) error {
+// confirmReset asks the person at the terminal, and completes the request from the answers.
+func (a *app) confirmReset(ctx context.Context, req *pb.ResetBranchRequest, gated []string) error {
 	answers := bufio.NewScanner(a.stdin)
 	// A read from a terminal cannot be called off, so it is left behind if ctx ends.
 	ask := func(question string) string {
