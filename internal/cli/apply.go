@@ -89,14 +89,14 @@ func (a *app) apply(ctx context.Context, dir string, options applyOptions) error
 	for _, p := range plans {
 		switch {
 		case p.missing != nil:
-			status = a.complain(p.missing)
+			status = a.printError(p.missing)
 			continue
 		case p.file.Schema == nil:
-			_ = a.validity(p.file) // it is counted above
+			_ = a.printValidity(p.file) // it is counted above
 		case a.format == jsonOutput:
 			a.stdout.Message(p.check, p.members()...)
 		case p.pending():
-			_ = a.checked(p.ref, p.file, p.check)
+			_ = a.printCheck(p.ref, p.file, p.check)
 		default:
 			continue
 		}
@@ -104,15 +104,15 @@ func (a *app) apply(ctx context.Context, dir string, options applyOptions) error
 			a.stdout.Blank()
 		}
 	}
-	a.summary("%d refused, %d to change, %d unchanged; nothing was written", refused, len(pending), unchanged)
+	a.printSummary("%d refused, %d to change, %d unchanged; nothing was written", refused, len(pending), unchanged)
 	if refused > 0 {
 		return &exitError{status: status}
 	}
 	return nil
 }
 
-// summary prints a closing line, where it cannot spoil JSON.
-func (a *app) summary(format string, args ...any) {
+// printSummary prints a closing line. It goes to standard error if standard output is JSON.
+func (a *app) printSummary(format string, args ...any) {
 	out := a.stdout
 	if a.format == jsonOutput {
 		out = a.stderr
@@ -165,7 +165,8 @@ func (a *app) checkPlans(ctx context.Context, plans []*plan, options applyOption
 				p.check, err = a.check(ctx, p.ref, p.file, true, options.allowRemoval)
 			}
 			if errors.Is(err, client.ErrNotFound) {
-				p.missing, err = fmt.Errorf("%s: %w", p.file.name, err), nil
+				p.missing = fmt.Errorf("%s: %w", p.file.name, err)
+				err = nil
 			}
 			return err
 		})
@@ -188,11 +189,11 @@ func (a *app) writePlans(ctx context.Context, plans []*plan, unchanged int, opti
 		if a.format == jsonOutput {
 			a.stdout.Message(p.check, p.members()...)
 		} else {
-			a.registered(reply, p.file)
+			a.printRegistered(reply, p.file)
 		}
 		bar.Add(1)
 	}
 	bar.Clear()
-	a.summary("%d changed, %d unchanged", len(plans), unchanged)
+	a.printSummary("%d changed, %d unchanged", len(plans), unchanged)
 	return nil
 }

@@ -37,7 +37,7 @@ func (a *app) backupCommand() *cobra.Command {
 			}
 			summary, err := writeBackup(cmd.Context(), s, args[0])
 			if err == nil {
-				a.result(summary, "%s: %s", args[0], describeBackup(summary))
+				a.printResult(summary, "%s: %s", args[0], describeBackup(summary))
 			}
 			return err
 		},
@@ -91,7 +91,7 @@ mean another schema, a range of ids is skipped.`,
 			summary, err := a.restore(cmd.Context(), args[0], database, skipIDs)
 			if err == nil {
 				next := summary.LastSchemaID + skipIDs + 1
-				a.result(struct {
+				a.printResult(struct {
 					store.Summary
 					NextSchemaID int32 `json:"nextSchemaId"`
 				}{summary, next}, "restored %s; skipped %s, so the next is %d", describeBackup(summary), text.Count(skipIDs, "schema id"), next)
@@ -143,7 +143,7 @@ func (a *app) migrateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.result(map[string]string{"database": s.String()}, "the %s is up to date", s)
+			a.printResult(map[string]string{"database": s.String()}, "the %s is up to date", s)
 			return s.Close()
 		},
 	}

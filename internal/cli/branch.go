@@ -14,7 +14,7 @@ import (
 )
 
 func (a *app) branchCommand() *cobra.Command {
-	return family("branch", "Create, list, change and delete branches",
+	return parentCommand("branch", "Create, list, change and delete branches",
 		a.branchCreateCommand(), a.branchListCommand(), a.branchSetCommand(), a.branchDeleteCommand())
 }
 
@@ -47,14 +47,15 @@ func (a *app) branchCreateCommand() *cobra.Command {
 				}
 				req.Parent, req.ParentVersion = parent.Branch, parent.Number
 			}
-			if req.Stream, req.Branch = ref.Stream, ref.Branch; file != nil {
+			req.Stream, req.Branch = ref.Stream, ref.Branch
+			if file != nil {
 				req.Body = &pb.CreateBranchRequest_Schema{Schema: file.Schema.Proto()}
 			}
 			reply, err := a.api().CreateBranch(cmd.Context(), &req)
 			if err != nil {
-				return a.refusal(err, ref.String(), file)
+				return a.printRefusal(err, ref.String(), file)
 			}
-			a.done(reply, file, "%s: created from %s", ref, parentOf(reply.GetBranch()))
+			a.printReply(reply, file, "%s: created from %s", ref, parentOf(reply.GetBranch()))
 			return nil
 		},
 	}
@@ -87,7 +88,7 @@ func (a *app) branchListCommand() *cobra.Command {
 			a.stdout.Message(&pb.ListBranchesResponse{Branches: branches})
 			return nil
 		}
-		list(a, branches, "no branches", "BRANCH HEAD EPOCH MODE FROM", func(b *pb.Branch) []string {
+		printList(a, branches, "no branches", "BRANCH HEAD EPOCH MODE FROM", func(b *pb.Branch) []string {
 			return []string{
 				markDeleted(b.GetName(), b.GetDeleteTime() != nil), fmt.Sprint(b.GetHeadVersion()), fmt.Sprint(b.GetEpoch()), string(wire.FromMode(b.GetMode())), parentOf(b),
 			}
@@ -96,7 +97,7 @@ func (a *app) branchListCommand() *cobra.Command {
 	})
 }
 
-// onBranch completes a command whose only argument is a branch.
+// onBranch makes cmd take a branch as its only argument, and call run with it.
 func (a *app) onBranch(cmd *cobra.Command, run func(ctx context.Context, ref client.Ref) error) *cobra.Command {
 	cmd.Args, cmd.ValidArgsFunction = arguments(1, 1), a.completeRef
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -121,7 +122,7 @@ func (a *app) branchSetCommand() *cobra.Command {
 	return a.onBranch(cmd, func(ctx context.Context, ref client.Ref) error {
 		reply, err := a.api().UpdateBranch(ctx, &pb.UpdateBranchRequest{Stream: ref.Stream, Branch: ref.Branch, Mode: wire.Mode(mode), Reason: reason})
 		if err == nil {
-			a.done(reply, nil, "%s@%s: the mode is %s", ref.Stream, reply.GetBranch().GetName(), mode)
+			a.printReply(reply, nil, "%s@%s: the mode is %s", ref.Stream, reply.GetBranch().GetName(), mode)
 		}
 		return err
 	})
@@ -134,7 +135,7 @@ func (a *app) branchDeleteCommand() *cobra.Command {
 	return a.onBranch(cmd, func(ctx context.Context, ref client.Ref) error {
 		reply, err := a.api().DeleteBranch(ctx, &pb.DeleteBranchRequest{Stream: ref.Stream, Branch: ref.Branch, Reason: reason})
 		if err == nil {
-			a.done(reply, nil, "%s: deleted", ref)
+			a.printReply(reply, nil, "%s: deleted", ref)
 		}
 		return err
 	})

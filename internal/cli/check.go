@@ -51,7 +51,7 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.checked(ref, file, reply)
+			return a.printCheck(ref, file, reply)
 		},
 	}
 	cmd.Flags().StringArrayVar(&against, "against", nil, "an earlier version's `FILE`, oldest first; the last is the head, and no server is needed")
@@ -72,14 +72,14 @@ func (a *app) check(ctx context.Context, ref client.Ref, file *schemaFile, creat
 	return reply, err
 }
 
-// checked prints the server's answer about a file, and returns [errRefused] for a refusal.
-func (a *app) checked(ref client.Ref, file *schemaFile, reply *pb.CheckSchemaResponse) error {
+// printCheck prints the server's answer about a file, and returns [errRefused] for a refusal.
+func (a *app) printCheck(ref client.Ref, file *schemaFile, reply *pb.CheckSchemaResponse) error {
 	ref.Branch = reply.GetBranch()
 	if reply.GetHeadVersion() == 0 && a.format != jsonOutput {
-		a.done(reply, file, "%s: would be created", ref)
+		a.printReply(reply, file, "%s: would be created", ref)
 		return nil
 	}
-	err := a.verdict(ref.String(), fmt.Sprint("version ", reply.GetHeadVersion()), file.name, reply)
+	err := a.printVerdict(ref.String(), fmt.Sprint("version ", reply.GetHeadVersion()), file.name, reply)
 	a.suggestEpoch(reply, fmt.Sprintf("reset %s %s --expected-version %d", ref, file.argument(), reply.GetHeadVersion()))
 	return err
 }
@@ -104,7 +104,7 @@ func (a *app) checkFiles(path string, against []string, policy compat.Policy) er
 	findings, changes := compat.Check(file.Schema, compat.HistoryOf(history...), policy)
 	file.Locate(findings)
 	findings = append(findings, file.Findings...)
-	return a.verdict(file.name, head.name, file.name, &pb.CheckSchemaResponse{
+	return a.printVerdict(file.name, head.name, file.name, &pb.CheckSchemaResponse{
 		Allowed: findings.Allowed(), Findings: wire.Findings(findings), Changes: wire.Changes(changes), HeadVersion: int32(len(history)),
 	})
 }

@@ -33,7 +33,7 @@ type app struct {
 	connection     connection
 	// stdinTaken is set once a "-" has been read.
 	stdinTaken bool
-	// running is set once the arguments have been accepted. Errors before that are of usage.
+	// running is set once the arguments have been accepted. Any earlier error is a usage error.
 	running bool
 }
 
@@ -60,11 +60,11 @@ func Main() int {
 		a.stderr.Line(output.Plain, "Run '%s --help' for usage.", cmd.CommandPath())
 		return exitUsage
 	}
-	return a.complain(err)
+	return a.printError(err)
 }
 
-// complain prints an error, and returns its exit status.
-func (a *app) complain(err error) int {
+// printError prints an error, and returns its exit status.
+func (a *app) printError(err error) int {
 	exit, ok := errors.AsType[*exitError](err)
 	if !ok {
 		exit = &exitError{statusOf(err), err}
@@ -125,8 +125,9 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	}
 }
 
-// family returns a command that only holds others. Cobra would take a misspelt one for a success.
-func family(use, short string, commands ...*cobra.Command) *cobra.Command {
+// parentCommand returns a command that only holds others. It has a RunE so that a misspelt
+// subcommand is an error, where cobra would otherwise print the help and succeed.
+func parentCommand(use, short string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 	cmd.AddCommand(commands...)
 	return cmd

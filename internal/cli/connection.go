@@ -14,7 +14,7 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
-// connection is the way to a server, which is opened when a command first needs it.
+// connection holds the flags that name a server, and a client that is made when a command first needs it.
 type connection struct {
 	server, token string
 	timeout       time.Duration
@@ -71,7 +71,7 @@ func (c *connection) close() {
 // api returns the service. Reading a ref has opened the connection.
 func (a *app) api() pb.RegistryServiceClient { return a.connection.client.API() }
 
-// versionRef reads an argument that names a branch or a version, and gets ready to ask about it.
+// versionRef reads an argument that names a branch or a version, and opens the connection.
 func (a *app) versionRef(argument string) (client.Ref, error) {
 	ref, err := client.ParseRef(argument)
 	if err != nil {
@@ -108,7 +108,8 @@ func (a *app) streamName(argument string) (string, error) {
 
 // branchAndFile reads the arguments REF [FILE]. The file is nil if there is none.
 func (a *app) branchAndFile(args []string) (ref client.Ref, file *schemaFile, err error) {
-	if ref, err = a.branchRef(args[0]); err == nil && len(args) > 1 {
+	ref, err = a.branchRef(args[0])
+	if err == nil && len(args) > 1 {
 		file, err = a.readSchema(args[1])
 	}
 	return ref, file, err

@@ -54,7 +54,7 @@ func (a *app) convert(path string, options convert.Options, target document.Form
 	}
 	s, findings := convert.Import(content, options)
 	if s == nil && a.format == jsonOutput {
-		return a.verdict(name, "", name, &pb.CheckSchemaResponse{Findings: wire.Findings(findings)})
+		return a.printVerdict(name, "", name, &pb.CheckSchemaResponse{Findings: wire.Findings(findings)})
 	}
 	// Findings go to standard error, because standard output is for the schema alone.
 	if s == nil {
@@ -66,7 +66,8 @@ func (a *app) convert(path string, options convert.Options, target document.Form
 	if err != nil {
 		return err
 	}
-	if findings = append(findings, losses...); a.format == jsonOutput {
+	findings = append(findings, losses...)
+	if a.format == jsonOutput {
 		a.stdout.Message(&pb.ExportSchemaResponse{Text: string(converted), Findings: wire.Findings(findings)})
 		return nil
 	}

@@ -20,7 +20,8 @@ const (
 	exitFailed  = 3 // anything else
 )
 
-// exitError is an error with its exit status. With no cause, all has been said already.
+// exitError is an error with its exit status. The cause is nil if the command has
+// already printed why it failed.
 type exitError struct {
 	status int
 	cause  error
@@ -44,7 +45,8 @@ func usagef(format string, args ...any) error {
 
 // statusOf returns the exit status for an error, which may be a server's.
 func statusOf(err error) int {
-	if _, refused := errors.AsType[*client.RefusedError](err); refused || errors.Is(err, backup.ErrDamaged) || errors.Is(err, store.ErrNotEmpty) {
+	_, refused := errors.AsType[*client.RefusedError](err)
+	if refused || errors.Is(err, backup.ErrDamaged) || errors.Is(err, store.ErrNotEmpty) {
 		return exitRefused
 	}
 	if errors.Is(err, store.ErrLocation) || errors.Is(err, daemon.ErrExposed) {

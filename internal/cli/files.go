@@ -95,7 +95,7 @@ func (a *app) inspect(path string) (*schemaFile, error) {
 func (a *app) readSchema(path string) (*schemaFile, error) {
 	file, err := a.inspect(path)
 	if err == nil && file.Schema == nil {
-		return nil, a.validity(file)
+		return nil, a.printValidity(file)
 	}
 	return file, err
 }

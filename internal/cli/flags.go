@@ -15,7 +15,7 @@ import (
 
 const variableAnnotation = "variable"
 
-// configures gives each named flag a REGISTRY_* variable.
+// configures lets each named flag be set by a REGISTRY_* environment variable.
 func configures(flags *pflag.FlagSet, names ...string) {
 	for _, name := range names {
 		variable := "REGISTRY_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))

@@ -31,7 +31,7 @@ func (a *app) getCommand() *cobra.Command {
 					return err
 				}
 				reply, err := a.api().GetSchema(cmd.Context(), &pb.GetSchemaRequest{SchemaId: id, AsJson: asJSON})
-				return a.got(reply, reply.GetSchemaJson(), err)
+				return a.printSchema(reply, reply.GetSchemaJson(), err)
 			}
 			ref, err := a.versionRef(args[0])
 			if err != nil {
@@ -40,7 +40,7 @@ func (a *app) getCommand() *cobra.Command {
 			reply, err := a.api().GetVersion(cmd.Context(), &pb.GetVersionRequest{
 				Stream: ref.Stream, Branch: ref.Branch, Number: ref.Number, AllowStale: stale, AsJson: asJSON,
 			})
-			return a.got(reply, reply.GetVersion().GetSchemaJson(), err)
+			return a.printSchema(reply, reply.GetVersion().GetSchemaJson(), err)
 		},
 	}
 	cmd.Flags().Int32Var(&id, "id", 0, "get the schema with the id `N`")
@@ -48,7 +48,7 @@ func (a *app) getCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) got(reply proto.Message, schemaJSON string, err error) error {
+func (a *app) printSchema(reply proto.Message, schemaJSON string, err error) error {
 	switch {
 	case err != nil:
 		return err

@@ -26,7 +26,7 @@ valid, how many move to another partition, and how many resolved rows appear, va
 			if partitions < 1 {
 				return usagef("--partitions must be the topic's number of partitions")
 			}
-			before, after, standIn, err := a.sides(cmd.Context(), args[0], args[1])
+			before, after, standIn, err := a.readSides(cmd.Context(), args[0], args[1])
 			if err != nil {
 				return err
 			}
@@ -41,7 +41,7 @@ valid, how many move to another partition, and how many resolved rows appear, va
 			if count.Records == 0 {
 				return &exitError{exitRefused, fmt.Errorf("%s holds no records, so it shows nothing about the change", count.File)}
 			}
-			a.impact(study.Report(), partitions, standIn)
+			a.printImpact(study.Report(), partitions, standIn)
 			if !count.Allowed {
 				return &exitError{exitRefused, fmt.Errorf("left out %s that %s itself does not allow", text.Count(count.Invalid, "record"), args[0])}
 			}
@@ -53,8 +53,9 @@ valid, how many move to another partition, and how many resolved rows appear, va
 	return cmd
 }
 
-// sides reads the two schemas. A file's key schema has no id yet, so it may need a stand-in.
-func (a *app) sides(ctx context.Context, oldArgument, newArgument string) (before, after impact.Side, standIn bool, err error) {
+// readSides reads the two schemas. A file's key schema has no id yet, so one is made up if
+// the two keys differ. standIn reports that, as the partitions of framed keys are then an estimate.
+func (a *app) readSides(ctx context.Context, oldArgument, newArgument string) (before, after impact.Side, standIn bool, err error) {
 	old, err := a.versionAt(ctx, oldArgument)
 	if err != nil {
 		return before, after, false, err
@@ -63,7 +64,8 @@ func (a *app) sides(ctx context.Context, oldArgument, newArgument string) (befor
 	if err != nil {
 		return before, after, false, err
 	}
-	before, after = impact.Side{Schema: old.Schema, KeySchemaID: old.KeySchemaID}, impact.Side{Schema: next.Schema, KeySchemaID: next.KeySchemaID}
+	before = impact.Side{Schema: old.Schema, KeySchemaID: old.KeySchemaID}
+	after = impact.Side{Schema: next.Schema, KeySchemaID: next.KeySchemaID}
 	if old.Schema.KeySchema().Equal(next.Schema.KeySchema()) {
 		after.KeySchemaID = before.KeySchemaID
 		return before, after, false, nil
@@ -73,7 +75,7 @@ func (a *app) sides(ctx context.Context, oldArgument, newArgument string) (befor
 	return before, after, old.SchemaID == 0 || next.SchemaID == 0, nil
 }
 
-func (a *app) impact(report impact.Report, partitions int32, standIn bool) {
+func (a *app) printImpact(report impact.Report, partitions int32, standIn bool) {
 	if a.format == jsonOutput {
 		a.stdout.JSON(struct {
 			impact.Report

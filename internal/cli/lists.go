@@ -20,19 +20,22 @@ const pageSize = 1000
 // collect follows a list through its pages, up to limit items unless that is 0.
 func collect[Item any](limit uint, page func(token string) (items []Item, next string, err error)) ([]Item, error) {
 	var all []Item
-	for token := ""; ; {
+	token := ""
+	for {
 		items, next, err := page(token)
-		if all = append(all, items...); limit > 0 && uint(len(all)) >= limit {
+		all = append(all, items...)
+		if limit > 0 && uint(len(all)) >= limit {
 			return all[:limit], nil
 		}
-		if token = next; token == "" || err != nil {
+		if next == "" || err != nil {
 			return all, err
 		}
+		token = next
 	}
 }
 
-// list prints a table under its header, or a line that says there is nothing.
-func list[Item any](a *app, items []Item, nothing, header string, row func(Item) []string) {
+// printList prints a table under its header, or a line that says there is nothing.
+func printList[Item any](a *app, items []Item, nothing, header string, row func(Item) []string) {
 	if len(items) == 0 {
 		a.stderr.Line(output.Faint, "%s", nothing)
 		return
@@ -44,7 +47,7 @@ func list[Item any](a *app, items []Item, nothing, header string, row func(Item)
 	a.stdout.Table(strings.Fields(header), rows)
 }
 
-func when(t *timestamppb.Timestamp) string { return t.AsTime().Format(time.RFC3339) }
+func formatTime(t *timestamppb.Timestamp) string { return t.AsTime().Format(time.RFC3339) }
 
 func (a *app) listCommand() *cobra.Command {
 	req := &pb.ListStreamsRequest{PageSize: pageSize}
@@ -64,7 +67,7 @@ func (a *app) listCommand() *cobra.Command {
 				return reply.GetStreams(), reply.GetNextPageToken(), err
 			})
 			if err == nil {
-				a.streams(&pb.ListStreamsResponse{Streams: streams}, streams...)
+				a.printStreams(&pb.ListStreamsResponse{Streams: streams}, streams...)
 			}
 			return err
 		},
@@ -112,9 +115,9 @@ func (a *app) logCommand() *cobra.Command {
 				a.stdout.Message(&pb.ListVersionsResponse{Versions: versions})
 				return nil
 			}
-			list(a, versions, "no versions", "VERSION EPOCH SCHEMA TIME AUTHOR CHANGE", func(v *pb.Version) []string {
+			printList(a, versions, "no versions", "VERSION EPOCH SCHEMA TIME AUTHOR CHANGE", func(v *pb.Version) []string {
 				return []string{
-					fmt.Sprint(v.GetNumber()), fmt.Sprint(v.GetEpoch()), fmt.Sprint(v.GetSchemaId()), when(v.GetCreateTime()), v.GetAuthor(), story(v.GetOrigin(), v),
+					fmt.Sprint(v.GetNumber()), fmt.Sprint(v.GetEpoch()), fmt.Sprint(v.GetSchemaId()), formatTime(v.GetCreateTime()), v.GetAuthor(), describeEvent(v.GetOrigin(), v),
 				}
 			})
 			return nil
@@ -124,8 +127,8 @@ func (a *app) logCommand() *cobra.Command {
 	return cmd
 }
 
-// story says in a line what an event did, and why.
-func story(kind pb.EventKind, note interface {
+// describeEvent says in a line what an event did, and why.
+func describeEvent(kind pb.EventKind, note interface {
 	GetMessage() string
 	GetReason() string
 	GetAcknowledged() []string
@@ -170,7 +173,7 @@ func (a *app) eventsCommand() *cobra.Command {
 				a.stdout.Message(&pb.ListEventsResponse{Events: events})
 				return nil
 			}
-			list(a, events, "no events", "TIME REF AUTHOR CHANGE", eventRow)
+			printList(a, events, "no events", "TIME REF AUTHOR CHANGE", eventRow)
 			return nil
 		},
 	}
@@ -181,9 +184,9 @@ func (a *app) eventsCommand() *cobra.Command {
 func eventRow(e *pb.Event) []string {
 	ref := branchOf(e)
 	ref.Number = e.GetVersionNumber()
-	change := story(e.GetKind(), e)
+	change := describeEvent(e.GetKind(), e)
 	if e.GetReplayRequired() {
 		change = "[replay] " + change
 	}
-	return []string{when(e.GetCreateTime()), ref.String(), e.GetAuthor(), change}
+	return []string{formatTime(e.GetCreateTime()), ref.String(), e.GetAuthor(), change}
 }

@@ -50,7 +50,8 @@ func (a *app) merge(ctx context.Context, req *pb.MergeBranchRequest) error {
 		return err
 	}
 	source, head := check.GetSource(), check.GetTarget()
-	from, into := text.Ref(source.GetStream(), source.GetBranch(), source.GetNumber()), branchOf(head)
+	from := text.Ref(source.GetStream(), source.GetBranch(), source.GetNumber())
+	into := branchOf(head)
 	if len(req.GetAcknowledge()) > 0 {
 		req.ExpectedVersion = cmp.Or(req.GetExpectedVersion(), head.GetNumber())
 	} else if !check.GetAllowed() {
@@ -59,7 +60,7 @@ func (a *app) merge(ctx context.Context, req *pb.MergeBranchRequest) error {
 			return errRefused
 		}
 		a.stdout.Line(output.Bold, "%s: merging %s is refused against version %d", into, from, head.GetNumber())
-		a.details("", check)
+		a.printDetails("", check)
 		a.suggestEpoch(check, fmt.Sprintf("merge %s --into %s --expected-version %d", from, into.Branch, head.GetNumber()))
 		return errRefused
 	}
@@ -71,13 +72,14 @@ func (a *app) merge(ctx context.Context, req *pb.MergeBranchRequest) error {
 	req.SourceVersion = source.GetNumber()
 	reply, err := a.api().MergeBranch(ctx, req)
 	if err != nil {
-		return a.refusal(err, into.String(), nil)
+		return a.printRefusal(err, into.String(), nil)
 	}
 	if a.format == jsonOutput {
 		a.stdout.Message(reply)
 		return nil
 	}
-	made, outcome := reply.GetVersion(), "merged"
+	made := reply.GetVersion()
+	outcome := "merged"
 	if req.GetValidateOnly() {
 		outcome = "would merge"
 	}
@@ -90,10 +92,12 @@ func (a *app) merge(ctx context.Context, req *pb.MergeBranchRequest) error {
 	default:
 		a.stdout.Line(output.Plain, "%s: %s %s as version %d", into, outcome, from, made.GetNumber())
 	}
-	check.Allowed, check.Findings, check.OmittedFindings = true, reply.GetFindings(), reply.GetOmittedFindings()
-	if made.GetNumber() != head.GetNumber()+1 { // a colleague came between, so these were other changes
+	check.Allowed = true
+	check.Findings = reply.GetFindings()
+	check.OmittedFindings = reply.GetOmittedFindings()
+	if made.GetNumber() != head.GetNumber()+1 { // the target moved after the check, so its changes are out of date
 		check.Changes, check.OmittedChanges = nil, 0
 	}
-	a.details("", check)
+	a.printDetails("", check)
 	return nil
 }

@@ -18,7 +18,7 @@ import (
 )
 
 func (a *app) recordsCommand() *cobra.Command {
-	return family("records", "Validate records, resolve CDC, and measure what a change would do to them",
+	return parentCommand("records", "Validate records, resolve CDC, and measure what a change would do to them",
 		a.recordsValidateCommand(), a.recordsResolveCommand(), a.recordsImpactCommand())
 }
 
@@ -47,7 +47,7 @@ func (a *app) recordsValidateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.result(count, "%s: %s, %d invalid", count.File, text.Count(count.Records, "record"), count.Invalid)
+			a.printResult(count, "%s: %s, %d invalid", count.File, text.Count(count.Records, "record"), count.Invalid)
 			return refusedUnless(count.Allowed)
 		},
 	}
@@ -100,7 +100,7 @@ type recordCount struct {
 	Invalid int    `json:"invalid"`
 }
 
-// eachRecord streams a file to take, and prints the faults of each record that take refuses.
+// eachRecord calls take with each record of a file, and prints the faults of those that it refuses.
 func (a *app) eachRecord(ctx context.Context, path string, faults *output.Printer, take func(line int, rec []byte) error) (recordCount, error) {
 	file, name, err := a.open(path)
 	if err != nil {
@@ -115,19 +115,21 @@ func (a *app) eachRecord(ctx context.Context, path string, faults *output.Printe
 	defer bar.Clear()
 
 	count := recordCount{File: name}
-	err = jsonl.Each(readerFunc(func(p []byte) (int, error) {
+	// read moves the bar, and stops early if the command is interrupted or cannot print.
+	read := func(p []byte) (int, error) {
 		if err := errors.Join(ctx.Err(), faults.Err()); err != nil {
 			return 0, err
 		}
 		n, err := file.Read(p)
 		bar.Add(int64(n))
 		return n, err
-	}), record.MaxBytes, func(line int, rec []byte) {
+	}
+	err = jsonl.Each(readerFunc(read), record.MaxBytes, func(line int, rec []byte) {
 		count.Records++
 		if invalid, ok := errors.AsType[*record.InvalidError](take(line, rec)); ok {
 			count.Invalid++
 			bar.Clear()
-			a.recordFaults(faults, name, line, invalid.Findings)
+			a.printRecordFaults(faults, name, line, invalid.Findings)
 		}
 	})
 	if errors.Is(err, jsonl.ErrLayout) {
@@ -141,7 +143,7 @@ type readerFunc func([]byte) (int, error)
 
 func (r readerFunc) Read(p []byte) (int, error) { return r(p) }
 
-func (a *app) recordFaults(out *output.Printer, file string, line int, findings schema.Findings) {
+func (a *app) printRecordFaults(out *output.Printer, file string, line int, findings schema.Findings) {
 	for i := range findings {
 		findings[i].Line, findings[i].Column = int32(line), 1
 	}

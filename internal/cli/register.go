@@ -23,10 +23,12 @@ func (a *app) registerCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			req.Stream, req.Branch, req.Body = ref.Stream, ref.Branch, &pb.RegisterSchemaRequest_Schema{Schema: file.Schema.Proto()}
+			req.Stream = ref.Stream
+			req.Branch = ref.Branch
+			req.Body = &pb.RegisterSchemaRequest_Schema{Schema: file.Schema.Proto()}
 			reply, err := a.api().RegisterSchema(cmd.Context(), &req)
 			if err == nil {
-				a.registered(reply, file)
+				a.printRegistered(reply, file)
 				return nil
 			}
 			if failure, ok := errors.AsType[*client.Error](err); ok && failure.Reason == "STREAM_NOT_FOUND" && !req.GetAllowMissing() {
@@ -35,10 +37,10 @@ func (a *app) registerCommand() *cobra.Command {
 			if _, refused := errors.AsType[*client.RefusedError](err); refused {
 				// A check has the changes too, and all the findings.
 				if full, err := a.check(cmd.Context(), ref, file, req.GetAllowMissing(), req.GetAllowRemoval()); err == nil && !full.GetAllowed() {
-					return a.checked(ref, file, full)
+					return a.printCheck(ref, file, full)
 				}
 			}
-			return a.refusal(err, ref.String(), file)
+			return a.printRefusal(err, ref.String(), file)
 		},
 	}
 	cmd.Flags().BoolVar(&req.AllowMissing, "create", false, "create the stream if it never existed")
@@ -49,12 +51,12 @@ func (a *app) registerCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) registered(reply *pb.RegisterSchemaResponse, file *schemaFile) {
+func (a *app) printRegistered(reply *pb.RegisterSchemaResponse, file *schemaFile) {
 	v, outcome := reply.GetVersion(), "registered as"
 	if !reply.GetCreated() {
 		outcome = "already"
 	}
-	a.done(reply, file, "%s: %s version %d (schema id %d)", branchOf(v), outcome, v.GetNumber(), v.GetSchemaId())
+	a.printReply(reply, file, "%s: %s version %d (schema id %d)", branchOf(v), outcome, v.GetNumber(), v.GetSchemaId())
 }
 
 func branchOf(v interface {

@@ -14,10 +14,13 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
-// findingsOf prints a reply's findings. Only a check's can be errors: any other call has passed.
-func (a *app) findingsOf(file string, reply findingsReply) {
+// printFindings prints a reply's findings. GitHub annotations are errors only for a check that
+// was refused, because any other reply means that the call succeeded.
+func (a *app) printFindings(file string, reply findingsReply) {
 	findings := wire.FromFindings(reply.GetFindings())
-	if check, isCheck := reply.(checkReply); a.format == githubOutput && (!isCheck || check.GetAllowed()) {
+	check, isCheck := reply.(checkReply)
+	passed := !isCheck || check.GetAllowed()
+	if a.format == githubOutput && passed {
 		for i := range findings {
 			findings[i].Severity = schema.Warning
 		}
@@ -25,8 +28,8 @@ func (a *app) findingsOf(file string, reply findingsReply) {
 	a.stdout.Findings(file, findings, reply.GetOmittedFindings())
 }
 
-// verdict prints the answer to a check of a file, and returns [errRefused] for a refusal.
-func (a *app) verdict(subject, against, file string, reply *pb.CheckSchemaResponse) error {
+// printVerdict prints the answer to a check of a file, and returns [errRefused] for a refusal.
+func (a *app) printVerdict(subject, against, file string, reply *pb.CheckSchemaResponse) error {
 	switch {
 	case a.format == jsonOutput:
 		a.stdout.Message(reply, output.Member{Name: "file", Value: file})
@@ -42,7 +45,7 @@ func (a *app) verdict(subject, against, file string, reply *pb.CheckSchemaRespon
 	default:
 		a.stdout.Line(output.Bold, "%s: allowed against %s", subject, against)
 	}
-	a.details(file, reply)
+	a.printDetails(file, reply)
 	return refusedUnless(reply.GetAllowed())
 }
 
@@ -61,18 +64,18 @@ type checkReply interface {
 	GetOmittedChanges() int32
 }
 
-// details prints a check's changes and findings.
-func (a *app) details(file string, reply checkReply) {
+// printDetails prints a check's changes and findings.
+func (a *app) printDetails(file string, reply checkReply) {
 	if len(reply.GetChanges()) > 0 {
 		a.stdout.Blank()
 		a.stdout.Changes(reply.GetChanges(), reply.GetOmittedChanges())
 	}
-	a.findingsOf(file, reply)
+	a.printFindings(file, reply)
 }
 
-// done prints a call's reply: as JSON, or as a line and any findings, which concern file if that
+// printReply prints a call's reply: as JSON, or as a line and any findings, which concern file if that
 // is not nil.
-func (a *app) done(reply proto.Message, file *schemaFile, format string, args ...any) {
+func (a *app) printReply(reply proto.Message, file *schemaFile, format string, args ...any) {
 	found, hasFindings := reply.(findingsReply)
 	if hasFindings {
 		file.locate(found.GetFindings())
@@ -83,12 +86,12 @@ func (a *app) done(reply proto.Message, file *schemaFile, format string, args ..
 	}
 	a.stdout.Line(output.Plain, format, args...)
 	if hasFindings {
-		a.findingsOf(file.path(), found)
+		a.printFindings(file.path(), found)
 	}
 }
 
-// refusal prints the findings that an error carries. It returns any other error as it is.
-func (a *app) refusal(err error, subject string, file *schemaFile) error {
+// printRefusal prints the findings that an error carries. It returns any other error as it is.
+func (a *app) printRefusal(err error, subject string, file *schemaFile) error {
 	refused, ok := errors.AsType[*client.RefusedError](err)
 	if !ok {
 		return err
@@ -97,7 +100,7 @@ func (a *app) refusal(err error, subject string, file *schemaFile) error {
 		Findings: wire.Findings(refused.Findings), OmittedFindings: refused.Omitted, Branch: refused.Branch, HeadVersion: refused.HeadVersion,
 	}
 	file.locate(reply.GetFindings())
-	return a.verdict(subject, fmt.Sprintf("version %d of %s", refused.HeadVersion, refused.Branch), file.path(), reply)
+	return a.printVerdict(subject, fmt.Sprintf("version %d of %s", refused.HeadVersion, refused.Branch), file.path(), reply)
 }
 
 // suggestEpoch prints the command that would let a check's gated findings through, if it has any.
@@ -123,13 +126,13 @@ func refusedUnless(allowed bool) error {
 	return errRefused
 }
 
-// validity prints whether a file is a valid schema, and returns [errRefused] if it is not.
-func (a *app) validity(file *schemaFile) error {
-	return a.verdict(file.name, "", file.name, &pb.CheckSchemaResponse{Allowed: file.Schema != nil, Findings: wire.Findings(file.Findings)})
+// printValidity prints whether a file is a valid schema, and returns [errRefused] if it is not.
+func (a *app) printValidity(file *schemaFile) error {
+	return a.printVerdict(file.name, "", file.name, &pb.CheckSchemaResponse{Allowed: file.Schema != nil, Findings: wire.Findings(file.Findings)})
 }
 
-// result prints the outcome of a command that has no reply: as JSON, or as a line.
-func (a *app) result(value any, format string, args ...any) {
+// printResult prints the outcome of a command that has no reply: as JSON, or as a line.
+func (a *app) printResult(value any, format string, args ...any) {
 	if a.format == jsonOutput {
 		a.stdout.JSON(value)
 	} else {

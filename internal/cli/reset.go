@@ -46,7 +46,8 @@ GATED rule.`,
 			if err != nil {
 				return err
 			}
-			ask := !yes && !req.GetValidateOnly() && a.format == textOutput && !a.stdinTaken && a.stdout.IsTerminal() && term.IsTerminal(int(a.stdin.Fd()))
+			interactive := a.format == textOutput && !a.stdinTaken && a.stdout.IsTerminal() && term.IsTerminal(int(a.stdin.Fd()))
+			ask := interactive && !yes && !req.GetValidateOnly()
 			return a.reset(cmd.Context(), ref, file, &req, ask)
 		},
 	}
@@ -72,14 +73,16 @@ func (a *app) reset(ctx context.Context, ref client.Ref, file *schemaFile, req *
 	req.Stream, req.Branch, req.ExpectedVersion = ref.Stream, ref.Branch, head
 	command := "reset " + ref.String()
 	if file != nil {
-		req.Body, command = &pb.ResetBranchRequest_Schema{Schema: file.Schema.Proto()}, command+" "+file.argument()
+		req.Body = &pb.ResetBranchRequest_Schema{Schema: file.Schema.Proto()}
+		command = command + " " + file.argument()
 	} else if req.GetFromParent() {
 		command += " --from-parent"
 	}
 
 	gated := gatedRules(check)
-	if !ask && slices.ContainsFunc(gated, func(rule string) bool { return !slices.Contains(req.GetAcknowledge(), rule) }) {
-		err := a.verdict(ref.String(), fmt.Sprint("version ", head), file.path(), check)
+	unacknowledged := slices.ContainsFunc(gated, func(rule string) bool { return !slices.Contains(req.GetAcknowledge(), rule) })
+	if !ask && unacknowledged {
+		err := a.printVerdict(ref.String(), fmt.Sprint("version ", head), file.path(), check)
 		a.suggestEpoch(check, fmt.Sprintf("%s --expected-version %d", command, head))
 		return err
 	}
@@ -91,8 +94,8 @@ func (a *app) reset(ctx context.Context, ref client.Ref, file *schemaFile, req *
 	}
 	if a.format != jsonOutput {
 		a.stdout.Line(output.Bold, "%s: a reset from version %d", ref, head)
-		check.Allowed = true // by what is acknowledged
-		a.details(file.path(), check)
+		check.Allowed = true // the gated findings are acknowledged, or about to be
+		a.printDetails(file.path(), check)
 		a.stdout.Blank()
 	}
 	if ask {
@@ -102,21 +105,21 @@ func (a *app) reset(ctx context.Context, ref client.Ref, file *schemaFile, req *
 	}
 	reply, err := a.api().ResetBranch(ctx, req)
 	if err != nil {
-		return a.refusal(err, ref.String(), file)
+		return a.printRefusal(err, ref.String(), file)
 	}
 	if a.format != jsonOutput {
-		reply.Findings, reply.OmittedFindings = nil, 0 // they stand above
+		reply.Findings, reply.OmittedFindings = nil, 0 // they were printed above
 	}
 	outcome := "starts"
 	if req.GetValidateOnly() {
 		outcome = "would start"
 	}
-	a.done(reply, file, "%s: version %d %s epoch %d", ref, reply.GetVersion().GetNumber(), outcome, reply.GetVersion().GetEpoch())
+	a.printReply(reply, file, "%s: version %d %s epoch %d", ref, reply.GetVersion().GetNumber(), outcome, reply.GetVersion().GetEpoch())
 	return nil
 }
 
-// previewReset returns the changes and findings that a reset would have, and binds req to the
-// parent's version that they are for.
+// previewReset returns the changes and findings that a reset would have, and makes req expect the
+// version of the parent that they were computed for.
 func (a *app) previewReset(ctx context.Context, ref client.Ref, file *schemaFile, req *pb.ResetBranchRequest) (*pb.CheckSchemaResponse, error) {
 	if file == nil {
 		origin := ref
@@ -125,7 +128,7 @@ func (a *app) previewReset(ctx context.Context, ref client.Ref, file *schemaFile
 			if err != nil {
 				return nil, err
 			}
-			origin.Branch = branch.GetBranch().GetParent() // with none, the reset itself says so
+			origin.Branch = branch.GetBranch().GetParent() // if there is no parent, the server refuses the reset
 		}
 		version, err := a.connection.client.Version(ctx, origin)
 		if err != nil {
@@ -146,7 +149,7 @@ func (a *app) previewReset(ctx context.Context, ref client.Ref, file *schemaFile
 // confirmReset asks the person at the terminal, and completes the request from the answers.
 func (a *app) confirmReset(ctx context.Context, req *pb.ResetBranchRequest, gated []string) error {
 	answers := bufio.NewScanner(a.stdin)
-	// A read from a terminal cannot be called off, so it is left behind if ctx ends.
+	// A read from a terminal cannot be cancelled, so its goroutine is abandoned if ctx ends.
 	ask := func(question string) string {
 		a.stderr.Prompt(question)
 		answer := make(chan string, 1)
@@ -166,7 +169,8 @@ func (a *app) confirmReset(ctx context.Context, req *pb.ResetBranchRequest, gate
 		return declined
 	}
 	if req.GetReason() == "" {
-		if req.Reason = ask("Reason: "); req.GetReason() == "" {
+		req.Reason = ask("Reason: ")
+		if req.GetReason() == "" {
 			return declined
 		}
 	}

@@ -15,13 +15,13 @@ import (
 )
 
 func (a *app) streamCommand() *cobra.Command {
-	cmd := family("stream", "Create, show, change, delete and undelete streams",
+	cmd := parentCommand("stream", "Create, show, change, delete and undelete streams",
 		a.streamCreateCommand(), a.streamShowCommand(), a.streamSetCommand(), a.streamDeleteCommand(), a.streamUndeleteCommand())
 	cmd.SuggestFor = []string{"create", "delete", "undelete"}
 	return cmd
 }
 
-// onStream completes a command whose only argument is a stream.
+// onStream makes cmd take a stream as its only argument, and call run with it.
 func (a *app) onStream(cmd *cobra.Command, run func(ctx context.Context, stream string) error) *cobra.Command {
 	cmd.Args, cmd.ValidArgsFunction = arguments(1, 1), a.completeRef
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -34,14 +34,14 @@ func (a *app) onStream(cmd *cobra.Command, run func(ctx context.Context, stream 
 	return cmd
 }
 
-// streams prints a reply that holds streams.
-func (a *app) streams(reply proto.Message, streams ...*pb.Stream) {
+// printStreams prints a reply that holds streams.
+func (a *app) printStreams(reply proto.Message, streams ...*pb.Stream) {
 	if a.format == jsonOutput {
 		a.stdout.Message(reply)
 		return
 	}
-	list(a, streams, "no streams", "STREAM DEFAULT UPDATED LABELS DESCRIPTION", func(s *pb.Stream) []string {
-		return []string{markDeleted(s.GetName(), s.GetDeleteTime() != nil), s.GetDefaultBranch(), when(s.GetUpdateTime()), describeLabels(s.GetLabels()), s.GetDescription()}
+	printList(a, streams, "no streams", "STREAM DEFAULT UPDATED LABELS DESCRIPTION", func(s *pb.Stream) []string {
+		return []string{markDeleted(s.GetName(), s.GetDeleteTime() != nil), s.GetDefaultBranch(), formatTime(s.GetUpdateTime()), describeLabels(s.GetLabels()), s.GetDescription()}
 	})
 }
 
@@ -67,10 +67,13 @@ func (a *app) streamCreateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			req.Stream, req.Branch, req.Mode, req.Body = ref.Stream, ref.Branch, wire.Mode(mode), &pb.CreateStreamRequest_Schema{Schema: file.Schema.Proto()}
+			req.Stream = ref.Stream
+			req.Branch = ref.Branch
+			req.Mode = wire.Mode(mode)
+			req.Body = &pb.CreateStreamRequest_Schema{Schema: file.Schema.Proto()}
 			reply, err := a.api().CreateStream(cmd.Context(), &req)
 			if err == nil {
-				a.done(reply, file, "%s: created (schema id %d)", branchOf(reply.GetVersion()), reply.GetVersion().GetSchemaId())
+				a.printReply(reply, file, "%s: created (schema id %d)", branchOf(reply.GetVersion()), reply.GetVersion().GetSchemaId())
 			}
 			return err
 		},
@@ -87,7 +90,7 @@ func (a *app) streamShowCommand() *cobra.Command {
 		func(ctx context.Context, stream string) error {
 			reply, err := a.api().GetStream(ctx, &pb.GetStreamRequest{Stream: stream, ShowDeleted: true})
 			if err == nil {
-				a.streams(reply, reply.GetStream())
+				a.printStreams(reply, reply.GetStream())
 			}
 			return err
 		})
@@ -117,7 +120,7 @@ func (a *app) streamSetCommand() *cobra.Command {
 		}
 		reply, err := a.api().UpdateStream(ctx, req)
 		if err == nil {
-			a.streams(reply, reply.GetStream())
+			a.printStreams(reply, reply.GetStream())
 		}
 		return err
 	})
@@ -130,7 +133,7 @@ func (a *app) streamDeleteCommand() *cobra.Command {
 	return a.onStream(cmd, func(ctx context.Context, stream string) error {
 		reply, err := a.api().DeleteStream(ctx, &pb.DeleteStreamRequest{Stream: stream, Reason: reason})
 		if err == nil {
-			a.done(reply, nil, "%s: deleted; to undo: registry stream undelete %[1]s", stream)
+			a.printReply(reply, nil, "%s: deleted; to undo: registry stream undelete %[1]s", stream)
 		}
 		return err
 	})
@@ -143,7 +146,7 @@ func (a *app) streamUndeleteCommand() *cobra.Command {
 	return a.onStream(cmd, func(ctx context.Context, stream string) error {
 		reply, err := a.api().UndeleteStream(ctx, &pb.UndeleteStreamRequest{Stream: stream, Reason: reason})
 		if err == nil {
-			a.done(reply, nil, "%s: undeleted", stream)
+			a.printReply(reply, nil, "%s: undeleted", stream)
 		}
 		return err
 	})

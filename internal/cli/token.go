@@ -28,7 +28,7 @@ The roles are reader, writer and admin. In a pattern, * stands for any run of ch
 			if err != nil {
 				return &exitError{exitUsage, err}
 			}
-			a.result(map[string]string{"name": args[0], "token": token}, "%s", token)
+			a.printResult(map[string]string{"name": args[0], "token": token}, "%s", token)
 			return nil
 		},
 	}
@@ -36,5 +36,5 @@ The roles are reader, writer and admin. In a pattern, * stands for any run of ch
 	create.Flags().StringArrayVar(&grants, "grant", nil, "a `GRANT`; with no @BRANCHES it covers all branches")
 	configures(create.Flags(), "auth")
 	create.MarkFlagsOneRequired("grant")
-	return family("token", "Make tokens for callers", create)
+	return parentCommand("token", "Make tokens for callers", create)
 }

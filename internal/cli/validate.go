@@ -17,10 +17,10 @@ func (a *app) validateCommand() *cobra.Command {
 			for _, path := range paths {
 				file, err := a.inspect(path)
 				if err == nil {
-					err = a.validity(file)
+					err = a.printValidity(file)
 				}
 				if err != nil {
-					worst = max(worst, a.complain(err))
+					worst = max(worst, a.printError(err))
 				}
 			}
 			if worst > 0 {
