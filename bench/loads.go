@@ -29,13 +29,16 @@ type workload struct {
 	name string
 	// on prepares one round on a system.
 	on func(ctx context.Context, s *system, round int) (load, error)
-	// bare says that the bare server is the limit. Otherwise pgbench on so many rows is, if any.
+	// bare compares the load with the bare gRPC server.
 	bare bool
+	// rows, unless it is 0, compares the load with pgbench updating this many rows.
 	rows int
-	// scales says that it also runs with 10,000 streams, and once that the peer is too slow for rounds.
-	scales, once bool
-	// alone says that every system runs it once, since a second round would start with more data.
-	alone bool
+	// scales also runs the load on the registry with 10,000 streams.
+	scales bool
+	// peerOnce gives the peer only one round, because it is too slow for more.
+	peerOnce bool
+	// allOnce gives every system only one round, because a second would start with more data.
+	allOnce bool
 }
 
 func everyClient(call func(ctx context.Context, s *system, n int) error) func(context.Context, *system, int) (load, error) {
@@ -44,7 +47,8 @@ func everyClient(call func(ctx context.Context, s *system, n int) error) func(co
 	}
 }
 
-// onNewStream registers so many versions on a stream of its own, sets a mode, and times more.
+// onNewStream prepares a round on a new stream: it registers the given number of versions and sets the
+// mode. The timed calls then register further versions.
 func onNewStream(name string, width, versions int, mode compat.Mode, timed load) func(context.Context, *system, int) (load, error) {
 	return func(ctx context.Context, s *system, round int) (load, error) {
 		stream := fmt.Sprint(name, round)
@@ -85,9 +89,9 @@ func workloads() []workload {
 		})},
 		{name: "register, one stream", rows: 1, on: onNewStream("hot", usualWidth, 1, compat.Backward, load{clients: clients})},
 		{name: "register after 10 versions", on: onNewStream("young", usualWidth, 10, compat.BackwardTransitive, load{clients: 1, calls: 9})},
-		{name: "register after 1,000 versions", once: true, on: onNewStream("old", usualWidth, 1000, compat.BackwardTransitive, load{clients: 1, calls: 9})},
-		{name: "register 5,000 fields", once: true, on: onNewStream("wide", greatWidth, 1, compat.Backward, load{clients: 1, calls: 9})},
-		{name: "register 5,000 fields, 16 clients", alone: true, on: func(ctx context.Context, s *system, _ int) (load, error) {
+		{name: "register after 1,000 versions", peerOnce: true, on: onNewStream("old", usualWidth, 1000, compat.BackwardTransitive, load{clients: 1, calls: 9})},
+		{name: "register 5,000 fields", peerOnce: true, on: onNewStream("wide", greatWidth, 1, compat.Backward, load{clients: 1, calls: 9})},
+		{name: "register 5,000 fields, 16 clients", allOnce: true, on: func(ctx context.Context, s *system, _ int) (load, error) {
 			if s.restart != nil { // so that the peak is this load's, and not the cache that the others filled
 				if err := s.restart(ctx); err != nil {
 					return load{}, err
@@ -145,16 +149,19 @@ func run(ctx context.Context, o options) (err error) {
 	return report(results, o.json)
 }
 
-// measure takes the systems in turn, round after round, so that the machine's moods hit them alike.
+// measure takes the systems in turn, round after round, so that noise affects them equally.
 func (l *lab) measure(ctx context.Context, w workload, systems map[string]*system) (results []result, err error) {
 	order, rounds := []string{ours, large, limit, peer}, map[string][]result{}
 	for round := range l.rounds {
 		for _, name := range order {
 			var r result
-			switch s := systems[name]; {
+			s := systems[name]
+			applies := s != nil && (name != limit || w.bare) && (name != large || w.scales)
+			onlyOnce := w.allOnce || w.peerOnce && name == peer
+			switch {
 			case name == limit && w.rows > 0:
 				r, err = l.pgbench(ctx, w.rows)
-			case s == nil, name == limit && !w.bare, name == large && !w.scales, round > 0 && (w.alone || w.once && name == peer):
+			case !applies, round > 0 && onlyOnce:
 				continue
 			default:
 				var timed load

@@ -24,7 +24,7 @@ type options struct {
 
 func main() {
 	if role := os.Getenv(roleVariable); role != "" {
-		os.Exit(play(role))
+		os.Exit(runAsServer(role))
 	}
 	o := options{only: regexp.MustCompile("")}
 	flag.DurationVar(&o.duration, "duration", time.Second, "how long one round of a load runs")

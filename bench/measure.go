@@ -23,7 +23,7 @@ type result struct {
 	Failed int `json:"failed,omitzero"`
 }
 
-// A load is what some clients do. It ends after so many calls or, if that is 0, after a time.
+// A load is what some clients do. It ends after its number of calls or, if that is 0, its duration.
 type load struct {
 	clients, calls int
 	duration       time.Duration
@@ -38,7 +38,7 @@ func (l load) run(ctx context.Context, server *process) (result, error) {
 		all      []time.Duration
 		failures []error
 	)
-	server.peakMB()
+	server.takePeakMB() // forget any earlier peak
 	cpu, began := server.cpu(), time.Now()
 	for client := range l.clients {
 		group.Go(func() {
@@ -59,7 +59,8 @@ func (l load) run(ctx context.Context, server *process) (result, error) {
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			all, failures = append(all, took...), append(failures, failed...)
+			all = append(all, took...)
+			failures = append(failures, failed...)
 		})
 	}
 	group.Wait()
@@ -77,7 +78,7 @@ func (l load) run(ctx context.Context, server *process) (result, error) {
 	}
 	return result{
 		PerSecond: float64(len(all)) / elapsed.Seconds(), P50: milliseconds(50), P99: milliseconds(99),
-		CPU: perCall, PeakMB: server.peakMB(), Failed: len(failures),
+		CPU: perCall, PeakMB: server.takePeakMB(), Failed: len(failures),
 	}, nil
 }
 
@@ -87,7 +88,8 @@ func median(rounds []result) result {
 	middle := rounds[len(rounds)/2]
 	middle.Failed = 0
 	for _, round := range rounds {
-		middle.PeakMB, middle.Failed = max(middle.PeakMB, round.PeakMB), middle.Failed+round.Failed
+		middle.PeakMB = max(middle.PeakMB, round.PeakMB)
+		middle.Failed += round.Failed
 	}
 	return middle
 }

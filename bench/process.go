@@ -24,7 +24,7 @@ const (
 	profileVariable = "BENCH_PROFILE"
 )
 
-func play(role string) int {
+func runAsServer(role string) int {
 	if role == "bare" {
 		fmt.Fprintln(os.Stderr, serveBare(os.Args[1], os.Args[2]))
 		return 1
@@ -101,8 +101,8 @@ func (p *process) cpu() time.Duration {
 	return time.Duration(user+system) * tick
 }
 
-// peakMB returns the most resident memory since it was last asked, and starts counting again.
-func (p *process) peakMB() float64 {
+// takePeakMB returns the most resident memory since it was last asked, and starts counting again.
+func (p *process) takePeakMB() float64 {
 	if p == nil {
 		return 0
 	}

@@ -124,7 +124,7 @@ func (l *lab) newRegistry(ctx context.Context, name string, streams int, profile
 	s.process.stop()
 	began := time.Now()
 	err = s.restart(ctx)
-	return s, result{Load: "start", System: name, P50: time.Since(began).Seconds() * 1e3, PeakMB: s.process.peakMB()}, err
+	return s, result{Load: "start", System: name, P50: time.Since(began).Seconds() * 1e3, PeakMB: s.process.takePeakMB()}, err
 }
 
 // newBare starts a server that gives every call the reply that a registry gives for a head.
@@ -163,7 +163,7 @@ func (l *lab) newPeer(ctx context.Context) (s *system, err error) {
 	return s, s.seed(ctx)
 }
 
-// pgbench is the limit for writes: one INSERT and one UPDATE, of one of so many rows, a transaction.
+// pgbench is the limit for writes: each transaction inserts a row, and updates one out of rows.
 func (l *lab) pgbench(ctx context.Context, rows int) (result, error) {
 	if err := dbtest.Exec(ctx, l.cluster.URL(), `
 		CREATE TABLE IF NOT EXISTS log (id bigserial PRIMARY KEY, head integer);

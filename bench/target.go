@@ -66,7 +66,8 @@ func (m *memo) of(width int, encode func([]schema.Field) []byte) []byte {
 
 const serviceName = "streamschema.v1.RegistryService"
 
-// rawCodec sends a message or bytes, and keeps what it gets only if it is given somewhere to.
+// rawCodec sends a message or raw bytes. It never decodes what it receives: it copies that into a
+// *[]byte, and otherwise drops it.
 type rawCodec struct{}
 
 func (rawCodec) Name() string { return "proto" }
@@ -116,7 +117,8 @@ func (g *grpcTarget) register(ctx context.Context, d draft) error {
 func (g *grpcTarget) check(ctx context.Context, d draft) error {
 	var reply []byte
 	err := g.call(ctx, "CheckSchema", &pb.CheckSchemaRequest{Stream: d.stream, Body: &pb.CheckSchemaRequest_Schema{Schema: g.message(d)}, AllowRemoval: true}, &reply)
-	if allowed := []byte{1 << 3, 1}; err == nil && !bytes.HasPrefix(reply, allowed) {
+	allowed := []byte{1 << 3, 1} // the encoding of field 1 set to true
+	if err == nil && !bytes.HasPrefix(reply, allowed) {
 		return errors.New("the check refused the change")
 	}
 	return err
