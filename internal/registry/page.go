@@ -29,8 +29,25 @@ type List[T any] struct {
 	Next  string
 }
 
-type listFilter interface {
-	StreamFilter | BranchFilter | VersionFilter | eventQuery
+// A listFilter's seal goes into its list's tokens, so that one is good for that list alone. A token
+// passes between the servers of two releases during an upgrade, so a seal never changes. A new
+// filter adds to it only when it is set.
+type listFilter interface{ seal() string }
+
+func (f StreamFilter) seal() string {
+	return fmt.Sprintf("registry.StreamFilter{Prefix:%q, Labels:%#v, Search:%q, ShowDeleted:%t}", f.Prefix, f.Labels, f.Search, f.ShowDeleted)
+}
+
+func (f BranchFilter) seal() string {
+	return fmt.Sprintf("registry.BranchFilter{Stream:%q, Prefix:%q, ShowDeleted:%t}", f.Stream, f.Prefix, f.ShowDeleted)
+}
+
+func (f VersionFilter) seal() string {
+	return fmt.Sprintf("registry.VersionFilter{Stream:%q, Branch:%q, Epoch:%d, NewestFirst:%t}", f.Stream, f.Branch, f.Epoch, f.NewestFirst)
+}
+
+func (q eventQuery) seal() string {
+	return fmt.Sprintf("registry.eventQuery{EventFilter:registry.EventFilter{Stream:%q, Branch:%q}, newestFirst:%t}", q.Stream, q.Branch, q.newestFirst)
 }
 
 // A pager fills a page. A token holds the key of the first item that did not fit, so that items
@@ -40,12 +57,12 @@ type pager[T any] struct {
 	// from is the key to start at; it is empty for the first page.
 	from        string
 	size, bytes int
-	// filter is sealed into tokens, so that one is good for its own list alone.
+	// filter is the filter's seal.
 	filter string
 }
 
-func newPager[T any, F listFilter](page Page, filter F) (*pager[T], error) {
-	p := &pager[T]{size: min(int(page.Size), maxPageSize), filter: fmt.Sprintf("%#v", filter)}
+func newPager[T any](page Page, filter listFilter) (*pager[T], error) {
+	p := &pager[T]{size: min(int(page.Size), maxPageSize), filter: filter.seal()}
 	if p.size == 0 {
 		p.size = defaultPageSize
 	}
