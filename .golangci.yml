@@ -35,7 +35,7 @@ linters:
             - github.com/streamschema/registry/internal/text
         pure:
           list-mode: lax
-          files: ["**/internal/compat/**", "**/internal/convert/**", "**/internal/model/**", "**/internal/auth/**", "**/internal/wire/**", "!$test"]
+          files: ["**/internal/compat/**", "**/internal/convert/**", "**/internal/model/**", "**/internal/auth/**", "**/internal/load/**", "**/internal/wire/**", "!$test"]
           deny: [{pkg: github.com/streamschema/registry/internal, desc: imports point inward}]
           allow:
             - github.com/streamschema/registry/internal/text
@@ -63,6 +63,7 @@ linters:
           allow:
             - github.com/streamschema/registry/internal/compat
             - github.com/streamschema/registry/internal/model
+            - github.com/streamschema/registry/internal/load
             - github.com/streamschema/registry/internal/store
         registry:
           list-mode: lax
@@ -74,6 +75,7 @@ linters:
             - github.com/streamschema/registry/internal/convert
             - github.com/streamschema/registry/internal/model
             - github.com/streamschema/registry/internal/auth
+            - github.com/streamschema/registry/internal/load
             - github.com/streamschema/registry/internal/store
             - github.com/streamschema/registry/internal/feed
         api:
@@ -86,6 +88,7 @@ linters:
             - github.com/streamschema/registry/internal/convert
             - github.com/streamschema/registry/internal/model
             - github.com/streamschema/registry/internal/auth
+            - github.com/streamschema/registry/internal/load
             - github.com/streamschema/registry/internal/wire
             - github.com/streamschema/registry/internal/registry
             - github.com/streamschema/registry/internal/api
