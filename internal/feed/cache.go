@@ -8,6 +8,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"github.com/streamschema/registry/internal/load"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/schema"
@@ -51,6 +52,14 @@ func (c *cachedSchema) schema() (*model.Schema, error) {
 	return &c.Schema, c.parseErr
 }
 
+// use returns the schema once the call has room to parse it and work on it.
+func (c *cachedSchema) use(ctx context.Context) (*model.Schema, error) {
+	if err := load.UseSchema(ctx, len(c.Canonical)); err != nil {
+		return nil, err
+	}
+	return c.schema()
+}
+
 const entryOverhead = 256
 
 // weight is about the bytes that a schema takes once it is parsed.
@@ -67,19 +76,19 @@ func newSchemaCache(s *store.Store, budget uint64) *schemaCache {
 }
 
 // get returns a version's schema. With keep, one that was not in the main cache is put there.
-func (c *schemaCache) get(ctx context.Context, version *model.Version, keep bool) (*model.Schema, error) {
+func (c *schemaCache) get(ctx context.Context, version *model.Version, keep bool) (*cachedSchema, error) {
 	if s, ok := c.cache.GetIfPresent(version.Fingerprint); ok {
 		c.hits.Add(1)
-		return s.schema()
+		return s, nil
 	}
 	body, err := c.body(ctx, version)
 	if err != nil {
 		return nil, explainMissing(err)
 	}
 	if keep {
-		return c.add(body).schema()
+		return c.add(body), nil
 	}
-	return newCachedSchema(body).schema()
+	return newCachedSchema(body), nil
 }
 
 // body finds a schema that the main cache lacks.
@@ -116,8 +125,8 @@ func (c *schemaCache) supersede(fingerprint schema.Fingerprint) {
 	}
 }
 
-// load fetches schemas by id, and caches them.
-func (c *schemaCache) load(ctx context.Context, ids ...int32) ([]*cachedSchema, error) {
+// fetch reads schemas by id, and caches them.
+func (c *schemaCache) fetch(ctx context.Context, ids ...int32) ([]*cachedSchema, error) {
 	bodies, err := c.store.Schemas(ctx, ids...)
 	schemas := make([]*cachedSchema, len(bodies))
 	for i, body := range bodies {

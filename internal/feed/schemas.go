@@ -10,7 +10,11 @@ import (
 
 // Schema returns a version's schema.
 func (v *View) Schema(ctx context.Context, version *model.Version) (*model.Schema, error) {
-	return v.feed.schemas.get(ctx, version, true)
+	cached, err := v.feed.schemas.get(ctx, version, true)
+	if err != nil {
+		return nil, err
+	}
+	return cached.use(ctx)
 }
 
 // LoadUncached returns the schema of one of a branch's versions, for a walk over its history. Only
@@ -20,7 +24,11 @@ func (v *View) LoadUncached(ctx context.Context, branch *model.Branch, number in
 	if err != nil {
 		return nil, err
 	}
-	s, err := v.feed.schemas.get(ctx, version, version == branch.Head)
+	cached, err := v.feed.schemas.get(ctx, version, version == branch.Head)
+	if err != nil {
+		return nil, err
+	}
+	s, err := cached.schema()
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +41,7 @@ func (v *View) SchemaByID(ctx context.Context, id int32) (*model.Schema, error) 
 		return v.Schema(ctx, &model.Version{SchemaID: id, Fingerprint: fingerprint})
 	}
 	v.feed.schemas.misses.Add(1)
-	loaded, err := v.feed.schemas.load(ctx, id)
+	loaded, err := v.feed.schemas.fetch(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +49,7 @@ func (v *View) SchemaByID(ctx context.Context, id int32) (*model.Schema, error) 
 	if _, err := v.feed.Sync(ctx); err == nil {
 		v.fingerprints.Set(id, loaded[0].Fingerprint)
 	}
-	return loaded[0].schema()
+	return loaded[0].use(ctx)
 }
 
 // warm caches the schemas and key schemas of streams' heads, until they would fill the cache.
@@ -65,7 +73,7 @@ func (v *View) warm(ctx context.Context, streams []*model.Stream) error {
 	slices.Sort(ids)
 	var total uint64
 	for chunk := range slices.Chunk(slices.Compact(ids), perRoundTrip) {
-		loaded, err := v.feed.schemas.load(ctx, chunk...)
+		loaded, err := v.feed.schemas.fetch(ctx, chunk...)
 		for i, s := range loaded {
 			v.fingerprints.Set(chunk[i], s.Fingerprint)
 			total += uint64(weight(s.Canonical))

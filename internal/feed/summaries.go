@@ -45,6 +45,9 @@ func (v *View) EpochAdmits(ctx context.Context, branch *model.Branch, candidate 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for ; s.next <= branch.Head.Number; s.next++ {
+		if err := ctx.Err(); err != nil {
+			return false, err
+		}
 		version, err := v.LoadUncached(ctx, branch, s.next)
 		if err != nil {
 			return false, err

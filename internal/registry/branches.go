@@ -148,8 +148,12 @@ func (r *Registry) SetMode(ctx context.Context, caller *auth.Caller, stream, nam
 		if err != nil {
 			return nil, err
 		}
+		head, err := s.version(ctx, branch, 0)
+		if err != nil {
+			return nil, err
+		}
 		result := &UpdatedBranch{Branch: branch}
-		if err := s.withHistory(ctx, branch, func(h compat.History) { result.Findings = compat.Audit(h, mode) }); err != nil {
+		if err := s.withHistory(ctx, head, func(h compat.History) { result.Findings = compat.Audit(h, mode) }); err != nil {
 			return nil, err
 		}
 		if mode != branch.Mode {

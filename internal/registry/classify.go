@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/load"
 	"github.com/streamschema/registry/internal/store"
 )
 
@@ -23,6 +24,8 @@ func Classify(err error) *Error {
 	switch {
 	case errors.Is(err, auth.ErrUnknownToken):
 		return errorf(Unauthenticated, "UNAUTHENTICATED", `the token is missing or not known; send it as "authorization: Bearer TOKEN", or with --token`)
+	case errors.Is(err, load.ErrBusy):
+		return errorf(Unavailable, "SERVER_BUSY", "the server is busy, and dropped this call before doing any of it; try again shortly")
 	case errors.Is(err, store.ErrUnavailable):
 		return errorf(Unavailable, "DATABASE_UNAVAILABLE", "the registry cannot reach its database; try again shortly (a write may or may not have been stored)")
 	case errors.Is(err, context.DeadlineExceeded):

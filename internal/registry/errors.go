@@ -59,6 +59,12 @@ func Invalid(field, format string, args ...any) error {
 	return &Error{Code: InvalidArgument, Reason: "INVALID_ARGUMENT", Field: field, Message: field + " " + fmt.Sprintf(format, args...)}
 }
 
+// TooLarge returns the error for a request that holds more than any valid schema, and so is not decoded.
+func TooLarge(message string) error {
+	finding := schema.Finding{Rule: "LIMIT_EXCEEDED", Severity: schema.Invalid, Message: message, Hint: "check that this is a schema and not data"}
+	return &RefusedError{Verdict: Verdict{Findings: schema.Findings{finding}}}
+}
+
 func denied(caller *auth.Caller, role auth.Role, on Ref) error {
 	return errorf(Denied, "PERMISSION_DENIED", "%s needs the %s role on %s", text.Quote(caller.Name), role, on)
 }

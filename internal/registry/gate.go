@@ -34,17 +34,19 @@ type move struct {
 // judge checks a schema against a branch's head and history.
 func (s *scope) judge(ctx context.Context, branch *model.Branch, candidate *schema.Schema, allowRemoval bool) (Verdict, error) {
 	verdict := Verdict{Against: refOf(branch.Head)}
-	var (
-		admitted bool
-		err      error
-	)
+	// This comes first so that the call has room for the head before it waits for the summary.
+	head, err := s.version(ctx, branch, 0)
+	if err != nil {
+		return verdict, err
+	}
+	admitted := false
 	// Even a lone head is summarized, since its model is let go once it is superseded.
 	if branch.Mode.Transitive() {
 		if admitted, err = s.view.EpochAdmits(ctx, branch, candidate); err != nil {
 			return verdict, err
 		}
 	}
-	err = s.withHistory(ctx, branch, func(history compat.History) {
+	err = s.withHistory(ctx, head, func(history compat.History) {
 		if admitted {
 			history.Earlier = nil
 		}
@@ -54,11 +56,8 @@ func (s *scope) judge(ctx context.Context, branch *model.Branch, candidate *sche
 }
 
 // withHistory calls fn with the current epoch's versions, which are loaded as fn reads them.
-func (s *scope) withHistory(ctx context.Context, branch *model.Branch, fn func(compat.History)) error {
-	head, err := s.version(ctx, branch, 0)
-	if err != nil {
-		return err
-	}
+func (s *scope) withHistory(ctx context.Context, head Version, fn func(compat.History)) (err error) {
+	branch := head.On
 	fn(compat.History{Head: head.forCompat(), Earlier: func(yield func(compat.Version) bool) {
 		for number := branch.Head.Number - 1; number >= branch.EpochStart; number-- {
 			if err = ctx.Err(); err != nil {

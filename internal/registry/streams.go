@@ -124,6 +124,9 @@ func (r *Registry) Streams(ctx context.Context, caller *auth.Caller, filter Stre
 	names, word := view.Names(), strings.ToLower(filter.Search)
 	start, _ := slices.BinarySearch(names, max(p.from, filter.Prefix))
 	for _, name := range names[start:] {
+		if err := ctx.Err(); err != nil {
+			return p.List, err
+		}
 		stream := view.Stream(name)
 		if !filter.admits(stream) || !caller.CanSomewhereIn(auth.Reader, name) {
 			continue

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/load"
 	"github.com/streamschema/registry/internal/model"
 )
 
@@ -81,6 +82,7 @@ type attempt struct {
 // attempt decides and commits once. This process's writers to one stream take turns, since all
 // but one of them would only conflict.
 func (r *Registry) attempt(ctx context.Context, caller *auth.Caller, stream string, decide func(*scope) error) (attempt, error) {
+	load.ReleaseSchemas(ctx) // which an earlier attempt may hold, and the writer ahead may need
 	leave, err := r.queues.enter(ctx, stream)
 	if err != nil {
 		return attempt{}, err
