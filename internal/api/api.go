@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/load"
 	"github.com/streamschema/registry/internal/registry"
 )
 
@@ -15,6 +16,7 @@ import (
 type Backend struct {
 	Registry      *registry.Registry
 	Authenticator auth.Authenticator
+	Limiter       *load.Limiter
 	Log           *slog.Logger
 }
 

@@ -24,6 +24,7 @@ import (
 	"github.com/streamschema/registry/internal/daemon/metrics"
 	"github.com/streamschema/registry/internal/daemon/traces"
 	"github.com/streamschema/registry/internal/feed"
+	"github.com/streamschema/registry/internal/load"
 	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/store"
 )
@@ -91,7 +92,7 @@ func Open(ctx context.Context, config Config) (_ *Daemon, err error) {
 		return nil, err
 	}
 
-	backend := api.Backend{Registry: registry.New(d.store, d.feed), Authenticator: auth.Authenticator{Tokens: d.tokens}, Log: d.log}
+	backend := api.Backend{Registry: registry.New(d.store, d.feed), Authenticator: auth.Authenticator{Tokens: d.tokens}, Limiter: load.NewLimiter(), Log: d.log}
 	measures := metrics.New(d.store, d.feed)
 	d.health = newReadiness(d.feed)
 	d.grpc = grpcapi.New(grpcapi.Config{

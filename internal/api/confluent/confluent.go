@@ -54,6 +54,7 @@ type service struct{ api.Backend }
 // A request is an authenticated HTTP request.
 type request struct {
 	*http.Request
+	writer http.ResponseWriter
 	caller *auth.Caller
 }
 
@@ -85,7 +86,7 @@ func New(backend api.Backend) http.Handler {
 		}
 		return struct{}{}, errorf(codeNoRoute, "HTTP 404 Not Found")
 	}))
-	return mux
+	return backend.Limit(mux)
 }
 
 func constant[T any](value T) func(request) (T, error) {
@@ -107,7 +108,7 @@ func handle[T any](a *service, route func(request) (T, error)) http.HandlerFunc 
 		var reply T
 		caller, err := a.Authenticator.Authenticate(r.Context(), tokenOf(r))
 		if err == nil {
-			reply, err = route(request{r, caller})
+			reply, err = route(request{r, w, caller})
 		}
 		if err == nil {
 			_ = json.MarshalWrite(w, reply) // it fails only if the client has gone

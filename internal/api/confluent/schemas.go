@@ -3,14 +3,15 @@ package confluent
 import (
 	"bytes"
 	"errors"
-	"io"
 	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/streamschema/registry/internal/api"
 	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/schema"
@@ -76,38 +77,66 @@ func (a *service) lookUp(r request) (entry, error) {
 	if err != nil {
 		return entry{}, err
 	}
+	posted, err := r.postedAvro()
+	if err != nil {
+		return entry{}, err
+	}
+	absent := errorf(codeNoSchema, "Schema not found in the current epoch of %q", s)
+	// Our Avro converts back to its schema, which says where to look. It must then be the same JSON.
+	candidate, _ := convert.Import(posted, convert.Options{Format: document.Avro})
+	if candidate == nil {
+		return entry{}, absent
+	}
+	found, err := a.currentWith(r, s, branch, candidate)
+	if err == nil && !sameJSON(jsontext.Value(found.Schema), posted) {
+		return entry{}, absent
+	}
+	return found, err
+}
+
+// postedAvro returns the schema in a request's body, which is empty if it is not Avro.
+func (r request) postedAvro() (jsontext.Value, error) {
+	body, err := api.ReadBody(r.writer, r.Request, document.MaxBytes)
+	if err != nil && !registry.HasCode(err, registry.InvalidArgument) {
+		return nil, err
+	}
 	var posted struct {
 		Schema     string `json:"schema"`
 		SchemaType string `json:"schemaType"`
 	}
-	if err := json.UnmarshalRead(io.LimitReader(r.Body, document.MaxBytes), &posted); err != nil {
-		return entry{}, errorf(codeInvalidSchema, `The body must be JSON of up to 16 MiB, with the schema as a string under "schema"`)
+	if err != nil || json.Unmarshal(body, &posted) != nil {
+		return nil, errorf(codeInvalidSchema, `The body must be JSON of up to 16 MiB, with the schema as a string under "schema"`)
 	}
-	absent := errorf(codeNoSchema, "Schema not found in the current epoch of %q", s)
 	if posted.SchemaType != "" && posted.SchemaType != "AVRO" {
-		return entry{}, absent
+		return nil, nil
 	}
-	want := jsontext.Value(posted.Schema)
-	if want.Canonicalize() != nil {
-		return entry{}, errorf(codeInvalidSchema, "Invalid schema: it is not JSON")
+	avro := jsontext.Value(posted.Schema)
+	if avro.Compact(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false)) != nil {
+		return nil, errorf(codeInvalidSchema, "Invalid schema: it is not JSON")
 	}
-	// Our Avro converts back to its schema, which says where to look. It must then be the same JSON.
-	candidate, _ := convert.Import(want, convert.Options{Format: document.Avro})
-	if candidate == nil {
-		return entry{}, absent
-	}
-	var found entry
+	return avro, nil
+}
+
+// currentWith returns the entry of the current epoch that may have a schema, or an empty one.
+func (a *service) currentWith(r request, s subject, branch *model.Branch, candidate *schema.Schema) (entry, error) {
 	if s.key {
-		found, err = a.keyVersion(r, s, branch, 0)
-	} else if version, findErr := a.Registry.FindInEpoch(r.Context(), r.caller, s.Stream, s.Branch, candidate); version != nil {
-		found = entry{s.String(), version.SchemaID, version.Number, avroOf(candidate)}
-	} else {
-		err = findErr
+		return a.keyVersion(r, s, branch, 0)
 	}
-	if got := jsontext.Value(found.Schema); err == nil && (got.Canonicalize() != nil || !bytes.Equal(got, want)) {
-		return entry{}, absent
+	version, err := a.Registry.FindInEpoch(r.Context(), r.caller, s.Stream, s.Branch, candidate)
+	if version == nil {
+		return entry{}, err
 	}
-	return found, err
+	return entry{s.String(), version.SchemaID, version.Number, avroOf(candidate)}, nil
+}
+
+// sameJSON compares our text with a compact one that was posted. Sorting an object's members copies
+// all that they hold at every level, so a text that is too long to be ours is not sorted.
+func sameJSON(ours, posted jsontext.Value) bool {
+	const longestEscape = len(`\u0000`)
+	if len(posted) > longestEscape*len(ours) {
+		return false
+	}
+	return ours.Canonicalize() == nil && posted.Canonicalize() == nil && bytes.Equal(ours, posted)
 }
 
 // register succeeds only for a schema that is there already.

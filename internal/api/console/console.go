@@ -51,7 +51,7 @@ func New(backend api.Backend) http.Handler {
 	mux.Handle(Root, c.guard(func(http.ResponseWriter, request) error {
 		return &registry.Error{Code: registry.NotFound, Message: "there is no such page"}
 	}))
-	protected := http.NewCrossOriginProtection().Handler(mux)
+	protected := backend.Limit(http.NewCrossOriginProtection().Handler(mux))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", contentSecurityPolicy)
 		w.Header().Set("X-Content-Type-Options", "nosniff")

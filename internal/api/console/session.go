@@ -29,8 +29,8 @@ func setCookie(w http.ResponseWriter, r *http.Request, token string, maxAge int)
 }
 
 func (c *site) signIn(w http.ResponseWriter, r *http.Request) {
-	r.Body = http.MaxBytesReader(w, r.Body, 64<<10)
-	token, next := strings.TrimSpace(r.PostFormValue("token")), r.PostFormValue("next")
+	form, _ := readForm(w, r, 16<<10) // one that cannot be read has no token
+	token, next := strings.TrimSpace(form.Get("token")), form.Get("next")
 	if !strings.HasPrefix(next, Root) || strings.ContainsAny(next, `\`) || strings.Contains(next, "/..") {
 		next = Root
 	}

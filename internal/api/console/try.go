@@ -1,11 +1,7 @@
 package console
 
 import (
-	"bytes"
-	"compress/flate"
-	"encoding/base64"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 
@@ -17,8 +13,9 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
-// longestDraft keeps a URL with a draft in it under what proxies take.
-const longestDraft = 6000
+// longestShown bounds the draft that a page repeats, where escaping can make it five times longer.
+// The largest schema, as the editor shows it, is shorter.
+const longestShown = 5 << 20
 
 type tryPage struct {
 	Stream, Branch, Ref string
@@ -28,6 +25,8 @@ type tryPage struct {
 	// Checked is set once there is a draft, and Shareable if that is in the URL.
 	Checked, Shareable bool
 	Outcome            outcome
+	// Withheld is set if the draft is too large to be shown again.
+	Withheld bool
 	// Command would apply the draft. It is empty if none would.
 	Command string
 }
@@ -43,18 +42,18 @@ func (c *site) try(w http.ResponseWriter, r request) error {
 	}
 	switch draft := r.query("draft"); {
 	case r.Method == http.MethodPost:
-		r.Body = http.MaxBytesReader(w, r.Body, 3*document.MaxBytes) // a form writes most of JSON as %XX
-		if r.ParseForm() != nil {
-			return registry.Invalid("the schema", "is too large, or the form is damaged")
+		form, err := readForm(w, r.Request, 3*document.MaxBytes) // a form writes most of JSON as %XX
+		if err != nil {
+			return err
 		}
-		page.Text, page.AllowRemoval, page.Checked = r.PostFormValue("schema"), r.PostFormValue("removal") != "", true
-		if draft = pack(page.Text); len(draft) <= longestDraft {
-			http.Redirect(w, r.Request, link("try", "ref", page.Ref, "removal", r.PostFormValue("removal"), "draft", draft), http.StatusSeeOther)
+		page.Text, page.AllowRemoval, page.Checked = form.Get("schema"), form.Get("removal") != "", true
+		if packed, fits := pack(page.Text); fits {
+			http.Redirect(w, r.Request, link("try", "ref", page.Ref, "removal", form.Get("removal"), "draft", packed), http.StatusSeeOther)
 			return nil
 		}
 	case draft != "":
-		if page.Text, err = unpack(draft); err != nil {
-			return registry.Invalid("the link's draft", "is damaged; it may have been cut short")
+		if page.Text, err = unpack(r.Context(), draft); err != nil {
+			return err
 		}
 		page.Checked, page.Shareable = true, true
 	default:
@@ -72,6 +71,9 @@ func (c *site) try(w http.ResponseWriter, r request) error {
 			return err
 		}
 		page.Outcome, page.Command = outcomeOf(verdict.Findings, verdict.Changes), commandFor(page, verdict)
+		if len(page.Text) > longestShown {
+			page.Text, page.Withheld = "", true
+		}
 	}
 	show(c, w, r, http.StatusOK, "try", "Try a change to "+page.Ref, page)
 	return nil
@@ -108,18 +110,4 @@ func commandFor(page tryPage, verdict registry.Verdict) string {
 		return fmt.Sprintf("registry %s %s -- %s %s.json", verb, flags, page.Ref, page.Stream)
 	}
 	return fmt.Sprintf("registry %s %s %s.json \\\n  %s", verb, page.Ref, page.Stream, flags)
-}
-
-// pack makes a text fit a URL. Nothing here can fail, since all is in memory.
-func pack(draft string) string {
-	var packed bytes.Buffer
-	w, _ := flate.NewWriter(&packed, flate.DefaultCompression)
-	_, _ = io.WriteString(w, draft)
-	_ = w.Close()
-	return base64.RawURLEncoding.EncodeToString(packed.Bytes())
-}
-
-func unpack(packed string) (string, error) {
-	draft, err := io.ReadAll(io.LimitReader(flate.NewReader(base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(packed))), document.MaxBytes+1))
-	return string(draft), err
 }

@@ -10,10 +10,12 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/streamschema/registry/internal/load"
 	"github.com/streamschema/registry/internal/registry"
 )
 
@@ -23,13 +25,18 @@ var errDraining = &registry.Error{
 
 // The edge is what a call passes on its way to its handler, in this order:
 //
-//	observe, recoverPanic, admit      before the request is read; see [edge.enter]
-//	readmit, [Config.Options]' interceptors, mapErrors      once it has been
+//  1. observe, recoverPanic and admit, in [edge.enter]
+//  2. [readRequest], which waits until the server has room
+//  3. for a unary call, the interceptors readmit, those of [Config.Options], and mapErrors
 type edge struct {
 	Config
 	// draining ends when shutdown begins.
 	draining context.Context
+	// Open streams are counted apart, so that strangers cannot crowd watchers out.
+	watches, publicStreams *semaphore.Weighted
 }
+
+const maxWatches, maxPublicStreams = 20_000, 2_000
 
 // A handler is the rest of a call, whether that is unary or a stream.
 type handler func(context.Context) error
@@ -38,6 +45,8 @@ type handler func(context.Context) error
 // interceptors only after decoding, which can take fifty times the request's size: too much to
 // spend on a stranger.
 func (e *edge) enter(ctx context.Context, method string, rest handler) error {
+	ctx = e.Limiter.Begin(ctx)
+	defer load.Release(ctx)
 	if isPublic(method) {
 		return withStatus(rest(ctx))
 	}
@@ -93,9 +102,9 @@ func (e *edge) guard(service grpc.ServiceDesc) *grpc.ServiceDesc {
 }
 
 func (e *edge) guardUnary(method string, handle grpc.MethodHandler) grpc.MethodHandler {
-	return func(server any, ctx context.Context, receive func(any) error, interceptors grpc.UnaryServerInterceptor) (reply any, err error) {
-		read := func(req any) error { return readRequest(method, receive, req) }
+	return func(server any, ctx context.Context, _ func(any) error, interceptors grpc.UnaryServerInterceptor) (reply any, err error) {
 		err = e.enter(ctx, method, func(ctx context.Context) (err error) {
+			read := func(req any) error { return readRequest(ctx, method, true, req) }
 			reply, err = handle(server, ctx, read, interceptors)
 			return err
 		})
@@ -110,7 +119,15 @@ func (e *edge) guardStream(server any, stream grpc.ServerStream, info *grpc.Stre
 	defer cancel()
 	defer context.AfterFunc(e.draining, cancel)()
 	return e.enter(ctx, info.FullMethod, func(ctx context.Context) error {
-		err := handle(server, guardedStream{ServerStream: stream, ctx: ctx, method: info.FullMethod})
+		open := e.watches
+		if isPublic(info.FullMethod) {
+			open = e.publicStreams
+		}
+		if !open.TryAcquire(1) {
+			return load.ErrBusy
+		}
+		defer open.Release(1)
+		err := handle(server, guardedStream{ServerStream: stream, ctx: ctx, info: info})
 		if e.draining.Err() != nil {
 			return errDraining
 		}
@@ -121,12 +138,14 @@ func (e *edge) guardStream(server any, stream grpc.ServerStream, info *grpc.Stre
 // A guardedStream has the edge's context, and reads its requests as a unary call does.
 type guardedStream struct {
 	grpc.ServerStream
-	ctx    context.Context
-	method string
+	ctx  context.Context
+	info *grpc.StreamServerInfo
 }
 
 func (s guardedStream) Context() context.Context { return s.ctx }
 
+// RecvMsg keeps no share of the server's memory, since a stream may last for ever.
 func (s guardedStream) RecvMsg(req any) error {
-	return readRequest(s.method, s.ServerStream.RecvMsg, req)
+	defer load.Release(s.ctx)
+	return readRequest(s.ctx, s.info.FullMethod, !s.info.IsClientStream, req)
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/daemon/metrics"
 	"github.com/streamschema/registry/internal/feed"
+	"github.com/streamschema/registry/internal/load"
 	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
@@ -42,7 +43,7 @@ func startExtended(t *testing.T, options ...grpc.ServerOption) (*grpc.ClientConn
 	go f.Run(t.Context())
 
 	server := grpcapi.New(grpcapi.Config{
-		Backend: api.Backend{Registry: registry.New(s, f), Authenticator: auth.Authenticator{Tokens: must.Get(auth.OpenTokens(file))(t)}, Log: log},
+		Backend: api.Backend{Registry: registry.New(s, f), Authenticator: auth.Authenticator{Tokens: must.Get(auth.OpenTokens(file))(t)}, Limiter: load.NewLimiter(), Log: log},
 		Health:  health.NewServer(), Metrics: metrics.New(s, f), ReplyBytes: 1 << 20, Options: options,
 	})
 	grpc_testing.RegisterTestServiceServer(server, grpc_testing.UnimplementedTestServiceServer{})

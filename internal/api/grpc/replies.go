@@ -2,6 +2,7 @@ package grpcapi
 
 import (
 	"context"
+	"strings"
 	"sync"
 
 	"github.com/maypok86/otter/v2"
@@ -44,28 +45,49 @@ func newReplies(budget uint64) *replies {
 	return r
 }
 
-// cached returns the reply with a key, which is shared and must not be changed. All who miss at one
+// cached returns the reply with a key, which holds the schema s. It is shared and must not be changed. All who miss at one
 // time, as watchers do when a head moves, share one call of build.
-func cached[Reply proto.Message](ctx context.Context, r *replies, key replyKey, build func() Reply) (Reply, error) {
+func cached[Reply proto.Message](ctx context.Context, r *replies, key replyKey, s *schema.Schema, build func() Reply) (Reply, error) {
 	found, ok := r.cache.GetIfPresent(key)
 	var err error
 	if !ok {
 		found, err = r.cache.Get(ctx, key, otter.LoaderFunc[replyKey, cachedReply](func(context.Context, replyKey) (cachedReply, error) {
-			return r.keep(build())
+			return r.keep(build(), s)
 		}))
 	}
 	reply, _ := found.message.(Reply)
 	return reply, err
 }
 
-func (r *replies) keep(message proto.Message) (cachedReply, error) {
-	const entryOverhead, memoryPerWireByte = 800, 4
+func (r *replies) keep(message proto.Message, s *schema.Schema) (cachedReply, error) {
+	const entryOverhead, memoryPerWireByte, memoryPerMetadataValue = 800, 4, 200
 	marshalled, err := wire.Marshal(message)
 	if err != nil {
 		return cachedReply{}, err
 	}
 	r.marshalled.Store(message, marshalled)
-	return cachedReply{message, uint32(memoryPerWireByte*len(marshalled)) + entryOverhead}, nil
+	weight := entryOverhead + memoryPerWireByte*len(marshalled) + memoryPerMetadataValue*metadataValues(schema.FieldSchema{Type: schema.Struct{Fields: s.Fields}})
+	return cachedReply{message, uint32(weight)}, nil
+}
+
+// metadataValues estimates the values in all of a field's metadata. As messages, they take far more
+// memory than they do on the wire.
+func metadataValues(f schema.FieldSchema) (n int) {
+	if !f.Metadata.IsZero() {
+		json := f.Metadata.String()
+		n = strings.Count(json, ",") + strings.Count(json, "[") + 2*strings.Count(json, "{")
+	}
+	switch t := f.Type.(type) {
+	case schema.Struct:
+		for _, field := range t.Fields {
+			n += metadataValues(field.FieldSchema)
+		}
+	case schema.Array:
+		n += metadataValues(t.Items)
+	case schema.Map:
+		n += metadataValues(t.Key) + metadataValues(t.Value)
+	}
+	return n
 }
 
 // bytesOf returns a cached reply as it is sent.

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/schema"
 )
 
 func TestAReplyIsBuiltOnce(t *testing.T) {
@@ -18,7 +19,7 @@ func TestAReplyIsBuiltOnce(t *testing.T) {
 		var group sync.WaitGroup
 		allWaiting := make(chan struct{})
 		read := func() {
-			reply, err := cached(t.Context(), r, replyKey{}, func() *pb.GetSchemaResponse {
+			reply, err := cached(t.Context(), r, replyKey{}, &schema.Schema{}, func() *pb.GetSchemaResponse {
 				builds.Add(1)
 				<-allWaiting
 				return &pb.GetSchemaResponse{Fingerprint: "f"}

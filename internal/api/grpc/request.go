@@ -1,29 +1,62 @@
 package grpcapi
 
 import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/mem"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/streamschema/registry/internal/load"
 	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/text/document"
+	"github.com/streamschema/registry/internal/wire"
 )
 
-// readRequest fills in the message req from what gRPC receives.
-func readRequest(method string, receive func(any) error, req any) error {
-	var in incoming
-	in.message, _ = req.(proto.Message)
-	if err := receive(&in); err != nil {
-		return err
-	}
-	if in.fault != nil || isPublic(method) {
-		return in.fault
-	}
-	return refuseUnknownFields(in.message)
-}
+const (
+	// maxRequestBytes lets a text just over the limit in, to be refused by name and not by gRPC.
+	maxRequestBytes = document.MaxBytes + 1<<20
+	// maxPublicRequestBytes is for health checks and reflection, which anyone may call.
+	maxPublicRequestBytes = 16 << 10
+)
 
-// An incoming request keeps its fault to itself, since gRPC would call it an internal error.
-type incoming struct {
-	message proto.Message
-	fault   error
+// readRequest fills in req from a call's next message, once the server has room for that. With
+// only, the message must be the call's only one; without, the error at the end is [io.EOF].
+func readRequest(ctx context.Context, method string, only bool, req any) error {
+	stream, isFrames := grpc.ServerTransportStreamFromContext(ctx).(frames)
+	message, isMessage := req.(proto.Message)
+	if !isFrames || !isMessage {
+		return errors.New("gRPC's stream cannot be read, or the request is not protobuf")
+	}
+	sender := &sender{frames: stream, limit: maxRequestBytes, only: only}
+	if isPublic(method) {
+		sender.limit = maxPublicRequestBytes
+	}
+	request, err := load.Receive(ctx, sender)
+	switch {
+	case err != nil:
+		return err
+	case !sender.started && only:
+		return status.Error(codes.Internal, "the call has no request message")
+	case !sender.started:
+		return io.EOF
+	}
+	if err := wire.CheckSize(request, message.ProtoReflect().Descriptor()); err != nil {
+		return registry.TooLarge(err.Error())
+	}
+	if err := wire.Unmarshal(request, message); err != nil {
+		return registry.Invalid("request", "is not a %s: %v", proto.MessageName(message), err)
+	}
+	if isPublic(method) {
+		return nil
+	}
+	return refuseUnknownFields(message)
 }
 
 // refuseUnknownFields keeps a newer client's option, which may be a safeguard, from being ignored.
@@ -34,3 +67,85 @@ func refuseUnknownFields(m proto.Message) error {
 	}
 	return nil
 }
+
+// frames is what gRPC's own transport stream can do. Its RecvMsg takes in a whole message before
+// anyone can know the size, so nothing could bound the bytes of all calls together. gRPC does not
+// promise these methods: if an upgrade changes them, every test of a call fails.
+type frames interface {
+	ReadMessageHeader(header []byte) error
+	Read(n int) (mem.BufferSlice, error)
+	WriteStatus(*status.Status) error
+}
+
+// A sender is one message of a call, as a [load.Sender].
+type sender struct {
+	frames frames
+	limit  uint32
+	only   bool
+
+	// started is set once the message's header has been read. So many bytes are then left.
+	started bool
+	left    int
+}
+
+func (s *sender) Next(n int) ([]byte, error) {
+	if !s.started {
+		if err := s.readHeader(); err != nil {
+			return nil, err
+		}
+	}
+	if s.left == 0 {
+		return nil, s.end()
+	}
+	data, err := s.frames.Read(min(n, s.left))
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	if err != nil {
+		return nil, unreadable(err)
+	}
+	defer data.Free()
+	s.left -= data.Len()
+	return data.Materialize(), nil
+}
+
+// A message's header is a byte that says whether it is compressed, and its length.
+type header [5]byte
+
+func (s *sender) readHeader() error {
+	var h header
+	if err := s.frames.ReadMessageHeader(h[:]); err != nil {
+		return unreadable(err)
+	}
+	length := binary.BigEndian.Uint32(h[1:])
+	if h[0] != 0 {
+		return status.Error(codes.Unimplemented, "the server takes no compressed requests")
+	}
+	if length > s.limit {
+		return status.Errorf(codes.ResourceExhausted, "the request has %d bytes, and this call takes at most %d", length, s.limit)
+	}
+	s.started, s.left = true, int(length)
+	return nil
+}
+
+// end returns [io.EOF], unless a message follows that must not.
+func (s *sender) end() error {
+	if !s.only {
+		return io.EOF
+	}
+	var h header
+	if err := s.frames.ReadMessageHeader(h[:]); err != nil {
+		return unreadable(err)
+	}
+	return status.Error(codes.Internal, "the call has more than one request message")
+}
+
+// unreadable keeps a client's broken stream from counting as the registry's fault.
+func unreadable(err error) error {
+	if _, hasStatus := status.FromError(err); hasStatus || errors.Is(err, io.EOF) {
+		return err
+	}
+	return status.Errorf(codes.Internal, "the request cannot be read: %v", err)
+}
+
+func (s *sender) Abort() { _ = s.frames.WriteStatus(status.Convert(withStatus(load.ErrBusy))) }

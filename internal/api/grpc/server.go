@@ -6,6 +6,7 @@ import (
 	"net"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
@@ -15,11 +16,17 @@ import (
 	"github.com/streamschema/registry/internal/api"
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/registry"
-	"github.com/streamschema/registry/internal/text/document"
 )
 
-// maxRequestBytes lets a text just over the limit in, to be refused by name and not by gRPC.
-const maxRequestBytes = document.MaxBytes + 1<<20
+const (
+	// streamWindow is what a client may send of a request before the server asks for it. Left to
+	// itself, gRPC raises that to 16 MiB a call.
+	streamWindow     = 64 << 10
+	connectionWindow = 4 << 20
+	maxHeaderBytes   = 64 << 10
+	// handshakeTimeout is well under a shutdown's grace period, which waits for every handshake.
+	handshakeTimeout = 5 * time.Second
+)
 
 type service struct {
 	pb.UnimplementedRegistryServiceServer
@@ -45,6 +52,8 @@ type Config struct {
 	Metrics Metrics
 	// ReplyBytes bounds the replies that are kept to be sent again.
 	ReplyBytes uint64
+	// MaxConnectionAge, unless 0, is when a client is asked to connect again. Its open calls go on.
+	MaxConnectionAge time.Duration
 	// Options may add credentials, stats handlers and interceptors. An interceptor sees only
 	// admitted calls. Messages share their parts, so it must clone one before it changes it.
 	Options []grpc.ServerOption
@@ -61,13 +70,16 @@ type Server struct {
 // New returns a server.
 func New(config Config) *Server {
 	draining, endStreams := context.WithCancel(context.Background())
-	e := &edge{Config: config, draining: draining}
+	e := &edge{Config: config, draining: draining, watches: semaphore.NewWeighted(maxWatches), publicStreams: semaphore.NewWeighted(maxPublicStreams)}
 	replies := newReplies(config.ReplyBytes)
 	options := []grpc.ServerOption{
-		grpc.MaxRecvMsgSize(maxRequestBytes),
+		grpc.StaticStreamWindowSize(streamWindow),
+		grpc.StaticConnWindowSize(connectionWindow),
+		grpc.MaxHeaderListSize(maxHeaderBytes),
+		grpc.ConnectionTimeout(handshakeTimeout),
 		grpc.NumStreamWorkers(64), // whose stacks have grown already, as a new goroutine's must on each call
 		grpc.ForceServerCodecV2(newCodec(replies)),
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute}),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, MaxConnectionAge: config.MaxConnectionAge}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 		grpc.ChainStreamInterceptor(e.guardStream),
 		grpc.ChainUnaryInterceptor(e.readmit),

@@ -43,7 +43,7 @@ func (s *service) GetVersion(ctx context.Context, req *pb.GetVersionRequest) (*p
 	if err != nil {
 		return nil, err
 	}
-	return cached(ctx, s.replies, replyKey{version: version.Version, asJSON: req.GetAsJson()}, func() *pb.GetVersionResponse {
+	return cached(ctx, s.replies, replyKey{version: version.Version, asJSON: req.GetAsJson()}, version.Schema.Parsed, func() *pb.GetVersionResponse {
 		return &pb.GetVersionResponse{Version: fullVersion(version, req.GetAsJson())}
 	})
 }
@@ -75,7 +75,7 @@ func (s *service) GetSchema(ctx context.Context, req *pb.GetSchemaRequest) (*pb.
 	if err != nil {
 		return nil, err
 	}
-	return cached(ctx, s.replies, replyKey{fingerprint: found.Fingerprint, asJSON: req.GetAsJson()}, func() *pb.GetSchemaResponse {
+	return cached(ctx, s.replies, replyKey{fingerprint: found.Fingerprint, asJSON: req.GetAsJson()}, found.Parsed, func() *pb.GetSchemaResponse {
 		m := &pb.GetSchemaResponse{Fingerprint: found.Fingerprint.String()}
 		if req.GetAsJson() {
 			m.Body = &pb.GetSchemaResponse_SchemaJson{SchemaJson: string(found.Canonical)}
