@@ -38,8 +38,8 @@ const (
 	// FirstLevel is what the first release knows.
 	FirstLevel Level = iota
 
-	// KnownLevel is what this release knows.
-	KnownLevel = FirstLevel
+	// KnownLevel is what this release knows: the last of those above.
+	KnownLevel Level = iota - 1
 )
 
 // Require raises the stream's level, unless it is that high already.

@@ -19,7 +19,8 @@ func upsertStream(s *model.Stream) statement {
 		ON CONFLICT (name) DO UPDATE SET
 			description = excluded.description, labels = excluded.labels, update_time = excluded.update_time,
 			delete_time = excluded.delete_time, revision = excluded.revision, event_id = excluded.event_id,
-			level = excluded.level, writer_level = excluded.writer_level, writer_revision = excluded.writer_revision`,
+			level = CASE WHEN excluded.level > streams.level THEN excluded.level ELSE streams.level END,
+			writer_level = excluded.writer_level, writer_revision = excluded.writer_revision`,
 		s.Name, s.Description, string(labels), s.DefaultBranch,
 		s.CreateTime.UnixMicro(), s.UpdateTime.UnixMicro(), optionalMicros(s.DeleteTime), s.Position.Revision, s.Position.EventID,
 		int32(s.Level), int32(model.KnownLevel))

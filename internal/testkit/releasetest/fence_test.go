@@ -106,10 +106,11 @@ func TestThisReleaseCannotWriteToAStreamThatALaterOneFenced(t *testing.T) {
 		}
 		server.Stop()
 
-		// The database refuses it too, should the server not.
+		// The database refuses it too, even if the writer has not seen the stream's level.
 		s := must.Get(store.Open(t.Context(), location))(t)
 		defer s.Close()
 		for _, stream := range must.Get(s.Since(t.Context(), model.Position{}, 1))(t).Streams {
+			stream.Level = model.FirstLevel
 			_, err := s.Commit(t.Context(), store.NewMutation(stream, model.StreamUpdated, "", model.Note{}))
 			if refused := err != nil; refused != (stream.Name == "orders") {
 				t.Errorf("a commit to %s: %v", stream.Name, err)
