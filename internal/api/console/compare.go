@@ -60,7 +60,9 @@ func (c *site) compare(w http.ResponseWriter, r request) error {
 	if a.Stream == b.Stream && a.Branch == b.Branch && b.Number == a.Number+1 {
 		page.Made = b.Version
 	} else if a.Number == a.On.Head.Number && !a.On.Deleted() {
-		if err := c.askTheGate(r, &page, a, b); err != nil {
+		if err := c.askTheGate(r, &page, a, b); registry.HasCode(err, registry.Unavailable) {
+			page.Question = "" // a newer release has fenced the stream, and the differences still hold
+		} else if err != nil {
 			return err
 		}
 	}

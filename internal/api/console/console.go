@@ -5,6 +5,7 @@ package console
 import (
 	"bytes"
 	"embed"
+	"errors"
 	"html/template"
 	"net/http"
 	"net/url"
@@ -64,11 +65,14 @@ func New(backend api.Backend) http.Handler {
 func (c *site) guard(view func(http.ResponseWriter, request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		caller, err := c.Authenticator.Authenticate(r.Context(), tokenOf(r))
-		if err != nil {
+		if errors.Is(err, auth.ErrUnknownToken) {
 			show(c, w, request{Request: r}, http.StatusUnauthorized, "sign-in", "Sign in", signInForm{Next: r.URL.RequestURI()})
 			return
 		}
-		if err := view(w, request{r, caller}); err != nil {
+		if err == nil {
+			err = view(w, request{r, caller})
+		}
+		if err != nil {
 			status, p := c.explain(r, err)
 			show(c, w, request{r, caller}, status, "problem", p.Title, p)
 		}

@@ -21,7 +21,10 @@ func (c codec) Marshal(v any) (mem.BufferSlice, error) {
 	if marshalled, ok := c.replies.bytesOf(v); ok {
 		return mem.BufferSlice{mem.SliceBuffer(marshalled)}, nil
 	}
-	m, _ := v.(proto.Message)
+	m, ok := v.(proto.Message)
+	if !ok {
+		return c.CodecV2.Marshal(v)
+	}
 	marshalled, err := wire.Marshal(m)
 	return mem.BufferSlice{mem.SliceBuffer(marshalled)}, err
 }

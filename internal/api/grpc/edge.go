@@ -28,6 +28,8 @@ var errDraining = &registry.Error{
 //  1. observe, recoverPanic and admit, in [edge.enter]
 //  2. [readRequest], which waits until the server has room
 //  3. for a unary call, the interceptors readmit, those of [Config.Options], and mapErrors
+//
+// A stream's chained interceptors come between the first two, and end with mapStreamErrors.
 type edge struct {
 	Config
 	// draining ends when shutdown begins.
@@ -90,6 +92,10 @@ func recoverPanic(ctx context.Context, rest handler) (err error) {
 func mapErrors(ctx context.Context, req any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
 	reply, err := handle(ctx, req)
 	return reply, withStatus(err)
+}
+
+func mapStreamErrors(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
+	return withStatus(handle(server, stream))
 }
 
 // guard returns a copy of a service whose unary calls pass [edge.enter].

@@ -78,10 +78,10 @@ func TestAResetDoesNotCarryOver(t *testing.T) {
 		must.Get(f.branch("orders@dev"))(t)
 		must.Get(f.reset("orders@dev", longKey, "KEY_TYPE_CHANGED"))(t)
 		fails(t, errOf(f.merge("orders@dev", "", nil)), codes.FailedPrecondition, "KEY_TYPE_CHANGED", "source_version 2 and expected_version 1")
-		approval := &pb.MergeBranchRequest{Acknowledge: []string{"KEY_TYPE_CHANGED"}, Reason: "x", ExpectedVersion: 1}
-		fails(t, errOf(f.merge("orders@dev", "", approval)), codes.InvalidArgument, "source_version")
-		approval.SourceVersion = 2
-		equal(t, must.Get(f.merge("orders@dev", "", approval))(t).GetVersion().GetEpoch(), 2)
+		acknowledgement := &pb.MergeBranchRequest{Acknowledge: []string{"KEY_TYPE_CHANGED"}, Reason: "x", ExpectedVersion: 1}
+		fails(t, errOf(f.merge("orders@dev", "", acknowledgement)), codes.InvalidArgument, "source_version")
+		acknowledgement.SourceVersion = 2
+		equal(t, must.Get(f.merge("orders@dev", "", acknowledgement))(t).GetVersion().GetEpoch(), 2)
 
 		// A reset to the parent makes that the base.
 		must.Get(f.register("orders", longKey+" x:byte?"))(t)

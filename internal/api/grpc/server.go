@@ -54,8 +54,8 @@ type Config struct {
 	ReplyBytes uint64
 	// MaxConnectionAge, unless 0, is when a client is asked to connect again. Its open calls go on.
 	MaxConnectionAge time.Duration
-	// Options may add credentials, stats handlers and interceptors. An interceptor sees only
-	// admitted calls. Messages share their parts, so it must clone one before it changes it.
+	// Options may add credentials, stats handlers and chained interceptors, which see only
+	// admitted calls. Messages share their parts, so clone one before changing it.
 	Options []grpc.ServerOption
 }
 
@@ -85,7 +85,7 @@ func New(config Config) *Server {
 		grpc.ChainUnaryInterceptor(e.readmit),
 	}
 	options = append(options, config.Options...)
-	options = append(options, grpc.ChainUnaryInterceptor(mapErrors))
+	options = append(options, grpc.ChainUnaryInterceptor(mapErrors), grpc.ChainStreamInterceptor(mapStreamErrors))
 
 	s := &Server{grpc: grpc.NewServer(options...), edge: e, endStreams: endStreams}
 	pb.RegisterRegistryServiceServer(s, &service{

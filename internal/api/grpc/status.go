@@ -25,7 +25,10 @@ func (e *statusError) GRPCStatus() *status.Status { return e.status }
 
 // withStatus gives an error its status, unless it is nil or has one.
 func withStatus(err error) error {
-	if _, hasStatus := status.FromError(err); hasStatus {
+	if ours, ok := errors.AsType[*statusError](err); ok {
+		return ours // without any wrapping, whose text gRPC would send in place of the status's
+	}
+	if _, isStatus := err.(interface{ GRPCStatus() *status.Status }); isStatus || err == nil {
 		return err
 	}
 	if refused, ok := errors.AsType[*registry.RefusedError](err); ok {
