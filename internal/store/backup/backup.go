@@ -109,7 +109,7 @@ func open(r io.Reader) (lines *bufio.Scanner, version int, err error) {
 	r = buffered
 	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1F, 0x8B}) { // else someone has unpacked it
 		if r, err = gzip.NewReader(buffered); err != nil {
-			return nil, 0, cutShort(err)
+			return nil, 0, damagedAt(1, err)
 		}
 	}
 	lines = bufio.NewScanner(r)
@@ -130,33 +130,32 @@ func read(r io.Reader, visit func(store.Item) bool) error {
 		return fmt.Errorf("it has format %d, from a newer release; this one knows formats up to %d", version, formatVersion)
 	}
 	sum := sha256.New()
-	for {
+	for number := 2; ; number++ {
 		sum.Write(lines.Bytes())
 		sum.Write([]byte{'\n'})
 		if !lines.Scan() {
-			return cutShort(lines.Err())
+			return damagedAt(number, lines.Err())
 		}
 		kind, value, ok := splitLine(lines.Bytes())
 		if !ok {
-			return cutShort(lines.Err())
+			return damagedAt(number, lines.Err())
 		}
-		if kind != checksumMember {
-			item, err := store.ParseItem(kind, value)
-			if err != nil {
-				return cutShort(nil)
+		if kind == checksumMember {
+			if string(value) != `"`+hex.EncodeToString(sum.Sum(nil))+`"` {
+				return fmt.Errorf("its checksum, on line %d, does not match the lines before, so it has been changed or damaged", number)
 			}
-			if !visit(item) {
-				return nil
+			if lines.Scan() || lines.Err() != nil {
+				return damagedAt(number+1, lines.Err())
 			}
-			continue
+			return nil
 		}
-		if string(value) != `"`+hex.EncodeToString(sum.Sum(nil))+`"` {
-			return errors.New("its checksum does not match, so it has been changed or damaged")
+		item, err := store.ParseItem(kind, value)
+		if err != nil {
+			return damagedAt(number, err)
 		}
-		if lines.Scan() || lines.Err() != nil {
-			return cutShort(lines.Err())
+		if !visit(item) {
+			return nil
 		}
-		return nil
 	}
 }
 
@@ -170,9 +169,10 @@ func splitLine(line []byte) (name string, value jsontext.Value, ok bool) {
 	return name, members[name], true
 }
 
-func cutShort(cause error) error {
+// damagedAt counts lines as the unpacked file has them. cause may be nil.
+func damagedAt(line int, cause error) error {
 	if cause == nil {
-		return errors.New("it is cut short or damaged")
+		return fmt.Errorf("it is cut short or damaged at line %d", line)
 	}
-	return fmt.Errorf("it is cut short or damaged: %w", cause)
+	return fmt.Errorf("it is cut short or damaged at line %d: %w", line, cause)
 }

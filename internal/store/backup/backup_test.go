@@ -91,6 +91,7 @@ func TestDamageIsRefusedAndChangesNothing(t *testing.T) {
 			"checksum":              strings.Replace(text, "FULL", "NONE", 1),
 			"newer release":         strings.Replace(text, `"version":1`, `"version":2`, 1),
 			"not a registry backup": "{}",
+			"at line 4":             strings.Replace(text, `{"id":2,`, `{"id":"2",`, 1),
 			"damaged":               text + text,
 		} {
 			if err := restore(t, location, []byte(file), 0); !errors.Is(err, backup.ErrDamaged) || !strings.Contains(err.Error(), want) {
