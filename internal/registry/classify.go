@@ -26,6 +26,10 @@ func Classify(err error) *Error {
 		return errorf(Unauthenticated, "UNAUTHENTICATED", `the token is missing or not known; send it as "authorization: Bearer TOKEN", or with --token`)
 	case errors.Is(err, load.ErrBusy):
 		return errorf(Unavailable, "SERVER_BUSY", "the server is busy, and dropped this call before doing any of it; try again shortly")
+	case errors.Is(err, store.ErrReadOnly):
+		return errorf(Unavailable, "DATABASE_READ_ONLY", "the registry's database is read-only, as it may be when its disk is full; nothing was stored, and reads still work")
+	case errors.Is(err, store.ErrFull):
+		return errorf(Unavailable, "DATABASE_FULL", "the disk of the registry's database is full; nothing was stored")
 	case errors.Is(err, store.ErrUnavailable):
 		return errorf(Unavailable, "DATABASE_UNAVAILABLE", "the registry cannot reach its database; try again shortly (a write may or may not have been stored)")
 	case errors.Is(err, context.DeadlineExceeded):

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"fmt"
 	"math"
 
@@ -30,6 +31,21 @@ func (c *counters) skipIDs(n int32) error {
 	}
 	c.lastSchemaID += n
 	return nil
+}
+
+// SkipIDs passes over n schema ids, and returns the next that will be issued. Servers may be running.
+func (s *Store) SkipIDs(ctx context.Context, n int32) (next int32, err error) {
+	var now counters
+	err = s.use(ctx, "skip schema ids", writing, queryTimeout, func(ctx context.Context, c conn) error {
+		if err := c.run(ctx, append(s.engine.begin(writing), now.get())...); err != nil {
+			return err
+		}
+		if err := now.skipIDs(n); err != nil {
+			return err
+		}
+		return c.run(ctx, now.put(), exec(`COMMIT`))
+	})
+	return now.lastSchemaID + 1, err
 }
 
 type savedCounters struct {

@@ -3,8 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
-
-	"github.com/pressly/goose/v3"
+	"log/slog"
 )
 
 // An engine is all that differs between Postgres and SQLite.
@@ -14,11 +13,14 @@ type engine interface {
 	// begin returns the statements that open a transaction. One for reading sees a single moment.
 	// One for writing excludes all other writers.
 	begin(purpose purpose) []statement
-	// unblock tries to clear what a write failed to get the lock from, and reports whether to retry.
+	// unblock tries to clear what kept a write from starting, and reports whether to retry.
 	unblock(ctx context.Context, cause error) bool
-	// isBug reports whether err is the fault of a statement, so that trying again cannot help.
-	isBug(err error) bool
-	migrator() (*goose.Provider, error)
+	// classify returns [ErrReadOnly], [ErrFull] or [ErrUnavailable] for an error of the engine's. It
+	// returns nil if a statement is at fault, so that trying again cannot help.
+	classify(err error) error
+	// format returns the number of the last migration that has run, or 0.
+	format(ctx context.Context) (int, error)
+	migrate(ctx context.Context, log *slog.Logger) error
 	pool() Pool
 	close() error
 }

@@ -5,55 +5,67 @@ import (
 	"database/sql"
 	"fmt"
 	"io/fs"
+	"log/slog"
 
 	"github.com/pressly/goose/v3"
 
 	"github.com/streamschema/registry/migrations"
 )
 
-const migrationsTable = "registry_migrations"
+const (
+	migrationsTable = "registry_migrations"
+	selectFormat    = `SELECT COALESCE(MAX(version_id), 0) FROM ` + migrationsTable
+)
 
-func newMigrator(dialect goose.Dialect, db *sql.DB, folder string, options ...goose.ProviderOption) (*goose.Provider, error) {
-	files, err := fs.Sub(migrations.Files, folder)
-	if err != nil {
-		return nil, err
-	}
-	options = append(options, goose.WithTableName(migrationsTable), goose.WithDisableGlobalRegistry(true))
-	return goose.NewProvider(dialect, db, files, options...)
+// knownFormat returns the format that this release writes: the number of its last migration.
+func knownFormat() int {
+	files, _ := fs.ReadDir(migrations.Files, "postgres") // it is embedded
+	return len(files)
 }
 
-func (s *Store) migrate(ctx context.Context) error {
-	e := s.engine
-	migrator, err := e.migrator()
+// migrateUp runs the migrations that a database lacks, and then closes db.
+func migrateUp(ctx context.Context, dialect goose.Dialect, db *sql.DB, folder string) error {
+	defer db.Close()
+	files, err := fs.Sub(migrations.Files, folder)
 	if err != nil {
-		return fmt.Errorf("migrate the %s: %w", e, err)
+		return err
 	}
-	defer migrator.Close()
-	current, known, err := migrator.GetVersions(ctx)
+	migrator, err := goose.NewProvider(dialect, db, files, goose.WithTableName(migrationsTable), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
-		return fmt.Errorf("open the %s: %w", e, err)
+		return err
 	}
-	if current > known {
-		return fmt.Errorf("the %s has format %d, from a newer release; this one knows formats up to %d, so upgrade it", e, current, known)
+	_, err = migrator.Up(ctx)
+	return err
+}
+
+// migrate writes nothing to a database that is up to date, so that a read-only one opens too.
+func (s *Store) migrate(ctx context.Context, log *slog.Logger) error {
+	current, err := s.engine.format(ctx)
+	switch known := knownFormat(); {
+	case err != nil:
+		return fmt.Errorf("open the %s: %w", s, err)
+	case current > known:
+		return fmt.Errorf("the %s has format %d, from a newer release; this one knows formats up to %d, so upgrade it", s, current, known)
+	case current == known:
+		return nil
 	}
-	if _, err := migrator.Up(ctx); err != nil {
-		return fmt.Errorf("migrate the %s: %w", e, err)
+	log.Info("migrating the database", "from", current, "to", knownFormat())
+	if err := s.engine.migrate(ctx, log); err != nil {
+		return fmt.Errorf("migrate the %s: %w", s, err)
 	}
 	return nil
 }
 
 // checkFormat fails unless the database is in the format that this release writes.
 func (s *Store) checkFormat(ctx context.Context) error {
-	files, err := fs.ReadDir(migrations.Files, "postgres")
-	if err != nil {
-		return err
-	}
-	var current int
-	if err := s.read(ctx, "read the format", query(into(&current), `SELECT MAX(version_id) FROM `+migrationsTable)); err != nil {
+	current, err := s.engine.format(ctx)
+	switch known := knownFormat(); {
+	case err != nil:
 		return fmt.Errorf("the %s does not seem to hold a registry: %w", s, err)
-	}
-	if current != len(files) {
-		return fmt.Errorf("the %s has format %d, and this release has %d; use the release that serves it", s, current, len(files))
+	case current == 0:
+		return fmt.Errorf("the %s does not seem to hold a registry", s)
+	case current != known:
+		return fmt.Errorf("the %s has format %d, and this release has %d; use the release that serves it", s, current, known)
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,51 +11,43 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 )
 
-const defaultPoolSize = 8
-
-type postgres struct{ conns *pgxpool.Pool }
+type postgres struct {
+	// One counter orders all commits, so writer has a single connection.
+	readers, writer *pgxpool.Pool
+	pooled          bool
+}
 
 func openPostgres(ctx context.Context, url string, options config) (engine, error) {
-	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		// The driver's message quotes the URL, and cannot always find the password in a broken one.
-		return nil, errors.New("the Postgres URL is not valid: check its port, its parameters and the files that they name, and percent-encode the password")
-	}
-	if !strings.Contains(url, "pool_max_conns=") {
-		config.MaxConns = defaultPoolSize
-	}
-	config.MaxConns = max(config.MaxConns, reservedConnections+1)
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = 5 * time.Second
-	}
-	if _, ok := config.ConnConfig.RuntimeParams["application_name"]; !ok {
-		config.ConnConfig.RuntimeParams["application_name"] = "registry"
-	}
-	if options.purpose == writing && config.ConnConfig.ValidateConnect == nil {
-		// A standby would refuse writes, and pass its old heads off as fresh.
-		config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
-	}
-	pooled, err := inspectPostgres(ctx, config.ConnConfig)
+	config, err := parsePostgresURL(url)
 	if err != nil {
 		return nil, err
 	}
-	if pooled && !strings.Contains(url, "default_query_exec_mode=") {
+	if options.purpose == writing && config.ConnConfig.ValidateConnect == nil {
+		// A standby would pass its old heads off as fresh. A primary's are fresh even while it is read-only.
+		config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
+	}
+	p := &postgres{}
+	if p.pooled, err = inspectPostgres(ctx, config.ConnConfig); err != nil {
+		return nil, err
+	}
+	if p.pooled && !strings.Contains(url, "default_query_exec_mode=") {
 		// A pooler may send each transaction to another backend, which lacks our named statements.
 		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
 	if options.traces != nil {
 		config.ConnConfig.Tracer = otelpgx.NewTracer(otelpgx.WithTracerProvider(options.traces))
 	}
-	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
-	if err != nil {
+	if p.writer, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), writerConfig(config)); err != nil {
 		return nil, fmt.Errorf("connect to Postgres: %w", err)
 	}
-	return &postgres{pool}, nil
+	config.MaxConns--
+	if p.readers, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
+		p.writer.Close()
+		return nil, fmt.Errorf("connect to Postgres: %w", err)
+	}
+	return p, nil
 }
 
 // inspectPostgres checks that the database can hold any text, and reports whether a pooler such as
@@ -84,12 +75,16 @@ func inspectPostgres(ctx context.Context, config *pgx.ConnConfig) (pooled bool, 
 }
 
 func (p *postgres) String() string {
-	config := p.conns.Config().ConnConfig
+	config := p.readers.Config().ConnConfig
 	return fmt.Sprintf("Postgres database %s at %s:%d", config.Database, config.Host, config.Port)
 }
 
-func (p *postgres) acquire(ctx context.Context, _ purpose) (conn, error) {
-	c, err := p.conns.Acquire(ctx)
+func (p *postgres) acquire(ctx context.Context, purpose purpose) (conn, error) {
+	pool := p.readers
+	if purpose == writing {
+		pool = p.writer
+	}
+	c, err := pool.Acquire(ctx)
 	return postgresConn{c}, fromEngine(err)
 }
 
@@ -106,16 +101,18 @@ func (p *postgres) begin(purpose purpose) []statement {
 	}
 }
 
-// unblock ends the backend of a writer that was cut off half-way through sending a pipeline. That
+// unblock also ends the backend of a writer that was cut off half-way through sending a pipeline. That
 // counts as active, so no timeout of Postgres's applies, and it would keep the lock for hours.
 func (p *postgres) unblock(ctx context.Context, cause error) bool {
-	const lockNotAvailable = "55P03"
-	if failure, ok := errors.AsType[*pgconn.PgError](cause); !ok || failure.Code != lockNotAvailable {
+	if sqlState(cause) == readOnlyTransaction {
+		return true // the session may be from a read-only spell that is over, and the next is a new one
+	}
+	if sqlState(cause) != lockNotAvailable {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	_, err := p.conns.Exec(ctx, `
+	_, err := p.readers.Exec(ctx, `
 		SELECT pg_terminate_backend(pid) FROM pg_stat_activity
 		WHERE datname = current_database() AND usename = current_user
 			AND wait_event = 'ClientRead' AND state_change < now() - interval '5 seconds'
@@ -123,30 +120,57 @@ func (p *postgres) unblock(ctx context.Context, cause error) bool {
 	return err == nil
 }
 
-func (p *postgres) isBug(err error) bool {
-	const dataException, constraintViolation, syntaxOrAccess = "22", "23", "42"
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && slices.ContainsFunc([]string{dataException, constraintViolation, syntaxOrAccess}, func(class string) bool {
-		return strings.HasPrefix(failure.Code, class)
-	})
+// The SQLSTATE codes, and classes of them, that the store tells apart.
+const (
+	readOnlyTransaction = "25006"
+	deadlockDetected    = "40P01"
+	diskFull            = "53100"
+	lockNotAvailable    = "55P03"
+
+	dataException, constraintViolation, syntaxOrAccess = "22", "23", "42"
+)
+
+// sqlState returns the code of an error from Postgres, or nothing for any other error.
+func sqlState(err error) string {
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return failure.Code
+	}
+	return ""
 }
 
-func (p *postgres) migrator() (*goose.Provider, error) {
-	// goose's advisory lock belongs to a session, and so fails behind a pooler.
-	locker, err := lock.NewPostgresTableLocker(lock.WithTableName(migrationsTable+"_lock"), lock.WithTableLockTimeout(200*time.Millisecond, 1500))
-	if err != nil {
-		return nil, err
+func (p *postgres) classify(err error) error {
+	state := sqlState(err)
+	switch state {
+	case readOnlyTransaction:
+		return ErrReadOnly
+	case diskFull:
+		return ErrFull
 	}
-	return newMigrator(goose.DialectPostgres, stdlib.OpenDBFromPool(p.conns), "postgres", goose.WithLocker(locker))
+	for _, class := range []string{dataException, constraintViolation, syntaxOrAccess} {
+		if strings.HasPrefix(state, class) {
+			return nil
+		}
+	}
+	return ErrUnavailable
 }
 
 func (p *postgres) pool() Pool {
-	stat := p.conns.Stat()
-	return Pool{InUse: int(stat.AcquiredConns()), Idle: int(stat.IdleConns()), Max: int(stat.MaxConns())}
+	w, r := p.writer.Stat(), p.readers.Stat()
+	return Pool{InUse: int(w.AcquiredConns() + r.AcquiredConns()), Idle: int(w.IdleConns() + r.IdleConns()), Max: int(w.MaxConns() + r.MaxConns())}
 }
 
+// close does not wait long for a database that has stopped answering.
 func (p *postgres) close() error {
-	p.conns.Close()
+	closed := make(chan struct{})
+	go func() {
+		p.writer.Close()
+		p.readers.Close()
+		close(closed)
+	}()
+	select {
+	case <-closed:
+	case <-time.After(time.Second):
+	}
 	return nil
 }
 
@@ -167,8 +191,17 @@ func (c postgresConn) run(ctx context.Context, statements ...statement) error {
 			return err
 		}
 	}
-	return fromEngine(results.Close())
+	if err := results.Close(); err != nil {
+		return fromEngine(err)
+	}
+	return fromEngine(takeUnconfirmed(c.Conn.Conn().PgConn()))
 }
 
 // The pool closes a connection that comes back inside a transaction, which rolls that back.
-func (c postgresConn) release(context.Context, bool) { c.Release() }
+func (c postgresConn) release(context.Context, bool) {
+	if connection := c.Conn.Conn().PgConn(); connection.IsClosed() {
+		// The driver would wait 15 s for the server to hang up, and keep the pool's place meanwhile.
+		_ = connection.Conn().Close()
+	}
+	c.Release()
+}

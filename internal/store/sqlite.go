@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -100,18 +101,39 @@ func (s *sqlite) begin(purpose purpose) []statement {
 
 func (s *sqlite) unblock(context.Context, error) bool { return false }
 
-func (s *sqlite) isBug(err error) bool {
-	const primary = 0xFF
+func (s *sqlite) classify(err error) error {
+	const primaryCode = 0xFF
 	failure, ok := errors.AsType[*driver.Error](err)
-	return ok && (failure.Code()&primary == codes.SQLITE_ERROR || failure.Code()&primary == codes.SQLITE_CONSTRAINT)
+	if !ok {
+		return ErrUnavailable
+	}
+	switch failure.Code() & primaryCode {
+	case codes.SQLITE_ERROR, codes.SQLITE_CONSTRAINT:
+		return nil
+	case codes.SQLITE_READONLY:
+		return ErrReadOnly
+	case codes.SQLITE_FULL:
+		return ErrFull
+	}
+	return ErrUnavailable
 }
 
-func (s *sqlite) migrator() (*goose.Provider, error) {
+func (s *sqlite) format(ctx context.Context) (format int, err error) {
+	var exists bool
+	err = s.readers.QueryRowContext(ctx, `SELECT COUNT(*) > 0 FROM sqlite_master WHERE name = $1`, migrationsTable).Scan(&exists)
+	if err != nil || !exists {
+		return 0, err
+	}
+	err = s.readers.QueryRowContext(ctx, selectFormat).Scan(&format)
+	return format, err
+}
+
+func (s *sqlite) migrate(ctx context.Context, _ *slog.Logger) error {
 	db, err := sql.Open("sqlite", s.source(sqliteWriter))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return newMigrator(goose.DialectSQLite3, db, "sqlite")
+	return migrateUp(ctx, goose.DialectSQLite3, db, "sqlite")
 }
 
 func (s *sqlite) pool() Pool {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -17,6 +18,9 @@ import (
 var (
 	// ErrUnavailable marks a failure of the database, or of the way to it, that may pass.
 	ErrUnavailable = errors.New("the database is unavailable")
+	// ErrReadOnly and ErrFull mark a write that the database refused. Reads go on.
+	ErrReadOnly = errors.New("the database is read-only")
+	ErrFull     = errors.New("the database's disk is full")
 	// ErrNotFound is returned for a row that is not there.
 	ErrNotFound = errors.New("not found")
 	// ErrLocation is returned for a location that names no kind of database. It does not repeat
@@ -44,11 +48,17 @@ const reservedConnections = 2
 
 type config struct {
 	purpose purpose
+	log     *slog.Logger
 	traces  trace.TracerProvider
 }
 
 // Option changes how a database is opened.
 type Option func(*config)
+
+// WithLog reports a migration, and what it waits for.
+func WithLog(log *slog.Logger) Option {
+	return func(c *config) { c.log = log }
+}
 
 // WithTraces traces the calls to Postgres that are made within a span. No value is recorded.
 func WithTraces(provider trace.TracerProvider) Option {
@@ -58,11 +68,11 @@ func WithTraces(provider trace.TracerProvider) Option {
 // Open opens the database at a location, a Postgres URL or a file's path, and migrates it. It
 // refuses a database that a newer release has migrated, and a file that another process has open.
 func Open(ctx context.Context, location string, options ...Option) (*Store, error) {
-	c := config{purpose: writing}
+	c := config{purpose: writing, log: slog.New(slog.DiscardHandler)}
 	for _, option := range options {
 		option(&c)
 	}
-	return openWith(ctx, location, c, (*Store).migrate)
+	return openWith(ctx, location, c, func(s *Store, ctx context.Context) error { return s.migrate(ctx, c.log) })
 }
 
 // OpenToRead opens a database that a server may have open too, and changes nothing in it.
@@ -125,13 +135,16 @@ func (s *Store) use(ctx context.Context, doing string, purpose purpose, timeout 
 		err = work(limited, c)
 		c.release(ctx, err != nil)
 	}
-	switch _, failed := errors.AsType[engineError](err); {
-	case err == nil:
+	if err == nil {
 		return nil
-	case ctx.Err() != nil:
-		err = ctx.Err()
-	case failed && !s.engine.isBug(err):
-		err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	if ctx.Err() != nil {
+		return fmt.Errorf("%s: %w", doing, ctx.Err())
+	}
+	if _, fromEngine := errors.AsType[engineError](err); fromEngine {
+		if class := s.engine.classify(err); class != nil {
+			return fmt.Errorf("%s: %w: %w", doing, class, err)
+		}
 	}
 	return fmt.Errorf("%s: %w", doing, err)
 }
