@@ -36,16 +36,13 @@ func (f *Feed) Commit(ctx context.Context, m *store.Mutation) (landed bool, err 
 	case <-ctx.Done():
 		return false, ctx.Err()
 	}
-	<-c.done // others share the transaction, so it cannot be called off; the store bounds the wait
+	select {
+	case <-c.done:
+	case <-ctx.Done(): // others share the transaction, so it goes on, and may land
+		return false, ctx.Err()
+	}
 	if c.err != nil || m.Conflict {
 		return false, c.err
-	}
-	if m.Schema != nil {
-		f.schemas.addParsed(m.Schema)
-	}
-	if m.KeySchema != nil && c.adopted {
-		f.schemas.add(m.KeySchema.Body)
-		f.View().fingerprints.Set(m.Event.Version.KeySchemaID, m.KeySchema.Fingerprint)
 	}
 	if !c.adopted {
 		// So that even a stale read of this replica sees the write. It has landed in any case.
@@ -84,10 +81,23 @@ func (f *Feed) commitBatch(ctx context.Context, batch []*commit) error {
 	}
 	adopted := err == nil && f.View().adopt(before, mutations)
 	for _, c := range batch {
+		if err == nil && !c.mutation.Conflict {
+			f.cacheSchemas(c.mutation, adopted)
+		}
 		c.err, c.adopted = err, adopted
 		close(c.done)
 	}
 	return err
+}
+
+func (f *Feed) cacheSchemas(m *store.Mutation, adopted bool) {
+	if m.Schema != nil {
+		f.schemas.addParsed(m.Schema)
+	}
+	if m.KeySchema != nil && adopted {
+		f.schemas.add(m.KeySchema.Body)
+		f.View().fingerprints.Set(m.Event.Version.KeySchemaID, m.KeySchema.Fingerprint)
+	}
 }
 
 // gather returns a commit together with those that are already waiting behind it.
