@@ -30,8 +30,12 @@ func (a *app) serveCommand() *cobra.Command {
 				return err
 			}
 			options := &slog.HandlerOptions{Level: level}
-			if config.Log = slog.New(slog.NewTextHandler(a.stderr.Raw(), options)); logFormat == "json" {
+			config.Log = slog.New(slog.NewTextHandler(a.stderr.Raw(), options))
+			if logFormat == "json" {
 				config.Log = slog.New(slog.NewJSONHandler(a.stderr.Raw(), options))
+			}
+			if config.MaxConnectionAge < 0 {
+				return usagef("--max-connection-age may not be negative")
 			}
 			config.CacheBytes = uint64(cacheMiB) << 20
 			if err := security.configure(&config); err != nil {
@@ -50,6 +54,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringVar(&config.HTTPAddr, "http", "127.0.0.1:8081", "the `ADDR` to serve the console, Confluent's API and metrics on")
 	flags.StringSliceVar(&config.HTTPHosts, "http-host", nil, "without --auth, a further `NAME` that browsers may reach the console by")
 	flags.Uint32Var(&cacheMiB, "cache-size", daemon.DefaultCacheBytes>>20, "the `MiB` of schemas to keep in memory")
+	flags.DurationVar(&config.MaxConnectionAge, "max-connection-age", daemon.DefaultConnectionAge, "ask clients to connect again after this long, so that new replicas get a share; 0 is never")
 	flags.Var(choice(&logLevel, "debug", "info", "warn", "error"), "log-level", "debug (which logs every call), info, warn or error")
 	flags.Var(choice(&logFormat, "text", "json"), "log-format", "text or json")
 	flags.StringVar(&security.auth, "auth", "", "the `FILE` of tokens that callers need; see 'registry token create'")
@@ -57,7 +62,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringVar(&security.cert, "tls-cert", "", "serve TLS, with the certificate in this PEM `FILE`")
 	flags.StringVar(&security.key, "tls-key", "", "the `FILE` with that certificate's key")
 	flags.StringVar(&security.clientCA, "client-ca", "", "require clients' certificates from the authorities in this PEM `FILE`")
-	configures(flags, "grpc", "http", "http-host", "cache-size", "log-level", "log-format", "auth", "allow-anonymous", "tls-cert", "tls-key", "client-ca")
+	configures(flags, "grpc", "http", "http-host", "cache-size", "max-connection-age", "log-level", "log-format", "auth", "allow-anonymous", "tls-cert", "tls-key", "client-ca")
 	completeChoices(cmd, "log-level", "log-format")
 	return cmd
 }

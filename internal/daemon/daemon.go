@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"sync"
 	"time"
 
@@ -32,6 +31,9 @@ import (
 // DefaultCacheBytes holds the heads of some 10,000 streams of 30 fields, and their epochs' summaries.
 const DefaultCacheBytes = 128 << 20
 
+// DefaultConnectionAge is how soon a new replica gets its share of the clients.
+const DefaultConnectionAge = 5 * time.Minute
+
 // gracePeriod is how long calls in flight may take to finish at shutdown.
 const gracePeriod = 10 * time.Second
 
@@ -49,6 +51,8 @@ type Config struct {
 	AllowAnonymous bool
 	// HTTPHosts are names that the server goes by, besides loopback's and that in HTTPAddr.
 	HTTPHosts []string
+	// MaxConnectionAge, unless 0, is when a client is asked to connect again.
+	MaxConnectionAge time.Duration
 	// TLS, unless nil, secures both listeners.
 	TLS *tls.Config
 	Log *slog.Logger
@@ -63,11 +67,11 @@ type Daemon struct {
 	feed                       *feed.Feed
 	health                     *readiness
 	grpc                       *grpcapi.Server
-	http                       *http.Server
+	http                       *httpServer
 	grpcListener, httpListener net.Listener
 }
 
-// Open opens the listeners and the database. [Daemon.Run] closes them.
+// Open opens the listeners and the database, and answers /healthz meanwhile. [Daemon.Run] closes them.
 func Open(ctx context.Context, config Config) (_ *Daemon, err error) {
 	d := &Daemon{log: config.Log, tokens: config.Tokens}
 	defer func() {
@@ -81,6 +85,7 @@ func Open(ctx context.Context, config Config) (_ *Daemon, err error) {
 	if d.httpListener, err = config.listen(ctx, "--http", config.HTTPAddr); err != nil {
 		return nil, err
 	}
+	d.http = startHTTP(d.httpListener, config)
 	if d.traces, err = traces.Start(ctx, d.log); err != nil {
 		return nil, err
 	}
@@ -96,13 +101,15 @@ func Open(ctx context.Context, config Config) (_ *Daemon, err error) {
 	measures := metrics.New(d.store, d.feed)
 	d.health = newReadiness(d.feed)
 	d.grpc = grpcapi.New(grpcapi.Config{
-		Backend: backend, Health: d.health.grpc, Metrics: measures, ReplyBytes: cacheBytes / 8, Options: d.grpcOptions(config),
+		Backend: backend, Health: d.health.grpc, Metrics: measures, ReplyBytes: cacheBytes / 4,
+		MaxConnectionAge: config.MaxConnectionAge, Options: d.grpcOptions(config),
 	})
-	d.serveHTTP(config, backend, measures)
+	d.http.routes.Store(new(measures.Instrument(routes(config, backend, measures, d.health))))
 	return d, nil
 }
 
-func (d *Daemon) storeOptions() (options []store.Option) {
+func (d *Daemon) storeOptions() []store.Option {
+	options := []store.Option{store.WithLog(d.log)}
 	if d.traces != nil {
 		options = append(options, store.WithTraces(d.traces))
 	}
@@ -149,7 +156,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	}
 	group.Go(func() error { d.health.run(ctx); return nil })
 	group.Go(func() error { return unless(d.grpc.Serve(d.grpcListener), grpc.ErrServerStopped) })
-	group.Go(func() error { return unless(d.http.Serve(d.httpListener), http.ErrServerClosed) })
+	group.Go(func() error { return <-d.http.stopped })
 	d.log.Info("serving", "grpc", d.GRPCAddr(), "http", d.HTTPAddr(), "database", d.store.String())
 
 	<-ctx.Done()
@@ -174,6 +181,9 @@ func (d *Daemon) drain(ctx context.Context) {
 }
 
 func (d *Daemon) close() error {
+	if d.http != nil {
+		_ = d.http.Close()
+	}
 	for _, listener := range []net.Listener{d.grpcListener, d.httpListener} {
 		if listener != nil {
 			_ = listener.Close() // a server that ran has done so

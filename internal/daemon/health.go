@@ -47,9 +47,11 @@ func (r *readiness) publish() {
 	r.grpc.SetServingStatus(pb.RegistryService_ServiceDesc.ServiceName, status)
 }
 
+// alive answers even in an outage: a restart cannot bring a database back, and would lose the caches.
+func alive(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }
+
 func (r *readiness) route(mux *http.ServeMux) {
-	// Restarting cannot bring a database back, and would lose the caches: so an outage is healthy.
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	mux.HandleFunc("GET /healthz", alive)
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if r.feed.Err() != nil {
 			http.Error(w, "the database is unavailable", http.StatusServiceUnavailable)
