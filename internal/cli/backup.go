@@ -54,16 +54,15 @@ func writeBackup(ctx context.Context, s *store.Store, path string) (summary stor
 			return summary, usagef("%s exists and is not a backup, so it is left alone", path)
 		}
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-")
+	spool, err := newSpool(filepath.Dir(path))
 	if err != nil {
 		return summary, &exitError{exitUsage, err}
 	}
-	defer os.Remove(file.Name())
-	summary, err = backup.Write(ctx, s, file)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+	defer spool.discard()
+	if summary, err = backup.Write(ctx, s, spool); err != nil {
 		return summary, err
 	}
-	return summary, os.Rename(file.Name(), path)
+	return summary, spool.saveAs(path)
 }
 
 func describeBackup(s store.Summary) string {
@@ -100,7 +99,7 @@ mean another schema, a range of ids is skipped.`,
 		},
 	}
 	databaseFlag(cmd, &database)
-	cmd.Flags().Int32Var(&skipIDs, "skip-ids", 1_000_000, "skip `N` schema ids; 0 is safe only if nothing was registered after the backup")
+	cmd.Flags().Int32Var(&skipIDs, "skip-ids", defaultSkippedIDs, "skip `N` schema ids; 0 is safe only if nothing was registered after the backup")
 	return cmd
 }
 
@@ -112,12 +111,11 @@ func (a *app) restore(ctx context.Context, path, database string, skipIDs int32)
 		return summary, err
 	}
 	defer file.Close()
-	spool, err := os.CreateTemp("", "registry-restore-")
+	spool, err := newSpool(os.TempDir())
 	if err != nil {
 		return summary, err
 	}
-	defer os.Remove(spool.Name())
-	defer spool.Close()
+	defer spool.discard()
 	if summary, err = backup.Verify(io.TeeReader(file, spool)); err != nil {
 		return summary, fmt.Errorf("%s: %w", name, err)
 	}
@@ -129,24 +127,4 @@ func (a *app) restore(ctx context.Context, path, database string, skipIDs int32)
 		return summary, err
 	}
 	return summary, errors.Join(s.Load(ctx, backup.Items(spool), skipIDs), s.Close())
-}
-
-func (a *app) migrateCommand() *cobra.Command {
-	var database string
-	cmd := &cobra.Command{
-		Use:     "migrate",
-		Short:   "Create or upgrade the database's tables, as serve does when it starts",
-		Example: "  registry migrate --database postgres://owner@db.example.com/registry",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := store.Open(cmd.Context(), database)
-			if err != nil {
-				return err
-			}
-			a.printResult(map[string]string{"database": s.String()}, "the %s is up to date", s)
-			return s.Close()
-		},
-	}
-	databaseFlag(cmd, &database)
-	return cmd
 }

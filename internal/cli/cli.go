@@ -113,7 +113,7 @@ else, such as an unreachable server.`,
 	addGroup(root, "Looking:", a.getCommand(), a.listCommand(), a.logCommand(), a.diffCommand(), a.eventsCommand(), a.watchCommand())
 	addGroup(root, "Data and other systems:", a.recordsCommand(), a.convertCommand())
 	addGroup(root, "Managing:", a.streamCommand(), a.branchCommand())
-	addGroup(root, "Running a server:", a.serveCommand(), a.tokenCommand(), a.backupCommand(), a.restoreCommand(), a.migrateCommand())
+	addGroup(root, "Running a server:", a.serveCommand(), a.tokenCommand(), a.backupCommand(), a.restoreCommand(), a.migrateCommand(), a.skipIDsCommand())
 	return root
 }
 
