@@ -149,10 +149,14 @@ func (b *budget) spend(at Position, depth int) *Error {
 			Message: fmt.Sprintf("the text nests more than %d levels deep", maxDepth),
 		}
 	case b.values > maxValues:
-		return &Error{
-			At: at, OverLimit: true, Hint: "move bulky metadata elsewhere",
-			Message: fmt.Sprintf("the text holds more than %d values", maxValues),
-		}
+		return errTooManyValues(at)
 	}
 	return nil
+}
+
+func errTooManyValues(at Position) *Error {
+	return &Error{
+		At: at, OverLimit: true, Hint: "move bulky metadata elsewhere",
+		Message: fmt.Sprintf("the text holds more than %d values", maxValues),
+	}
 }

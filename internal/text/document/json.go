@@ -1,7 +1,6 @@
 package document
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"strings"
@@ -19,14 +18,24 @@ type jsonParser struct {
 	ruler
 	budget
 	decoder *jsontext.Decoder
-	// open holds the children read so far of every unfinished list and object.
-	open []Node
-	// slab is where finished children are moved, so that few values cost an allocation.
-	slab []Node
+	// sizes holds the number of children of each list and object that is still to be read.
+	sizes []int32
+	// unused is the rest of the one allocation that holds the whole tree.
+	unused []Node
+	// discard is set for a text that is sure to be refused. It is read only to find its first fault.
+	discard bool
 }
 
 func parseJSON(source string) (*Node, *Error) {
-	p := jsonParser{ruler: newRuler(source), decoder: jsontext.NewDecoder(bytes.NewBufferString(source))}
+	shape, withinLimits := outlineOf(source)
+	p := jsonParser{
+		ruler: newRuler(source),
+		// The parser finds repeated names itself, since the decoder would copy every name to do so.
+		decoder: jsontext.NewDecoder(strings.NewReader(source), jsontext.AllowDuplicateNames(true)),
+		sizes:   shape.sizes,
+		unused:  make([]Node, shape.children),
+		discard: !withinLimits,
+	}
 	var root Node
 	if err := p.value(&root, 1); err != nil {
 		return nil, err
@@ -103,38 +112,70 @@ func (p *jsonParser) container(n *Node, kind jsontext.Kind, depth int) *Error {
 	if kind == '{' {
 		n.Kind = Object
 	}
-	first := len(p.open)
+	n.Children = p.roomForChildren()
+	var (
+		names nameSet
+		child Node // declared in the loop, each one would be allocated
+	)
 	for next := p.decoder.PeekKind(); next != '}' && next != ']'; next = p.decoder.PeekKind() {
-		var child Node
+		child = Node{}
 		if n.Kind == Object {
 			var err *Error
 			if child.Name, err = p.scalar(&child); err != nil {
 				return err
 			}
+			if names.repeats(child.Name, n.Children) {
+				return errDuplicate(child.At, child.Name)
+			}
 		}
 		if err := p.value(&child, depth+1); err != nil {
 			return err
 		}
-		p.open = append(p.open, child)
+		if !p.discard {
+			n.Children = append(n.Children, child)
+		}
 	}
 	if _, err := p.decoder.ReadToken(); err != nil {
 		return p.syntaxError(err)
 	}
-	n.Children = p.keep(p.open[first:])
-	p.open = p.open[:first]
 	return nil
 }
 
-// keep copies finished children into the slab, and returns the copy.
-func (p *jsonParser) keep(children []Node) []Node {
-	const bytesPerValue, largestSlab = 12, 1024
-	if len(children) > len(p.slab) {
-		p.slab = make([]Node, max(len(children), min(len(p.source)/bytesPerValue, largestSlab)))
+// roomForChildren returns an empty slice that fits the children of the list or object just opened.
+func (p *jsonParser) roomForChildren() []Node {
+	if len(p.sizes) == 0 {
+		return nil
 	}
-	n := copy(p.slab, children)
-	kept := p.slab[:n:n]
-	p.slab = p.slab[n:]
-	return kept
+	size := p.sizes[0]
+	room := p.unused[:0:size]
+	p.sizes = p.sizes[1:]
+	p.unused = p.unused[size:]
+	return room
+}
+
+// A nameSet holds the names of an object's members, once they are too many to search one by one.
+type nameSet map[string]struct{}
+
+// repeats reports whether an earlier member has this name. It must be called for each member in turn.
+func (s *nameSet) repeats(name string, earlier []Node) bool {
+	const few = 16
+	if len(earlier) < few {
+		for i := range earlier {
+			if earlier[i].Name == name {
+				return true
+			}
+		}
+		return false
+	}
+	if *s == nil {
+		*s = make(nameSet, cap(earlier))
+		for i := range earlier {
+			(*s)[earlier[i].Name] = struct{}{}
+		}
+	}
+	before := len(*s)
+	(*s)[name] = struct{}{}
+	return len(*s) == before
 }
 
 func (p *jsonParser) syntaxError(err error) *Error {
@@ -143,9 +184,6 @@ func (p *jsonParser) syntaxError(err error) *Error {
 		return explain(p.source, len(p.source), io.ErrUnexpectedEOF)
 	}
 	offset := min(int(syntax.ByteOffset), len(p.source))
-	if errors.Is(err, jsontext.ErrDuplicateName) {
-		return errDuplicate(positionIn(p.source, offset), syntax.JSONPointer.LastToken())
-	}
 	return explain(p.source, offset, syntax.Err)
 }
 
