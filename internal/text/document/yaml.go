@@ -13,6 +13,9 @@ import (
 )
 
 func parseYAML(source string) (*Node, *Error) {
+	if err := checkYAMLSize(source); err != nil {
+		return nil, err
+	}
 	var content *yaml.Node
 	for decoder := yaml.NewDecoder(strings.NewReader(source)); ; {
 		var doc yaml.Node
@@ -66,44 +69,76 @@ func placeOf(n *yaml.Node) Position { return Position{int32(n.Line), int32(n.Col
 type yamlReader struct {
 	budget
 	bytes int
+	// reserved counts the children of the lists and objects entered so far, whether read yet or not.
+	reserved int
 }
 
-func (r *yamlReader) value(y *yaml.Node, depth int) (Node, *Error) {
-	n := Node{At: placeOf(y)}
+// enter charges for a value and checks its tag. If the value is an alias, it returns what that stands for.
+func (r *yamlReader) enter(y *yaml.Node, depth int) (*yaml.Node, *Error) {
+	at := placeOf(y)
 	if y.Kind == yaml.AliasNode {
 		y = y.Alias
 	}
-	if err := r.spend(n.At, depth); err != nil {
-		return n, err
+	if err := r.spend(at, depth); err != nil {
+		return nil, err
+	}
+	if y.Kind == yaml.MappingNode {
+		r.reserved += len(y.Content) / 2
+	} else {
+		r.reserved += len(y.Content)
+	}
+	if r.reserved > maxValues {
+		return nil, errTooManyValues(at)
 	}
 	r.bytes += len(y.Value)
 	if r.bytes > MaxBytes {
-		return n, &Error{
-			At: n.At, OverLimit: true, Hint: "repeat less",
+		return nil, &Error{
+			At: at, OverLimit: true, Hint: "repeat less",
 			Message: fmt.Sprintf("aliases expand the text past %d MiB", MaxBytes>>20),
 		}
 	}
 	if y.Style&yaml.TaggedStyle != 0 && !slices.Contains([]string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!seq", "!!map"}, y.ShortTag()) {
-		return n, &Error{At: n.At, Message: "the YAML tag " + text.Quote(y.Tag) + " has no JSON counterpart", Hint: "remove the tag"}
+		return nil, &Error{At: at, Message: "the YAML tag " + text.Quote(y.Tag) + " has no JSON counterpart", Hint: "remove the tag"}
 	}
-	var err *Error
+	return y, nil
+}
+
+func (r *yamlReader) value(y *yaml.Node, depth int) (Node, *Error) {
+	n := Node{At: placeOf(y)}
+	y, err := r.enter(y, depth)
+	if err != nil {
+		return n, err
+	}
+	n.Kind = kindOf(y)
 	switch y.Kind {
 	case yaml.MappingNode:
-		n.Kind = Object
-		n.Children, err = r.members(y, depth)
+		size := len(y.Content) / 2
+		object := yamlObject{members: make([]Node, 0, size), lastIn: make(map[string]int, size)}
+		err = r.addMembers(&object, y, depth)
+		n.Children = object.members
 	case yaml.SequenceNode:
-		n.Kind, n.Children = Array, make([]Node, len(y.Content))
+		n.Children = make([]Node, len(y.Content))
 		for i := 0; i < len(y.Content) && err == nil; i++ {
 			n.Children[i], err = r.value(y.Content[i], depth+1)
 		}
 	default:
-		n.Kind, n.Text = String, y.Value
+		n.Text = y.Value
 		n.bare = y.Style == 0
-		if n.bare || y.ShortTag() != "!!str" {
-			n.Kind = guessKind(y.Value)
-		}
 	}
 	return n, err
+}
+
+// kindOf returns the kind of a value that is not an alias.
+func kindOf(y *yaml.Node) Kind {
+	switch {
+	case y.Kind == yaml.MappingNode:
+		return Object
+	case y.Kind == yaml.SequenceNode:
+		return Array
+	case y.Style == 0 || y.ShortTag() != "!!str":
+		return guessKind(y.Value)
+	}
+	return String
 }
 
 // guessKind types an unquoted scalar. Only what JSON would call a number is one, so that no,
@@ -121,58 +156,79 @@ func guessKind(scalar string) Kind {
 	return String
 }
 
-func (r *yamlReader) members(y *yaml.Node, depth int) ([]Node, *Error) {
-	var members, merged []Node
-	seen := make(map[string]bool, len(y.Content)/2)
+// A yamlObject gathers the members of a mapping and of all that it merges, so that each is stored once
+// however deep the merges nest.
+type yamlObject struct {
+	members []Node
+	// mappings counts the mappings added so far. lastIn holds, for each name, the last one that had it.
+	mappings int
+	lastIn   map[string]int
+}
+
+// addMembers adds a mapping's own members and then those that it merges. The first with a name wins.
+func (r *yamlReader) addMembers(object *yamlObject, y *yaml.Node, depth int) *Error {
+	object.mappings++
+	var merges [][]*yaml.Node
 	for pair := range slices.Chunk(y.Content, 2) {
 		key, err := r.value(pair[0], depth+1)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if key.Kind == Array || key.Kind == Object {
-			return nil, &Error{At: key.At, Message: "a member's name is " + key.Kind.String(), Hint: "quote it, if it is text"}
+			return &Error{At: key.At, Message: "a member's name is " + key.Kind.String(), Hint: "quote it, if it is text"}
 		}
 		r.values-- // names count towards the bytes only, as in JSON
+		if key.bare && key.Text == "<<" {
+			merges = append(merges, pair)
+			continue
+		}
 		member, err := r.value(pair[1], depth+1)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		member.Name, member.At = key.Text, key.At
-		switch {
-		case key.bare && key.Text == "<<":
-			more, err := toMerge(member)
-			if err != nil {
-				return nil, err
-			}
-			merged = append(merged, more...)
-		case seen[member.Name]:
-			return nil, errDuplicate(member.At, member.Name)
-		default:
-			seen[member.Name] = true
-			members = append(members, member)
+		lastIn, taken := object.lastIn[member.Name]
+		if lastIn == object.mappings {
+			return errDuplicate(member.At, member.Name)
+		}
+		object.lastIn[member.Name] = object.mappings
+		if !taken {
+			object.members = append(object.members, member)
 		}
 	}
-	for _, member := range merged {
-		if !seen[member.Name] {
-			seen[member.Name] = true
-			members = append(members, member)
+	for _, pair := range merges {
+		if err := r.merge(object, placeOf(pair[0]), pair[1], depth+1); err != nil {
+			return err
 		}
 	}
-	return members, nil
+	return nil
 }
 
-// toMerge returns the members that the value of a merge key (<<) offers, in order of precedence.
-func toMerge(value Node) ([]Node, *Error) {
-	sources := []Node{value}
-	if value.Kind == Array {
-		sources = value.Children
+// merge adds what the value of a merge key (<<) offers: a mapping, or a list of them.
+func (r *yamlReader) merge(object *yamlObject, at Position, value *yaml.Node, depth int) *Error {
+	value, err := r.enter(value, depth)
+	if err != nil {
+		return err
 	}
-	var members []Node
-	for _, source := range sources {
-		if source.Kind != Object {
-			return nil, &Error{At: source.At, Message: "<< merges objects, not " + source.Kind.String(), Hint: `write "<<" if it is a name`}
+	if value.Kind != yaml.SequenceNode {
+		return r.mergeOne(object, at, value, depth)
+	}
+	for _, item := range value.Content {
+		source, err := r.enter(item, depth+1)
+		if err != nil {
+			return err
 		}
-		members = append(members, source.Children...)
+		if err := r.mergeOne(object, placeOf(item), source, depth+1); err != nil {
+			return err
+		}
 	}
-	return members, nil
+	return nil
+}
+
+func (r *yamlReader) mergeOne(object *yamlObject, at Position, source *yaml.Node, depth int) *Error {
+	if source.Kind != yaml.MappingNode {
+		return &Error{At: at, Message: "<< merges objects, not " + kindOf(source).String(), Hint: `write "<<" if it is a name`}
+	}
+	object.members = slices.Grow(object.members, len(source.Content)/2)
+	return r.addMembers(object, source, depth)
 }
