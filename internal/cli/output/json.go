@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/document"
 )
 
 // JSON prints a Go value as one line of JSON.
@@ -24,9 +25,7 @@ func (p *Printer) JSON(value any) {
 
 // Document prints JSON text indented, for people to read and keep.
 func (p *Printer) Document(value []byte) {
-	indented := jsontext.Value(value).Clone()
-	p.fail(indented.Indent(jsontext.WithIndent("  ")))
-	p.writeJSON(indented)
+	p.writeJSON(document.Indent(value))
 }
 
 // JSONLines prints JSON texts, one a line, through a buffer. It compacts each of them in place.
