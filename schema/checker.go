@@ -21,11 +21,16 @@ type checker struct {
 	holes map[string]bool
 
 	faults, fields, nesting, suggestions, metadataBytes int
+	// fieldSchemas counts those validated so far, and pointerBytes the length of the faults' pointers.
+	fieldSchemas, pointerBytes int
 	// size is an upper bound on the canonical form's length, for the parts validated so far.
 	size int
 	// stopped is set when a limit makes further checking pointless.
 	stopped bool
 }
+
+// maxPointerBytes keeps many faults under long, deep names from filling memory.
+const maxPointerBytes = 8 << 20
 
 // A step is a member's name or, when index is not negative, a place in a list.
 type step struct {
@@ -74,8 +79,9 @@ func (c *checker) reportAt(at document.Position, r rule, message, hint string) {
 	}
 	if r.severity == Invalid {
 		c.faults++
-		if c.faults > maxFaults {
-			c.stop(fmt.Sprintf("there are more than %d faults, and the rest are not listed", maxFaults), "check that this is a schema")
+		c.pointerBytes += len(pointer)
+		if c.faults > maxFaults || c.pointerBytes > maxPointerBytes {
+			c.stop(fmt.Sprintf("there are more than %d faults, and the rest are not listed", c.faults-1), "check that this is a schema")
 			return
 		}
 	}
@@ -124,6 +130,14 @@ func (c *checker) countFields(n int) bool {
 		c.stop(fmt.Sprintf("the schema has more than %d fields", maxFields), "split the stream, or gather sparse fields in a map")
 	}
 	return !c.stopped
+}
+
+// keyFits reports whether a key may list this many names. If not, it ends the check.
+func (c *checker) keyFits(names int) bool {
+	if names > maxFields {
+		c.stop(fmt.Sprintf("the key lists more than %d fields", maxFields), "list each field once")
+	}
+	return names <= maxFields
 }
 
 // descend enters a struct, array or map type, unless that is too deep. If it returns true, the

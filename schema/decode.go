@@ -50,6 +50,9 @@ func (d *decoder) enveloped(root *document.Node) (inner *document.Node) {
 	}
 	// An envelope's other members are ignored, unless they look as if they belong in the schema.
 	for _, member := range root.Children {
+		if d.stopped {
+			break
+		}
 		if meant, ok := meantForSchema(member.Name); ok {
 			d.enter(member.Name)
 			d.reportAt(member.At, unknownMember, text.Quote(member.Name)+" stands beside the schema, where it means nothing",
@@ -74,6 +77,9 @@ func meantForSchema(name string) (string, bool) {
 func (d *decoder) schema(n *document.Node) *Schema {
 	d.members(n, "a schema", schemaMembers[:]...)
 	s := &Schema{Fields: d.fieldList(n, "fields")}
+	if key := n.Member("keyFieldNames"); key != nil && key.Kind == document.Array && !d.keyFits(len(key.Children)) {
+		return nil
+	}
 	d.items(n, "keyFieldNames", func(item *document.Node) {
 		s.KeyFieldNames = append(s.KeyFieldNames, d.text(item))
 	})

@@ -22,7 +22,10 @@ import (
 func FromProto(m *pb.StreamSchema) (*Schema, Findings) {
 	var d protoDecoder
 	d.refuseUnknown(m)
-	s := &Schema{Fields: d.fieldList("fields", m.GetFields()), KeyFieldNames: slices.Clone(m.GetKeyFieldNames())}
+	s := &Schema{Fields: d.fieldList("fields", m.GetFields())}
+	if d.keyFits(len(m.GetKeyFieldNames())) {
+		s.KeyFieldNames = slices.Clone(m.GetKeyFieldNames())
+	}
 	if cdc := m.GetChangeDataCapture(); cdc != nil {
 		d.enter("changeDataCapture")
 		s.CDC = d.cdc(cdc)
@@ -32,7 +35,11 @@ func FromProto(m *pb.StreamSchema) (*Schema, Findings) {
 }
 
 // A protoDecoder builds a schema from protobuf.
-type protoDecoder struct{ checker }
+type protoDecoder struct {
+	checker
+	// structBytes is a lower bound on the canonical size of the Structs so far.
+	structBytes int
+}
 
 // refuseUnknown reports a field that m's type does not have. A newer client may have sent it, and
 // dropping it would store a different schema from the one that was sent.
@@ -198,6 +205,10 @@ func (d *protoDecoder) value(v *structpb.Value, level int) (n document.Node) {
 	case *structpb.Value_ListValue:
 		d.refuseUnknown(kind.ListValue)
 		n.Kind = document.Array
+		n.Children = d.roomFor(len(kind.ListValue.GetValues()), shortestItem)
+		if d.stopped {
+			break
+		}
 		for i, item := range kind.ListValue.GetValues() {
 			d.enterItem(i)
 			n.Children = append(n.Children, d.value(item, level+1))
@@ -207,6 +218,10 @@ func (d *protoDecoder) value(v *structpb.Value, level int) (n document.Node) {
 		d.refuseUnknown(kind.StructValue)
 		n.Kind = document.Object
 		members := kind.StructValue.GetFields()
+		n.Children = d.roomFor(len(members), shortestMember)
+		if d.stopped {
+			break
+		}
 		for _, name := range slices.Sorted(maps.Keys(members)) {
 			d.enter(name)
 			member := d.value(members[name], level+1)
@@ -218,6 +233,17 @@ func (d *protoDecoder) value(v *structpb.Value, level int) (n document.Node) {
 		d.report(malformed, "the value's kind is not set", "set null_value for a null")
 	}
 	return n
+}
+
+// roomFor returns an empty slice that fits a list's or an object's children, or ends the check if they
+// are sure to make the schema too large.
+func (d *protoDecoder) roomFor(children, bytesEach int) []document.Node {
+	d.structBytes += children * bytesEach
+	if d.structBytes > maxCanonicalBytes {
+		d.stopForSize()
+		return nil
+	}
+	return make([]document.Node, 0, children)
 }
 
 func (d *protoDecoder) utf8(s string) string {

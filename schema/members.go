@@ -31,9 +31,11 @@ func (d *decoder) members(n *document.Node, owner string, names ...string) {
 	var seen uint8
 	kept := n.Children[:0]
 	for _, member := range n.Children {
+		if d.stopped {
+			break
+		}
 		i := indexFolded(names, member.Name)
 		switch {
-		case d.stopped:
 		case i < 0:
 			// The copy keeps names off the heap in the usual case, where all is well.
 			known := slices.Clone(names)

@@ -35,6 +35,9 @@ func (m Metadata) String() string {
 }
 
 func (c *checker) metadataJSON(json string) Metadata {
+	if c.stopped {
+		return Metadata{}
+	}
 	before := len(c.findings)
 	var m Metadata
 	if root, err := document.ReadJSON([]byte(json)); err != nil {
@@ -88,11 +91,15 @@ func (c *checker) appendValue(out []byte, n *document.Node, level int) []byte {
 	}
 	brackets := "[]"
 	if n.Kind == document.Object {
+		if len(n.Children)*shortestMember > maxCanonicalBytes { // not worth sorting
+			c.stopForSize()
+			return out
+		}
 		brackets = "{}"
 		slices.SortFunc(n.Children, func(a, b document.Node) int { return strings.Compare(a.Name, b.Name) })
 	}
 	out = append(out, brackets[0])
-	for i := 0; i < len(n.Children) && len(out) <= maxCanonicalBytes; i++ {
+	for i := 0; i < len(n.Children) && len(out) <= maxCanonicalBytes && !c.stopped; i++ {
 		child := &n.Children[i]
 		if i > 0 {
 			out = append(out, ',')

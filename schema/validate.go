@@ -23,6 +23,13 @@ const (
 	fieldOverhead = 160 // a field's member names and punctuation
 )
 
+// These give a lower bound on that size, by which a schema is refused before more is spent on it.
+const (
+	shortestFieldSchema = len(`{"nullable":true,"dataType":{"type":"map"}}`)
+	shortestMember      = len(`"":0,`)
+	shortestItem        = len(`0,`)
+)
+
 func (c *checker) validate(s *Schema) {
 	c.fields = 0
 	byName := c.checkFields("fields", s.Fields)
@@ -109,6 +116,11 @@ func (c *checker) checkFields(member string, fields []Field) map[string]int {
 
 func (c *checker) checkFieldSchema(member string, f FieldSchema) {
 	c.size += len(f.Metadata.canonical) + fieldOverhead
+	c.fieldSchemas++
+	if c.fieldSchemas*shortestFieldSchema > maxCanonicalBytes {
+		c.stopForSize()
+		return
+	}
 	c.enter(member)
 	defer c.leave()
 	if f.Type == nil {
@@ -171,6 +183,9 @@ func (c *checker) checkDecimal(d Decimal) {
 type fieldFinder func(name string, unknown rule) (Field, bool)
 
 func (c *checker) checkKey(s *Schema, find fieldFinder) {
+	if !c.keyFits(len(s.KeyFieldNames)) {
+		return
+	}
 	c.enter("keyFieldNames")
 	defer c.leave()
 	seen := map[string]bool{}
