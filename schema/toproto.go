@@ -2,7 +2,9 @@ package schema
 
 import (
 	"strconv"
+	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 
@@ -19,12 +21,22 @@ const (
 	maxProtoBytes = 4<<20 - 128<<10
 )
 
+// A Struct takes up to 80 times the memory of its JSON. These are the bytes that its parts take, and
+// the most that one schema's Structs may take in all.
+const (
+	valueMemory     = 80
+	listMemory      = 64  // besides that of a value
+	objectMemory    = 320 // besides that of a value
+	memberMemory    = 48  // besides that of its value
+	maxStructMemory = 32 << 20
+)
+
 // Proto returns a valid schema as a message. Metadata is a Struct, except where that would lose
-// digits or take a reply past a stock client's limits; there it is JSON text.
+// digits, take a reply past a stock client's limits or take over 32 MiB of memory; there it is JSON text.
 func (s *Schema) Proto() *pb.StreamSchema {
 	var e protoEncoder
 	m := e.schema(s)
-	if e.textOnly || e.structBytes > 0 && proto.Size(m) > maxProtoBytes {
+	if e.textOnly || e.structMemory > 0 && proto.Size(m) > maxProtoBytes {
 		e.textOnly = true
 		m = e.schema(s)
 	}
@@ -34,8 +46,10 @@ func (s *Schema) Proto() *pb.StreamSchema {
 // In a protoEncoder's methods, level is the message level of what they return.
 type protoEncoder struct {
 	textOnly bool
-	// structBytes is at most the size of the Structs so far.
-	structBytes int
+	// structMemory estimates the memory of the Structs so far.
+	structMemory int
+	// metadata reads the current field's metadata.
+	metadata jsontext.Decoder
 }
 
 func (e *protoEncoder) schema(s *Schema) *pb.StreamSchema {
@@ -63,11 +77,10 @@ func (e *protoEncoder) fieldSchema(f FieldSchema, level int) *pb.FieldSchema {
 		return m
 	}
 	if !e.textOnly {
-		if root, err := document.ReadJSON([]byte(f.Metadata.canonical)); err == nil {
-			if value, ok := e.exactValue(root, level); ok {
-				m.Metadata = &pb.FieldSchema_CustomMetadata{CustomMetadata: value.GetStructValue()}
-				return m
-			}
+		e.metadata.Reset(strings.NewReader(f.Metadata.canonical), jsontext.AllowDuplicateNames(true)) // it has none to look for
+		if value, ok := e.exactValue(level); ok {
+			m.Metadata = &pb.FieldSchema_CustomMetadata{CustomMetadata: value.GetStructValue()}
+			return m
 		}
 	}
 	m.Metadata = &pb.FieldSchema_CustomMetadataJson{CustomMetadataJson: f.Metadata.canonical}
@@ -118,49 +131,75 @@ func setPrimitive(m *pb.DataType, p Primitive) {
 	}
 }
 
-// exactValue returns canonical JSON as a Value at the given message level, unless a number would
-// change, a message would lie too deep, or the Structs have grown too large.
-func (e *protoEncoder) exactValue(n *document.Node, level int) (*structpb.Value, bool) {
-	const smallestValue, restOfNumber = 4, 7
-	e.structBytes += smallestValue
-	if n.Kind == document.Number {
-		e.structBytes += restOfNumber
-	}
-	e.textOnly = e.structBytes > maxProtoBytes
+// exactValue reads the metadata's next value as a Value at the given message level, unless a number
+// would change, a message would lie too deep, or the Structs have grown too large.
+func (e *protoEncoder) exactValue(level int) (*structpb.Value, bool) {
+	e.structMemory += valueMemory
+	e.textOnly = e.structMemory > maxStructMemory
 	if e.textOnly || level >= maxMessageLevels {
 		return nil, false
 	}
-	switch n.Kind {
-	case document.Bool:
-		return structpb.NewBoolValue(n.IsTrue()), true
-	case document.String:
-		return structpb.NewStringValue(n.Text), true
-	case document.Number:
-		f, err := strconv.ParseFloat(n.Text, 64)
+	token, err := e.metadata.ReadToken()
+	if err != nil {
+		return nil, false
+	}
+	switch token.Kind() {
+	case 't', 'f':
+		return structpb.NewBoolValue(token.Bool()), true
+	case '"':
+		return structpb.NewStringValue(token.String()), true
+	case '0':
+		return exactNumber(token.String())
+	case '[':
+		return e.exactList(level)
+	case '{':
+		return e.exactObject(level)
+	default:
+		return structpb.NewNullValue(), true
+	}
+}
+
+func exactNumber(canonical string) (*structpb.Value, bool) {
+	f, err := strconv.ParseFloat(canonical, 64)
+	if err != nil {
+		return nil, false
+	}
+	back, err := document.CanonicalNumber(spellFloat(f))
+	return structpb.NewNumberValue(f), err == nil && back == canonical
+}
+
+// exactList reads the rest of a list whose bracket has been read.
+func (e *protoEncoder) exactList(level int) (*structpb.Value, bool) {
+	e.structMemory += listMemory
+	list := new(structpb.ListValue)
+	for e.metadata.PeekKind() != ']' {
+		item, ok := e.exactValue(level + 2) // ListValue, Value
+		if !ok {
+			return nil, false
+		}
+		list.Values = append(list.Values, item)
+	}
+	_, err := e.metadata.ReadToken()
+	return structpb.NewListValue(list), err == nil
+}
+
+// exactObject reads the rest of an object whose brace has been read.
+func (e *protoEncoder) exactObject(level int) (*structpb.Value, bool) {
+	e.structMemory += objectMemory
+	object := &structpb.Struct{Fields: map[string]*structpb.Value{}}
+	for e.metadata.PeekKind() != '}' {
+		e.structMemory += memberMemory
+		token, err := e.metadata.ReadToken()
 		if err != nil {
 			return nil, false
 		}
-		back, err := document.CanonicalNumber(spellFloat(f))
-		return structpb.NewNumberValue(f), err == nil && back == n.Text
-	case document.Array:
-		list := &structpb.ListValue{Values: make([]*structpb.Value, len(n.Children))}
-		for i := range n.Children {
-			var ok bool
-			if list.Values[i], ok = e.exactValue(&n.Children[i], level+2); !ok { // ListValue, Value
-				return nil, false
-			}
+		name := token.String()
+		member, ok := e.exactValue(level + 3) // Struct, its entry, Value
+		if !ok {
+			return nil, false
 		}
-		return structpb.NewListValue(list), true
-	case document.Object:
-		object := &structpb.Struct{Fields: make(map[string]*structpb.Value, len(n.Children))}
-		for i := range n.Children {
-			var ok bool
-			if object.Fields[n.Children[i].Name], ok = e.exactValue(&n.Children[i], level+3); !ok { // Struct, its entry, Value
-				return nil, false
-			}
-		}
-		return structpb.NewStructValue(object), true
-	case document.Null:
+		object.Fields[name] = member
 	}
-	return structpb.NewNullValue(), true
+	_, err := e.metadata.ReadToken()
+	return structpb.NewStructValue(object), err == nil
 }
