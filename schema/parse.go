@@ -62,12 +62,17 @@ func Inspect(text []byte, syntax Syntax) *Source {
 		read = document.ReadYAML
 	case AnySyntax:
 	}
+	return inspect(read(text))
+}
+
+// inspect checks a document, or reports the error that came in place of one.
+func inspect(root *document.Node, err *document.Error) *Source {
 	var (
 		d       decoder
 		source  Source
 		decoded *Schema
 	)
-	if root, err := read(text); err != nil {
+	if err != nil {
 		d.unreadable(err)
 	} else {
 		source.root = d.unwrap(root)
