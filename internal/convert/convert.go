@@ -9,6 +9,7 @@ import (
 
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/text/document"
+	"github.com/streamschema/registry/internal/text/schematree"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -34,8 +35,10 @@ type Options struct {
 
 // Import reads a schema in any format. It returns nil if a finding refuses it.
 func Import(text []byte, options Options) (*schema.Schema, schema.Findings) {
-	r := &reader{}
+	r := &reader{members: map[memberOf]*document.Node{}}
 	s := r.read(text, options.Format)
+	// These point into the source's tree, which need not stay in memory while a key file is read.
+	r.avroTypes, r.members = avroTypes{}, nil
 	if s != nil {
 		r.setKey(s, options)
 		r.setCDC(s, options)
@@ -52,19 +55,23 @@ func Import(text []byte, options Options) (*schema.Schema, schema.Findings) {
 
 func (r *reader) read(text []byte, format document.Format) *schema.Schema {
 	root, err := document.Read(text)
-	outer := root
+	outer, outerErr := root, err
+	given := map[string]bool{keyPath: root.Member(keyPath) != nil, cdcPath: root.Member(cdcPath) != nil}
+	inString := false
 	if err == nil && root.Member("fields") == nil && root.Member("schema") != nil {
 		// Debezium, Foundry and Confluent's API all wrap a schema in this member; Confluent as a string.
 		root = root.Member("schema")
-		if root.Kind == document.String {
-			root, err = document.ReadJSON([]byte(root.Text))
-		}
+		inString = root.Kind == document.String
+	}
+	if inString {
+		outer = nil // so that two trees are not kept at once
+		root, err = document.ReadJSON([]byte(root.Text))
 	}
 	if err == nil {
 		r.format = cmp.Or(format, document.Identify(root))
 	}
 	for _, path := range []string{keyPath, cdcPath} {
-		if err == nil && r.format != document.Foundry && cmp.Or(outer.Member(path), root.Member(path)) != nil {
+		if err == nil && r.format != document.Foundry && (given[path] || root.Member(path) != nil) {
 			r.reportAtPath(unsupported, path, r.format.Describe()+" has no "+path, "remove it, and say the same with flags")
 		}
 	}
@@ -78,7 +85,10 @@ func (r *reader) read(text []byte, format document.Format) *schema.Schema {
 	case document.Debezium:
 		return r.debezium(root)
 	default: // a text that is no document gets the same findings as anywhere else
-		source := schema.Inspect(text, schema.AnySyntax)
+		if inString {
+			outer, outerErr = document.Read(text)
+		}
+		source, _ := schematree.Inspect(outer, outerErr).(*schema.Source)
 		if source.Schema == nil {
 			r.findings = source.Findings
 		} else {

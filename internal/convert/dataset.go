@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/internal/text/fieldpath"
@@ -15,21 +17,40 @@ import (
 // partitionMark is the member of a top-level field's metadata that puts it in the key.
 const partitionMark = "includeInPartitioning"
 
-// withoutMark returns metadata without its [partitionMark]. marked reports whether the mark was true,
-// and present whether it was there at all.
-func withoutMark(metadata document.Node) (rest document.Node, marked, present bool) {
-	rest = metadata
-	rest.Children = slices.DeleteFunc(slices.Clone(metadata.Children), func(n document.Node) bool { return n.Name == partitionMark })
-	return rest, metadata.Member(partitionMark).IsTrue(), len(rest.Children) < len(metadata.Children)
+// withMark returns metadata that has a true [partitionMark] if marked is set, and else has none.
+// dropped reports whether the metadata had a mark of its own.
+func withMark(m schema.Metadata, marked bool) (metadata document.Node, dropped bool) {
+	if !marked && !strings.Contains(m.String(), partitionMark) {
+		return metadataNode(m), false
+	}
+	out := []byte{'{'}
+	add := func(name string, value []byte) {
+		if len(out) > 1 {
+			out = append(out, ',')
+		}
+		out, _ = jsontext.AppendQuote(out, name) // the name is valid UTF-8
+		out = append(out, ':')
+		out = append(out, value...)
+	}
+	for name, value := range metadataMembers(m) {
+		if name == partitionMark {
+			dropped = true
+		} else {
+			add(name, value)
+		}
+	}
+	if marked {
+		add(partitionMark, []byte("true"))
+	}
+	return document.Verbatim(string(out) + "}"), dropped
 }
 
 func (r *reader) dataset(root *document.Node) *schema.Schema {
 	s := new(schema.Schema)
 	s.Fields = r.fields(r.required(root, "fieldSchemaList"), "name", func(n *document.Node) schema.FieldSchema {
 		if metadata := n.Member("customMetadata"); metadata != nil {
-			r.flag(metadata.Member(partitionMark), false)
-			var marked bool
-			*metadata, marked, _ = withoutMark(*metadata)
+			marked := r.flag(metadata.Member(partitionMark), false)
+			metadata.Children = slices.DeleteFunc(metadata.Children, func(n document.Node) bool { return n.Name == partitionMark })
 			if marked {
 				s.KeyFieldNames = append(s.KeyFieldNames, r.text(n.Member("name")))
 			}
@@ -52,7 +73,7 @@ func (r *reader) primaryKey(s *schema.Schema, n *document.Node) {
 		return tag, cmp.Or(union.Member(tag), union)
 	}
 	columns := r.texts(r.required(n, "columns"))
-	if !slices.Equal(slices.Sorted(slices.Values(columns)), slices.Sorted(slices.Values(s.KeyFieldNames))) {
+	if len(columns) != len(s.KeyFieldNames) || !slices.Equal(slices.Sorted(slices.Values(columns)), slices.Sorted(slices.Values(s.KeyFieldNames))) {
 		r.reportAtPath(loss, keyPath, "the primary key's columns become the partition key, which had other columns or none", "a stream has one key for both; to choose, give --key")
 	}
 	s.KeyFieldNames = columns
@@ -69,8 +90,9 @@ func (r *reader) primaryKey(s *schema.Schema, n *document.Node) {
 	if ordering := r.texts(strategy.Member("columns")); kind == "latestWins" && len(ordering) == 1 {
 		r.cdc.OrderingFieldName = ordering[0]
 	} else {
+		const mostShown = 10
 		r.reportAtPath(loss, cdcPath, fmt.Sprintf("the strategy %s on the columns %.40q is dropped: here the largest value of one field wins",
-			text.Quote(kind), ordering), "")
+			text.Quote(kind), ordering[:min(len(ordering), mostShown)]), "")
 	}
 }
 
@@ -111,12 +133,11 @@ func (w *writer) dataset(s *schema.Schema) document.Node {
 	}
 	var marked []string
 	fields := w.fields(s.Fields, func(f schema.Field) document.Node {
-		metadata, _, present := withoutMark(metadataNode(f.Metadata))
-		if present {
+		metadata, dropped := withMark(f.Metadata, inKey[f.Name])
+		if dropped {
 			w.report(loss, nil, "the metadata's "+partitionMark+" is dropped, as a dataset marks its key with that", "")
 		}
 		if inKey[f.Name] {
-			metadata.Children = append(metadata.Children, member(partitionMark, boolean(true)))
 			marked = append(marked, f.Name)
 		}
 		return w.datasetField(str(f.Name), f.FieldSchema, metadata)

@@ -105,7 +105,7 @@ func (r *reader) connectSemantic(n *document.Node, semantic string, base schema.
 		return r.lossy(n, semantic, base, lostValues)
 	case "data.Decimal":
 		parameters := r.required(n, "parameters")
-		d := schema.Decimal{Precision: r.number(parameters.Member("connect.decimal.precision")), Scale: r.number(r.required(parameters, "scale"))}
+		d := schema.Decimal{Precision: r.number(r.member(parameters, "connect.decimal.precision")), Scale: r.number(r.required(parameters, "scale"))}
 		if d.Precision == nil {
 			d.Precision = new(38)
 			r.lossy(n, "a decimal with no precision", d, "longer values will not fit")

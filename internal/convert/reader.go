@@ -2,11 +2,13 @@ package convert
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/internal/text/fieldpath"
+	"github.com/streamschema/registry/internal/text/schematree"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -32,10 +34,33 @@ const (
 type reporter struct {
 	trail    fieldpath.Trail
 	findings schema.Findings
+	// faults and losses count the findings of each severity, listed or not.
+	faults, losses int
+}
+
+// maxListed is how many faults, and how many losses, a conversion lists.
+const maxListed = 20_000
+
+// hasRoom counts a finding, and reports whether to list it. In place of the first that is not listed,
+// it adds one that says so.
+func (r *reporter) hasRoom(rule rule) bool {
+	count, noun := &r.losses, "losses"
+	if rule.severity == schema.Invalid {
+		count, noun, rule = &r.faults, "faults", tooLarge
+	}
+	*count++
+	if *count == maxListed+1 {
+		message := fmt.Sprintf("there are more than %d %s, and the rest are not listed", maxListed, noun)
+		r.findings = append(r.findings, schema.Finding{Rule: rule.id, Severity: rule.severity, Message: message})
+	}
+	return *count <= maxListed
 }
 
 // report adds a finding at the current path, and at a node's place if there is one.
 func (r *reporter) report(rule rule, at *document.Node, message, hint string) {
+	if !r.hasRoom(rule) {
+		return
+	}
 	f := schema.Finding{Rule: rule.id, Severity: rule.severity, Path: r.trail.Path(), Message: message, Hint: hint}
 	if at != nil {
 		f.Line, f.Column = at.At.Line, at.At.Column
@@ -45,6 +70,9 @@ func (r *reporter) report(rule rule, at *document.Node, message, hint string) {
 
 // reportAtPath adds a finding that has no place in the source, such as one about the key or CDC.
 func (r *reporter) reportAtPath(rule rule, path, message, hint string) {
+	if !r.hasRoom(rule) {
+		return
+	}
 	r.findings = append(r.findings, schema.Finding{Rule: rule.id, Severity: rule.severity, Path: path, Message: message, Hint: hint})
 }
 
@@ -60,9 +88,29 @@ type reader struct {
 	changeLog bool
 	// spent estimates the size of the result. Named types can make that far larger than the source.
 	spent int
-	// named holds Avro's named types, and open those that are being read.
-	named map[string]namedType
-	open  map[string]bool
+	avroTypes
+	// members holds the results of searches in wide objects.
+	members map[memberOf]*document.Node
+}
+
+type memberOf struct {
+	object *document.Node
+	name   string
+}
+
+// member is [document.Node.Member] for a part that may be read many times, as an Avro named type is
+// at each use. It searches a wide object only once for each name.
+func (r *reader) member(n *document.Node, name string) *document.Node {
+	const wide = 32
+	if n == nil || len(n.Children) < wide {
+		return n.Member(name)
+	}
+	found, ok := r.members[memberOf{n, name}]
+	if !ok {
+		found = n.Member(name)
+		r.members[memberOf{n, name}] = found
+	}
+	return found
 }
 
 // Bounds on a walk, well past those of a valid schema.
@@ -75,7 +123,7 @@ const (
 
 // spend adds to the estimated size of the result, and reports whether that is still within the limits.
 func (r *reader) spend(at *document.Node, bytes int) bool {
-	if r.spent > maxSpent {
+	if r.spent > maxSpent || r.faults > maxListed {
 		return false
 	}
 	r.spent += bytes
@@ -107,7 +155,7 @@ func (r *reader) refuse(at *document.Node, what, hint string) schema.Type {
 
 // required returns a member, or reports that it is missing.
 func (r *reader) required(n *document.Node, member string) *document.Node {
-	found := n.Member(member)
+	found := r.member(n, member)
 	if found == nil && n != nil {
 		r.report(malformed, n, fmt.Sprintf("%s needs the member %q here", r.format.Describe(), member), "check the file, or name its format with --from")
 	}
@@ -136,7 +184,8 @@ func (r *reader) text(n *document.Node) string {
 
 func (r *reader) texts(list *document.Node) (texts []string) {
 	if r.expect(list, document.Array) {
-		for i := range list.Children {
+		texts = slices.Grow(texts, len(list.Children))
+		for i := 0; i < len(list.Children) && r.faults <= maxListed; i++ {
 			texts = append(texts, r.text(&list.Children[i]))
 		}
 	}
@@ -155,7 +204,8 @@ func (r *reader) number(n *document.Node) *int {
 	if n == nil {
 		return nil
 	}
-	value, err := strconv.ParseInt(n.Text, 10, 32)
+	const longest = 100 // as for any number; a longer one is cut, and so fails to parse
+	value, err := strconv.ParseInt(text.Shorten(n.Text, longest), 10, 32)
 	if err != nil {
 		r.report(malformed, n, "expected a whole number, found "+text.Quote(n.Text), "")
 	}
@@ -180,7 +230,7 @@ func (r *reader) fields(list *document.Node, nameMember string, read func(*docum
 			continue
 		}
 		name := r.text(r.required(n, nameMember))
-		if original := n.Member(avroProperty + "name"); original != nil {
+		if original := r.member(n, avroProperty+"name"); original != nil {
 			name = r.text(original)
 		}
 		r.spend(n, len(name))
@@ -203,32 +253,41 @@ func (r *reader) inner(suffix string, n *document.Node, read func(*document.Node
 
 // metadata reads an optional object, or a string that holds one.
 func (r *reader) metadata(n *document.Node) schema.Metadata {
-	if n == nil {
+	if n == nil || !r.spend(n, 0) {
 		return schema.Metadata{}
 	}
-	json := n.Text
+	size := len(n.Text)
 	if n.Kind != document.String {
-		json = string(n.AppendJSON(nil))
+		size = len(n.AppendJSON(nil))
 	}
-	if !r.spend(n, len(json)) {
+	if !r.spend(n, size) {
 		return schema.Metadata{}
 	}
-	m, err := schema.ParseMetadata(json)
+	m, err := parseMetadata(n)
 	if err != nil {
 		r.report(unsupported, n, "the metadata would make an "+err.Error(), "")
 	}
 	return m
 }
 
+func parseMetadata(n *document.Node) (schema.Metadata, error) {
+	if n.Kind == document.String {
+		return schema.ParseMetadata(n.Text)
+	}
+	parsed, err := schematree.ParseMetadata(n)
+	m, _ := parsed.(schema.Metadata)
+	return m, err
+}
+
 // docMetadata returns a field's doc as metadata, and warns that its default and aliases are dropped.
 func (r *reader) docMetadata(field *document.Node) schema.Metadata {
-	if field.Member("default") != nil {
-		r.report(loss, field.Member("default"), "the default value is dropped: an absent field is null", "")
+	if r.member(field, "default") != nil {
+		r.report(loss, r.member(field, "default"), "the default value is dropped: an absent field is null", "")
 	}
-	if field.Member("aliases") != nil {
-		r.report(loss, field.Member("aliases"), "the aliases are dropped: fields match by name alone", "")
+	if r.member(field, "aliases") != nil {
+		r.report(loss, r.member(field, "aliases"), "the aliases are dropped: fields match by name alone", "")
 	}
-	if doc := field.Member("doc"); doc != nil {
+	if doc := r.member(field, "doc"); doc != nil {
 		return r.metadata(new(object(*doc)))
 	}
 	return schema.Metadata{}

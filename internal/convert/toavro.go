@@ -57,7 +57,7 @@ func (p avroPlace) fields(fields []schema.Field) document.Node {
 		if field.Nullable {
 			n.Children = append(n.Children, member("default", document.Node{}))
 		}
-		if doc, ok := new(metadataNode(field.Metadata)).Member("doc").AsString(); ok {
+		if doc, ok := docOf(field.Metadata); ok {
 			n.Children = append(n.Children, pair("doc", doc))
 		}
 		if place.field != field.Name {

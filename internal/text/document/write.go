@@ -6,6 +6,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+// Verbatim returns a value that [Node.AppendJSON] writes as the given JSON, which is not parsed. The
+// value is good for nothing else.
+func Verbatim(json string) Node {
+	return Node{Kind: Number, Text: json} // a number is written as its text
+}
+
 // AppendJSON appends the value as compact JSON, with members in their order.
 func (n *Node) AppendJSON(out []byte) []byte {
 	brackets := "[]"
