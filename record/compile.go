@@ -9,16 +9,18 @@ type node struct {
 	inKey    bool
 	// slot is the index in [walker.values] of a key or CDC field's value, and 0 for other fields.
 	slot int
+	// id is a field's index in [walker.seenIn].
+	id   int
 	name string
 
 	// least and most bound a whole number.
 	least, most      int64
 	precision, scale int
-	// fields are a struct's fields, or the "key" and "value" of a map's entry. required counts those
+	// fields are a struct's fields, or the "key" and "value" of a map's entry. required holds those
 	// that are not nullable.
 	fields     []*node
 	byName     map[string]int
-	required   int
+	required   []*node
 	key, items *node
 	typeName   string
 }
@@ -72,8 +74,20 @@ func (n *node) add(name string, field *node) {
 	n.byName[name] = len(n.fields)
 	n.fields = append(n.fields, field)
 	if !field.nullable {
-		n.required++
+		n.required = append(n.required, field)
 	}
+}
+
+// numberFields gives each field at or below n an id, counting from next. It returns the next free id.
+func (n *node) numberFields(next int) int {
+	if n.kind == arrayKind {
+		return n.items.numberFields(next)
+	}
+	for _, field := range n.fields {
+		field.id = next
+		next = field.numberFields(next + 1)
+	}
+	return next
 }
 
 func (n *node) setPrimitive(p schema.Primitive) {

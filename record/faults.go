@@ -78,13 +78,14 @@ func (w *walker) mismatch(n *node, t token, raw []byte) {
 	w.report(rule, "expected "+n.expected()+", found "+excerpt(raw), hint)
 }
 
-func (w *walker) unknown(n *node, name string) {
+// unknown reports a member that n lacks. It stands where the field with the index place was expected.
+func (w *walker) unknown(n *node, name string, place int) {
 	value := w.skipFrom(w.at)
 	hint := "remove it, or add it to the schema"
 	w.suggestions++
 	if w.suggestions <= 3 {
 		hint = text.DidYouMean(name, func(yield func(string) bool) {
-			for _, field := range n.fields {
+			for _, field := range w.candidates(n, place) {
 				if !yield(field.name) {
 					return
 				}
@@ -92,6 +93,15 @@ func (w *walker) unknown(n *node, name string) {
 		}, hint)
 	}
 	w.report(unknown, "expected no such member, found "+excerpt(value), hint)
+}
+
+// candidates returns the fields that an unknown member's name is compared with. Of a wide struct
+// these are the ones around its place, so that a short record never costs a long search.
+func (w *walker) candidates(n *node, place int) []*node {
+	const fewest, shortestMember = 128, len(`"a":0,`)
+	count := min(max(fewest, len(w.in)/shortestMember), len(n.fields))
+	first := min(max(place-count/2, 0), len(n.fields)-count)
+	return n.fields[first : first+count]
 }
 
 // expected describes the values that a node takes.

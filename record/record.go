@@ -54,7 +54,10 @@ func NewValidator(s *schema.Schema) (*Validator, error) {
 		v.keep(s.CDC.DeletionFieldName)
 		v.keep(s.CDC.OrderingFieldName)
 	}
-	v.walkers.New = func() any { return &walker{values: make([]token, len(v.kept)+1)} }
+	fields := v.root.numberFields(0)
+	v.walkers.New = func() any {
+		return &walker{values: make([]token, len(v.kept)+1), seenIn: make([]uint64, fields)}
+	}
 	return v, nil
 }
 

@@ -15,8 +15,12 @@ type walker struct {
 	findings schema.Findings
 	// values holds the kept fields' values by slot. Slot 0 takes all the others.
 	values []token
-	// seen is a stack of bit sets, one for each open struct.
-	seen []uint64
+	// filled lists the other slots that this record has filled.
+	filled []int
+	// objects counts the objects that the walker has read, in all records. seenIn holds, for each
+	// field, the number of the last object that had it, and so never has to be cleared.
+	objects uint64
+	seenIn  []uint64
 	// suggestions counts the searches for a misspelt name, which are expensive.
 	suggestions int
 }
@@ -25,8 +29,10 @@ func (w *walker) record(root *node, record []byte) schema.Findings {
 	if len(record) > MaxBytes {
 		return schema.Findings{tooLarge()}
 	}
-	clear(w.values)
-	*w = walker{scanner: scanner{in: record}, values: w.values, seen: w.seen[:0]}
+	for _, slot := range w.filled {
+		w.values[slot] = token{}
+	}
+	*w = walker{scanner: scanner{in: record}, values: w.values, filled: w.filled[:0], objects: w.objects, seenIn: w.seenIn}
 	w.value(root)
 	w.peek() // skip trailing white space
 	wellFormed := !w.broken && w.at == len(record)
@@ -71,48 +77,48 @@ func (w *walker) value(n *node) token {
 
 // members checks an object whose brace has been read. It returns the value of the first field.
 func (w *walker) members(n *node) (first token) {
-	base := len(w.seen)
-	w.seen = append(w.seen, make([]uint64, (len(n.fields)+63)/64)...)
-	required := 0
-	for count, i := 0, 0; w.more(count, '}'); count++ {
+	w.objects++
+	object := w.objects
+	required, next := 0, 0 // next is the index of the field after the last one found
+	for count := 0; w.more(count, '}'); count++ {
 		name := w.name()
 		faults := len(w.findings)
-		known := true
+		i, known := next, true
 		if i >= len(n.fields) || n.fields[i].name != string(name) { // members mostly come in order
 			i, known = n.byName[string(name)]
 		}
-		switch word, bit := base+i/64, uint64(1)<<(i%64); {
+		switch {
 		case !known:
-			w.unknown(n, string(name))
-		case w.seen[word]&bit != 0:
+			w.unknown(n, string(name), next)
+		case w.seenIn[n.fields[i].id] == object:
 			w.skipFrom(w.at)
 			w.report(duplicate, "the member is given twice", "keep one of them")
 		default:
 			field := n.fields[i]
-			w.seen[word] |= bit
+			w.seenIn[field.id] = object
 			w.values[field.slot] = w.value(field)
+			if field.slot != 0 {
+				w.filled = append(w.filled, field.slot)
+			}
 			if i == 0 {
 				first = w.values[field.slot]
 			}
 			if !field.nullable {
 				required++
 			}
-			i++
+			next = i + 1
 		}
 		if len(w.findings) > faults {
 			w.prependStep(faults, "."+fieldpath.Name(string(name)))
 		}
 	}
-	for i := 0; required < n.required && i < len(n.fields) && !w.broken; i++ {
-		field := n.fields[i]
-		given := w.seen[base+i/64]&(1<<(i%64)) != 0
-		if !field.nullable && !given {
+	for i := 0; required < len(n.required) && i < len(n.required) && !w.broken; i++ {
+		if field := n.required[i]; w.seenIn[field.id] != object {
 			faults := len(w.findings)
 			w.report(missing, "expected "+field.expected()+", found nothing", "give it a value")
 			w.prependStep(faults, "."+fieldpath.Name(field.name))
 		}
 	}
-	w.seen = w.seen[:base]
 	return first
 }
 
