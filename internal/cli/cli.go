@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -45,7 +46,16 @@ func Main() int {
 
 	a := &app{stdin: os.Stdin, stdout: output.New(os.Stdout), stderr: output.New(os.Stderr), format: textOutput}
 	defer a.connection.close()
-	cmd, err := a.root().ExecuteContextC(ctx)
+	root := a.root()
+	if grace, limited := graceAfterSignal(root, os.Args[1:]); limited {
+		// A command that is computing, or waiting for its input, does not see the context end.
+		disarm := context.AfterFunc(ctx, func() {
+			time.Sleep(grace)
+			os.Exit(exitFailed)
+		})
+		defer disarm()
+	}
+	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		err = a.stdout.Err()
 	}
@@ -61,6 +71,24 @@ func Main() int {
 		return exitUsage
 	}
 	return a.printError(err)
+}
+
+// graceAfterSignal returns how long the command that args name may go on after SIGINT or SIGTERM.
+func graceAfterSignal(root *cobra.Command, args []string) (grace time.Duration, limited bool) {
+	cmd, _, err := root.Find(args)
+	if err != nil { // a usage error, which ends by itself
+		return 0, false
+	}
+	switch strings.TrimPrefix(cmd.CommandPath(), root.Name()+" ") {
+	case "serve": // which limits its own shutdown
+		return 0, false
+	case "backup", "restore", "migrate": // which roll back, and remove their files
+		return 10 * time.Second, true
+	case "convert", "validate", "diff", "check": // which change nothing
+		return 0, true
+	default: // enough to cancel a call, and to say what was done
+		return time.Second, true
+	}
 }
 
 // printError prints an error, and returns its exit status.
