@@ -2,6 +2,8 @@ package document
 
 import (
 	"bytes"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -26,26 +28,34 @@ func UTF16Order(head []byte) encoding.Encoding {
 // UTF16Decoder returns a transformer to UTF-8 that writes the invalid byte 0xFF where its input is
 // damaged, so that the reader of its output refuses that part. The library's own decoder writes
 // U+FFFD there, which would silently rename a field or make two keys equal.
-func UTF16Decoder(utf16 encoding.Encoding) transform.Transformer {
-	return damageMarker{Transformer: utf16.NewDecoder(), encoder: utf16.NewEncoder()}
+func UTF16Decoder(order encoding.Encoding) transform.Transformer {
+	return damageMarker{Transformer: order.NewDecoder(), order: order}
 }
 
 type damageMarker struct {
 	transform.Transformer
-	encoder *encoding.Encoder
+	order encoding.Encoding
 }
 
-// Transform tells damage from a U+FFFD that was really written by encoding the output again. In a
-// chunk that has both, it takes both for damage.
+// Transform tells damage from a U+FFFD that was really written by finding each in the input.
 func (d damageMarker) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
 	nDst, nSrc, err = d.Transformer.Transform(dst, src, atEOF)
-	decoded, replacement := dst[:nDst], []byte("\uFFFD")
-	if !bytes.Contains(decoded, replacement) {
+	replacement := []byte("\uFFFD")
+	if !bytes.Contains(dst[:nDst], replacement) {
 		return nDst, nSrc, err
 	}
-	encoded, _ := d.encoder.Bytes(decoded) // UTF-16 can encode every character
-	if !bytes.Equal(encoded, src[:nSrc]) {
-		nDst = copy(dst, bytes.ReplaceAll(decoded, replacement, []byte{0xFF}))
+	written, _ := d.order.NewEncoder().Bytes(replacement) // UTF-16 can encode every character
+	decoder, rest, marked := d.order.NewDecoder(), src[:nSrc], dst[:0]
+	for _, r := range string(dst[:nDst]) {
+		if r == utf8.RuneError && !bytes.HasPrefix(rest, written) {
+			marked = append(marked, 0xFF)
+			// Given room for one U+FFFD, the decoder says how much of the input that stands for.
+			_, damaged, _ := decoder.Transform(make([]byte, len(replacement)), rest, true)
+			rest = rest[damaged:]
+		} else {
+			marked = utf8.AppendRune(marked, r)
+			rest = rest[2*utf16.RuneLen(r):]
+		}
 	}
-	return nDst, nSrc, err
+	return len(marked), nSrc, err
 }

@@ -32,10 +32,11 @@ func TestEach(t *testing.T) {
 		"{ \n}":                                 "1={ \n} ",
 		"[INFO] x\n{}":                          "1=[INFO] x 2={} ",
 		"a\x00\x00\xd8b\x00=\xd8\x00\xdec":      "1=a\xffb😀\xff ",
-		"\x1f\x8b":                              "!",
-		long + "\r\n" + long + "x\n{}":          "1=at 2=past 3={} ",
-		long + strings.Repeat(" ", 99) + "x":    "1=past ",
-		"[" + long + "," + long + "x,{}]":       "1=at 1=past 1={} ",
+		"a\x00\xfd\xff\x00\xdc\x00\xdc\xfd\xff\x00\xd8\xfd\xff": "1=a\uFFFD\xff\uFFFD\xff\uFFFD ",
+		"\x1f\x8b":                           "!",
+		long + "\r\n" + long + "x\n{}":       "1=at 2=past 3={} ",
+		long + strings.Repeat(" ", 99) + "x": "1=past ",
+		"[" + long + "," + long + "x,{}]":    "1=at 1=past 1={} ",
 	} {
 		var got strings.Builder
 		err := jsonl.Each(strings.NewReader(text), limit, func(line int, record []byte) {
