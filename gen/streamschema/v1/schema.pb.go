@@ -150,8 +150,9 @@ type FieldSchema struct {
 	// Required.
 	DataType *DataType `protobuf:"bytes,2,opt,name=data_type,json=dataType,proto3" json:"data_type,omitempty"`
 	// Free-form annotations. A request may use either form. A reply uses the text
-	// form only where a Struct would lose digits, or would take the reply past a
-	// stock client's limits (100 message levels, 4 MiB).
+	// form only where a Struct would lose digits, would take the reply past a
+	// stock client's limits (100 message levels, 4 MiB), or would with the schema's
+	// other Structs take over 32 MiB of memory (some 70,000 objects, or 400,000 numbers).
 	//
 	// Types that are valid to be assigned to Metadata:
 	//

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/streamschema/registry/internal/convert"
 	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/text"
@@ -132,13 +130,6 @@ func (c *site) download(w http.ResponseWriter, r request) error {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	_, _ = w.Write([]byte(indent(exported) + "\n")) // it fails only if the browser has gone
+	_, _ = w.Write(append(document.Indent(exported), '\n')) // it fails only if the browser has gone
 	return nil
-}
-
-// indent returns JSON for people to read.
-func indent(json []byte) string {
-	value := jsontext.Value(json).Clone()
-	_ = value.Indent(jsontext.WithIndent("  ")) // ours is valid
-	return string(value)
 }
