@@ -31,11 +31,14 @@ type Options struct {
 	DeletionField, OrderingField string
 	// NoCDC drops the source's CDC.
 	NoCDC bool
+	// NoReferences refuses Avro that uses a named type again, by which a short text can stand for a
+	// huge schema. Our own Avro never does.
+	NoReferences bool
 }
 
 // Import reads a schema in any format. It returns nil if a finding refuses it.
 func Import(text []byte, options Options) (*schema.Schema, schema.Findings) {
-	r := &reader{members: map[memberOf]*document.Node{}}
+	r := &reader{noReferences: options.NoReferences, members: map[memberOf]*document.Node{}}
 	s := r.read(text, options.Format)
 	// These point into the source's tree, which need not stay in memory while a key file is read.
 	r.avroTypes, r.members = avroTypes{}, nil

@@ -173,3 +173,12 @@ func FuzzImport(f *testing.F) {
 		}
 	})
 }
+
+func TestReferencesCanBeRefused(t *testing.T) {
+	reused := []byte(`{"type":"record","name":"R","fields":[{"name":"a","type":{"type":"record","name":"T","fields":[]}},{"name":"b","type":"T"}]}`)
+	for _, refuse := range []bool{false, true} {
+		if s, findings := convert.Import(reused, convert.Options{NoReferences: refuse}); (s == nil) != refuse {
+			t.Errorf("with NoReferences = %v: %v", refuse, findings)
+		}
+	}
+}

@@ -161,6 +161,10 @@ func (r *reader) avroType(n *document.Node, namespace string) schema.FieldSchema
 }
 
 func (r *reader) avroReference(at *document.Node, name, namespace string) schema.FieldSchema {
+	if r.noReferences {
+		r.report(unsupported, at, "the type "+text.Quote(name)+" is used by name", "write it out")
+		return schema.FieldSchema{}
+	}
 	candidates, ok := r.references[at]
 	if !ok {
 		candidates = [2]*namedType{r.typeNamed(qualify(name, namespace)), r.typeNamed(name)}

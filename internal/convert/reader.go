@@ -79,7 +79,8 @@ func (r *reporter) reportAtPath(rule rule, path, message, hint string) {
 // A reader walks a source. Where it refuses a type it returns nil, and goes on to find the rest.
 type reader struct {
 	reporter
-	format document.Format
+	format       document.Format
+	noReferences bool
 	// cdc is as much as the source says of CDC, or nil if it has none.
 	cdc *schema.CDC
 	// enveloped is set for a Debezium schema with its before and after.

@@ -83,7 +83,7 @@ func (a *service) lookUp(r request) (entry, error) {
 	}
 	absent := errorf(codeNoSchema, "Schema not found in the current epoch of %q", s)
 	// Our Avro converts back to its schema, which says where to look. It must then be the same JSON.
-	candidate, _ := convert.Import(posted, convert.Options{Format: document.Avro})
+	candidate, _ := convert.Import(posted, convert.Options{Format: document.Avro, NoReferences: true})
 	if candidate == nil {
 		return entry{}, absent
 	}
