@@ -2,8 +2,6 @@ package load
 
 import (
 	"context"
-	"runtime/debug"
-	"sync"
 
 	"golang.org/x/sync/semaphore"
 )
@@ -30,7 +28,7 @@ func (s *share) take(ctx context.Context, from *budget, amount int64) error {
 	}
 	*s = share{from, amount}
 	if s.isWhole() {
-		collector.hurry()
+		collector.beginHeavy()
 	}
 	return nil
 }
@@ -41,39 +39,10 @@ func (s *share) covers(amount int64) bool { return s.amount >= amount || s.isWho
 
 func (s *share) release() {
 	if s.isWhole() {
-		collector.relax()
+		collector.endHeavy()
 	}
 	if s.from != nil {
 		s.from.free.Release(s.amount)
 	}
 	*s = share{}
-}
-
-// collector makes Go's collector run sooner while a call has a whole budget. At its usual pace it
-// would let the heap grow to twice what that call needs.
-var collector pace
-
-type pace struct {
-	mu sync.Mutex
-	// hurried counts those who have asked for the quick pace, and usual is the pace to go back to.
-	hurried, usual int
-}
-
-func (p *pace) hurry() {
-	const quickPercent = 30
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.hurried == 0 {
-		p.usual = debug.SetGCPercent(quickPercent)
-	}
-	p.hurried++
-}
-
-func (p *pace) relax() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.hurried--
-	if p.hurried == 0 {
-		debug.SetGCPercent(p.usual)
-	}
 }
