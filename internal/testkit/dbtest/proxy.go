@@ -100,10 +100,32 @@ func (p *Proxy) pipe(to, from net.Conn, packets *atomic.Int64) {
 func (p *Proxy) Cut() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.target = ""
+	p.closeAll()
+}
+
+// Break breaks every connection, and lets new ones through.
+func (p *Proxy) Break() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closeAll()
+}
+
+// Redirect breaks every connection, and leads new ones to another host and port.
+func (p *Proxy) Redirect(addr string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.home = addr
+	p.target = addr
+	p.closeAll()
+}
+
+// closeAll needs the lock held.
+func (p *Proxy) closeAll() {
 	for _, conn := range p.conns {
 		_ = conn.Close()
 	}
-	p.target, p.conns = "", nil
+	p.conns = nil
 }
 
 // Mend undoes [Proxy.Cut].
