@@ -23,7 +23,12 @@ type Cluster struct {
 }
 
 // StartCluster starts a cluster with settings such as "fsync=off".
-func StartCluster(settings ...string) (_ *Cluster, err error) {
+func StartCluster(settings ...string) (*Cluster, error) {
+	return startCluster(settings, "initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+}
+
+// startCluster runs one of Postgres's programs to make the folder "data", and starts a cluster on that.
+func startCluster(settings []string, program string, args ...string) (_ *Cluster, err error) {
 	c := &Cluster{settings: settings}
 	if c.bin, err = findPostgres(); err != nil {
 		return nil, err
@@ -39,12 +44,12 @@ func StartCluster(settings ...string) (_ *Cluster, err error) {
 	if c.port, err = FreePort(); err != nil {
 		return nil, err
 	}
-	initdb, err := c.command(c.Program("initdb"), "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+	create, err := c.command(c.Program(program), args...)
 	if err != nil {
 		return nil, err
 	}
-	if output, err := initdb.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("initdb: %w\n%s", err, output)
+	if output, err := create.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("%s: %w\n%s", program, err, output)
 	}
 	return c, c.Start()
 }
