@@ -22,6 +22,7 @@ import (
 func (w *workload) verify(t *testing.T) {
 	t.Helper()
 	log := w.readLog(t)
+	w.verifyNothingLost(t)
 	stored := w.verifyVersions(t, log)
 	w.verifyCalls(t, log, stored)
 	for i, events := range w.watchers {
@@ -128,7 +129,7 @@ func (w *workload) verifyCalls(t *testing.T, log []*pb.Event, stored map[client.
 			t.Errorf("a write that was aborted has landed: %v", event)
 		case c.head.Number == 0: // the caller never heard, so it may have landed at any later time
 			c.head, c.made, c.end = refOf(event), true, math.MaxInt64
-		case c.made != landed, landed && refOf(event) != c.head, c.schema != nil && !c.schema.Equal(stored[c.head]):
+		case c.made != landed, landed && refOf(event) != c.head, c.version != nil && !c.version.Schema.Equal(stored[c.head]):
 			t.Errorf("a caller was told %+v, and the log has %v", c, event)
 		}
 		add(c)

@@ -35,14 +35,15 @@ type call struct {
 	// is a write whose outcome is unknown.
 	head           client.Ref
 	made, outdated bool
-	// message is unique to a write. schema is the version's, if the reply had it.
+	// message is unique to a write. version is the reply's, if it had one.
 	message string
-	schema  *schema.Schema
+	version *client.Version
 }
 
 type workload struct {
 	t       *testing.T
 	began   time.Time
+	servers []*process
 	clients []*client.Client
 	// watchers each deliver all that they see.
 	watchers []chan *pb.Event
@@ -54,7 +55,7 @@ type workload struct {
 
 func newWorkload(t *testing.T, servers []*process) *workload {
 	t.Helper()
-	w := &workload{t: t, began: time.Now(), wrote: make(chan struct{})}
+	w := &workload{t: t, began: time.Now(), servers: servers, wrote: make(chan struct{})}
 	for i, server := range servers {
 		w.clients = append(w.clients, w.connect(server.addr))
 		// Each watcher starts on a server of its own, and moves to another when that fails.
@@ -121,7 +122,7 @@ func (w *workload) call(ctx context.Context, caller int) {
 			w.expect(err)
 			continue
 		}
-		w.record(call{caller: caller, start: start, head: head.Ref, schema: head.Schema})
+		w.record(call{caller: caller, start: start, head: head.Ref, version: head})
 
 		c := call{caller: caller, start: time.Since(w.began), head: branch, message: fmt.Sprint(caller, "-", n)}
 		var result *client.Result
@@ -162,7 +163,7 @@ func (w *workload) recordWrite(c call, result *client.Result, err error) {
 	case err != nil:
 		w.expect(err)
 	default:
-		c.head, c.made, c.schema = result.Version.Ref, result.Created, result.Version.Schema
+		c.head, c.made, c.version = result.Version.Ref, result.Created, result.Version
 	}
 	w.record(c)
 	if c.made {
