@@ -38,15 +38,9 @@ func TestPostgres(t *testing.T) {
 	cluster, err := dbtest.StartCluster()
 	dbtest.Need(t, err)
 	t.Cleanup(cluster.Close)
-	var (
-		servers []*process
-		proxies []*dbtest.Proxy
-	)
-	for i := range 3 {
-		proxies = append(proxies, dbtest.NewProxy(t, cluster.URL()))
-		servers = append(servers, newProcess(t, proxies[i].URL))
-	}
-	run(t, servers,
+	servers, proxies := startServers(t, cluster)
+	w := newWorkload(t, servers)
+	run(t, w,
 		func(i int, meanwhile func()) { servers[i].crash(meanwhile) },
 		func(i int, meanwhile func()) {
 			proxies[i].Cut()
@@ -68,35 +62,46 @@ func TestPostgres(t *testing.T) {
 
 func TestSQLite(t *testing.T) {
 	server := newProcess(t, dbtest.SQLite(t))
-	run(t, []*process{server}, func(_ int, meanwhile func()) { server.crash(meanwhile) })
+	w := newWorkload(t, []*process{server})
+	run(t, w, func(_ int, meanwhile func()) { server.crash(meanwhile) })
 }
 
 // A fault breaks something near one server, calls meanwhile, and mends it.
 type fault func(server int, meanwhile func())
 
-func run(t *testing.T, servers []*process, kinds ...fault) {
+// Every so many faults, one lasts past every timeout. Only a long run gets that far.
+const (
+	longFaultEvery   = 49
+	pastEveryTimeout = 16 * time.Second
+)
+
+func run(t *testing.T, w *workload, kinds ...fault) {
 	t.Helper()
-	w := newWorkload(t, servers)
-	ctx, stop := context.WithCancel(t.Context())
-	var callers sync.WaitGroup
-	defer callers.Wait()
+	stop := w.start()
 	defer stop()
-	for caller := range 8 {
-		callers.Go(func() { w.call(ctx, caller) })
-	}
 	random := rand.New(rand.NewPCG(*seed, 0))
 	for i := range *faults {
 		w.awaitWrites(t, 15)
 		length := time.Duration(50+random.IntN(300)) * time.Millisecond
-		if len(servers) > 1 && i%49 == 48 {
-			length = 16 * time.Second // past every timeout
+		if len(w.servers) > 1 && (i+1)%longFaultEvery == 0 {
+			length = pastEveryTimeout
 		}
-		kinds[i%len(kinds)](random.IntN(len(servers)), func() { time.Sleep(length) })
+		kinds[i%len(kinds)](random.IntN(len(w.servers)), func() { time.Sleep(length) })
 	}
 	w.awaitWrites(t, 15)
 	stop()
-	callers.Wait()
 	w.verify(t)
+}
+
+// startServers starts three servers, each with a proxy of its own to the cluster.
+func startServers(t *testing.T, cluster *dbtest.Cluster) (servers []*process, proxies []*dbtest.Proxy) {
+	t.Helper()
+	for range 3 {
+		proxy := dbtest.NewProxy(t, cluster.URL())
+		proxies = append(proxies, proxy)
+		servers = append(servers, newProcess(t, proxy.URL))
+	}
+	return servers, proxies
 }
 
 // A process is a server that keeps its address across crashes.

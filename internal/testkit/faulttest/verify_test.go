@@ -48,7 +48,7 @@ func (w *workload) verify(t *testing.T) {
 	for _, e := range log {
 		kinds[e.GetKind()]++
 	}
-	t.Logf("%d faults, %d calls, %d events: %v", *faults, len(w.calls), len(log), kinds)
+	t.Logf("%d calls, %d events: %v", len(w.calls), len(log), kinds)
 }
 
 func (w *workload) readLog(t *testing.T) (log []*pb.Event) {

@@ -98,6 +98,19 @@ func (w *workload) watch(c *client.Client) {
 	w.watchers = append(w.watchers, events)
 }
 
+// start sets the callers going. They have all returned once stop does.
+func (w *workload) start() (stop func()) {
+	ctx, cancel := context.WithCancel(w.t.Context())
+	var callers sync.WaitGroup
+	for caller := range 8 {
+		callers.Go(func() { w.call(ctx, caller) })
+	}
+	return func() {
+		cancel()
+		callers.Wait()
+	}
+}
+
 // awaitWrites fails unless the registry takes n more writes, which shows that it has recovered.
 func (w *workload) awaitWrites(t *testing.T, n int) {
 	t.Helper()
