@@ -27,6 +27,8 @@ var (
 	branches = []string{"master", "dev"}
 )
 
+const callerCount = 8
+
 // A call is what one caller saw of one branch.
 type call struct {
 	caller     int
@@ -102,7 +104,7 @@ func (w *workload) watch(c *client.Client) {
 func (w *workload) start() (stop func()) {
 	ctx, cancel := context.WithCancel(w.t.Context())
 	var callers sync.WaitGroup
-	for caller := range 8 {
+	for caller := range callerCount {
 		callers.Go(func() { w.call(ctx, caller) })
 	}
 	return func() {
@@ -119,6 +121,21 @@ func (w *workload) awaitWrites(t *testing.T, n int) {
 		case <-w.wrote:
 		case <-time.After(patience):
 			t.Fatal("the registry takes no writes")
+		}
+	}
+}
+
+// readEveryHead reads each branch's head from each server, as one more caller. The reads must work.
+func (w *workload) readEveryHead(t *testing.T) {
+	t.Helper()
+	for _, server := range w.servers {
+		fresh := w.connect(server.addr) // an older client may be waiting to reconnect
+		for _, stream := range streams {
+			for _, branch := range branches {
+				start := time.Since(w.began)
+				head := must.Get(fresh.Version(t.Context(), client.Ref{Stream: stream, Branch: branch}))(t)
+				w.record(call{caller: callerCount, start: start, head: head.Ref, version: head})
+			}
 		}
 	}
 }
