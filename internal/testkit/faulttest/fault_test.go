@@ -57,7 +57,8 @@ func TestPostgres(t *testing.T) {
 			if err := cluster.Start(); err != nil {
 				t.Fatal(err)
 			}
-		})
+		},
+		readOnlySpell(t, w, cluster, proxies))
 }
 
 func TestSQLite(t *testing.T) {

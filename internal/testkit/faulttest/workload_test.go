@@ -50,6 +50,8 @@ type workload struct {
 	// watchers each deliver all that they see.
 	watchers []chan *pb.Event
 	wrote    chan struct{}
+	// calling is held for reading by each caller at work. Locking it holds them all back.
+	calling sync.RWMutex
 
 	mu    sync.Mutex
 	calls []call
@@ -140,36 +142,43 @@ func (w *workload) readEveryHead(t *testing.T) {
 	}
 }
 
-// call reads a head from one server, and tries to change it on another, until ctx ends.
+// call makes one attempt after another, until ctx ends.
 func (w *workload) call(ctx context.Context, caller int) {
 	random := rand.New(rand.NewPCG(*seed, uint64(caller+1)))
-	anyClient := func() *client.Client { return w.clients[random.IntN(len(w.clients))] }
 	for n := 0; ctx.Err() == nil; n++ {
-		branch := client.Ref{Stream: streams[random.IntN(len(streams))], Branch: branches[random.IntN(len(branches))]}
-		start := time.Since(w.began)
-		head, err := anyClient().Version(ctx, branch)
-		if err != nil {
-			w.expect(err)
-			continue
-		}
-		w.record(call{caller: caller, start: start, head: head.Ref, version: head})
-
-		c := call{caller: caller, start: time.Since(w.began), head: branch, message: fmt.Sprint(caller, "-", n)}
-		var result *client.Result
-		switch choice, next := random.IntN(10), edit(random, head.Schema); {
-		case choice < 6:
-			result, err = anyClient().Register(ctx, branch, next, client.RegisterOptions{Message: c.message, AllowRemoval: true})
-		case choice < 8:
-			source := client.Ref{Stream: branch.Stream, Branch: branches[1-slices.Index(branches, branch.Branch)]}
-			result, err = anyClient().Merge(ctx, source, client.MergeOptions{Into: branch.Branch, Message: c.message, AllowRemoval: true})
-		default: // mostly back to the start, so that merges get a chance
-			next = schematest.Of([]string{"id:long key(id)", "id:long key(id)", "id:string key(id)"}[random.IntN(3)])
-			result, err = anyClient().Reset(ctx, head.Ref, client.ResetOptions{
-				Schema: next, Message: c.message, Reason: "test", Acknowledge: compat.Gate(next, compat.Version{Schema: head.Schema}).Rules(schema.Gated),
-			})
-		}
-		w.recordWrite(c, result, err)
+		w.calling.RLock()
+		w.attempt(ctx, random, caller, n)
+		w.calling.RUnlock()
 	}
+}
+
+// attempt reads a head from one server, and tries to change it on another.
+func (w *workload) attempt(ctx context.Context, random *rand.Rand, caller, n int) {
+	anyClient := func() *client.Client { return w.clients[random.IntN(len(w.clients))] }
+	branch := client.Ref{Stream: streams[random.IntN(len(streams))], Branch: branches[random.IntN(len(branches))]}
+	start := time.Since(w.began)
+	head, err := anyClient().Version(ctx, branch)
+	if err != nil {
+		w.expect(err)
+		return
+	}
+	w.record(call{caller: caller, start: start, head: head.Ref, version: head})
+
+	c := call{caller: caller, start: time.Since(w.began), head: branch, message: fmt.Sprint(caller, "-", n)}
+	var result *client.Result
+	switch choice, next := random.IntN(10), edit(random, head.Schema); {
+	case choice < 6:
+		result, err = anyClient().Register(ctx, branch, next, client.RegisterOptions{Message: c.message, AllowRemoval: true})
+	case choice < 8:
+		source := client.Ref{Stream: branch.Stream, Branch: branches[1-slices.Index(branches, branch.Branch)]}
+		result, err = anyClient().Merge(ctx, source, client.MergeOptions{Into: branch.Branch, Message: c.message, AllowRemoval: true})
+	default: // mostly back to the start, so that merges get a chance
+		next = schematest.Of([]string{"id:long key(id)", "id:long key(id)", "id:string key(id)"}[random.IntN(3)])
+		result, err = anyClient().Reset(ctx, head.Ref, client.ResetOptions{
+			Schema: next, Message: c.message, Reason: "test", Acknowledge: compat.Gate(next, compat.Version{Schema: head.Schema}).Rules(schema.Gated),
+		})
+	}
+	w.recordWrite(c, result, err)
 }
 
 // edit adds or removes a field. There are few names and two types, so that edits often clash.
