@@ -18,9 +18,10 @@ import (
 var (
 	// ErrUnavailable marks a failure of the database, or of the way to it, that may pass.
 	ErrUnavailable = errors.New("the database is unavailable")
-	// ErrReadOnly and ErrFull mark a write that the database refused. Reads go on.
+	// ErrReadOnly marks a write that the database refused, though it serves reads.
 	ErrReadOnly = errors.New("the database is read-only")
-	ErrFull     = errors.New("the database's disk is full")
+	// ErrFull marks a write for which the database had no room.
+	ErrFull = errors.New("the database's disk is full")
 	// ErrNotFound is returned for a row that is not there.
 	ErrNotFound = errors.New("not found")
 	// ErrLocation is returned for a location that names no kind of database. It does not repeat
