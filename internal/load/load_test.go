@@ -114,7 +114,7 @@ func TestSendersThatStallAreDroppedOnlyWhenOthersWait(t *testing.T) {
 		time.Sleep(time.Minute)
 		c.expect(0, 0)
 		c.send(1, mib, false)
-		time.Sleep(senderPatience)
+		time.Sleep(2 * senderPatience)
 		c.expect(1, 2)
 		c.finish()
 	})
@@ -127,6 +127,18 @@ func TestSilentSendersKeepNobodyOut(t *testing.T) {
 		c.send(1, 3*mib, false)
 		c.expect(1, 11)
 		c.finish()
+	})
+}
+
+func TestSilentSendersDoNotPushOutARequestThatHasArrived(t *testing.T) {
+	onCrowd(t, func(_ *testing.T, c *crowd) {
+		c.send(2, 3*mib, false)
+		c.send(maxUploads, 0, true)
+		c.expect(1, 1)
+		c.finish()
+		if c.admitted.Load() != 2 {
+			c.t.Error("the second request was dropped")
+		}
 	})
 }
 

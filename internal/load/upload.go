@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,9 +17,9 @@ const (
 	// uploadBytes bounds what they hold beyond their first chunks.
 	uploadBytes              = 32 * mib
 	firstChunk, largestChunk = 64 * kib, mib
-	// senderPatience is how long in all a sender may keep its upload waiting, while others wait
-	// for the room that it holds.
-	senderPatience = 2 * time.Second
+	// senderPatience is how long a sender may take over one chunk, while others wait for the room
+	// that its upload holds.
+	senderPatience = 250 * time.Millisecond
 )
 
 // Sender is where a request's bytes come from.
@@ -42,6 +43,7 @@ func Receive(ctx context.Context, sender Sender) ([]byte, error) {
 	all.add(u)
 	chunks, size, err := all.read(ctx, u)
 	if err == nil {
+		u.arrived.Store(true)
 		err = Admit(ctx, size)
 	}
 	if dropped := all.remove(u); dropped {
@@ -56,16 +58,17 @@ func Receive(ctx context.Context, sender Sender) ([]byte, error) {
 	return bytes.Join(chunks, nil), nil
 }
 
-// An upload is a request on its way in. All but its first two fields need the lock of uploads.
+// An upload is a request on its way in. The fields from place on need the lock of uploads.
 type upload struct {
 	sender Sender
 	cancel context.CancelCauseFunc
+	// arrived is set once the whole request has.
+	arrived atomic.Bool
 
 	// place is nil once the upload has been dropped or removed.
 	place *list.Element
 	held  int
-	// waited is the time spent on the sender, apart from the wait that began at waitingSince.
-	waited       time.Duration
+	// waitingSince is set while an upload that holds room waits for its sender.
 	waitingSince time.Time
 }
 
@@ -83,14 +86,24 @@ type uploads struct {
 
 func newUploads() *uploads { return &uploads{freed: make(chan struct{})} }
 
-// add drops the oldest upload if there are too many. A prompt sender's is never the oldest for long.
+// add drops another upload if there are too many.
 func (us *uploads) add(u *upload) {
 	us.mu.Lock()
 	defer us.mu.Unlock()
 	if us.oldestFirst.Len() == maxUploads {
-		us.drop(uploadAt(us.oldestFirst.Front()))
+		us.drop(us.leastPromising())
 	}
 	u.place = us.oldestFirst.PushBack(u)
+}
+
+// leastPromising returns the oldest upload that has not arrived or, if all have, the oldest.
+func (us *uploads) leastPromising() *upload {
+	for place := us.oldestFirst.Front(); place != nil; place = place.Next() {
+		if u := uploadAt(place); !u.arrived.Load() {
+			return u
+		}
+	}
+	return uploadAt(us.oldestFirst.Front())
 }
 
 func uploadAt(place *list.Element) *upload {
@@ -160,7 +173,6 @@ func (us *uploads) next(u *upload, n int) ([]byte, error) {
 
 	us.mu.Lock()
 	defer us.mu.Unlock()
-	u.waited += time.Since(u.waitingSince)
 	u.waitingSince = time.Time{}
 	return chunk, err
 }
@@ -173,7 +185,7 @@ func (us *uploads) awaitRoom(ctx context.Context, u *upload, n int) error {
 		}
 		select {
 		case <-freed:
-		case <-time.After(senderPatience / 8):
+		case <-time.After(senderPatience / 4):
 			us.dropSlow()
 		case <-ctx.Done():
 			return ctx.Err()
@@ -202,7 +214,7 @@ func (us *uploads) dropSlow() {
 	for place := us.oldestFirst.Front(); place != nil; {
 		u := uploadAt(place)
 		place = place.Next()
-		if !u.waitingSince.IsZero() && u.waited+time.Since(u.waitingSince) > senderPatience {
+		if !u.waitingSince.IsZero() && time.Since(u.waitingSince) > senderPatience {
 			us.drop(u)
 		}
 	}
