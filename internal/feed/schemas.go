@@ -20,19 +20,23 @@ func (v *View) Schema(ctx context.Context, version *model.Version) (*model.Schem
 // LoadUncached returns the schema of one of a branch's versions, for a walk over its history. Only
 // the head's is put in the cache, so that a long walk pushes out nothing that clients read.
 func (v *View) LoadUncached(ctx context.Context, branch *model.Branch, number int32) (*schema.Schema, error) {
-	version, err := v.Version(ctx, branch, number)
+	found, err := v.findUncached(ctx, branch, number)
 	if err != nil {
 		return nil, err
 	}
-	cached, err := v.feed.schemas.get(ctx, version, version == branch.Head)
-	if err != nil {
-		return nil, err
-	}
-	s, err := cached.schema()
+	s, err := found.use(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return s.Parsed, nil
+}
+
+func (v *View) findUncached(ctx context.Context, branch *model.Branch, number int32) (*cachedSchema, error) {
+	version, err := v.Version(ctx, branch, number)
+	if err != nil {
+		return nil, err
+	}
+	return v.feed.schemas.get(ctx, version, version == branch.Head)
 }
 
 // SchemaByID returns the schema with an id, or [store.ErrNotFound].

@@ -48,11 +48,16 @@ func (v *View) EpochAdmits(ctx context.Context, branch *model.Branch, candidate 
 		if err := ctx.Err(); err != nil {
 			return false, err
 		}
-		version, err := v.LoadUncached(ctx, branch, s.next)
+		found, err := v.findUncached(ctx, branch, s.next)
 		if err != nil {
 			return false, err
 		}
-		s.summary.Add(version)
+		// It waits for no share of memory: those who wait for the lock may hold them all.
+		version, err := found.schema()
+		if err != nil {
+			return false, err
+		}
+		s.summary.Add(version.Parsed)
 	}
 	if paths := s.summary.Paths(); paths > s.paths+s.paths/4 {
 		v.summaries.Set(key, weighedSummary{s.epochSummary, paths})

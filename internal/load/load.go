@@ -105,7 +105,7 @@ func UseSchema(ctx context.Context, size int) error {
 }
 
 // ReleaseSchemas gives back a call's share for stored schemas. A call must do so before it waits
-// for a lock whose holder may need such a share.
+// for a commit, or for a lock whose holder may need such a share.
 func ReleaseSchemas(ctx context.Context) {
 	if c := callOf(ctx); c != nil {
 		c.schemas.release()

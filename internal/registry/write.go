@@ -96,6 +96,7 @@ func (r *Registry) attempt(ctx context.Context, caller *auth.Caller, stream stri
 	if err := decide(s); err != nil || s.mutation == nil {
 		return attempt{wroteNothing: true, refusal: err, saw: saw}, nil
 	}
+	load.ReleaseSchemas(ctx) // or reads of large schemas would wait for the database too
 	landed, err := r.feed.Commit(ctx, s.mutation)
 	return attempt{landed: landed}, err
 }
