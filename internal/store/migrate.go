@@ -2,12 +2,9 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"io/fs"
 	"log/slog"
-
-	"github.com/pressly/goose/v3"
 
 	"github.com/streamschema/registry/migrations"
 )
@@ -21,21 +18,6 @@ const (
 func knownFormat() int {
 	files, _ := fs.ReadDir(migrations.Files, "postgres") // it is embedded
 	return len(files)
-}
-
-// migrateUp runs the migrations that a database lacks, and then closes db.
-func migrateUp(ctx context.Context, dialect goose.Dialect, db *sql.DB, folder string) error {
-	defer db.Close()
-	files, err := fs.Sub(migrations.Files, folder)
-	if err != nil {
-		return err
-	}
-	migrator, err := goose.NewProvider(dialect, db, files, goose.WithTableName(migrationsTable), goose.WithDisableGlobalRegistry(true))
-	if err != nil {
-		return err
-	}
-	_, err = migrator.Up(ctx)
-	return err
 }
 
 // migrate writes nothing to a database that is up to date, so that a read-only one opens too.

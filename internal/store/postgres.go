@@ -16,7 +16,6 @@ import (
 type postgres struct {
 	// One counter orders all commits, so writer has a single connection.
 	readers, writer *pgxpool.Pool
-	pooled          bool
 }
 
 func openPostgres(ctx context.Context, url string, options config) (engine, error) {
@@ -28,17 +27,18 @@ func openPostgres(ctx context.Context, url string, options config) (engine, erro
 		// A standby would pass its old heads off as fresh. A primary's are fresh even while it is read-only.
 		config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
 	}
-	p := &postgres{}
-	if p.pooled, err = inspectPostgres(ctx, config.ConnConfig); err != nil {
+	pooled, err := inspectPostgres(ctx, config.ConnConfig)
+	if err != nil {
 		return nil, err
 	}
-	if p.pooled && !strings.Contains(url, "default_query_exec_mode=") {
+	if pooled && !strings.Contains(url, "default_query_exec_mode=") {
 		// A pooler may send each transaction to another backend, which lacks our named statements.
 		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
 	if options.traces != nil {
 		config.ConnConfig.Tracer = otelpgx.NewTracer(otelpgx.WithTracerProvider(options.traces))
 	}
+	p := &postgres{}
 	if p.writer, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), writerConfig(config)); err != nil {
 		return nil, fmt.Errorf("connect to Postgres: %w", err)
 	}
@@ -94,9 +94,10 @@ func (p *postgres) begin(purpose purpose) []statement {
 	}
 	return []statement{
 		exec(`BEGIN ISOLATION LEVEL READ COMMITTED`),
-		// Without these a frozen writer would block all others. They are set for the transaction
+		// Without the timeouts a frozen writer would block all others. They are set for the transaction
 		// alone, since a session is not ours to keep behind a pooler.
-		exec(`SELECT set_config('idle_in_transaction_session_timeout', '5s', true), set_config('lock_timeout', '6s', true)`),
+		exec(`SELECT set_config('idle_in_transaction_session_timeout', '5s', true), set_config('lock_timeout', '6s', true),
+			set_config('client_min_messages', 'warning', true)`), // the last is for noteUnconfirmed
 		exec(`SELECT 1 FROM counters FOR UPDATE`),
 	}
 }

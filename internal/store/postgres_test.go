@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
+	"os"
 	"strings"
 	"testing"
 
@@ -59,11 +60,8 @@ func TestASchemaThatAppearsEarlierInTheSearchPathHidesNothing(t *testing.T) {
 		t.Errorf("the second schema has the id %d", id)
 	}
 
-	// A migration must find those tables too. Behind a pooler it cannot, and says so.
-	err := second.engine.migrate(t.Context(), slog.New(slog.DiscardHandler))
-	if p, _ := second.engine.(*postgres); p.pooled != (err != nil) {
-		t.Errorf("pooled = %v, err = %v", p.pooled, err)
-	}
+	// A migration must find those tables too.
+	must.Do(t, second.engine.migrate(t.Context(), slog.New(slog.DiscardHandler)))
 	var elsewhere int
 	must.Do(t, second.read(t.Context(), "count", query(into(&elsewhere), `SELECT COUNT(*) FROM pg_tables WHERE schemaname = current_user`)))
 	if elsewhere > 0 {
@@ -73,7 +71,8 @@ func TestASchemaThatAppearsEarlierInTheSearchPathHidesNothing(t *testing.T) {
 
 func TestAReadOnlyDatabaseOpensAndSaysWhyItTakesNoWrite(t *testing.T) {
 	location := dbtest.Postgres(t)
-	if p, _ := open(t, location).engine.(*postgres); p.pooled {
+	open(t, location)
+	if os.Getenv("REGISTRY_TEST_PGBOUNCER") != "" {
 		t.Skip("a pooler keeps its sessions, and with them the old setting")
 	}
 	admin := must.Get(pgx.Connect(t.Context(), location))(t)

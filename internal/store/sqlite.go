@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net/url"
 	"os"
@@ -15,6 +16,8 @@ import (
 	"github.com/pressly/goose/v3"
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
+
+	"github.com/streamschema/registry/migrations"
 )
 
 const (
@@ -133,7 +136,17 @@ func (s *sqlite) migrate(ctx context.Context, _ *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	return migrateUp(ctx, goose.DialectSQLite3, db, "sqlite")
+	defer db.Close()
+	files, err := fs.Sub(migrations.Files, "sqlite")
+	if err != nil {
+		return err
+	}
+	migrator, err := goose.NewProvider(goose.DialectSQLite3, db, files, goose.WithTableName(migrationsTable), goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return err
+	}
+	_, err = migrator.Up(ctx)
+	return err
 }
 
 func (s *sqlite) pool() Pool {

@@ -1,8 +1,5 @@
 -- +goose Up
 
--- Running servers queue behind this wait. If it times out, the migration is tried again.
-SET LOCAL lock_timeout = '1s';
-
 -- The fence for rolling upgrades. A stream's level says what a server must know to write to it: 0
 -- is what the first release knows, and it rises when the stream first uses something newer. A
 -- writer states its own level, and the revision that it is writing. The first release states
