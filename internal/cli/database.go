@@ -53,15 +53,8 @@ Run this after promoting one, and before any server reaches it.`,
 				}
 				count = int32(n)
 			}
-			// Opening it to write would make a new registry of a mistyped location.
-			s, err := store.OpenToRead(cmd.Context(), database)
+			s, err := store.OpenExisting(cmd.Context(), database)
 			if err != nil {
-				return err
-			}
-			if err := s.Close(); err != nil {
-				return err
-			}
-			if s, err = store.Open(cmd.Context(), database); err != nil {
 				return err
 			}
 			next, err := s.SkipIDs(cmd.Context(), count)

@@ -33,7 +33,7 @@ func (c *counters) skipIDs(n int32) error {
 	return nil
 }
 
-// SkipIDs passes over n schema ids, and returns the next that will be issued. Servers may be running.
+// SkipIDs passes over n schema ids, and returns the next that will be issued.
 func (s *Store) SkipIDs(ctx context.Context, n int32) (next int32, err error) {
 	var now counters
 	err = s.use(ctx, "skip schema ids", writing, queryTimeout, func(ctx context.Context, c conn) error {

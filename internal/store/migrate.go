@@ -39,14 +39,19 @@ func (s *Store) migrate(ctx context.Context, log *slog.Logger) error {
 }
 
 // checkFormat fails unless the database is in the format that this release writes.
-func (s *Store) checkFormat(ctx context.Context) error {
+func (s *Store) checkFormat(ctx context.Context) error { return s.checkFormatFrom(ctx, knownFormat()) }
+
+// checkKnown also takes the formats before that.
+func (s *Store) checkKnown(ctx context.Context) error { return s.checkFormatFrom(ctx, 1) }
+
+func (s *Store) checkFormatFrom(ctx context.Context, oldest int) error {
 	current, err := s.engine.format(ctx)
 	switch known := knownFormat(); {
 	case err != nil:
 		return fmt.Errorf("the %s does not seem to hold a registry: %w", s, err)
 	case current == 0:
 		return fmt.Errorf("the %s does not seem to hold a registry", s)
-	case current != known:
+	case current < oldest || current > known:
 		return fmt.Errorf("the %s has format %d, and this release has %d; use the release that serves it", s, current, known)
 	}
 	return nil

@@ -32,21 +32,24 @@ type sqlite struct {
 	lock            *flock.Flock
 }
 
-func openSQLite(path string, purpose purpose) (engine, error) {
+func openSQLite(path string, c config) (engine, error) {
 	path, err := realPath(path)
 	if err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
 	// The lock is on a file of its own: closing any handle on the database drops SQLite's locks.
 	e := &sqlite{path: path, lock: flock.New(path + ".lock")}
-	if purpose == reading {
-		if _, err := os.Stat(path); err != nil {
-			return nil, fmt.Errorf("open the database: %w", err)
+	if _, err := os.Stat(path); err != nil && c.mustExist {
+		return nil, fmt.Errorf("open the database: %w", err)
+	}
+	if c.purpose == writing {
+		locked, err := e.lock.TryLock()
+		if err != nil {
+			return nil, fmt.Errorf("lock the database: %w", err)
 		}
-	} else if locked, err := e.lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("lock the database: %w", err)
-	} else if !locked {
-		return nil, fmt.Errorf("%s is in use by another server; a file serves one process, so use Postgres for more", path)
+		if !locked {
+			return nil, fmt.Errorf("%s is in use by another server; a file serves one process, so use Postgres for more", path)
+		}
 	}
 	if e.writer, err = sql.Open("sqlite", e.source(sqliteWriter)); err != nil {
 		return nil, errors.Join(err, e.lock.Close())

@@ -48,9 +48,10 @@ type Store struct {
 const reservedConnections = 2
 
 type config struct {
-	purpose purpose
-	log     *slog.Logger
-	traces  trace.TracerProvider
+	purpose   purpose
+	mustExist bool
+	log       *slog.Logger
+	traces    trace.TracerProvider
 }
 
 // Option changes how a database is opened.
@@ -78,7 +79,13 @@ func Open(ctx context.Context, location string, options ...Option) (*Store, erro
 
 // OpenToRead opens a database that a server may have open too, and changes nothing in it.
 func OpenToRead(ctx context.Context, location string) (*Store, error) {
-	return openWith(ctx, location, config{purpose: reading}, (*Store).checkFormat)
+	return openWith(ctx, location, config{purpose: reading, mustExist: true}, (*Store).checkFormat)
+}
+
+// OpenExisting opens a registry of this release's format or an earlier one, and does not migrate
+// it. It is for [Store.SkipIDs], which works on all of those.
+func OpenExisting(ctx context.Context, location string) (*Store, error) {
+	return openWith(ctx, location, config{purpose: writing, mustExist: true}, (*Store).checkKnown)
 }
 
 func openWith(ctx context.Context, location string, c config, prepare func(*Store, context.Context) error) (*Store, error) {
@@ -101,7 +108,7 @@ func connect(ctx context.Context, location string, c config) (engine, error) {
 		// Taken for a path, a mistyped URL would quietly serve from a new, empty file.
 		return nil, ErrLocation
 	}
-	return openSQLite(location, c.purpose)
+	return openSQLite(location, c)
 }
 
 // Close releases the database.

@@ -63,6 +63,14 @@ func TestDatabasesOpenWhole(t *testing.T) {
 	}
 }
 
+func TestIDsCanBeSkippedBeforeAnUpgrade(t *testing.T) {
+	s := must.Get(store.OpenExisting(t.Context(), firstRelease.postgres(t)))(t)
+	defer s.Close()
+	if next := must.Get(s.SkipIDs(t.Context(), 100))(t); next != 112 {
+		t.Errorf("the next id is %d", next)
+	}
+}
+
 func TestBackupsRestoreWhole(t *testing.T) {
 	for _, r := range releases {
 		dbtest.Each(t, func(t *testing.T, database string) {
