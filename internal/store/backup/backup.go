@@ -116,6 +116,9 @@ func open(r io.Reader) (lines *bufio.Scanner, version int, err error) {
 	lines.Buffer(nil, maxLine)
 	var header frame
 	if !lines.Scan() || json.Unmarshal(lines.Bytes(), &header) != nil || header.Format != formatName {
+		if err := lines.Err(); err != nil && !errors.Is(err, bufio.ErrTooLong) {
+			return nil, 0, damagedAt(1, err)
+		}
 		return nil, 0, errors.New("it is not a registry backup, or it is cut short")
 	}
 	return lines, header.Version, nil
