@@ -26,11 +26,25 @@ func (s *share) take(ctx context.Context, from *budget, amount int64) error {
 	if err := from.free.Acquire(ctx, amount); err != nil {
 		return err
 	}
+	s.hold(from, amount)
+	return nil
+}
+
+// tryTake takes a share if it need not wait for it.
+func (s *share) tryTake(from *budget, amount int64) bool {
+	amount = min(amount, from.size)
+	if !from.free.TryAcquire(amount) {
+		return false
+	}
+	s.hold(from, amount)
+	return true
+}
+
+func (s *share) hold(from *budget, amount int64) {
 	*s = share{from, amount}
 	if s.isWhole() {
 		collector.beginHeavy()
 	}
-	return nil
 }
 
 func (s *share) isWhole() bool { return s.from != nil && s.amount == s.from.size }

@@ -36,15 +36,15 @@ type Sender interface {
 // sender holds next to nothing. The error is [ErrBusy] if the request was dropped for others.
 func Receive(ctx context.Context, sender Sender) ([]byte, error) {
 	Release(ctx)
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	all := callOf(ctx).limiter.uploads
-	u := &upload{sender: sender, cancel: cancel}
+	c := callOf(ctx)
+	all, u := c.limiter.uploads, &upload{sender: sender}
 	all.add(u)
 	chunks, size, err := all.read(ctx, u)
-	if err == nil {
+	if err == nil && !c.request.tryTake(c.limiter.requestShare(size)) {
 		u.arrived.Store(true)
-		err = Admit(ctx, size)
+		waiting, cancel := all.untilDropped(ctx, u)
+		err = Admit(waiting, size)
+		cancel()
 	}
 	if dropped := all.remove(u); dropped {
 		return nil, ErrBusy
@@ -61,13 +61,14 @@ func Receive(ctx context.Context, sender Sender) ([]byte, error) {
 // An upload is a request on its way in. The fields from place on need the lock of uploads.
 type upload struct {
 	sender Sender
-	cancel context.CancelCauseFunc
 	// arrived is set once the whole request has.
 	arrived atomic.Bool
 
 	// place is nil once the upload has been dropped or removed.
 	place *list.Element
 	held  int
+	// cancel, unless nil, ends the upload's wait for room or for a share.
+	cancel context.CancelFunc
 	// waitingSince is set while an upload that holds room waits for its sender.
 	waitingSince time.Time
 }
@@ -115,8 +116,21 @@ func uploadAt(place *list.Element) *upload {
 func (us *uploads) drop(u *upload) {
 	us.oldestFirst.Remove(u.place)
 	u.place = nil
-	u.cancel(ErrBusy)
+	if u.cancel != nil {
+		u.cancel()
+	}
 	u.sender.Abort()
+}
+
+// untilDropped returns a context to wait in. Most uploads never wait, and are spared its cost.
+func (us *uploads) untilDropped(ctx context.Context, u *upload) (context.Context, context.CancelFunc) {
+	us.mu.Lock()
+	defer us.mu.Unlock()
+	ctx, u.cancel = context.WithCancel(ctx)
+	if u.place == nil {
+		u.cancel()
+	}
+	return ctx, u.cancel
 }
 
 // remove frees an upload's room, and reports whether it had been dropped.
@@ -178,6 +192,8 @@ func (us *uploads) next(u *upload, n int) ([]byte, error) {
 }
 
 func (us *uploads) awaitRoom(ctx context.Context, u *upload, n int) error {
+	ctx, cancel := us.untilDropped(ctx, u)
+	defer cancel()
 	for {
 		freed, ok := us.takeRoom(u, n)
 		if ok {

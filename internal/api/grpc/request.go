@@ -142,7 +142,10 @@ func (s *sender) end() error {
 
 // unreadable keeps a client's broken stream from counting as the registry's fault.
 func unreadable(err error) error {
-	if _, hasStatus := status.FromError(err); hasStatus || errors.Is(err, io.EOF) {
+	if errors.Is(err, io.EOF) {
+		return err
+	}
+	if _, hasStatus := status.FromError(err); hasStatus {
 		return err
 	}
 	return status.Errorf(codes.Internal, "the request cannot be read: %v", err)
