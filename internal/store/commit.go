@@ -16,20 +16,21 @@ import (
 //
 // After an error, either all that did not conflict was stored or nothing was.
 func (s *Store) Commit(ctx context.Context, mutations ...*Mutation) (before model.Position, err error) {
-	before, err = s.commit(ctx, mutations)
-	if err != nil && s.engine.unblock(ctx, err) {
-		return s.commit(ctx, mutations)
+	before, began, err := s.commit(ctx, mutations)
+	if err != nil && !began && s.engine.unblock(ctx, err) {
+		before, _, err = s.commit(ctx, mutations)
 	}
 	return before, err
 }
 
-func (s *Store) commit(ctx context.Context, mutations []*Mutation) (before model.Position, err error) {
+// commit also reports whether the transaction began. If not, nothing can have been stored.
+func (s *Store) commit(ctx context.Context, mutations []*Mutation) (before model.Position, began bool, err error) {
 	err = s.use(ctx, "commit", writing, queryTimeout, func(ctx context.Context, c conn) error {
 		b := batch{guards: map[string]model.Position{}, ids: map[schema.Fingerprint]int32{}}
 		if err := c.run(ctx, append(s.engine.begin(writing), b.lookUp(mutations)...)...); err != nil {
 			return err
 		}
-		before = b.tip
+		before, began = b.tip, true
 		for _, m := range mutations {
 			if err := b.add(m); err != nil {
 				return err
@@ -40,7 +41,7 @@ func (s *Store) commit(ctx context.Context, mutations []*Mutation) (before model
 		}
 		return c.run(ctx, append(b.writes, b.put(), exec(`COMMIT`))...)
 	})
-	return before, err
+	return before, began, err
 }
 
 // A batch is the state of one writing transaction. No other writer runs meanwhile, so what it has

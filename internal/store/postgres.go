@@ -102,15 +102,18 @@ func (p *postgres) begin(purpose purpose) []statement {
 	}
 }
 
-// unblock also ends the backend of a writer that was cut off half-way through sending a pipeline. That
-// counts as active, so no timeout of Postgres's applies, and it would keep the lock for hours.
 func (p *postgres) unblock(ctx context.Context, cause error) bool {
-	if sqlState(cause) == readOnlyTransaction {
-		return true // the session may be from a read-only spell that is over, and the next is a new one
+	if sqlState(cause) == lockNotAvailable {
+		return p.endSilentWriter(ctx)
 	}
-	if sqlState(cause) != lockNotAvailable {
-		return false
-	}
+	// The one connection may have broken while it was idle, or be from a read-only spell that is
+	// over. It has been closed, and the next is a new one.
+	return ctx.Err() == nil && !errors.Is(cause, context.DeadlineExceeded)
+}
+
+// endSilentWriter ends the backend of a writer that was cut off half-way through sending a pipeline.
+// That counts as active, so no timeout of Postgres's applies, and it would keep the lock for hours.
+func (p *postgres) endSilentWriter(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	_, err := p.readers.Exec(ctx, `

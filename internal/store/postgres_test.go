@@ -140,3 +140,11 @@ func TestAMigrationWaitsForALongReaderWithoutHoldingUpOthers(t *testing.T) {
 		t.Error("the wait was not logged")
 	}
 }
+
+func TestAWriteAfterABrokenConnectionSucceeds(t *testing.T) {
+	proxy := dbtest.NewProxy(t, dbtest.Postgres(t))
+	s := open(t, proxy.URL)
+	commit(t, s, next(&model.Stream{Name: "a"}, "one"))
+	proxy.Break()
+	commit(t, s, next(&model.Stream{Name: "b"}, "two"))
+}
