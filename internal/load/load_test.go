@@ -110,7 +110,8 @@ func TestLargeRequestsTakeTurnsAndSmallOnesPass(t *testing.T) {
 
 func TestSendersThatStallAreDroppedOnlyWhenOthersWait(t *testing.T) {
 	onCrowd(t, func(_ *testing.T, c *crowd) {
-		c.send(2, 16*mib, true)
+		c.send(1, uploadBytes-2*mib, true)
+		c.send(1, 4*mib, true) // which overdraws, and so need not wait
 		time.Sleep(time.Minute)
 		c.expect(0, 0)
 		c.send(1, mib, false)
