@@ -2,26 +2,17 @@ package schema_test
 
 import (
 	"fmt"
-	"runtime"
 	"strings"
 	"testing"
 
 	"google.golang.org/protobuf/types/known/structpb"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/testkit/memtest"
 	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/schema"
 )
-
-// allocated returns the bytes that fn allocates.
-func allocated(fn func()) int {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	fn()
-	runtime.ReadMemStats(&after)
-	return int(after.TotalAlloc - before.TotalAlloc)
-}
 
 func TestMetadataIsTextWhereAStructWouldFillMemory(t *testing.T) {
 	for _, c := range []struct {
@@ -36,7 +27,7 @@ func TestMetadataIsTextWhereAStructWouldFillMemory(t *testing.T) {
 	} {
 		s := must.Get(schema.Parse([]byte(withMetadata(`{"a":[` + strings.Repeat(c.item+",", c.count) + `1]}`))))(t)
 		var m *pb.StreamSchema
-		bytes := allocated(func() { m = s.Proto() })
+		bytes := memtest.Allocated(func() { m = s.Proto() })
 		isText := m.GetFields()[0].GetSchema().GetCustomMetadata() == nil
 		if isText != c.wantText || bytes > 60<<20 {
 			t.Errorf("%d of %s: text form is %v, for %d MiB", c.count, c.item, isText, bytes>>20)
@@ -55,7 +46,7 @@ func TestAHugeMessageIsRefusedBeforeItIsCopied(t *testing.T) {
 	withList.GetFields()[0].GetSchema().GetCustomMetadata().GetFields()["x"] = structpb.NewListValue(list)
 	for name, m := range map[string]*pb.StreamSchema{"metadata": withList, "key names": {KeyFieldNames: make([]string, many)}} {
 		var findings schema.Findings
-		bytes := allocated(func() { _, findings = schema.FromProto(m) })
+		bytes := memtest.Allocated(func() { _, findings = schema.FromProto(m) })
 		if len(findings) != 1 || findings[0].Rule != "LIMIT_EXCEEDED" || bytes > 1<<20 {
 			t.Errorf("%s: %d findings, for %d bytes", name, len(findings), bytes)
 		}

@@ -2,23 +2,14 @@ package convert_test
 
 import (
 	"fmt"
-	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/testkit/memtest"
 	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 )
-
-// allocated returns the bytes that fn allocates.
-func allocated(fn func()) int {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	fn()
-	runtime.ReadMemStats(&after)
-	return int(after.TotalAlloc - before.TotalAlloc)
-}
 
 func TestLongTextInANamedTypeIsNotCopiedAtEachUse(t *testing.T) {
 	long := strings.Repeat("x", 100_000)
@@ -33,7 +24,7 @@ func TestLongTextInANamedTypeIsNotCopiedAtEachUse(t *testing.T) {
 			fields = append(fields, fmt.Sprintf(`f%d "T"`, i))
 		}
 		text := []byte(avroRecord(fields...))
-		if got := allocated(func() { convert.Import(text, convert.Options{}) }); got > 5<<20 {
+		if got := memtest.Allocated(func() { convert.Import(text, convert.Options{}) }); got > 5<<20 {
 			t.Errorf("%s: allocated %d MiB", name, got>>20)
 		}
 	}
@@ -54,12 +45,12 @@ func TestMetadataIsReadOnceAndWrittenWithoutATree(t *testing.T) {
 	s := schematest.Of(`a:long'{"a":[` + strings.Repeat("null,", values) + `null],"doc":"d"}' key(a)`)
 	for _, format := range convert.Targets() {
 		var text []byte
-		written := allocated(func() {
+		written := memtest.Allocated(func() {
 			var err error
 			text, _, err = convert.Export(s, format)
 			must.Do(t, err)
 		})
-		read := allocated(func() {
+		read := memtest.Allocated(func() {
 			if back, findings := convert.Import(text, convert.Options{}); back == nil {
 				t.Errorf("%s: %v", format, findings)
 			}

@@ -2,7 +2,6 @@ package wire_test
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/testkit/memtest"
 	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/internal/wire"
@@ -95,14 +95,8 @@ func TestAPlainFieldCostsAboutItsName(t *testing.T) {
 
 func TestASchemaInManyPartsCostsNoMoreThanWithTheLibrary(t *testing.T) {
 	b := slices.Repeat(request(schematest.Of("a:long")), 10_000)
-	allocated := func(unmarshal func([]byte, proto.Message) error) uint64 {
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		if err := unmarshal(b, new(pb.RegisterSchemaRequest)); err != nil {
-			t.Fatal(err)
-		}
-		runtime.ReadMemStats(&after)
-		return after.TotalAlloc - before.TotalAlloc
+	allocated := func(unmarshal func([]byte, proto.Message) error) int {
+		return memtest.Allocated(func() { must.Do(t, unmarshal(b, new(pb.RegisterSchemaRequest))) })
 	}
 	if ours, library := allocated(wire.Unmarshal), allocated(proto.Unmarshal); ours > library {
 		t.Errorf("%d bytes, against %d", ours, library)

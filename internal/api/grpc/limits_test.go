@@ -2,7 +2,6 @@ package grpcapi_test
 
 import (
 	"bytes"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -15,6 +14,7 @@ import (
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/memtest"
 	"github.com/streamschema/registry/internal/testkit/must"
 )
 
@@ -45,11 +45,10 @@ func TestMillionsOfEmptyPartsAreRefusedBeforeTheyAreDecoded(t *testing.T) {
 	} {
 		req := new(pb.CheckSchemaRequest)
 		req.ProtoReflect().SetUnknown(raw)
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		fails(t, errOf(f.CheckSchema(t.Context(), req)), codes.InvalidArgument, "LIMIT_EXCEEDED")
-		runtime.ReadMemStats(&after)
-		if allocated := int(after.TotalAlloc - before.TotalAlloc); allocated > 8*len(raw) {
+		allocated := memtest.Allocated(func() {
+			fails(t, errOf(f.CheckSchema(t.Context(), req)), codes.InvalidArgument, "LIMIT_EXCEEDED")
+		})
+		if allocated > 8*len(raw) {
 			t.Errorf("%s: %d bytes allocated for a request of %d", name, allocated, len(raw))
 		}
 	}

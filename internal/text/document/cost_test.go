@@ -2,21 +2,12 @@ package document_test
 
 import (
 	"fmt"
-	"runtime"
 	"strings"
 	"testing"
 
+	"github.com/streamschema/registry/internal/testkit/memtest"
 	"github.com/streamschema/registry/internal/text/document"
 )
-
-// allocated returns the bytes that fn allocates.
-func allocated(fn func()) int {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	fn()
-	runtime.ReadMemStats(&after)
-	return int(after.TotalAlloc - before.TotalAlloc)
-}
 
 // numbered returns n copies of a format, each with its number.
 func numbered(format string, n int) string {
@@ -38,7 +29,7 @@ func TestAJSONTreeIsAllocatedOnce(t *testing.T) {
 		"members":       {"{" + numbered(`"%d":0,`, values) + `"":0}`, 140},
 	} {
 		data := []byte(c.text)
-		got := allocated(func() {
+		got := memtest.Allocated(func() {
 			if _, err := document.ReadJSON(data); err != nil {
 				t.Errorf("%s: %v", name, err)
 			}
@@ -63,7 +54,7 @@ func TestTextsOverALimitAreRefusedBeforeATreeIsBuilt(t *testing.T) {
 		"a long tag prefix":       "%TAG ! " + strings.Repeat("x", many) + "\n---\n- !a b",
 	} {
 		data := []byte(text)
-		got := allocated(func() {
+		got := memtest.Allocated(func() {
 			if _, err := document.Read(data); err == nil || !err.OverLimit {
 				t.Errorf("%s: err = %v", name, err)
 			}
@@ -109,7 +100,7 @@ func TestMerges(t *testing.T) {
 func TestNestedMergesCostNoMoreThanOne(t *testing.T) {
 	cost := func(depth int) int {
 		text := "a: " + strings.Repeat("{<<: ", depth) + "{" + numbered("k%d: 0, ", 5000) + strings.Repeat("}", depth+1)
-		return allocated(func() {
+		return memtest.Allocated(func() {
 			if _, err := document.Read([]byte(text)); err != nil {
 				t.Error(err)
 			}
@@ -122,7 +113,7 @@ func TestNestedMergesCostNoMoreThanOne(t *testing.T) {
 
 func TestAWideAliasLoopIsChargedBeforeItIsAllocated(t *testing.T) {
 	text := []byte("a: &a [*a" + strings.Repeat(",x", 30_000) + "]")
-	got := allocated(func() {
+	got := memtest.Allocated(func() {
 		if _, err := document.Read(text); err == nil || !err.OverLimit {
 			t.Errorf("err = %v", err)
 		}
