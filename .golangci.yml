@@ -29,16 +29,18 @@ linters:
       rules:
         schema:
           list-mode: lax
-          files: ["${base-path}/schema/*.go", "${base-path}/record/*.go", "**/internal/text/**", "!$test"]
+          files: ["${base-path}/schema/*.go", "${base-path}/record/*.go", "**/internal/text/**", "**/internal/fieldmeta/**", "!$test"]
           deny: [{pkg: github.com/streamschema/registry/internal, desc: imports point inward}]
           allow:
             - github.com/streamschema/registry/internal/text
+            - github.com/streamschema/registry/internal/fieldmeta
         pure:
           list-mode: lax
           files: ["**/internal/compat/**", "**/internal/convert/**", "**/internal/model/**", "**/internal/auth/**", "**/internal/load/**", "**/internal/wire/**", "!$test"]
           deny: [{pkg: github.com/streamschema/registry/internal, desc: imports point inward}]
           allow:
             - github.com/streamschema/registry/internal/text
+            - github.com/streamschema/registry/internal/fieldmeta
             - github.com/streamschema/registry/internal/compat
         client:
           list-mode: lax

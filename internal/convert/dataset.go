@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/internal/text/fieldpath"
@@ -32,7 +33,7 @@ func withMark(m schema.Metadata, marked bool) (metadata document.Node, dropped b
 		out = append(out, ':')
 		out = append(out, value...)
 	}
-	for name, value := range metadataMembers(m) {
+	for name, value := range fieldmeta.Members(m) {
 		if name == partitionMark {
 			dropped = true
 		} else {

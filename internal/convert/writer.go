@@ -1,13 +1,12 @@
 package convert
 
 import (
-	"bytes"
 	"fmt"
-	"iter"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/schema"
 )
@@ -75,34 +74,8 @@ func integer(n int) document.Node { return document.Node{Kind: document.Number, 
 // takes up to 36 times the memory of its text.
 func metadataNode(m schema.Metadata) document.Node { return document.Verbatim(m.String()) }
 
-// metadataMembers yields the name and the JSON of each of the metadata's own members. The JSON is
-// valid only until the next one.
-func metadataMembers(m schema.Metadata) iter.Seq2[string, jsontext.Value] {
-	return func(yield func(string, jsontext.Value) bool) {
-		// Canonical metadata is a valid object with no repeated name, so no read can fail.
-		decoder := jsontext.NewDecoder(bytes.NewBufferString(m.String()), jsontext.AllowDuplicateNames(true))
-		_, _ = decoder.ReadToken()
-		for decoder.PeekKind() == '"' {
-			token, _ := decoder.ReadToken()
-			name := token.String()
-			value, _ := decoder.ReadValue()
-			if !yield(name, value) {
-				return
-			}
-		}
-	}
-}
-
 // docOf returns the metadata's "doc" member, if that is a string.
 func docOf(m schema.Metadata) (string, bool) {
-	if m.IsZero() {
-		return "", false
-	}
-	for name, value := range metadataMembers(m) {
-		if name == "doc" && value.Kind() == '"' {
-			doc, err := jsontext.AppendUnquote(nil, value)
-			return string(doc), err == nil
-		}
-	}
-	return "", false
+	doc, err := jsontext.AppendUnquote(nil, fieldmeta.Get(m, "doc"))
+	return string(doc), err == nil
 }

@@ -1,0 +1,54 @@
+// Package fieldmeta reads the members of a field's customMetadata that mean something to the
+// registry. To the format they are plain metadata, and an earlier release stored any value there, so
+// what cannot be used is passed over here. Validation reports it.
+package fieldmeta
+
+import (
+	"bytes"
+	"iter"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/streamschema/registry/schema"
+)
+
+// The names of the members.
+const (
+	// Default is the value that a reader gives a required field in records that lack it.
+	Default = "streamschema.default"
+	// RenamedFrom lists a field's former names.
+	RenamedFrom = "streamschema.renamedFrom"
+)
+
+// Members yields the name and the JSON of each of the metadata's own members. The JSON is valid only
+// until the next one.
+func Members(m schema.Metadata) iter.Seq2[string, jsontext.Value] {
+	return func(yield func(string, jsontext.Value) bool) {
+		// Canonical metadata is a valid object with no repeated name, so no read can fail.
+		decoder := jsontext.NewDecoder(bytes.NewBufferString(m.String()), jsontext.AllowDuplicateNames(true))
+		_, _ = decoder.ReadToken()
+		for decoder.PeekKind() == '"' {
+			token, _ := decoder.ReadToken()
+			name := token.String()
+			value, _ := decoder.ReadValue()
+			if !yield(name, value) {
+				return
+			}
+		}
+	}
+}
+
+// Get returns the JSON of a member, or nil if there is none. The name must be one that JSON writes
+// without escapes.
+func Get(m schema.Metadata, name string) jsontext.Value {
+	if !strings.Contains(m.String(), name) { // most fields end here, without being decoded
+		return nil
+	}
+	for found, value := range Members(m) {
+		if found == name {
+			return value
+		}
+	}
+	return nil
+}
