@@ -98,6 +98,8 @@ const (
 	ChangeKind_CHANGE_KIND_FIELD_MOVED         ChangeKind = 6
 	ChangeKind_CHANGE_KIND_KEY_CHANGED         ChangeKind = 7
 	ChangeKind_CHANGE_KIND_CDC_CHANGED         ChangeKind = 8
+	// The path has the new name. Before and after are the two names.
+	ChangeKind_CHANGE_KIND_FIELD_RENAMED ChangeKind = 9
 )
 
 // Enum value maps for ChangeKind.
@@ -112,6 +114,7 @@ var (
 		6: "CHANGE_KIND_FIELD_MOVED",
 		7: "CHANGE_KIND_KEY_CHANGED",
 		8: "CHANGE_KIND_CDC_CHANGED",
+		9: "CHANGE_KIND_FIELD_RENAMED",
 	}
 	ChangeKind_value = map[string]int32{
 		"CHANGE_KIND_UNSPECIFIED":         0,
@@ -123,6 +126,7 @@ var (
 		"CHANGE_KIND_FIELD_MOVED":         6,
 		"CHANGE_KIND_KEY_CHANGED":         7,
 		"CHANGE_KIND_CDC_CHANGED":         8,
+		"CHANGE_KIND_FIELD_RENAMED":       9,
 	}
 )
 
@@ -445,7 +449,7 @@ const file_streamschema_v1_finding_proto_rawDesc = "" +
 	"\x0eSEVERITY_GATED\x10\x02\x12\x15\n" +
 	"\x11SEVERITY_BREAKING\x10\x03\x12\x14\n" +
 	"\x10SEVERITY_WARNING\x10\x04\x12\x15\n" +
-	"\x11SEVERITY_CONFLICT\x10\x05*\xa1\x02\n" +
+	"\x11SEVERITY_CONFLICT\x10\x05*\xc0\x02\n" +
 	"\n" +
 	"ChangeKind\x12\x1b\n" +
 	"\x17CHANGE_KIND_UNSPECIFIED\x10\x00\x12\x1b\n" +
@@ -456,7 +460,8 @@ const file_streamschema_v1_finding_proto_rawDesc = "" +
 	"\x1cCHANGE_KIND_METADATA_CHANGED\x10\x05\x12\x1b\n" +
 	"\x17CHANGE_KIND_FIELD_MOVED\x10\x06\x12\x1b\n" +
 	"\x17CHANGE_KIND_KEY_CHANGED\x10\a\x12\x1b\n" +
-	"\x17CHANGE_KIND_CDC_CHANGED\x10\bBb\n" +
+	"\x17CHANGE_KIND_CDC_CHANGED\x10\b\x12\x1d\n" +
+	"\x19CHANGE_KIND_FIELD_RENAMED\x10\tBb\n" +
 	"\x19io.github.streamschema.v1P\x01ZCgithub.com/streamschema/registry/gen/streamschema/v1;streamschemav1b\x06proto3"
 
 var (

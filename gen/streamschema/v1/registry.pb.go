@@ -1746,6 +1746,188 @@ func (x *ResetBranchResponse) GetOmittedFindings() int32 {
 	return 0
 }
 
+type RevertBranchRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Stream string                 `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
+	Branch string                 `protobuf:"bytes,2,opt,name=branch,proto3" json:"branch,omitempty"`
+	// Required: the version to go back to, which is of the current epoch.
+	Version int32 `protobuf:"varint,3,opt,name=version,proto3" json:"version,omitempty"`
+	// Required: the head, which is the last version that is retracted.
+	ExpectedVersion int32 `protobuf:"varint,4,opt,name=expected_version,json=expectedVersion,proto3" json:"expected_version,omitempty"`
+	// Required.
+	Reason string `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
+	// As in RegisterSchemaRequest.
+	Waive         []string `protobuf:"bytes,6,rep,name=waive,proto3" json:"waive,omitempty"`
+	Message       string   `protobuf:"bytes,7,opt,name=message,proto3" json:"message,omitempty"`
+	ValidateOnly  bool     `protobuf:"varint,8,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RevertBranchRequest) Reset() {
+	*x = RevertBranchRequest{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RevertBranchRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RevertBranchRequest) ProtoMessage() {}
+
+func (x *RevertBranchRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RevertBranchRequest.ProtoReflect.Descriptor instead.
+func (*RevertBranchRequest) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *RevertBranchRequest) GetStream() string {
+	if x != nil {
+		return x.Stream
+	}
+	return ""
+}
+
+func (x *RevertBranchRequest) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
+func (x *RevertBranchRequest) GetVersion() int32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *RevertBranchRequest) GetExpectedVersion() int32 {
+	if x != nil {
+		return x.ExpectedVersion
+	}
+	return 0
+}
+
+func (x *RevertBranchRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *RevertBranchRequest) GetWaive() []string {
+	if x != nil {
+		return x.Waive
+	}
+	return nil
+}
+
+func (x *RevertBranchRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *RevertBranchRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+type RevertBranchResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The new head.
+	Version         *Version   `protobuf:"bytes,1,opt,name=version,proto3" json:"version,omitempty"`
+	Findings        []*Finding `protobuf:"bytes,2,rep,name=findings,proto3" json:"findings,omitempty"`
+	OmittedFindings int32      `protobuf:"varint,3,opt,name=omitted_findings,json=omittedFindings,proto3" json:"omitted_findings,omitempty"`
+	// From the old head to the new.
+	Changes        []*Change `protobuf:"bytes,4,rep,name=changes,proto3" json:"changes,omitempty"`
+	OmittedChanges int32     `protobuf:"varint,5,opt,name=omitted_changes,json=omittedChanges,proto3" json:"omitted_changes,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *RevertBranchResponse) Reset() {
+	*x = RevertBranchResponse{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RevertBranchResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RevertBranchResponse) ProtoMessage() {}
+
+func (x *RevertBranchResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RevertBranchResponse.ProtoReflect.Descriptor instead.
+func (*RevertBranchResponse) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *RevertBranchResponse) GetVersion() *Version {
+	if x != nil {
+		return x.Version
+	}
+	return nil
+}
+
+func (x *RevertBranchResponse) GetFindings() []*Finding {
+	if x != nil {
+		return x.Findings
+	}
+	return nil
+}
+
+func (x *RevertBranchResponse) GetOmittedFindings() int32 {
+	if x != nil {
+		return x.OmittedFindings
+	}
+	return 0
+}
+
+func (x *RevertBranchResponse) GetChanges() []*Change {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *RevertBranchResponse) GetOmittedChanges() int32 {
+	if x != nil {
+		return x.OmittedChanges
+	}
+	return 0
+}
+
 type MergeBranchRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Stream string                 `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
@@ -1760,17 +1942,27 @@ type MergeBranchRequest struct {
 	ExpectedVersion int32 `protobuf:"varint,6,opt,name=expected_version,json=expectedVersion,proto3" json:"expected_version,omitempty"`
 	// The GATED rules to let through: exactly those that fire. This starts a new
 	// epoch, and needs a reason, source_version and expected_version.
-	Acknowledge   []string `protobuf:"bytes,7,rep,name=acknowledge,proto3" json:"acknowledge,omitempty"`
-	Reason        string   `protobuf:"bytes,8,opt,name=reason,proto3" json:"reason,omitempty"`
-	Message       string   `protobuf:"bytes,9,opt,name=message,proto3" json:"message,omitempty"`
-	ValidateOnly  bool     `protobuf:"varint,10,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	Acknowledge  []string `protobuf:"bytes,7,rep,name=acknowledge,proto3" json:"acknowledge,omitempty"`
+	Reason       string   `protobuf:"bytes,8,opt,name=reason,proto3" json:"reason,omitempty"`
+	Message      string   `protobuf:"bytes,9,opt,name=message,proto3" json:"message,omitempty"`
+	ValidateOnly bool     `protobuf:"varint,10,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// As in RegisterSchemaRequest.
+	Waive []string `protobuf:"bytes,11,rep,name=waive,proto3" json:"waive,omitempty"`
+	// The merged schema, in place of the one that the registry would work out. This
+	// resolves a conflict.
+	//
+	// Types that are valid to be assigned to Body:
+	//
+	//	*MergeBranchRequest_Schema
+	//	*MergeBranchRequest_SchemaJson
+	Body          isMergeBranchRequest_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *MergeBranchRequest) Reset() {
 	*x = MergeBranchRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[24]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1782,7 +1974,7 @@ func (x *MergeBranchRequest) String() string {
 func (*MergeBranchRequest) ProtoMessage() {}
 
 func (x *MergeBranchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[24]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1795,7 +1987,7 @@ func (x *MergeBranchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MergeBranchRequest.ProtoReflect.Descriptor instead.
 func (*MergeBranchRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{24}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *MergeBranchRequest) GetStream() string {
@@ -1868,6 +2060,55 @@ func (x *MergeBranchRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *MergeBranchRequest) GetWaive() []string {
+	if x != nil {
+		return x.Waive
+	}
+	return nil
+}
+
+func (x *MergeBranchRequest) GetBody() isMergeBranchRequest_Body {
+	if x != nil {
+		return x.Body
+	}
+	return nil
+}
+
+func (x *MergeBranchRequest) GetSchema() *StreamSchema {
+	if x != nil {
+		if x, ok := x.Body.(*MergeBranchRequest_Schema); ok {
+			return x.Schema
+		}
+	}
+	return nil
+}
+
+func (x *MergeBranchRequest) GetSchemaJson() string {
+	if x != nil {
+		if x, ok := x.Body.(*MergeBranchRequest_SchemaJson); ok {
+			return x.SchemaJson
+		}
+	}
+	return ""
+}
+
+type isMergeBranchRequest_Body interface {
+	isMergeBranchRequest_Body()
+}
+
+type MergeBranchRequest_Schema struct {
+	Schema *StreamSchema `protobuf:"bytes,12,opt,name=schema,proto3,oneof"`
+}
+
+type MergeBranchRequest_SchemaJson struct {
+	// The format's own JSON.
+	SchemaJson string `protobuf:"bytes,13,opt,name=schema_json,json=schemaJson,proto3,oneof"`
+}
+
+func (*MergeBranchRequest_Schema) isMergeBranchRequest_Body() {}
+
+func (*MergeBranchRequest_SchemaJson) isMergeBranchRequest_Body() {}
+
 type MergeBranchResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The target's head.
@@ -1882,7 +2123,7 @@ type MergeBranchResponse struct {
 
 func (x *MergeBranchResponse) Reset() {
 	*x = MergeBranchResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[25]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1894,7 +2135,7 @@ func (x *MergeBranchResponse) String() string {
 func (*MergeBranchResponse) ProtoMessage() {}
 
 func (x *MergeBranchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[25]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1907,7 +2148,7 @@ func (x *MergeBranchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MergeBranchResponse.ProtoReflect.Descriptor instead.
 func (*MergeBranchResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{25}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *MergeBranchResponse) GetVersion() *Version {
@@ -1941,18 +2182,26 @@ func (x *MergeBranchResponse) GetOmittedFindings() int32 {
 type CheckMergeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// As in MergeBranchRequest.
-	Stream        string `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
-	Source        string `protobuf:"bytes,2,opt,name=source,proto3" json:"source,omitempty"`
-	Target        string `protobuf:"bytes,3,opt,name=target,proto3" json:"target,omitempty"`
-	SourceVersion int32  `protobuf:"varint,4,opt,name=source_version,json=sourceVersion,proto3" json:"source_version,omitempty"`
-	AllowRemoval  bool   `protobuf:"varint,5,opt,name=allow_removal,json=allowRemoval,proto3" json:"allow_removal,omitempty"`
+	Stream          string   `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
+	Source          string   `protobuf:"bytes,2,opt,name=source,proto3" json:"source,omitempty"`
+	Target          string   `protobuf:"bytes,3,opt,name=target,proto3" json:"target,omitempty"`
+	SourceVersion   int32    `protobuf:"varint,4,opt,name=source_version,json=sourceVersion,proto3" json:"source_version,omitempty"`
+	AllowRemoval    bool     `protobuf:"varint,5,opt,name=allow_removal,json=allowRemoval,proto3" json:"allow_removal,omitempty"`
+	ExpectedVersion int32    `protobuf:"varint,6,opt,name=expected_version,json=expectedVersion,proto3" json:"expected_version,omitempty"`
+	Waive           []string `protobuf:"bytes,7,rep,name=waive,proto3" json:"waive,omitempty"`
+	Reason          string   `protobuf:"bytes,8,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Types that are valid to be assigned to Body:
+	//
+	//	*CheckMergeRequest_Schema
+	//	*CheckMergeRequest_SchemaJson
+	Body          isCheckMergeRequest_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CheckMergeRequest) Reset() {
 	*x = CheckMergeRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[26]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1964,7 +2213,7 @@ func (x *CheckMergeRequest) String() string {
 func (*CheckMergeRequest) ProtoMessage() {}
 
 func (x *CheckMergeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[26]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1977,7 +2226,7 @@ func (x *CheckMergeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckMergeRequest.ProtoReflect.Descriptor instead.
 func (*CheckMergeRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{26}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *CheckMergeRequest) GetStream() string {
@@ -2015,6 +2264,68 @@ func (x *CheckMergeRequest) GetAllowRemoval() bool {
 	return false
 }
 
+func (x *CheckMergeRequest) GetExpectedVersion() int32 {
+	if x != nil {
+		return x.ExpectedVersion
+	}
+	return 0
+}
+
+func (x *CheckMergeRequest) GetWaive() []string {
+	if x != nil {
+		return x.Waive
+	}
+	return nil
+}
+
+func (x *CheckMergeRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *CheckMergeRequest) GetBody() isCheckMergeRequest_Body {
+	if x != nil {
+		return x.Body
+	}
+	return nil
+}
+
+func (x *CheckMergeRequest) GetSchema() *StreamSchema {
+	if x != nil {
+		if x, ok := x.Body.(*CheckMergeRequest_Schema); ok {
+			return x.Schema
+		}
+	}
+	return nil
+}
+
+func (x *CheckMergeRequest) GetSchemaJson() string {
+	if x != nil {
+		if x, ok := x.Body.(*CheckMergeRequest_SchemaJson); ok {
+			return x.SchemaJson
+		}
+	}
+	return ""
+}
+
+type isCheckMergeRequest_Body interface {
+	isCheckMergeRequest_Body()
+}
+
+type CheckMergeRequest_Schema struct {
+	Schema *StreamSchema `protobuf:"bytes,9,opt,name=schema,proto3,oneof"`
+}
+
+type CheckMergeRequest_SchemaJson struct {
+	SchemaJson string `protobuf:"bytes,10,opt,name=schema_json,json=schemaJson,proto3,oneof"`
+}
+
+func (*CheckMergeRequest_Schema) isCheckMergeRequest_Body() {}
+
+func (*CheckMergeRequest_SchemaJson) isCheckMergeRequest_Body() {}
+
 type CheckMergeResponse struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Allowed  bool                   `protobuf:"varint,1,opt,name=allowed,proto3" json:"allowed,omitempty"`
@@ -2032,7 +2343,7 @@ type CheckMergeResponse struct {
 
 func (x *CheckMergeResponse) Reset() {
 	*x = CheckMergeResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[27]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2044,7 +2355,7 @@ func (x *CheckMergeResponse) String() string {
 func (*CheckMergeResponse) ProtoMessage() {}
 
 func (x *CheckMergeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[27]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2057,7 +2368,7 @@ func (x *CheckMergeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckMergeResponse.ProtoReflect.Descriptor instead.
 func (*CheckMergeResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{27}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *CheckMergeResponse) GetAllowed() bool {
@@ -2126,15 +2437,21 @@ type RegisterSchemaRequest struct {
 	// Let fields be removed.
 	AllowRemoval bool `protobuf:"varint,8,opt,name=allow_removal,json=allowRemoval,proto3" json:"allow_removal,omitempty"`
 	// If a version of the current epoch has this schema, return the newest such and
-	// write nothing. For producers, which may restart with an old schema.
-	Reuse         bool `protobuf:"varint,9,opt,name=reuse,proto3" json:"reuse,omitempty"`
+	// write nothing. For producers, which may restart with an old schema. If only
+	// retracted versions have it, the call fails.
+	Reuse bool `protobuf:"varint,9,opt,name=reuse,proto3" json:"reuse,omitempty"`
+	// The BREAKING findings to let through, each as RULE:PATH: exactly those that
+	// fire. Needs the admin role and a reason. For the rest of the epoch, that rule
+	// is not applied to that field against the versions before this one.
+	Waive         []string `protobuf:"bytes,10,rep,name=waive,proto3" json:"waive,omitempty"`
+	Reason        string   `protobuf:"bytes,11,opt,name=reason,proto3" json:"reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RegisterSchemaRequest) Reset() {
 	*x = RegisterSchemaRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[28]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2146,7 +2463,7 @@ func (x *RegisterSchemaRequest) String() string {
 func (*RegisterSchemaRequest) ProtoMessage() {}
 
 func (x *RegisterSchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[28]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2159,7 +2476,7 @@ func (x *RegisterSchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterSchemaRequest.ProtoReflect.Descriptor instead.
 func (*RegisterSchemaRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{28}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *RegisterSchemaRequest) GetStream() string {
@@ -2236,6 +2553,20 @@ func (x *RegisterSchemaRequest) GetReuse() bool {
 	return false
 }
 
+func (x *RegisterSchemaRequest) GetWaive() []string {
+	if x != nil {
+		return x.Waive
+	}
+	return nil
+}
+
+func (x *RegisterSchemaRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 type isRegisterSchemaRequest_Body interface {
 	isRegisterSchemaRequest_Body()
 }
@@ -2266,7 +2597,7 @@ type RegisterSchemaResponse struct {
 
 func (x *RegisterSchemaResponse) Reset() {
 	*x = RegisterSchemaResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[29]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2278,7 +2609,7 @@ func (x *RegisterSchemaResponse) String() string {
 func (*RegisterSchemaResponse) ProtoMessage() {}
 
 func (x *RegisterSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[29]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2291,7 +2622,7 @@ func (x *RegisterSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterSchemaResponse.ProtoReflect.Descriptor instead.
 func (*RegisterSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{29}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *RegisterSchemaResponse) GetVersion() *Version {
@@ -2330,16 +2661,19 @@ type CheckSchemaRequest struct {
 	//
 	//	*CheckSchemaRequest_Schema
 	//	*CheckSchemaRequest_SchemaJson
-	Body          isCheckSchemaRequest_Body `protobuf_oneof:"body"`
-	AllowMissing  bool                      `protobuf:"varint,5,opt,name=allow_missing,json=allowMissing,proto3" json:"allow_missing,omitempty"`
-	AllowRemoval  bool                      `protobuf:"varint,6,opt,name=allow_removal,json=allowRemoval,proto3" json:"allow_removal,omitempty"`
+	Body         isCheckSchemaRequest_Body `protobuf_oneof:"body"`
+	AllowMissing bool                      `protobuf:"varint,5,opt,name=allow_missing,json=allowMissing,proto3" json:"allow_missing,omitempty"`
+	AllowRemoval bool                      `protobuf:"varint,6,opt,name=allow_removal,json=allowRemoval,proto3" json:"allow_removal,omitempty"`
+	// As in RegisterSchemaRequest, but any reader may ask, with or without a reason.
+	Waive         []string `protobuf:"bytes,7,rep,name=waive,proto3" json:"waive,omitempty"`
+	Reason        string   `protobuf:"bytes,8,opt,name=reason,proto3" json:"reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CheckSchemaRequest) Reset() {
 	*x = CheckSchemaRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[30]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2351,7 +2685,7 @@ func (x *CheckSchemaRequest) String() string {
 func (*CheckSchemaRequest) ProtoMessage() {}
 
 func (x *CheckSchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[30]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2364,7 +2698,7 @@ func (x *CheckSchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckSchemaRequest.ProtoReflect.Descriptor instead.
 func (*CheckSchemaRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{30}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *CheckSchemaRequest) GetStream() string {
@@ -2420,6 +2754,20 @@ func (x *CheckSchemaRequest) GetAllowRemoval() bool {
 	return false
 }
 
+func (x *CheckSchemaRequest) GetWaive() []string {
+	if x != nil {
+		return x.Waive
+	}
+	return nil
+}
+
+func (x *CheckSchemaRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 type isCheckSchemaRequest_Body interface {
 	isCheckSchemaRequest_Body()
 }
@@ -2448,14 +2796,17 @@ type CheckSchemaResponse struct {
 	OmittedFindings int32 `protobuf:"varint,5,opt,name=omitted_findings,json=omittedFindings,proto3" json:"omitted_findings,omitempty"`
 	OmittedChanges  int32 `protobuf:"varint,6,opt,name=omitted_changes,json=omittedChanges,proto3" json:"omitted_changes,omitempty"`
 	// The branch that was checked.
-	Branch        string `protobuf:"bytes,7,opt,name=branch,proto3" json:"branch,omitempty"`
+	Branch string `protobuf:"bytes,7,opt,name=branch,proto3" json:"branch,omitempty"`
+	// Unless 0, the refused schema is that of this version, from an earlier epoch. The
+	// caller's copy is out of date, and a reset to it would undo the later epochs.
+	OldVersion    int32 `protobuf:"varint,8,opt,name=old_version,json=oldVersion,proto3" json:"old_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CheckSchemaResponse) Reset() {
 	*x = CheckSchemaResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[31]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2467,7 +2818,7 @@ func (x *CheckSchemaResponse) String() string {
 func (*CheckSchemaResponse) ProtoMessage() {}
 
 func (x *CheckSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[31]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2480,7 +2831,7 @@ func (x *CheckSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckSchemaResponse.ProtoReflect.Descriptor instead.
 func (*CheckSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{31}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *CheckSchemaResponse) GetAllowed() bool {
@@ -2532,6 +2883,157 @@ func (x *CheckSchemaResponse) GetBranch() string {
 	return ""
 }
 
+func (x *CheckSchemaResponse) GetOldVersion() int32 {
+	if x != nil {
+		return x.OldVersion
+	}
+	return 0
+}
+
+type LookupSchemaRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Stream string                 `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
+	Branch string                 `protobuf:"bytes,2,opt,name=branch,proto3" json:"branch,omitempty"`
+	// Types that are valid to be assigned to Body:
+	//
+	//	*LookupSchemaRequest_Schema
+	//	*LookupSchemaRequest_SchemaJson
+	Body          isLookupSchemaRequest_Body `protobuf_oneof:"body"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LookupSchemaRequest) Reset() {
+	*x = LookupSchemaRequest{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LookupSchemaRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LookupSchemaRequest) ProtoMessage() {}
+
+func (x *LookupSchemaRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LookupSchemaRequest.ProtoReflect.Descriptor instead.
+func (*LookupSchemaRequest) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *LookupSchemaRequest) GetStream() string {
+	if x != nil {
+		return x.Stream
+	}
+	return ""
+}
+
+func (x *LookupSchemaRequest) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
+func (x *LookupSchemaRequest) GetBody() isLookupSchemaRequest_Body {
+	if x != nil {
+		return x.Body
+	}
+	return nil
+}
+
+func (x *LookupSchemaRequest) GetSchema() *StreamSchema {
+	if x != nil {
+		if x, ok := x.Body.(*LookupSchemaRequest_Schema); ok {
+			return x.Schema
+		}
+	}
+	return nil
+}
+
+func (x *LookupSchemaRequest) GetSchemaJson() string {
+	if x != nil {
+		if x, ok := x.Body.(*LookupSchemaRequest_SchemaJson); ok {
+			return x.SchemaJson
+		}
+	}
+	return ""
+}
+
+type isLookupSchemaRequest_Body interface {
+	isLookupSchemaRequest_Body()
+}
+
+type LookupSchemaRequest_Schema struct {
+	Schema *StreamSchema `protobuf:"bytes,3,opt,name=schema,proto3,oneof"`
+}
+
+type LookupSchemaRequest_SchemaJson struct {
+	// The format's own JSON.
+	SchemaJson string `protobuf:"bytes,4,opt,name=schema_json,json=schemaJson,proto3,oneof"`
+}
+
+func (*LookupSchemaRequest_Schema) isLookupSchemaRequest_Body() {}
+
+func (*LookupSchemaRequest_SchemaJson) isLookupSchemaRequest_Body() {}
+
+type LookupSchemaResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Without its schema.
+	Version       *Version `protobuf:"bytes,1,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LookupSchemaResponse) Reset() {
+	*x = LookupSchemaResponse{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LookupSchemaResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LookupSchemaResponse) ProtoMessage() {}
+
+func (x *LookupSchemaResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LookupSchemaResponse.ProtoReflect.Descriptor instead.
+func (*LookupSchemaResponse) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *LookupSchemaResponse) GetVersion() *Version {
+	if x != nil {
+		return x.Version
+	}
+	return nil
+}
+
 type GetVersionRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Stream string                 `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
@@ -2549,7 +3051,7 @@ type GetVersionRequest struct {
 
 func (x *GetVersionRequest) Reset() {
 	*x = GetVersionRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[32]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2561,7 +3063,7 @@ func (x *GetVersionRequest) String() string {
 func (*GetVersionRequest) ProtoMessage() {}
 
 func (x *GetVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[32]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2574,7 +3076,7 @@ func (x *GetVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetVersionRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{32}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *GetVersionRequest) GetStream() string {
@@ -2621,7 +3123,7 @@ type GetVersionResponse struct {
 
 func (x *GetVersionResponse) Reset() {
 	*x = GetVersionResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[33]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2633,7 +3135,7 @@ func (x *GetVersionResponse) String() string {
 func (*GetVersionResponse) ProtoMessage() {}
 
 func (x *GetVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[33]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2646,7 +3148,7 @@ func (x *GetVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetVersionResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{33}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *GetVersionResponse) GetVersion() *Version {
@@ -2672,7 +3174,7 @@ type ListVersionsRequest struct {
 
 func (x *ListVersionsRequest) Reset() {
 	*x = ListVersionsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[34]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2684,7 +3186,7 @@ func (x *ListVersionsRequest) String() string {
 func (*ListVersionsRequest) ProtoMessage() {}
 
 func (x *ListVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[34]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2697,7 +3199,7 @@ func (x *ListVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{34}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ListVersionsRequest) GetStream() string {
@@ -2752,7 +3254,7 @@ type ListVersionsResponse struct {
 
 func (x *ListVersionsResponse) Reset() {
 	*x = ListVersionsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[35]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2764,7 +3266,7 @@ func (x *ListVersionsResponse) String() string {
 func (*ListVersionsResponse) ProtoMessage() {}
 
 func (x *ListVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[35]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2777,7 +3279,7 @@ func (x *ListVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{35}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *ListVersionsResponse) GetVersions() []*Version {
@@ -2804,7 +3306,7 @@ type DiffVersionsRequest struct {
 
 func (x *DiffVersionsRequest) Reset() {
 	*x = DiffVersionsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[36]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2816,7 +3318,7 @@ func (x *DiffVersionsRequest) String() string {
 func (*DiffVersionsRequest) ProtoMessage() {}
 
 func (x *DiffVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[36]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2829,7 +3331,7 @@ func (x *DiffVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffVersionsRequest.ProtoReflect.Descriptor instead.
 func (*DiffVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{36}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *DiffVersionsRequest) GetBefore() *VersionRef {
@@ -2856,7 +3358,7 @@ type DiffVersionsResponse struct {
 
 func (x *DiffVersionsResponse) Reset() {
 	*x = DiffVersionsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[37]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2868,7 +3370,7 @@ func (x *DiffVersionsResponse) String() string {
 func (*DiffVersionsResponse) ProtoMessage() {}
 
 func (x *DiffVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[37]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2881,7 +3383,7 @@ func (x *DiffVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffVersionsResponse.ProtoReflect.Descriptor instead.
 func (*DiffVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{37}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *DiffVersionsResponse) GetChanges() []*Change {
@@ -2909,7 +3411,7 @@ type GetSchemaRequest struct {
 
 func (x *GetSchemaRequest) Reset() {
 	*x = GetSchemaRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[38]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2921,7 +3423,7 @@ func (x *GetSchemaRequest) String() string {
 func (*GetSchemaRequest) ProtoMessage() {}
 
 func (x *GetSchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[38]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2934,7 +3436,7 @@ func (x *GetSchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSchemaRequest.ProtoReflect.Descriptor instead.
 func (*GetSchemaRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{38}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *GetSchemaRequest) GetSchemaId() int32 {
@@ -2965,7 +3467,7 @@ type GetSchemaResponse struct {
 
 func (x *GetSchemaResponse) Reset() {
 	*x = GetSchemaResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[39]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2977,7 +3479,7 @@ func (x *GetSchemaResponse) String() string {
 func (*GetSchemaResponse) ProtoMessage() {}
 
 func (x *GetSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[39]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2990,7 +3492,7 @@ func (x *GetSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSchemaResponse.ProtoReflect.Descriptor instead.
 func (*GetSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{39}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *GetSchemaResponse) GetBody() isGetSchemaResponse_Body {
@@ -3053,7 +3555,7 @@ type ExportSchemaRequest struct {
 
 func (x *ExportSchemaRequest) Reset() {
 	*x = ExportSchemaRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[40]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3065,7 +3567,7 @@ func (x *ExportSchemaRequest) String() string {
 func (*ExportSchemaRequest) ProtoMessage() {}
 
 func (x *ExportSchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[40]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3078,7 +3580,7 @@ func (x *ExportSchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportSchemaRequest.ProtoReflect.Descriptor instead.
 func (*ExportSchemaRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{40}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *ExportSchemaRequest) GetSchemaId() int32 {
@@ -3108,7 +3610,7 @@ type ExportSchemaResponse struct {
 
 func (x *ExportSchemaResponse) Reset() {
 	*x = ExportSchemaResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[41]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3120,7 +3622,7 @@ func (x *ExportSchemaResponse) String() string {
 func (*ExportSchemaResponse) ProtoMessage() {}
 
 func (x *ExportSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[41]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3133,7 +3635,7 @@ func (x *ExportSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportSchemaResponse.ProtoReflect.Descriptor instead.
 func (*ExportSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{41}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *ExportSchemaResponse) GetText() string {
@@ -3171,7 +3673,7 @@ type ValidateRecordsRequest struct {
 
 func (x *ValidateRecordsRequest) Reset() {
 	*x = ValidateRecordsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[42]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3183,7 +3685,7 @@ func (x *ValidateRecordsRequest) String() string {
 func (*ValidateRecordsRequest) ProtoMessage() {}
 
 func (x *ValidateRecordsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[42]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3196,7 +3698,7 @@ func (x *ValidateRecordsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateRecordsRequest.ProtoReflect.Descriptor instead.
 func (*ValidateRecordsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{42}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *ValidateRecordsRequest) GetStream() string {
@@ -3241,7 +3743,7 @@ type ValidateRecordsResponse struct {
 
 func (x *ValidateRecordsResponse) Reset() {
 	*x = ValidateRecordsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[43]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3253,7 +3755,7 @@ func (x *ValidateRecordsResponse) String() string {
 func (*ValidateRecordsResponse) ProtoMessage() {}
 
 func (x *ValidateRecordsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[43]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3266,7 +3768,7 @@ func (x *ValidateRecordsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateRecordsResponse.ProtoReflect.Descriptor instead.
 func (*ValidateRecordsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{43}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *ValidateRecordsResponse) GetValid() bool {
@@ -3302,7 +3804,7 @@ type RecordResult struct {
 
 func (x *RecordResult) Reset() {
 	*x = RecordResult{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[44]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3314,7 +3816,7 @@ func (x *RecordResult) String() string {
 func (*RecordResult) ProtoMessage() {}
 
 func (x *RecordResult) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[44]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3327,7 +3829,7 @@ func (x *RecordResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordResult.ProtoReflect.Descriptor instead.
 func (*RecordResult) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{44}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *RecordResult) GetValid() bool {
@@ -3367,7 +3869,7 @@ type ListEventsRequest struct {
 
 func (x *ListEventsRequest) Reset() {
 	*x = ListEventsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[45]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3379,7 +3881,7 @@ func (x *ListEventsRequest) String() string {
 func (*ListEventsRequest) ProtoMessage() {}
 
 func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[45]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3392,7 +3894,7 @@ func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListEventsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{45}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *ListEventsRequest) GetPageSize() int32 {
@@ -3440,7 +3942,7 @@ type ListEventsResponse struct {
 
 func (x *ListEventsResponse) Reset() {
 	*x = ListEventsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[46]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3452,7 +3954,7 @@ func (x *ListEventsResponse) String() string {
 func (*ListEventsResponse) ProtoMessage() {}
 
 func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[46]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3465,7 +3967,7 @@ func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListEventsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{46}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *ListEventsResponse) GetEvents() []*Event {
@@ -3497,7 +3999,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[47]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3509,7 +4011,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[47]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3522,7 +4024,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{47}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *WatchRequest) GetStream() string {
@@ -3555,7 +4057,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[48]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3567,7 +4069,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[48]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3580,7 +4082,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{48}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *WatchResponse) GetEvent() *Event {
@@ -3725,7 +4227,22 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x13ResetBranchResponse\x122\n" +
 	"\aversion\x18\x01 \x01(\v2\x18.streamschema.v1.VersionR\aversion\x124\n" +
 	"\bfindings\x18\x02 \x03(\v2\x18.streamschema.v1.FindingR\bfindings\x12)\n" +
-	"\x10omitted_findings\x18\x03 \x01(\x05R\x0fomittedFindings\"\xcc\x02\n" +
+	"\x10omitted_findings\x18\x03 \x01(\x05R\x0fomittedFindings\"\xf7\x01\n" +
+	"\x13RevertBranchRequest\x12\x16\n" +
+	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
+	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x18\n" +
+	"\aversion\x18\x03 \x01(\x05R\aversion\x12)\n" +
+	"\x10expected_version\x18\x04 \x01(\x05R\x0fexpectedVersion\x12\x16\n" +
+	"\x06reason\x18\x05 \x01(\tR\x06reason\x12\x14\n" +
+	"\x05waive\x18\x06 \x03(\tR\x05waive\x12\x18\n" +
+	"\amessage\x18\a \x01(\tR\amessage\x12#\n" +
+	"\rvalidate_only\x18\b \x01(\bR\fvalidateOnly\"\x87\x02\n" +
+	"\x14RevertBranchResponse\x122\n" +
+	"\aversion\x18\x01 \x01(\v2\x18.streamschema.v1.VersionR\aversion\x124\n" +
+	"\bfindings\x18\x02 \x03(\v2\x18.streamschema.v1.FindingR\bfindings\x12)\n" +
+	"\x10omitted_findings\x18\x03 \x01(\x05R\x0fomittedFindings\x121\n" +
+	"\achanges\x18\x04 \x03(\v2\x17.streamschema.v1.ChangeR\achanges\x12'\n" +
+	"\x0fomitted_changes\x18\x05 \x01(\x05R\x0eomittedChanges\"\xc6\x03\n" +
 	"\x12MergeBranchRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x12\x16\n" +
@@ -3737,18 +4254,31 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x06reason\x18\b \x01(\tR\x06reason\x12\x18\n" +
 	"\amessage\x18\t \x01(\tR\amessage\x12#\n" +
 	"\rvalidate_only\x18\n" +
-	" \x01(\bR\fvalidateOnly\"\xc4\x01\n" +
+	" \x01(\bR\fvalidateOnly\x12\x14\n" +
+	"\x05waive\x18\v \x03(\tR\x05waive\x127\n" +
+	"\x06schema\x18\f \x01(\v2\x1d.streamschema.v1.StreamSchemaH\x00R\x06schema\x12!\n" +
+	"\vschema_json\x18\r \x01(\tH\x00R\n" +
+	"schemaJsonB\x06\n" +
+	"\x04body\"\xc4\x01\n" +
 	"\x13MergeBranchResponse\x122\n" +
 	"\aversion\x18\x01 \x01(\v2\x18.streamschema.v1.VersionR\aversion\x12\x18\n" +
 	"\acreated\x18\x02 \x01(\bR\acreated\x124\n" +
 	"\bfindings\x18\x03 \x03(\v2\x18.streamschema.v1.FindingR\bfindings\x12)\n" +
-	"\x10omitted_findings\x18\x04 \x01(\x05R\x0fomittedFindings\"\xa7\x01\n" +
+	"\x10omitted_findings\x18\x04 \x01(\x05R\x0fomittedFindings\"\xe4\x02\n" +
 	"\x11CheckMergeRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x12\x16\n" +
 	"\x06target\x18\x03 \x01(\tR\x06target\x12%\n" +
 	"\x0esource_version\x18\x04 \x01(\x05R\rsourceVersion\x12#\n" +
-	"\rallow_removal\x18\x05 \x01(\bR\fallowRemoval\"\xd5\x02\n" +
+	"\rallow_removal\x18\x05 \x01(\bR\fallowRemoval\x12)\n" +
+	"\x10expected_version\x18\x06 \x01(\x05R\x0fexpectedVersion\x12\x14\n" +
+	"\x05waive\x18\a \x03(\tR\x05waive\x12\x16\n" +
+	"\x06reason\x18\b \x01(\tR\x06reason\x127\n" +
+	"\x06schema\x18\t \x01(\v2\x1d.streamschema.v1.StreamSchemaH\x00R\x06schema\x12!\n" +
+	"\vschema_json\x18\n" +
+	" \x01(\tH\x00R\n" +
+	"schemaJsonB\x06\n" +
+	"\x04body\"\xd5\x02\n" +
 	"\x12CheckMergeResponse\x12\x18\n" +
 	"\aallowed\x18\x01 \x01(\bR\aallowed\x124\n" +
 	"\bfindings\x18\x02 \x03(\v2\x18.streamschema.v1.FindingR\bfindings\x121\n" +
@@ -3756,7 +4286,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x10omitted_findings\x18\x04 \x01(\x05R\x0fomittedFindings\x12'\n" +
 	"\x0fomitted_changes\x18\x05 \x01(\x05R\x0eomittedChanges\x123\n" +
 	"\x06source\x18\x06 \x01(\v2\x1b.streamschema.v1.VersionRefR\x06source\x123\n" +
-	"\x06target\x18\a \x01(\v2\x1b.streamschema.v1.VersionRefR\x06target\"\xd0\x02\n" +
+	"\x06target\x18\a \x01(\v2\x1b.streamschema.v1.VersionRefR\x06target\"\xfe\x02\n" +
 	"\x15RegisterSchemaRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x127\n" +
@@ -3767,13 +4297,16 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x10expected_version\x18\x06 \x01(\x05R\x0fexpectedVersion\x12#\n" +
 	"\rallow_missing\x18\a \x01(\bR\fallowMissing\x12#\n" +
 	"\rallow_removal\x18\b \x01(\bR\fallowRemoval\x12\x14\n" +
-	"\x05reuse\x18\t \x01(\bR\x05reuseB\x06\n" +
+	"\x05reuse\x18\t \x01(\bR\x05reuse\x12\x14\n" +
+	"\x05waive\x18\n" +
+	" \x03(\tR\x05waive\x12\x16\n" +
+	"\x06reason\x18\v \x01(\tR\x06reasonB\x06\n" +
 	"\x04body\"\xc7\x01\n" +
 	"\x16RegisterSchemaResponse\x122\n" +
 	"\aversion\x18\x01 \x01(\v2\x18.streamschema.v1.VersionR\aversion\x12\x18\n" +
 	"\acreated\x18\x02 \x01(\bR\acreated\x124\n" +
 	"\bfindings\x18\x03 \x03(\v2\x18.streamschema.v1.FindingR\bfindings\x12)\n" +
-	"\x10omitted_findings\x18\x04 \x01(\x05R\x0fomittedFindings\"\xf2\x01\n" +
+	"\x10omitted_findings\x18\x04 \x01(\x05R\x0fomittedFindings\"\xa0\x02\n" +
 	"\x12CheckSchemaRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x127\n" +
@@ -3781,8 +4314,10 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\vschema_json\x18\x04 \x01(\tH\x00R\n" +
 	"schemaJson\x12#\n" +
 	"\rallow_missing\x18\x05 \x01(\bR\fallowMissing\x12#\n" +
-	"\rallow_removal\x18\x06 \x01(\bR\fallowRemovalB\x06\n" +
-	"\x04body\"\xa7\x02\n" +
+	"\rallow_removal\x18\x06 \x01(\bR\fallowRemoval\x12\x14\n" +
+	"\x05waive\x18\a \x03(\tR\x05waive\x12\x16\n" +
+	"\x06reason\x18\b \x01(\tR\x06reasonB\x06\n" +
+	"\x04body\"\xc8\x02\n" +
 	"\x13CheckSchemaResponse\x12\x18\n" +
 	"\aallowed\x18\x01 \x01(\bR\aallowed\x124\n" +
 	"\bfindings\x18\x02 \x03(\v2\x18.streamschema.v1.FindingR\bfindings\x121\n" +
@@ -3790,7 +4325,18 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\fhead_version\x18\x04 \x01(\x05R\vheadVersion\x12)\n" +
 	"\x10omitted_findings\x18\x05 \x01(\x05R\x0fomittedFindings\x12'\n" +
 	"\x0fomitted_changes\x18\x06 \x01(\x05R\x0eomittedChanges\x12\x16\n" +
-	"\x06branch\x18\a \x01(\tR\x06branch\"\x95\x01\n" +
+	"\x06branch\x18\a \x01(\tR\x06branch\x12\x1f\n" +
+	"\vold_version\x18\b \x01(\x05R\n" +
+	"oldVersion\"\xa9\x01\n" +
+	"\x13LookupSchemaRequest\x12\x16\n" +
+	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
+	"\x06branch\x18\x02 \x01(\tR\x06branch\x127\n" +
+	"\x06schema\x18\x03 \x01(\v2\x1d.streamschema.v1.StreamSchemaH\x00R\x06schema\x12!\n" +
+	"\vschema_json\x18\x04 \x01(\tH\x00R\n" +
+	"schemaJsonB\x06\n" +
+	"\x04body\"J\n" +
+	"\x14LookupSchemaResponse\x122\n" +
+	"\aversion\x18\x01 \x01(\v2\x18.streamschema.v1.VersionR\aversion\"\x95\x01\n" +
 	"\x11GetVersionRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x16\n" +
@@ -3867,7 +4413,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x15SCHEMA_FORMAT_FOUNDRY\x10\x01\x12!\n" +
 	"\x1dSCHEMA_FORMAT_FOUNDRY_DATASET\x10\x02\x12\x16\n" +
 	"\x12SCHEMA_FORMAT_AVRO\x10\x03\x12\x17\n" +
-	"\x13SCHEMA_FORMAT_SPARK\x10\x042\xd8\x11\n" +
+	"\x13SCHEMA_FORMAT_SPARK\x10\x042\x97\x13\n" +
 	"\x0fRegistryService\x12[\n" +
 	"\fCreateStream\x12$.streamschema.v1.CreateStreamRequest\x1a%.streamschema.v1.CreateStreamResponse\x12W\n" +
 	"\tGetStream\x12!.streamschema.v1.GetStreamRequest\x1a\".streamschema.v1.GetStreamResponse\"\x03\x90\x02\x01\x12]\n" +
@@ -3880,12 +4426,14 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\fListBranches\x12$.streamschema.v1.ListBranchesRequest\x1a%.streamschema.v1.ListBranchesResponse\"\x03\x90\x02\x01\x12[\n" +
 	"\fUpdateBranch\x12$.streamschema.v1.UpdateBranchRequest\x1a%.streamschema.v1.UpdateBranchResponse\x12[\n" +
 	"\fDeleteBranch\x12$.streamschema.v1.DeleteBranchRequest\x1a%.streamschema.v1.DeleteBranchResponse\x12X\n" +
-	"\vResetBranch\x12#.streamschema.v1.ResetBranchRequest\x1a$.streamschema.v1.ResetBranchResponse\x12X\n" +
+	"\vResetBranch\x12#.streamschema.v1.ResetBranchRequest\x1a$.streamschema.v1.ResetBranchResponse\x12[\n" +
+	"\fRevertBranch\x12$.streamschema.v1.RevertBranchRequest\x1a%.streamschema.v1.RevertBranchResponse\x12X\n" +
 	"\vMergeBranch\x12#.streamschema.v1.MergeBranchRequest\x1a$.streamschema.v1.MergeBranchResponse\x12Z\n" +
 	"\n" +
 	"CheckMerge\x12\".streamschema.v1.CheckMergeRequest\x1a#.streamschema.v1.CheckMergeResponse\"\x03\x90\x02\x01\x12a\n" +
 	"\x0eRegisterSchema\x12&.streamschema.v1.RegisterSchemaRequest\x1a'.streamschema.v1.RegisterSchemaResponse\x12]\n" +
-	"\vCheckSchema\x12#.streamschema.v1.CheckSchemaRequest\x1a$.streamschema.v1.CheckSchemaResponse\"\x03\x90\x02\x01\x12Z\n" +
+	"\vCheckSchema\x12#.streamschema.v1.CheckSchemaRequest\x1a$.streamschema.v1.CheckSchemaResponse\"\x03\x90\x02\x01\x12`\n" +
+	"\fLookupSchema\x12$.streamschema.v1.LookupSchemaRequest\x1a%.streamschema.v1.LookupSchemaResponse\"\x03\x90\x02\x01\x12Z\n" +
 	"\n" +
 	"GetVersion\x12\".streamschema.v1.GetVersionRequest\x1a#.streamschema.v1.GetVersionResponse\"\x03\x90\x02\x01\x12`\n" +
 	"\fListVersions\x12$.streamschema.v1.ListVersionsRequest\x1a%.streamschema.v1.ListVersionsResponse\"\x03\x90\x02\x01\x12`\n" +
@@ -3911,7 +4459,7 @@ func file_streamschema_v1_registry_proto_rawDescGZIP() []byte {
 }
 
 var file_streamschema_v1_registry_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_streamschema_v1_registry_proto_msgTypes = make([]protoimpl.MessageInfo, 52)
+var file_streamschema_v1_registry_proto_msgTypes = make([]protoimpl.MessageInfo, 56)
 var file_streamschema_v1_registry_proto_goTypes = []any{
 	(SchemaFormat)(0),               // 0: streamschema.v1.SchemaFormat
 	(*CreateStreamRequest)(nil),     // 1: streamschema.v1.CreateStreamRequest
@@ -3938,151 +4486,166 @@ var file_streamschema_v1_registry_proto_goTypes = []any{
 	(*DeleteBranchResponse)(nil),    // 22: streamschema.v1.DeleteBranchResponse
 	(*ResetBranchRequest)(nil),      // 23: streamschema.v1.ResetBranchRequest
 	(*ResetBranchResponse)(nil),     // 24: streamschema.v1.ResetBranchResponse
-	(*MergeBranchRequest)(nil),      // 25: streamschema.v1.MergeBranchRequest
-	(*MergeBranchResponse)(nil),     // 26: streamschema.v1.MergeBranchResponse
-	(*CheckMergeRequest)(nil),       // 27: streamschema.v1.CheckMergeRequest
-	(*CheckMergeResponse)(nil),      // 28: streamschema.v1.CheckMergeResponse
-	(*RegisterSchemaRequest)(nil),   // 29: streamschema.v1.RegisterSchemaRequest
-	(*RegisterSchemaResponse)(nil),  // 30: streamschema.v1.RegisterSchemaResponse
-	(*CheckSchemaRequest)(nil),      // 31: streamschema.v1.CheckSchemaRequest
-	(*CheckSchemaResponse)(nil),     // 32: streamschema.v1.CheckSchemaResponse
-	(*GetVersionRequest)(nil),       // 33: streamschema.v1.GetVersionRequest
-	(*GetVersionResponse)(nil),      // 34: streamschema.v1.GetVersionResponse
-	(*ListVersionsRequest)(nil),     // 35: streamschema.v1.ListVersionsRequest
-	(*ListVersionsResponse)(nil),    // 36: streamschema.v1.ListVersionsResponse
-	(*DiffVersionsRequest)(nil),     // 37: streamschema.v1.DiffVersionsRequest
-	(*DiffVersionsResponse)(nil),    // 38: streamschema.v1.DiffVersionsResponse
-	(*GetSchemaRequest)(nil),        // 39: streamschema.v1.GetSchemaRequest
-	(*GetSchemaResponse)(nil),       // 40: streamschema.v1.GetSchemaResponse
-	(*ExportSchemaRequest)(nil),     // 41: streamschema.v1.ExportSchemaRequest
-	(*ExportSchemaResponse)(nil),    // 42: streamschema.v1.ExportSchemaResponse
-	(*ValidateRecordsRequest)(nil),  // 43: streamschema.v1.ValidateRecordsRequest
-	(*ValidateRecordsResponse)(nil), // 44: streamschema.v1.ValidateRecordsResponse
-	(*RecordResult)(nil),            // 45: streamschema.v1.RecordResult
-	(*ListEventsRequest)(nil),       // 46: streamschema.v1.ListEventsRequest
-	(*ListEventsResponse)(nil),      // 47: streamschema.v1.ListEventsResponse
-	(*WatchRequest)(nil),            // 48: streamschema.v1.WatchRequest
-	(*WatchResponse)(nil),           // 49: streamschema.v1.WatchResponse
-	nil,                             // 50: streamschema.v1.CreateStreamRequest.LabelsEntry
-	nil,                             // 51: streamschema.v1.ListStreamsRequest.LabelsEntry
-	nil,                             // 52: streamschema.v1.UpdateStreamRequest.LabelsEntry
-	(*StreamSchema)(nil),            // 53: streamschema.v1.StreamSchema
-	(CompatibilityMode)(0),          // 54: streamschema.v1.CompatibilityMode
-	(*Version)(nil),                 // 55: streamschema.v1.Version
-	(*Finding)(nil),                 // 56: streamschema.v1.Finding
-	(*Stream)(nil),                  // 57: streamschema.v1.Stream
-	(*fieldmaskpb.FieldMask)(nil),   // 58: google.protobuf.FieldMask
-	(*Branch)(nil),                  // 59: streamschema.v1.Branch
-	(*Change)(nil),                  // 60: streamschema.v1.Change
-	(*VersionRef)(nil),              // 61: streamschema.v1.VersionRef
-	(*Event)(nil),                   // 62: streamschema.v1.Event
+	(*RevertBranchRequest)(nil),     // 25: streamschema.v1.RevertBranchRequest
+	(*RevertBranchResponse)(nil),    // 26: streamschema.v1.RevertBranchResponse
+	(*MergeBranchRequest)(nil),      // 27: streamschema.v1.MergeBranchRequest
+	(*MergeBranchResponse)(nil),     // 28: streamschema.v1.MergeBranchResponse
+	(*CheckMergeRequest)(nil),       // 29: streamschema.v1.CheckMergeRequest
+	(*CheckMergeResponse)(nil),      // 30: streamschema.v1.CheckMergeResponse
+	(*RegisterSchemaRequest)(nil),   // 31: streamschema.v1.RegisterSchemaRequest
+	(*RegisterSchemaResponse)(nil),  // 32: streamschema.v1.RegisterSchemaResponse
+	(*CheckSchemaRequest)(nil),      // 33: streamschema.v1.CheckSchemaRequest
+	(*CheckSchemaResponse)(nil),     // 34: streamschema.v1.CheckSchemaResponse
+	(*LookupSchemaRequest)(nil),     // 35: streamschema.v1.LookupSchemaRequest
+	(*LookupSchemaResponse)(nil),    // 36: streamschema.v1.LookupSchemaResponse
+	(*GetVersionRequest)(nil),       // 37: streamschema.v1.GetVersionRequest
+	(*GetVersionResponse)(nil),      // 38: streamschema.v1.GetVersionResponse
+	(*ListVersionsRequest)(nil),     // 39: streamschema.v1.ListVersionsRequest
+	(*ListVersionsResponse)(nil),    // 40: streamschema.v1.ListVersionsResponse
+	(*DiffVersionsRequest)(nil),     // 41: streamschema.v1.DiffVersionsRequest
+	(*DiffVersionsResponse)(nil),    // 42: streamschema.v1.DiffVersionsResponse
+	(*GetSchemaRequest)(nil),        // 43: streamschema.v1.GetSchemaRequest
+	(*GetSchemaResponse)(nil),       // 44: streamschema.v1.GetSchemaResponse
+	(*ExportSchemaRequest)(nil),     // 45: streamschema.v1.ExportSchemaRequest
+	(*ExportSchemaResponse)(nil),    // 46: streamschema.v1.ExportSchemaResponse
+	(*ValidateRecordsRequest)(nil),  // 47: streamschema.v1.ValidateRecordsRequest
+	(*ValidateRecordsResponse)(nil), // 48: streamschema.v1.ValidateRecordsResponse
+	(*RecordResult)(nil),            // 49: streamschema.v1.RecordResult
+	(*ListEventsRequest)(nil),       // 50: streamschema.v1.ListEventsRequest
+	(*ListEventsResponse)(nil),      // 51: streamschema.v1.ListEventsResponse
+	(*WatchRequest)(nil),            // 52: streamschema.v1.WatchRequest
+	(*WatchResponse)(nil),           // 53: streamschema.v1.WatchResponse
+	nil,                             // 54: streamschema.v1.CreateStreamRequest.LabelsEntry
+	nil,                             // 55: streamschema.v1.ListStreamsRequest.LabelsEntry
+	nil,                             // 56: streamschema.v1.UpdateStreamRequest.LabelsEntry
+	(*StreamSchema)(nil),            // 57: streamschema.v1.StreamSchema
+	(CompatibilityMode)(0),          // 58: streamschema.v1.CompatibilityMode
+	(*Version)(nil),                 // 59: streamschema.v1.Version
+	(*Finding)(nil),                 // 60: streamschema.v1.Finding
+	(*Stream)(nil),                  // 61: streamschema.v1.Stream
+	(*fieldmaskpb.FieldMask)(nil),   // 62: google.protobuf.FieldMask
+	(*Branch)(nil),                  // 63: streamschema.v1.Branch
+	(*Change)(nil),                  // 64: streamschema.v1.Change
+	(*VersionRef)(nil),              // 65: streamschema.v1.VersionRef
+	(*Event)(nil),                   // 66: streamschema.v1.Event
 }
 var file_streamschema_v1_registry_proto_depIdxs = []int32{
-	53, // 0: streamschema.v1.CreateStreamRequest.schema:type_name -> streamschema.v1.StreamSchema
-	54, // 1: streamschema.v1.CreateStreamRequest.mode:type_name -> streamschema.v1.CompatibilityMode
-	50, // 2: streamschema.v1.CreateStreamRequest.labels:type_name -> streamschema.v1.CreateStreamRequest.LabelsEntry
-	55, // 3: streamschema.v1.CreateStreamResponse.version:type_name -> streamschema.v1.Version
-	56, // 4: streamschema.v1.CreateStreamResponse.findings:type_name -> streamschema.v1.Finding
-	57, // 5: streamschema.v1.CreateStreamResponse.stream:type_name -> streamschema.v1.Stream
-	57, // 6: streamschema.v1.GetStreamResponse.stream:type_name -> streamschema.v1.Stream
-	51, // 7: streamschema.v1.ListStreamsRequest.labels:type_name -> streamschema.v1.ListStreamsRequest.LabelsEntry
-	57, // 8: streamschema.v1.ListStreamsResponse.streams:type_name -> streamschema.v1.Stream
-	52, // 9: streamschema.v1.UpdateStreamRequest.labels:type_name -> streamschema.v1.UpdateStreamRequest.LabelsEntry
-	58, // 10: streamschema.v1.UpdateStreamRequest.update_mask:type_name -> google.protobuf.FieldMask
-	57, // 11: streamschema.v1.UpdateStreamResponse.stream:type_name -> streamschema.v1.Stream
-	57, // 12: streamschema.v1.DeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
-	57, // 13: streamschema.v1.UndeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
-	53, // 14: streamschema.v1.CreateBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	59, // 15: streamschema.v1.CreateBranchResponse.branch:type_name -> streamschema.v1.Branch
-	55, // 16: streamschema.v1.CreateBranchResponse.version:type_name -> streamschema.v1.Version
-	56, // 17: streamschema.v1.CreateBranchResponse.findings:type_name -> streamschema.v1.Finding
-	59, // 18: streamschema.v1.GetBranchResponse.branch:type_name -> streamschema.v1.Branch
-	59, // 19: streamschema.v1.ListBranchesResponse.branches:type_name -> streamschema.v1.Branch
-	54, // 20: streamschema.v1.UpdateBranchRequest.mode:type_name -> streamschema.v1.CompatibilityMode
-	58, // 21: streamschema.v1.UpdateBranchRequest.update_mask:type_name -> google.protobuf.FieldMask
-	59, // 22: streamschema.v1.UpdateBranchResponse.branch:type_name -> streamschema.v1.Branch
-	56, // 23: streamschema.v1.UpdateBranchResponse.findings:type_name -> streamschema.v1.Finding
-	59, // 24: streamschema.v1.DeleteBranchResponse.branch:type_name -> streamschema.v1.Branch
-	53, // 25: streamschema.v1.ResetBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	55, // 26: streamschema.v1.ResetBranchResponse.version:type_name -> streamschema.v1.Version
-	56, // 27: streamschema.v1.ResetBranchResponse.findings:type_name -> streamschema.v1.Finding
-	55, // 28: streamschema.v1.MergeBranchResponse.version:type_name -> streamschema.v1.Version
-	56, // 29: streamschema.v1.MergeBranchResponse.findings:type_name -> streamschema.v1.Finding
-	56, // 30: streamschema.v1.CheckMergeResponse.findings:type_name -> streamschema.v1.Finding
-	60, // 31: streamschema.v1.CheckMergeResponse.changes:type_name -> streamschema.v1.Change
-	61, // 32: streamschema.v1.CheckMergeResponse.source:type_name -> streamschema.v1.VersionRef
-	61, // 33: streamschema.v1.CheckMergeResponse.target:type_name -> streamschema.v1.VersionRef
-	53, // 34: streamschema.v1.RegisterSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	55, // 35: streamschema.v1.RegisterSchemaResponse.version:type_name -> streamschema.v1.Version
-	56, // 36: streamschema.v1.RegisterSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	53, // 37: streamschema.v1.CheckSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	56, // 38: streamschema.v1.CheckSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	60, // 39: streamschema.v1.CheckSchemaResponse.changes:type_name -> streamschema.v1.Change
-	55, // 40: streamschema.v1.GetVersionResponse.version:type_name -> streamschema.v1.Version
-	55, // 41: streamschema.v1.ListVersionsResponse.versions:type_name -> streamschema.v1.Version
-	61, // 42: streamschema.v1.DiffVersionsRequest.before:type_name -> streamschema.v1.VersionRef
-	61, // 43: streamschema.v1.DiffVersionsRequest.after:type_name -> streamschema.v1.VersionRef
-	60, // 44: streamschema.v1.DiffVersionsResponse.changes:type_name -> streamschema.v1.Change
-	53, // 45: streamschema.v1.GetSchemaResponse.schema:type_name -> streamschema.v1.StreamSchema
-	0,  // 46: streamschema.v1.ExportSchemaRequest.format:type_name -> streamschema.v1.SchemaFormat
-	56, // 47: streamschema.v1.ExportSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	45, // 48: streamschema.v1.ValidateRecordsResponse.results:type_name -> streamschema.v1.RecordResult
-	56, // 49: streamschema.v1.RecordResult.findings:type_name -> streamschema.v1.Finding
-	62, // 50: streamschema.v1.ListEventsResponse.events:type_name -> streamschema.v1.Event
-	62, // 51: streamschema.v1.WatchResponse.event:type_name -> streamschema.v1.Event
-	1,  // 52: streamschema.v1.RegistryService.CreateStream:input_type -> streamschema.v1.CreateStreamRequest
-	3,  // 53: streamschema.v1.RegistryService.GetStream:input_type -> streamschema.v1.GetStreamRequest
-	5,  // 54: streamschema.v1.RegistryService.ListStreams:input_type -> streamschema.v1.ListStreamsRequest
-	7,  // 55: streamschema.v1.RegistryService.UpdateStream:input_type -> streamschema.v1.UpdateStreamRequest
-	9,  // 56: streamschema.v1.RegistryService.DeleteStream:input_type -> streamschema.v1.DeleteStreamRequest
-	11, // 57: streamschema.v1.RegistryService.UndeleteStream:input_type -> streamschema.v1.UndeleteStreamRequest
-	13, // 58: streamschema.v1.RegistryService.CreateBranch:input_type -> streamschema.v1.CreateBranchRequest
-	15, // 59: streamschema.v1.RegistryService.GetBranch:input_type -> streamschema.v1.GetBranchRequest
-	17, // 60: streamschema.v1.RegistryService.ListBranches:input_type -> streamschema.v1.ListBranchesRequest
-	19, // 61: streamschema.v1.RegistryService.UpdateBranch:input_type -> streamschema.v1.UpdateBranchRequest
-	21, // 62: streamschema.v1.RegistryService.DeleteBranch:input_type -> streamschema.v1.DeleteBranchRequest
-	23, // 63: streamschema.v1.RegistryService.ResetBranch:input_type -> streamschema.v1.ResetBranchRequest
-	25, // 64: streamschema.v1.RegistryService.MergeBranch:input_type -> streamschema.v1.MergeBranchRequest
-	27, // 65: streamschema.v1.RegistryService.CheckMerge:input_type -> streamschema.v1.CheckMergeRequest
-	29, // 66: streamschema.v1.RegistryService.RegisterSchema:input_type -> streamschema.v1.RegisterSchemaRequest
-	31, // 67: streamschema.v1.RegistryService.CheckSchema:input_type -> streamschema.v1.CheckSchemaRequest
-	33, // 68: streamschema.v1.RegistryService.GetVersion:input_type -> streamschema.v1.GetVersionRequest
-	35, // 69: streamschema.v1.RegistryService.ListVersions:input_type -> streamschema.v1.ListVersionsRequest
-	37, // 70: streamschema.v1.RegistryService.DiffVersions:input_type -> streamschema.v1.DiffVersionsRequest
-	39, // 71: streamschema.v1.RegistryService.GetSchema:input_type -> streamschema.v1.GetSchemaRequest
-	41, // 72: streamschema.v1.RegistryService.ExportSchema:input_type -> streamschema.v1.ExportSchemaRequest
-	43, // 73: streamschema.v1.RegistryService.ValidateRecords:input_type -> streamschema.v1.ValidateRecordsRequest
-	46, // 74: streamschema.v1.RegistryService.ListEvents:input_type -> streamschema.v1.ListEventsRequest
-	48, // 75: streamschema.v1.RegistryService.Watch:input_type -> streamschema.v1.WatchRequest
-	2,  // 76: streamschema.v1.RegistryService.CreateStream:output_type -> streamschema.v1.CreateStreamResponse
-	4,  // 77: streamschema.v1.RegistryService.GetStream:output_type -> streamschema.v1.GetStreamResponse
-	6,  // 78: streamschema.v1.RegistryService.ListStreams:output_type -> streamschema.v1.ListStreamsResponse
-	8,  // 79: streamschema.v1.RegistryService.UpdateStream:output_type -> streamschema.v1.UpdateStreamResponse
-	10, // 80: streamschema.v1.RegistryService.DeleteStream:output_type -> streamschema.v1.DeleteStreamResponse
-	12, // 81: streamschema.v1.RegistryService.UndeleteStream:output_type -> streamschema.v1.UndeleteStreamResponse
-	14, // 82: streamschema.v1.RegistryService.CreateBranch:output_type -> streamschema.v1.CreateBranchResponse
-	16, // 83: streamschema.v1.RegistryService.GetBranch:output_type -> streamschema.v1.GetBranchResponse
-	18, // 84: streamschema.v1.RegistryService.ListBranches:output_type -> streamschema.v1.ListBranchesResponse
-	20, // 85: streamschema.v1.RegistryService.UpdateBranch:output_type -> streamschema.v1.UpdateBranchResponse
-	22, // 86: streamschema.v1.RegistryService.DeleteBranch:output_type -> streamschema.v1.DeleteBranchResponse
-	24, // 87: streamschema.v1.RegistryService.ResetBranch:output_type -> streamschema.v1.ResetBranchResponse
-	26, // 88: streamschema.v1.RegistryService.MergeBranch:output_type -> streamschema.v1.MergeBranchResponse
-	28, // 89: streamschema.v1.RegistryService.CheckMerge:output_type -> streamschema.v1.CheckMergeResponse
-	30, // 90: streamschema.v1.RegistryService.RegisterSchema:output_type -> streamschema.v1.RegisterSchemaResponse
-	32, // 91: streamschema.v1.RegistryService.CheckSchema:output_type -> streamschema.v1.CheckSchemaResponse
-	34, // 92: streamschema.v1.RegistryService.GetVersion:output_type -> streamschema.v1.GetVersionResponse
-	36, // 93: streamschema.v1.RegistryService.ListVersions:output_type -> streamschema.v1.ListVersionsResponse
-	38, // 94: streamschema.v1.RegistryService.DiffVersions:output_type -> streamschema.v1.DiffVersionsResponse
-	40, // 95: streamschema.v1.RegistryService.GetSchema:output_type -> streamschema.v1.GetSchemaResponse
-	42, // 96: streamschema.v1.RegistryService.ExportSchema:output_type -> streamschema.v1.ExportSchemaResponse
-	44, // 97: streamschema.v1.RegistryService.ValidateRecords:output_type -> streamschema.v1.ValidateRecordsResponse
-	47, // 98: streamschema.v1.RegistryService.ListEvents:output_type -> streamschema.v1.ListEventsResponse
-	49, // 99: streamschema.v1.RegistryService.Watch:output_type -> streamschema.v1.WatchResponse
-	76, // [76:100] is the sub-list for method output_type
-	52, // [52:76] is the sub-list for method input_type
-	52, // [52:52] is the sub-list for extension type_name
-	52, // [52:52] is the sub-list for extension extendee
-	0,  // [0:52] is the sub-list for field type_name
+	57, // 0: streamschema.v1.CreateStreamRequest.schema:type_name -> streamschema.v1.StreamSchema
+	58, // 1: streamschema.v1.CreateStreamRequest.mode:type_name -> streamschema.v1.CompatibilityMode
+	54, // 2: streamschema.v1.CreateStreamRequest.labels:type_name -> streamschema.v1.CreateStreamRequest.LabelsEntry
+	59, // 3: streamschema.v1.CreateStreamResponse.version:type_name -> streamschema.v1.Version
+	60, // 4: streamschema.v1.CreateStreamResponse.findings:type_name -> streamschema.v1.Finding
+	61, // 5: streamschema.v1.CreateStreamResponse.stream:type_name -> streamschema.v1.Stream
+	61, // 6: streamschema.v1.GetStreamResponse.stream:type_name -> streamschema.v1.Stream
+	55, // 7: streamschema.v1.ListStreamsRequest.labels:type_name -> streamschema.v1.ListStreamsRequest.LabelsEntry
+	61, // 8: streamschema.v1.ListStreamsResponse.streams:type_name -> streamschema.v1.Stream
+	56, // 9: streamschema.v1.UpdateStreamRequest.labels:type_name -> streamschema.v1.UpdateStreamRequest.LabelsEntry
+	62, // 10: streamschema.v1.UpdateStreamRequest.update_mask:type_name -> google.protobuf.FieldMask
+	61, // 11: streamschema.v1.UpdateStreamResponse.stream:type_name -> streamschema.v1.Stream
+	61, // 12: streamschema.v1.DeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
+	61, // 13: streamschema.v1.UndeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
+	57, // 14: streamschema.v1.CreateBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	63, // 15: streamschema.v1.CreateBranchResponse.branch:type_name -> streamschema.v1.Branch
+	59, // 16: streamschema.v1.CreateBranchResponse.version:type_name -> streamschema.v1.Version
+	60, // 17: streamschema.v1.CreateBranchResponse.findings:type_name -> streamschema.v1.Finding
+	63, // 18: streamschema.v1.GetBranchResponse.branch:type_name -> streamschema.v1.Branch
+	63, // 19: streamschema.v1.ListBranchesResponse.branches:type_name -> streamschema.v1.Branch
+	58, // 20: streamschema.v1.UpdateBranchRequest.mode:type_name -> streamschema.v1.CompatibilityMode
+	62, // 21: streamschema.v1.UpdateBranchRequest.update_mask:type_name -> google.protobuf.FieldMask
+	63, // 22: streamschema.v1.UpdateBranchResponse.branch:type_name -> streamschema.v1.Branch
+	60, // 23: streamschema.v1.UpdateBranchResponse.findings:type_name -> streamschema.v1.Finding
+	63, // 24: streamschema.v1.DeleteBranchResponse.branch:type_name -> streamschema.v1.Branch
+	57, // 25: streamschema.v1.ResetBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	59, // 26: streamschema.v1.ResetBranchResponse.version:type_name -> streamschema.v1.Version
+	60, // 27: streamschema.v1.ResetBranchResponse.findings:type_name -> streamschema.v1.Finding
+	59, // 28: streamschema.v1.RevertBranchResponse.version:type_name -> streamschema.v1.Version
+	60, // 29: streamschema.v1.RevertBranchResponse.findings:type_name -> streamschema.v1.Finding
+	64, // 30: streamschema.v1.RevertBranchResponse.changes:type_name -> streamschema.v1.Change
+	57, // 31: streamschema.v1.MergeBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	59, // 32: streamschema.v1.MergeBranchResponse.version:type_name -> streamschema.v1.Version
+	60, // 33: streamschema.v1.MergeBranchResponse.findings:type_name -> streamschema.v1.Finding
+	57, // 34: streamschema.v1.CheckMergeRequest.schema:type_name -> streamschema.v1.StreamSchema
+	60, // 35: streamschema.v1.CheckMergeResponse.findings:type_name -> streamschema.v1.Finding
+	64, // 36: streamschema.v1.CheckMergeResponse.changes:type_name -> streamschema.v1.Change
+	65, // 37: streamschema.v1.CheckMergeResponse.source:type_name -> streamschema.v1.VersionRef
+	65, // 38: streamschema.v1.CheckMergeResponse.target:type_name -> streamschema.v1.VersionRef
+	57, // 39: streamschema.v1.RegisterSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	59, // 40: streamschema.v1.RegisterSchemaResponse.version:type_name -> streamschema.v1.Version
+	60, // 41: streamschema.v1.RegisterSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	57, // 42: streamschema.v1.CheckSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	60, // 43: streamschema.v1.CheckSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	64, // 44: streamschema.v1.CheckSchemaResponse.changes:type_name -> streamschema.v1.Change
+	57, // 45: streamschema.v1.LookupSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	59, // 46: streamschema.v1.LookupSchemaResponse.version:type_name -> streamschema.v1.Version
+	59, // 47: streamschema.v1.GetVersionResponse.version:type_name -> streamschema.v1.Version
+	59, // 48: streamschema.v1.ListVersionsResponse.versions:type_name -> streamschema.v1.Version
+	65, // 49: streamschema.v1.DiffVersionsRequest.before:type_name -> streamschema.v1.VersionRef
+	65, // 50: streamschema.v1.DiffVersionsRequest.after:type_name -> streamschema.v1.VersionRef
+	64, // 51: streamschema.v1.DiffVersionsResponse.changes:type_name -> streamschema.v1.Change
+	57, // 52: streamschema.v1.GetSchemaResponse.schema:type_name -> streamschema.v1.StreamSchema
+	0,  // 53: streamschema.v1.ExportSchemaRequest.format:type_name -> streamschema.v1.SchemaFormat
+	60, // 54: streamschema.v1.ExportSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	49, // 55: streamschema.v1.ValidateRecordsResponse.results:type_name -> streamschema.v1.RecordResult
+	60, // 56: streamschema.v1.RecordResult.findings:type_name -> streamschema.v1.Finding
+	66, // 57: streamschema.v1.ListEventsResponse.events:type_name -> streamschema.v1.Event
+	66, // 58: streamschema.v1.WatchResponse.event:type_name -> streamschema.v1.Event
+	1,  // 59: streamschema.v1.RegistryService.CreateStream:input_type -> streamschema.v1.CreateStreamRequest
+	3,  // 60: streamschema.v1.RegistryService.GetStream:input_type -> streamschema.v1.GetStreamRequest
+	5,  // 61: streamschema.v1.RegistryService.ListStreams:input_type -> streamschema.v1.ListStreamsRequest
+	7,  // 62: streamschema.v1.RegistryService.UpdateStream:input_type -> streamschema.v1.UpdateStreamRequest
+	9,  // 63: streamschema.v1.RegistryService.DeleteStream:input_type -> streamschema.v1.DeleteStreamRequest
+	11, // 64: streamschema.v1.RegistryService.UndeleteStream:input_type -> streamschema.v1.UndeleteStreamRequest
+	13, // 65: streamschema.v1.RegistryService.CreateBranch:input_type -> streamschema.v1.CreateBranchRequest
+	15, // 66: streamschema.v1.RegistryService.GetBranch:input_type -> streamschema.v1.GetBranchRequest
+	17, // 67: streamschema.v1.RegistryService.ListBranches:input_type -> streamschema.v1.ListBranchesRequest
+	19, // 68: streamschema.v1.RegistryService.UpdateBranch:input_type -> streamschema.v1.UpdateBranchRequest
+	21, // 69: streamschema.v1.RegistryService.DeleteBranch:input_type -> streamschema.v1.DeleteBranchRequest
+	23, // 70: streamschema.v1.RegistryService.ResetBranch:input_type -> streamschema.v1.ResetBranchRequest
+	25, // 71: streamschema.v1.RegistryService.RevertBranch:input_type -> streamschema.v1.RevertBranchRequest
+	27, // 72: streamschema.v1.RegistryService.MergeBranch:input_type -> streamschema.v1.MergeBranchRequest
+	29, // 73: streamschema.v1.RegistryService.CheckMerge:input_type -> streamschema.v1.CheckMergeRequest
+	31, // 74: streamschema.v1.RegistryService.RegisterSchema:input_type -> streamschema.v1.RegisterSchemaRequest
+	33, // 75: streamschema.v1.RegistryService.CheckSchema:input_type -> streamschema.v1.CheckSchemaRequest
+	35, // 76: streamschema.v1.RegistryService.LookupSchema:input_type -> streamschema.v1.LookupSchemaRequest
+	37, // 77: streamschema.v1.RegistryService.GetVersion:input_type -> streamschema.v1.GetVersionRequest
+	39, // 78: streamschema.v1.RegistryService.ListVersions:input_type -> streamschema.v1.ListVersionsRequest
+	41, // 79: streamschema.v1.RegistryService.DiffVersions:input_type -> streamschema.v1.DiffVersionsRequest
+	43, // 80: streamschema.v1.RegistryService.GetSchema:input_type -> streamschema.v1.GetSchemaRequest
+	45, // 81: streamschema.v1.RegistryService.ExportSchema:input_type -> streamschema.v1.ExportSchemaRequest
+	47, // 82: streamschema.v1.RegistryService.ValidateRecords:input_type -> streamschema.v1.ValidateRecordsRequest
+	50, // 83: streamschema.v1.RegistryService.ListEvents:input_type -> streamschema.v1.ListEventsRequest
+	52, // 84: streamschema.v1.RegistryService.Watch:input_type -> streamschema.v1.WatchRequest
+	2,  // 85: streamschema.v1.RegistryService.CreateStream:output_type -> streamschema.v1.CreateStreamResponse
+	4,  // 86: streamschema.v1.RegistryService.GetStream:output_type -> streamschema.v1.GetStreamResponse
+	6,  // 87: streamschema.v1.RegistryService.ListStreams:output_type -> streamschema.v1.ListStreamsResponse
+	8,  // 88: streamschema.v1.RegistryService.UpdateStream:output_type -> streamschema.v1.UpdateStreamResponse
+	10, // 89: streamschema.v1.RegistryService.DeleteStream:output_type -> streamschema.v1.DeleteStreamResponse
+	12, // 90: streamschema.v1.RegistryService.UndeleteStream:output_type -> streamschema.v1.UndeleteStreamResponse
+	14, // 91: streamschema.v1.RegistryService.CreateBranch:output_type -> streamschema.v1.CreateBranchResponse
+	16, // 92: streamschema.v1.RegistryService.GetBranch:output_type -> streamschema.v1.GetBranchResponse
+	18, // 93: streamschema.v1.RegistryService.ListBranches:output_type -> streamschema.v1.ListBranchesResponse
+	20, // 94: streamschema.v1.RegistryService.UpdateBranch:output_type -> streamschema.v1.UpdateBranchResponse
+	22, // 95: streamschema.v1.RegistryService.DeleteBranch:output_type -> streamschema.v1.DeleteBranchResponse
+	24, // 96: streamschema.v1.RegistryService.ResetBranch:output_type -> streamschema.v1.ResetBranchResponse
+	26, // 97: streamschema.v1.RegistryService.RevertBranch:output_type -> streamschema.v1.RevertBranchResponse
+	28, // 98: streamschema.v1.RegistryService.MergeBranch:output_type -> streamschema.v1.MergeBranchResponse
+	30, // 99: streamschema.v1.RegistryService.CheckMerge:output_type -> streamschema.v1.CheckMergeResponse
+	32, // 100: streamschema.v1.RegistryService.RegisterSchema:output_type -> streamschema.v1.RegisterSchemaResponse
+	34, // 101: streamschema.v1.RegistryService.CheckSchema:output_type -> streamschema.v1.CheckSchemaResponse
+	36, // 102: streamschema.v1.RegistryService.LookupSchema:output_type -> streamschema.v1.LookupSchemaResponse
+	38, // 103: streamschema.v1.RegistryService.GetVersion:output_type -> streamschema.v1.GetVersionResponse
+	40, // 104: streamschema.v1.RegistryService.ListVersions:output_type -> streamschema.v1.ListVersionsResponse
+	42, // 105: streamschema.v1.RegistryService.DiffVersions:output_type -> streamschema.v1.DiffVersionsResponse
+	44, // 106: streamschema.v1.RegistryService.GetSchema:output_type -> streamschema.v1.GetSchemaResponse
+	46, // 107: streamschema.v1.RegistryService.ExportSchema:output_type -> streamschema.v1.ExportSchemaResponse
+	48, // 108: streamschema.v1.RegistryService.ValidateRecords:output_type -> streamschema.v1.ValidateRecordsResponse
+	51, // 109: streamschema.v1.RegistryService.ListEvents:output_type -> streamschema.v1.ListEventsResponse
+	53, // 110: streamschema.v1.RegistryService.Watch:output_type -> streamschema.v1.WatchResponse
+	85, // [85:111] is the sub-list for method output_type
+	59, // [59:85] is the sub-list for method input_type
+	59, // [59:59] is the sub-list for extension type_name
+	59, // [59:59] is the sub-list for extension extendee
+	0,  // [0:59] is the sub-list for field type_name
 }
 
 func init() { file_streamschema_v1_registry_proto_init() }
@@ -4105,15 +4668,27 @@ func file_streamschema_v1_registry_proto_init() {
 		(*ResetBranchRequest_Schema)(nil),
 		(*ResetBranchRequest_SchemaJson)(nil),
 	}
+	file_streamschema_v1_registry_proto_msgTypes[26].OneofWrappers = []any{
+		(*MergeBranchRequest_Schema)(nil),
+		(*MergeBranchRequest_SchemaJson)(nil),
+	}
 	file_streamschema_v1_registry_proto_msgTypes[28].OneofWrappers = []any{
+		(*CheckMergeRequest_Schema)(nil),
+		(*CheckMergeRequest_SchemaJson)(nil),
+	}
+	file_streamschema_v1_registry_proto_msgTypes[30].OneofWrappers = []any{
 		(*RegisterSchemaRequest_Schema)(nil),
 		(*RegisterSchemaRequest_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[30].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[32].OneofWrappers = []any{
 		(*CheckSchemaRequest_Schema)(nil),
 		(*CheckSchemaRequest_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[39].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[34].OneofWrappers = []any{
+		(*LookupSchemaRequest_Schema)(nil),
+		(*LookupSchemaRequest_SchemaJson)(nil),
+	}
+	file_streamschema_v1_registry_proto_msgTypes[43].OneofWrappers = []any{
 		(*GetSchemaResponse_Schema)(nil),
 		(*GetSchemaResponse_SchemaJson)(nil),
 	}
@@ -4123,7 +4698,7 @@ func file_streamschema_v1_registry_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_streamschema_v1_registry_proto_rawDesc), len(file_streamschema_v1_registry_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   52,
+			NumMessages:   56,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -31,10 +31,12 @@ const (
 	RegistryService_UpdateBranch_FullMethodName    = "/streamschema.v1.RegistryService/UpdateBranch"
 	RegistryService_DeleteBranch_FullMethodName    = "/streamschema.v1.RegistryService/DeleteBranch"
 	RegistryService_ResetBranch_FullMethodName     = "/streamschema.v1.RegistryService/ResetBranch"
+	RegistryService_RevertBranch_FullMethodName    = "/streamschema.v1.RegistryService/RevertBranch"
 	RegistryService_MergeBranch_FullMethodName     = "/streamschema.v1.RegistryService/MergeBranch"
 	RegistryService_CheckMerge_FullMethodName      = "/streamschema.v1.RegistryService/CheckMerge"
 	RegistryService_RegisterSchema_FullMethodName  = "/streamschema.v1.RegistryService/RegisterSchema"
 	RegistryService_CheckSchema_FullMethodName     = "/streamschema.v1.RegistryService/CheckSchema"
+	RegistryService_LookupSchema_FullMethodName    = "/streamschema.v1.RegistryService/LookupSchema"
 	RegistryService_GetVersion_FullMethodName      = "/streamschema.v1.RegistryService/GetVersion"
 	RegistryService_ListVersions_FullMethodName    = "/streamschema.v1.RegistryService/ListVersions"
 	RegistryService_DiffVersions_FullMethodName    = "/streamschema.v1.RegistryService/DiffVersions"
@@ -85,6 +87,9 @@ type RegistryServiceClient interface {
 	DeleteBranch(ctx context.Context, in *DeleteBranchRequest, opts ...grpc.CallOption) (*DeleteBranchResponse, error)
 	// Starts a new epoch, which consumers must replay. This is how a key or CDC changes.
 	ResetBranch(ctx context.Context, in *ResetBranchRequest, opts ...grpc.CallOption) (*ResetBranchResponse, error)
+	// Makes an earlier version's schema the head again, and retracts the versions
+	// since. The caller states that none of their records remain.
+	RevertBranch(ctx context.Context, in *RevertBranchRequest, opts ...grpc.CallOption) (*RevertBranchResponse, error)
 	// Merges a branch into its parent, or a parent into its branch: three ways, by
 	// field name at every depth. The result passes the same gate as any other head.
 	MergeBranch(ctx context.Context, in *MergeBranchRequest, opts ...grpc.CallOption) (*MergeBranchResponse, error)
@@ -95,6 +100,10 @@ type RegistryServiceClient interface {
 	RegisterSchema(ctx context.Context, in *RegisterSchemaRequest, opts ...grpc.CallOption) (*RegisterSchemaResponse, error)
 	// Says what RegisterSchema would do. A refusal is an answer, not an error.
 	CheckSchema(ctx context.Context, in *CheckSchemaRequest, opts ...grpc.CallOption) (*CheckSchemaResponse, error)
+	// Returns the current epoch's newest version that has a schema. A producer can
+	// learn its schema id this way with only the reader role. The error is NOT_FOUND,
+	// or FAILED_PRECONDITION if only retracted versions have the schema.
+	LookupSchema(ctx context.Context, in *LookupSchemaRequest, opts ...grpc.CallOption) (*LookupSchemaResponse, error)
 	// Returns a version with its schema.
 	GetVersion(ctx context.Context, in *GetVersionRequest, opts ...grpc.CallOption) (*GetVersionResponse, error)
 	// Lists a branch's versions, without their schemas.
@@ -243,6 +252,16 @@ func (c *registryServiceClient) ResetBranch(ctx context.Context, in *ResetBranch
 	return out, nil
 }
 
+func (c *registryServiceClient) RevertBranch(ctx context.Context, in *RevertBranchRequest, opts ...grpc.CallOption) (*RevertBranchResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RevertBranchResponse)
+	err := c.cc.Invoke(ctx, RegistryService_RevertBranch_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *registryServiceClient) MergeBranch(ctx context.Context, in *MergeBranchRequest, opts ...grpc.CallOption) (*MergeBranchResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(MergeBranchResponse)
@@ -277,6 +296,16 @@ func (c *registryServiceClient) CheckSchema(ctx context.Context, in *CheckSchema
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(CheckSchemaResponse)
 	err := c.cc.Invoke(ctx, RegistryService_CheckSchema_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *registryServiceClient) LookupSchema(ctx context.Context, in *LookupSchemaRequest, opts ...grpc.CallOption) (*LookupSchemaResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(LookupSchemaResponse)
+	err := c.cc.Invoke(ctx, RegistryService_LookupSchema_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -412,6 +441,9 @@ type RegistryServiceServer interface {
 	DeleteBranch(context.Context, *DeleteBranchRequest) (*DeleteBranchResponse, error)
 	// Starts a new epoch, which consumers must replay. This is how a key or CDC changes.
 	ResetBranch(context.Context, *ResetBranchRequest) (*ResetBranchResponse, error)
+	// Makes an earlier version's schema the head again, and retracts the versions
+	// since. The caller states that none of their records remain.
+	RevertBranch(context.Context, *RevertBranchRequest) (*RevertBranchResponse, error)
 	// Merges a branch into its parent, or a parent into its branch: three ways, by
 	// field name at every depth. The result passes the same gate as any other head.
 	MergeBranch(context.Context, *MergeBranchRequest) (*MergeBranchResponse, error)
@@ -422,6 +454,10 @@ type RegistryServiceServer interface {
 	RegisterSchema(context.Context, *RegisterSchemaRequest) (*RegisterSchemaResponse, error)
 	// Says what RegisterSchema would do. A refusal is an answer, not an error.
 	CheckSchema(context.Context, *CheckSchemaRequest) (*CheckSchemaResponse, error)
+	// Returns the current epoch's newest version that has a schema. A producer can
+	// learn its schema id this way with only the reader role. The error is NOT_FOUND,
+	// or FAILED_PRECONDITION if only retracted versions have the schema.
+	LookupSchema(context.Context, *LookupSchemaRequest) (*LookupSchemaResponse, error)
 	// Returns a version with its schema.
 	GetVersion(context.Context, *GetVersionRequest) (*GetVersionResponse, error)
 	// Lists a branch's versions, without their schemas.
@@ -486,6 +522,9 @@ func (UnimplementedRegistryServiceServer) DeleteBranch(context.Context, *DeleteB
 func (UnimplementedRegistryServiceServer) ResetBranch(context.Context, *ResetBranchRequest) (*ResetBranchResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ResetBranch not implemented")
 }
+func (UnimplementedRegistryServiceServer) RevertBranch(context.Context, *RevertBranchRequest) (*RevertBranchResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RevertBranch not implemented")
+}
 func (UnimplementedRegistryServiceServer) MergeBranch(context.Context, *MergeBranchRequest) (*MergeBranchResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method MergeBranch not implemented")
 }
@@ -497,6 +536,9 @@ func (UnimplementedRegistryServiceServer) RegisterSchema(context.Context, *Regis
 }
 func (UnimplementedRegistryServiceServer) CheckSchema(context.Context, *CheckSchemaRequest) (*CheckSchemaResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CheckSchema not implemented")
+}
+func (UnimplementedRegistryServiceServer) LookupSchema(context.Context, *LookupSchemaRequest) (*LookupSchemaResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method LookupSchema not implemented")
 }
 func (UnimplementedRegistryServiceServer) GetVersion(context.Context, *GetVersionRequest) (*GetVersionResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetVersion not implemented")
@@ -759,6 +801,24 @@ func _RegistryService_ResetBranch_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _RegistryService_RevertBranch_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RevertBranchRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RegistryServiceServer).RevertBranch(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RegistryService_RevertBranch_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RegistryServiceServer).RevertBranch(ctx, req.(*RevertBranchRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _RegistryService_MergeBranch_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(MergeBranchRequest)
 	if err := dec(in); err != nil {
@@ -827,6 +887,24 @@ func _RegistryService_CheckSchema_Handler(srv interface{}, ctx context.Context, 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(RegistryServiceServer).CheckSchema(ctx, req.(*CheckSchemaRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RegistryService_LookupSchema_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(LookupSchemaRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RegistryServiceServer).LookupSchema(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RegistryService_LookupSchema_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RegistryServiceServer).LookupSchema(ctx, req.(*LookupSchemaRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -1024,6 +1102,10 @@ var RegistryService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _RegistryService_ResetBranch_Handler,
 		},
 		{
+			MethodName: "RevertBranch",
+			Handler:    _RegistryService_RevertBranch_Handler,
+		},
+		{
 			MethodName: "MergeBranch",
 			Handler:    _RegistryService_MergeBranch_Handler,
 		},
@@ -1038,6 +1120,10 @@ var RegistryService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "CheckSchema",
 			Handler:    _RegistryService_CheckSchema_Handler,
+		},
+		{
+			MethodName: "LookupSchema",
+			Handler:    _RegistryService_LookupSchema_Handler,
 		},
 		{
 			MethodName: "GetVersion",

@@ -111,6 +111,8 @@ const (
 	EventKind_EVENT_KIND_BRANCH_MERGED      EventKind = 10
 	// Not a change: the watch is live, and the cursor says from where.
 	EventKind_EVENT_KIND_WATCH_STARTED EventKind = 11
+	// The versions between source_version and version_number are retracted.
+	EventKind_EVENT_KIND_BRANCH_REVERTED EventKind = 12
 )
 
 // Enum value maps for EventKind.
@@ -128,6 +130,7 @@ var (
 		9:  "EVENT_KIND_VERSION_REGISTERED",
 		10: "EVENT_KIND_BRANCH_MERGED",
 		11: "EVENT_KIND_WATCH_STARTED",
+		12: "EVENT_KIND_BRANCH_REVERTED",
 	}
 	EventKind_value = map[string]int32{
 		"EVENT_KIND_UNSPECIFIED":        0,
@@ -142,6 +145,7 @@ var (
 		"EVENT_KIND_VERSION_REGISTERED": 9,
 		"EVENT_KIND_BRANCH_MERGED":      10,
 		"EVENT_KIND_WATCH_STARTED":      11,
+		"EVENT_KIND_BRANCH_REVERTED":    12,
 	}
 )
 
@@ -408,12 +412,17 @@ type Version struct {
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// The kind of change that made it.
 	Origin EventKind `protobuf:"varint,13,opt,name=origin,proto3,enum=streamschema.v1.EventKind" json:"origin,omitempty"`
-	// Why an epoch was started, and the GATED rules that were let through.
+	// Why an exception was made, and the GATED rules that were let through.
 	Reason       string   `protobuf:"bytes,14,opt,name=reason,proto3" json:"reason,omitempty"`
 	Acknowledged []string `protobuf:"bytes,15,rep,name=acknowledged,proto3" json:"acknowledged,omitempty"`
-	// The version that it was copied or merged from, if any.
+	// The version that it was copied, merged or reverted from, if any.
 	SourceBranch  string `protobuf:"bytes,16,opt,name=source_branch,json=sourceBranch,proto3" json:"source_branch,omitempty"`
 	SourceVersion int32  `protobuf:"varint,17,opt,name=source_version,json=sourceVersion,proto3" json:"source_version,omitempty"`
+	// The BREAKING findings that were let through, each as RULE:PATH.
+	Waived []string `protobuf:"bytes,18,rep,name=waived,proto3" json:"waived,omitempty"`
+	// A revert has undone it: none of its records remain, and checks leave it out.
+	// This is the only part of a version that can change.
+	Retracted     bool `protobuf:"varint,19,opt,name=retracted,proto3" json:"retracted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -578,6 +587,20 @@ func (x *Version) GetSourceVersion() int32 {
 	return 0
 }
 
+func (x *Version) GetWaived() []string {
+	if x != nil {
+		return x.Waived
+	}
+	return nil
+}
+
+func (x *Version) GetRetracted() bool {
+	if x != nil {
+		return x.Retracted
+	}
+	return false
+}
+
 type isVersion_Body interface {
 	isVersion_Body()
 }
@@ -679,12 +702,14 @@ type Event struct {
 	Message      string   `protobuf:"bytes,10,opt,name=message,proto3" json:"message,omitempty"`
 	Reason       string   `protobuf:"bytes,11,opt,name=reason,proto3" json:"reason,omitempty"`
 	Acknowledged []string `protobuf:"bytes,12,rep,name=acknowledged,proto3" json:"acknowledged,omitempty"`
-	// The version that was copied or merged, if any.
+	// The version that was copied, merged or gone back to, if any.
 	SourceBranch  string                 `protobuf:"bytes,13,opt,name=source_branch,json=sourceBranch,proto3" json:"source_branch,omitempty"`
 	SourceVersion int32                  `protobuf:"varint,14,opt,name=source_version,json=sourceVersion,proto3" json:"source_version,omitempty"`
 	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// 1, 2, 3… across the registry, in commit order.
-	Revision      int64 `protobuf:"varint,16,opt,name=revision,proto3" json:"revision,omitempty"`
+	Revision int64 `protobuf:"varint,16,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The BREAKING findings that were let through, each as RULE:PATH.
+	Waived        []string `protobuf:"bytes,17,rep,name=waived,proto3" json:"waived,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -831,6 +856,13 @@ func (x *Event) GetRevision() int64 {
 	return 0
 }
 
+func (x *Event) GetWaived() []string {
+	if x != nil {
+		return x.Waived
+	}
+	return nil
+}
+
 var File_streamschema_v1_resource_proto protoreflect.FileDescriptor
 
 const file_streamschema_v1_resource_proto_rawDesc = "" +
@@ -861,7 +893,7 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"\vcreate_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12;\n" +
 	"\vdelete_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"deleteTime\"\xd9\x04\n" +
+	"deleteTime\"\x8f\x05\n" +
 	"\aVersion\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x16\n" +
@@ -882,13 +914,15 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"\x06reason\x18\x0e \x01(\tR\x06reason\x12\"\n" +
 	"\facknowledged\x18\x0f \x03(\tR\facknowledged\x12#\n" +
 	"\rsource_branch\x18\x10 \x01(\tR\fsourceBranch\x12%\n" +
-	"\x0esource_version\x18\x11 \x01(\x05R\rsourceVersionB\x06\n" +
+	"\x0esource_version\x18\x11 \x01(\x05R\rsourceVersion\x12\x16\n" +
+	"\x06waived\x18\x12 \x03(\tR\x06waived\x12\x1c\n" +
+	"\tretracted\x18\x13 \x01(\bR\tretractedB\x06\n" +
 	"\x04body\"T\n" +
 	"\n" +
 	"VersionRef\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x16\n" +
-	"\x06number\x18\x03 \x01(\x05R\x06number\"\x95\x04\n" +
+	"\x06number\x18\x03 \x01(\x05R\x06number\"\xad\x04\n" +
 	"\x05Event\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x12.\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1a.streamschema.v1.EventKindR\x04kind\x12\x16\n" +
@@ -907,7 +941,8 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"\x0esource_version\x18\x0e \x01(\x05R\rsourceVersion\x12;\n" +
 	"\vcreate_time\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12\x1a\n" +
-	"\brevision\x18\x10 \x01(\x03R\brevision*\xb1\x02\n" +
+	"\brevision\x18\x10 \x01(\x03R\brevision\x12\x16\n" +
+	"\x06waived\x18\x11 \x03(\tR\x06waived*\xb1\x02\n" +
 	"\x11CompatibilityMode\x12\"\n" +
 	"\x1eCOMPATIBILITY_MODE_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17COMPATIBILITY_MODE_NONE\x10\x01\x12\x1f\n" +
@@ -916,7 +951,7 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"\x1aCOMPATIBILITY_MODE_FORWARD\x10\x04\x12)\n" +
 	"%COMPATIBILITY_MODE_FORWARD_TRANSITIVE\x10\x05\x12\x1b\n" +
 	"\x17COMPATIBILITY_MODE_FULL\x10\x06\x12&\n" +
-	"\"COMPATIBILITY_MODE_FULL_TRANSITIVE\x10\a*\xfe\x02\n" +
+	"\"COMPATIBILITY_MODE_FULL_TRANSITIVE\x10\a*\x9e\x03\n" +
 	"\tEventKind\x12\x1a\n" +
 	"\x16EVENT_KIND_UNSPECIFIED\x10\x00\x12\x1d\n" +
 	"\x19EVENT_KIND_STREAM_CREATED\x10\x01\x12\x1d\n" +
@@ -930,7 +965,8 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"\x1dEVENT_KIND_VERSION_REGISTERED\x10\t\x12\x1c\n" +
 	"\x18EVENT_KIND_BRANCH_MERGED\x10\n" +
 	"\x12\x1c\n" +
-	"\x18EVENT_KIND_WATCH_STARTED\x10\vBb\n" +
+	"\x18EVENT_KIND_WATCH_STARTED\x10\v\x12\x1e\n" +
+	"\x1aEVENT_KIND_BRANCH_REVERTED\x10\fBb\n" +
 	"\x19io.github.streamschema.v1P\x01ZCgithub.com/streamschema/registry/gen/streamschema/v1;streamschemav1b\x06proto3"
 
 var (

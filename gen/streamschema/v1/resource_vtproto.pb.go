@@ -253,6 +253,29 @@ func (m *Version) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		}
 		i -= size
 	}
+	if m.Retracted {
+		i--
+		if m.Retracted {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0x98
+	}
+	if len(m.Waived) > 0 {
+		for iNdEx := len(m.Waived) - 1; iNdEx >= 0; iNdEx-- {
+			i -= len(m.Waived[iNdEx])
+			copy(dAtA[i:], m.Waived[iNdEx])
+			i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Waived[iNdEx])))
+			i--
+			dAtA[i] = 0x1
+			i--
+			dAtA[i] = 0x92
+		}
+	}
 	if m.SourceVersion != 0 {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.SourceVersion))
 		i--
@@ -472,6 +495,17 @@ func (m *Event) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if len(m.Waived) > 0 {
+		for iNdEx := len(m.Waived) - 1; iNdEx >= 0; iNdEx-- {
+			i -= len(m.Waived[iNdEx])
+			copy(dAtA[i:], m.Waived[iNdEx])
+			i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Waived[iNdEx])))
+			i--
+			dAtA[i] = 0x1
+			i--
+			dAtA[i] = 0x8a
+		}
 	}
 	if m.Revision != 0 {
 		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Revision))
@@ -735,6 +769,15 @@ func (m *Version) SizeVT() (n int) {
 	if m.SourceVersion != 0 {
 		n += 2 + protohelpers.SizeOfVarint(uint64(m.SourceVersion))
 	}
+	if len(m.Waived) > 0 {
+		for _, s := range m.Waived {
+			l = len(s)
+			n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
+		}
+	}
+	if m.Retracted {
+		n += 3
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -846,6 +889,12 @@ func (m *Event) SizeVT() (n int) {
 	}
 	if m.Revision != 0 {
 		n += 2 + protohelpers.SizeOfVarint(uint64(m.Revision))
+	}
+	if len(m.Waived) > 0 {
+		for _, s := range m.Waived {
+			l = len(s)
+			n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
+		}
 	}
 	n += len(m.unknownFields)
 	return n
