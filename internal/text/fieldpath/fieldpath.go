@@ -112,3 +112,26 @@ func (t Trail) Pointer() string {
 	}
 	return b.String()
 }
+
+// Split returns a path's steps: each a name as [Name] spells it, or a suffix.
+func Split(path string) []string {
+	var (
+		steps  []string
+		start  int
+		quoted bool
+	)
+	for i, r := range path {
+		switch {
+		case r == '`':
+			quoted = !quoted
+		case quoted:
+		case r == '.':
+			steps = append(steps, path[start:i])
+			start = i + 1
+		case r == '[' || r == '{':
+			steps = append(steps, path[start:i])
+			start = i
+		}
+	}
+	return append(steps, path[start:])
+}
