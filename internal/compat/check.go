@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/streamschema/registry/schema"
 )
@@ -14,11 +15,13 @@ type Version struct {
 	Schema *schema.Schema
 }
 
-// History is a branch's current epoch.
+// History is the versions of a branch's current epoch, without those that were retracted.
 type History struct {
 	Head Version
-	// Earlier yields the versions before the head, newest first. It may be nil.
+	// Earlier yields the versions before the head, newest first. It may be nil, and may leave out
+	// those that [Summary.Suspects] does not name.
 	Earlier iter.Seq[Version]
+	Waivers []Waiver
 }
 
 // HistoryOf numbers one or more schemas from 1. The last is the head.
@@ -44,16 +47,22 @@ type Policy struct {
 }
 
 // Check returns the findings for making candidate the head, and its changes from the present one.
+// What [Validate] finds is not among them.
 func Check(candidate *schema.Schema, history History, policy Policy) (schema.Findings, []Change) {
 	head := history.Head
-	changes := Diff(head.Schema, candidate)
+	fromHead := compare(head.Schema, candidate)
+	changes := fromHead.changes
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	findings := gate(candidate, head, changes)
-	findings = append(findings, breaking(changes, head.Number, policy.Mode)...)
-	findings = append(findings, removals(changes, head.Number, policy)...)
-	findings = againstEarlier(findings, candidate, history, policy.Mode)
+	findings := slices.Concat(
+		fromHead.clashFindings(head.Number),
+		gate(candidate, head, changes),
+		breaking(changes, head.Number, policy.Mode),
+		removals(changes, head.Number, policy),
+		warnings(changes, head.Number),
+	)
+	findings = againstEarlier(findings, candidate, fromHead, history, policy.Mode)
 	findings.Sort()
 	return findings, changes
 }
@@ -62,108 +71,69 @@ func Check(candidate *schema.Schema, history History, policy Policy) (schema.Fin
 func Audit(history History, mode Mode) schema.Findings {
 	head := history.Head.Schema
 	if mode.Transitive() || history.Earlier == nil {
-		return againstEarlier(nil, head, history, mode)
+		return againstEarlier(nil, head, comparison{}, history, mode)
 	}
 	for previous := range history.Earlier {
-		return breaking(Diff(previous.Schema, head), previous.Number, mode)
+		findings := breaking(Diff(previous.Schema, head), previous.Number, mode)
+		return slices.DeleteFunc(findings, newExemptions(history.Waivers, head).cover)
 	}
 	return nil
 }
 
-// DowngradeToWarnings turns BREAKING findings into warnings, for a change that starts an epoch.
-// A new epoch has no old records that the change could break.
+// DowngradeToWarnings turns what a change does to earlier versions into warnings, for a change that
+// starts an epoch. A new epoch has no old records that the change could break.
 func DowngradeToWarnings(findings schema.Findings) {
 	for i := range findings {
-		if f := &findings[i]; f.Severity == schema.Breaking {
+		f := &findings[i]
+		clashes := f.Severity == schema.Invalid && f.AgainstVersion > 0
+		if f.Severity == schema.Breaking || clashes {
 			f.Severity, f.Hint = schema.Warning, "consumers must be ready for this when they replay"
 		}
 	}
 }
 
-type findingKey struct{ rule, path string }
-
-func keysOf(findings schema.Findings) map[findingKey]bool {
-	keys := make(map[findingKey]bool, len(findings))
+func idsOf(findings schema.Findings) map[FindingID]bool {
+	ids := make(map[FindingID]bool, len(findings))
 	for _, f := range findings {
-		keys[findingKey{f.Rule, f.Path}] = true
+		ids[IDOf(f)] = true
 	}
-	return keys
+	return ids
 }
 
 // againstEarlier appends findings for the versions before the head. Each rule and path is reported
 // once, against the newest version that the candidate breaks there.
-func againstEarlier(findings schema.Findings, candidate *schema.Schema, history History, mode Mode) schema.Findings {
-	if !mode.Transitive() || history.Earlier == nil {
+func againstEarlier(findings schema.Findings, candidate *schema.Schema, fromHead comparison, history History, mode Mode) schema.Findings {
+	if history.Earlier == nil {
 		return findings
 	}
-	seen := keysOf(findings)
+	reach := mode.beyondHead()
+	dropped := map[string]droppedName{}
+	if reach.directions().backward {
+		for _, name := range fromHead.droppedNames {
+			dropped[name.formerPath] = name
+		}
+	}
+	seen, exempt := idsOf(findings), newExemptions(history.Waivers, candidate)
 	for old := range history.Earlier {
-		var headBreaks map[findingKey]bool
-		for _, f := range breaking(Diff(old.Schema, candidate), old.Number, mode) {
-			key := findingKey{f.Rule, f.Path}
-			if seen[key] {
+		fromOld := compare(old.Schema, candidate)
+		headBreaks := sync.OnceValue(func() map[FindingID]bool {
+			return idsOf(breaking(Diff(old.Schema, history.Head.Schema), old.Number, reach))
+		})
+		for _, f := range slices.Concat(
+			fromOld.clashFindings(old.Number),
+			breaking(fromOld.changes, old.Number, reach),
+			namesStillUsed(dropped, fromOld.changes, old.Number),
+		) {
+			if seen[IDOf(f)] || exempt.cover(f) {
 				continue
 			}
-			seen[key] = true
-			if headBreaks == nil {
-				headBreaks = keysOf(breaking(Diff(old.Schema, history.Head.Schema), old.Number, mode))
-			}
-			if headBreaks[key] {
-				f.Hint = fmt.Sprintf("the head already breaks version %d in this way, as the mode was tightened; use mode %s, or reset the branch",
+			seen[IDOf(f)] = true
+			if headBreaks()[IDOf(f)] {
+				f.Hint = fmt.Sprintf("the head already breaks version %d in this way, as the mode was tightened; an admin can waive it once for the epoch, use mode %s, or reset the branch",
 					old.Number, mode.plain())
 			}
 			findings = append(findings, f)
 		}
 	}
 	return findings
-}
-
-// breaking returns the findings for the changes from one version, in the mode's directions.
-func breaking(changes []Change, against int32, mode Mode) schema.Findings {
-	backward, forward := mode.backward(), mode.forward()
-	if !backward && !forward {
-		return nil
-	}
-	var (
-		findings    schema.Findings
-		reportedKey string
-	)
-	for _, c := range changes {
-		fire := func(r rule, when bool, what string) {
-			if when {
-				findings = append(findings, r.found(c, against, fmt.Sprintf("%s since version %d", what, against)))
-			}
-		}
-		if key := c.mapKey; key != nil {
-			if key.pointer != reportedKey && altersValues(c) {
-				reportedKey = key.pointer
-				c.Path, c.pointer = key.path, key.pointer
-				fire(typeChanged, true, "the map's key has changed")
-			}
-			continue
-		}
-		switch c.Kind {
-		case FieldAdded:
-			fire(requiredFieldAdded, backward && !c.after.Nullable, "a required field is new")
-		case FieldRemoved:
-			fire(requiredFieldRemoved, forward && !c.before.Nullable, "a required field is gone")
-		case NullabilityChanged:
-			fire(madeRequired, backward && c.before.Nullable, arrow(c.Before, c.After))
-			fire(madeNullable, forward && c.after.Nullable, arrow(c.Before, c.After))
-		case TypeChanged:
-			readable := directions{backward: backward, forward: forward}.readable(c.before.Type, c.after.Type)
-			fire(typeChanged, !readable, arrow(c.Before, c.After))
-		case FieldMoved, MetadataChanged, KeyChanged, CDCChanged:
-		}
-	}
-	return findings
-}
-
-// altersValues reports whether c changes the set of possible values. In a map's key even a widening
-// counts, since it could make two different keys equal, or two equal keys different.
-func altersValues(c Change) bool {
-	if c.Kind == TypeChanged {
-		return !widens(c.before.Type, c.after.Type) || !widens(c.after.Type, c.before.Type)
-	}
-	return c.Kind == FieldAdded || c.Kind == FieldRemoved || c.Kind == NullabilityChanged
 }

@@ -63,12 +63,7 @@ func TestEveryModeLooksWhereItShould(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
-	for _, c := range []struct {
-		name     string
-		mode     compat.Mode
-		versions []string
-		want     string
-	}{
+	runChecks(t, []checkCase{
 		{"made nullable", compat.Forward, []string{"a:long", "a:long?"}, "BREAKING MADE_NULLABLE a 1"},
 		{"type and nullability at once", compat.Full, []string{"a:long?", "a:string"}, "BREAKING TYPE_CHANGED a 1; BREAKING MADE_REQUIRED a 1"},
 		{"float widens", compat.Backward, []string{"a:float b:byte", "a:double b:long"}, ""},
@@ -100,11 +95,7 @@ func TestCheck(t *testing.T) {
 			[]string{"k:long d:boolean o:long key(k) cdc(d,o)", "k:long d:boolean? o:long key(k) cdc(d,o)"},
 			"GATED CDC_NULLABILITY_CHANGED d 1",
 		},
-	} {
-		if got := summarize(check(c.mode, c.versions...)); got != c.want {
-			t.Errorf("%s:\ngot  %s\nwant %s", c.name, got, c.want)
-		}
-	}
+	})
 }
 
 func TestHints(t *testing.T) {

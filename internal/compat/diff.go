@@ -19,6 +19,7 @@ type ChangeKind string
 const (
 	FieldAdded         ChangeKind = "FIELD_ADDED"
 	FieldRemoved       ChangeKind = "FIELD_REMOVED"
+	FieldRenamed       ChangeKind = "FIELD_RENAMED"
 	FieldMoved         ChangeKind = "FIELD_MOVED"
 	TypeChanged        ChangeKind = "TYPE_CHANGED"
 	NullabilityChanged ChangeKind = "NULLABILITY_CHANGED"
@@ -52,13 +53,28 @@ type Change struct {
 	topLevel bool
 	// mapKey is set for a change in a map's key, at any depth.
 	mapKey *place
+	// unseen is set for a change in a field that readers of the older schema do not find, since it
+	// has been renamed.
+	unseen bool
+	// lostPath is set for a rename that takes the field from those readers. It ends in the old name.
+	lostPath string
 }
 
 type place struct{ path, pointer string }
 
 // Diff returns all that differs between two schemas, and nothing if they are equal. Fields
-// match by name at every depth.
-func Diff(before, after *schema.Schema) []Change {
+// match by name, or by a former name, at every depth.
+func Diff(before, after *schema.Schema) []Change { return compare(before, after).changes }
+
+// A comparison is all that the rules need to know of two schemas.
+type comparison struct {
+	changes []Change
+	// clashes and droppedNames are about former names; see renames.go.
+	clashes      []clash
+	droppedNames []droppedName
+}
+
+func compare(before, after *schema.Schema) comparison {
 	var d differ
 	d.fields(before.Fields, after.Fields)
 	if !slices.Equal(before.KeyFieldNames, after.KeyFieldNames) {
@@ -67,12 +83,14 @@ func Diff(before, after *schema.Schema) []Change {
 	if !equalPointees(before.CDC, after.CDC) {
 		d.setting(CDCChanged, cdcPath, describeCDC(before.CDC), describeCDC(after.CDC))
 	}
-	return d.changes
+	return d.comparison
 }
 
 type differ struct {
-	changes []Change
-	trail   fieldpath.Trail
+	comparison
+	trail fieldpath.Trail
+	// unseen is given to each change; see [Change].
+	unseen bool
 	// keyDepth is the trail's length at the outermost map key that it passes through, or 0.
 	keyDepth int
 }
@@ -86,6 +104,7 @@ func (d *differ) add(c Change) {
 	c.Path = d.trail.Path()
 	c.pointer = d.trail.Pointer() + c.pointer
 	c.topLevel = len(d.trail) == 1
+	c.unseen = d.unseen
 	c.Before, c.After = text.Shorten(c.Before, longestState), text.Shorten(c.After, longestState)
 	if d.keyDepth > 0 {
 		key := d.trail[:d.keyDepth]
@@ -95,26 +114,51 @@ func (d *differ) add(c Change) {
 }
 
 func (d *differ) fields(before, after []schema.Field) {
-	origins, removed := match(before, after)
-	for _, i := range removed {
+	m := match(before, after)
+	for _, i := range m.removed {
 		field := before[i]
 		d.trail.EnterField(field.Name, -1)
 		d.add(Change{Kind: FieldRemoved, Before: describe(field.FieldSchema), before: field.FieldSchema, name: field.Name, index: i})
 		d.trail.Leave()
 	}
-	moved := movedFields(origins)
+	d.formerNames(before, after, m)
+	moved := movedFields(m.origins)
 	for i, field := range after {
 		d.trail.EnterField(field.Name, i)
-		if from := origins[i]; from < 0 {
+		if from := m.origins[i]; from < 0 {
 			d.add(Change{Kind: FieldAdded, After: describe(field.FieldSchema), after: field.FieldSchema, name: field.Name, index: i})
 		} else {
 			if moved[i] {
 				d.add(Change{Kind: FieldMoved, Before: fmt.Sprint("position ", from+1), After: fmt.Sprint("position ", i+1), name: field.Name})
 			}
-			d.fieldSchema(field.Name, before[from].FieldSchema, field.FieldSchema)
+			d.field(before[from], field, m.olderNames[from])
 		}
 		d.trail.Leave()
 	}
+}
+
+// field compares one field as two schemas have it. olderNames are its former names in the older one.
+func (d *differ) field(before, after schema.Field, olderNames []string) {
+	outer := d.unseen
+	if before.Name != after.Name {
+		rename := Change{Kind: FieldRenamed, Before: fieldpath.Name(before.Name), After: fieldpath.Name(after.Name), before: before.FieldSchema, name: after.Name}
+		lost := !slices.Contains(olderNames, after.Name) // old readers know a name that the field has had before
+		if lost {
+			rename.lostPath = d.siblingPath(before.Name)
+		}
+		d.add(rename)
+		d.unseen = outer || lost
+	}
+	d.fieldSchema(after.Name, before.FieldSchema, after.FieldSchema)
+	d.unseen = outer
+}
+
+// siblingPath returns the path that the current field would have under another name.
+func (d *differ) siblingPath(name string) string {
+	sibling := slices.Clone(d.trail)
+	sibling.Leave()
+	sibling.EnterField(name, -1)
+	return sibling.Path()
 }
 
 func (d *differ) fieldSchema(name string, before, after schema.FieldSchema) {

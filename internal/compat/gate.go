@@ -53,7 +53,7 @@ func gate(candidate *schema.Schema, against Version, changes []Change) schema.Fi
 			}
 			repointed(cdcDeletionFieldChanged, "deletionFieldName", oldCDC.DeletionFieldName, newCDC.DeletionFieldName)
 			repointed(cdcOrderingFieldChanged, "orderingFieldName", oldCDC.OrderingFieldName, newCDC.OrderingFieldName)
-		case FieldAdded, FieldRemoved, FieldMoved, MetadataChanged:
+		case FieldAdded, FieldRemoved, FieldRenamed, FieldMoved, MetadataChanged:
 		}
 	}
 	return findings

@@ -1,38 +1,72 @@
 package compat
 
 import (
+	"maps"
 	"slices"
 
+	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/schema"
 )
 
-// match pairs fields by name. For each field of after it returns the index in before, or -1, and
-// then the indexes of before's fields that are gone.
-func match(before, after []schema.Field) (origins, removed []int) {
-	origins = make([]int, len(after))
+// A matching pairs the fields of one struct in an older and a newer schema.
+type matching struct {
+	// origins has, for each newer field, its index among the older ones, or -1.
+	origins []int
+	// removed has the indexes of the older fields that are gone.
+	removed []int
+	// olderNames and newerNames have the fields' former names, by index.
+	olderNames, newerNames map[int][]string
+}
+
+// match pairs fields by name, and then the rest by their former names.
+func match(before, after []schema.Field) matching {
+	m := matching{
+		origins:    make([]int, len(after)),
+		olderNames: fieldmeta.NamesOf(before).Former,
+		newerNames: fieldmeta.NamesOf(after).Former,
+	}
 	// Most changes leave most fields in place, and those need no map.
 	same := 0
 	for same < min(len(before), len(after)) && before[same].Name == after[same].Name {
-		origins[same] = same
+		m.origins[same] = same
 		same++
 	}
-	rest := make(map[string]int, len(before)-same)
+	unmatched := make(map[string]int, len(before)-same)
 	for i := same; i < len(before); i++ {
-		rest[before[i].Name] = i
+		unmatched[before[i].Name] = i
+	}
+	// take returns the unmatched older field with the first of these names that one has, or -1.
+	take := func(names ...string) int {
+		for _, name := range names {
+			if origin, ok := unmatched[name]; ok {
+				delete(unmatched, name)
+				return origin
+			}
+		}
+		return -1
+	}
+	// A diff may run from a later version to an earlier one, so the older field's list counts too.
+	laterNames := map[string]string{}
+	for i, former := range m.olderNames {
+		for _, name := range former {
+			laterNames[name] = before[i].Name
+		}
 	}
 	for i := same; i < len(after); i++ {
-		origin, ok := rest[after[i].Name]
-		if !ok {
-			origin = -1
+		m.origins[i] = take(after[i].Name)
+	}
+	for i, former := range m.newerNames {
+		if m.origins[i] < 0 {
+			m.origins[i] = take(former...)
 		}
-		origins[i] = origin
-		delete(rest, after[i].Name)
 	}
-	for _, i := range rest {
-		removed = append(removed, i)
+	for i := same; i < len(after); i++ {
+		if m.origins[i] < 0 {
+			m.origins[i] = take(laterNames[after[i].Name])
+		}
 	}
-	slices.Sort(removed)
-	return origins, removed
+	m.removed = slices.Sorted(maps.Values(unmatched))
+	return m
 }
 
 // movedFields returns the indexes of the fewest fields whose moves explain the new order: those

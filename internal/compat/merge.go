@@ -24,6 +24,9 @@ func Merge(base, source, target *schema.Schema) (*schema.Schema, schema.Findings
 	}
 	findings := merged.Validate()
 	if findings.Allowed() {
+		findings = append(findings, Validate(merged)...)
+	}
+	if findings.Allowed() {
 		return merged, findings
 	}
 	// Each side is valid, so it is their changes that do not fit together.
@@ -84,43 +87,80 @@ func (m *merger) cdc(base, source, target *schema.CDC) *schema.CDC {
 	return merged
 }
 
-func byName(fields []schema.Field) map[string]*schema.FieldSchema {
-	index := make(map[string]*schema.FieldSchema, len(fields))
-	for i := range fields {
-		index[fields[i].Name] = &fields[i].FieldSchema
-	}
-	return index
-}
-
+// fields merges one struct's fields. A field is followed from the base through each side's renames.
 func (m *merger) fields(base, source, target []schema.Field) []schema.Field {
-	inBase, inSource, inTarget := byName(base), byName(source), byName(target)
+	sourceOrigins, targetOrigins := match(base, source).origins, match(base, target).origins
+	partners := pairSides(source, target, sourceOrigins, targetOrigins)
+	originAt := func(i int) *schema.Field {
+		if i < 0 {
+			return nil
+		}
+		return &base[i]
+	}
 	var merged []schema.Field
 	// onOneSide handles a field that only one side has. Either that side added it, or the other removed it.
-	onOneSide := func(field schema.Field, keeper, remover string) {
-		if original := inBase[field.Name]; original == nil {
+	onOneSide := func(field schema.Field, original *schema.Field, keeper, remover string) {
+		if original == nil {
 			merged = append(merged, field)
-		} else if !sameField(*original, field.FieldSchema) {
+		} else if !sameField(original.FieldSchema, field.FieldSchema) {
 			m.report(m.trail.Path(), fmt.Sprintf("the %s removed the field, and the %s changed it", remover, keeper))
 		}
 	}
-	for _, field := range target {
+	paired := make([]bool, len(source))
+	for i, field := range target {
 		m.trail.EnterField(field.Name, -1)
-		if theirs := inSource[field.Name]; theirs != nil {
-			field.FieldSchema = m.fieldSchema(inBase[field.Name], *theirs, field.FieldSchema)
-			merged = append(merged, field)
+		if partner := partners[i]; partner >= 0 {
+			paired[partner] = true
+			merged = append(merged, m.field(originAt(targetOrigins[i]), source[partner], field))
 		} else {
-			onOneSide(field, "target", "source")
+			onOneSide(field, originAt(targetOrigins[i]), "target", "source")
 		}
 		m.trail.Leave()
 	}
-	for _, field := range source {
-		if inTarget[field.Name] == nil {
+	for i, field := range source {
+		if !paired[i] {
 			m.trail.EnterField(field.Name, -1)
-			onOneSide(field, "source", "target")
+			onOneSide(field, originAt(sourceOrigins[i]), "source", "target")
 			m.trail.Leave()
 		}
 	}
 	return merged
+}
+
+// pairSides returns, for each of the target's fields, the index of the same field in the source, or -1.
+// Two are the same if they have one origin in the base, or if both sides added them under one name.
+func pairSides(source, target []schema.Field, sourceOrigins, targetOrigins []int) []int {
+	byOrigin := make(map[int]int, len(source))
+	for i, origin := range sourceOrigins {
+		byOrigin[origin] = i
+	}
+	partners := match(source, target).origins
+	for i, origin := range targetOrigins {
+		heir, kept := byOrigin[origin]
+		bothAdded := origin < 0 && partners[i] >= 0 && sourceOrigins[partners[i]] < 0
+		if origin >= 0 && kept {
+			partners[i] = heir
+		} else if !bothAdded {
+			partners[i] = -1
+		}
+	}
+	return partners
+}
+
+// field merges a field that both sides have. The base is nil if both have added it.
+func (m *merger) field(base *schema.Field, source, target schema.Field) schema.Field {
+	var (
+		baseName   *string
+		baseSchema *schema.FieldSchema
+	)
+	if base != nil {
+		baseName, baseSchema = &base.Name, &base.FieldSchema
+	}
+	name, ok := pick(baseName, source.Name, target.Name, same)
+	if !ok {
+		m.conflict("the name", fieldpath.Name(source.Name), fieldpath.Name(target.Name))
+	}
+	return schema.Field{Name: name, FieldSchema: m.fieldSchema(baseSchema, source.FieldSchema, target.FieldSchema)}
 }
 
 func (m *merger) fieldSchema(base *schema.FieldSchema, source, target schema.FieldSchema) (merged schema.FieldSchema) {

@@ -1,6 +1,10 @@
 package compat
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/streamschema/registry/schema"
+)
 
 // Mode says which changes a branch takes. Its values are stored.
 type Mode string
@@ -28,6 +32,25 @@ func Modes() []Mode {
 // Transitive reports whether the mode looks past the head.
 func (m Mode) Transitive() bool { return m != m.plain() }
 
-func (m Mode) plain() Mode    { return Mode(strings.TrimSuffix(string(m), "_TRANSITIVE")) }
-func (m Mode) backward() bool { return m.plain() == Backward || m.plain() == Full }
-func (m Mode) forward() bool  { return m.plain() == Forward || m.plain() == Full }
+func (m Mode) plain() Mode { return Mode(strings.TrimSuffix(string(m), "_TRANSITIVE")) }
+
+// beyondHead returns the mode that holds for the versions before the head.
+func (m Mode) beyondHead() Mode {
+	if m.Transitive() {
+		return m
+	}
+	return None
+}
+
+// directions says which ways a schema must be compatible.
+type directions struct{ backward, forward bool }
+
+func (m Mode) directions() directions {
+	plain := m.plain()
+	return directions{backward: plain == Backward || plain == Full, forward: plain == Forward || plain == Full}
+}
+
+// readable reports whether a change of type leaves values readable in these directions.
+func (d directions) readable(before, after schema.Type) bool {
+	return (!d.backward || widens(before, after)) && (!d.forward || widens(after, before))
+}

@@ -1,9 +1,11 @@
 package compat
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/schema"
 )
@@ -11,21 +13,29 @@ import (
 // maxRenameHints bounds the search for renames, which compares each removal with each addition.
 const maxRenameHints = 10
 
-// removals returns a finding for each of the head's fields that is gone.
+// removals returns a finding for each of the head's fields that is gone. Where old readers must read
+// new records, so is one that they no longer find by its name.
 func removals(changes []Change, head int32, policy Policy) schema.Findings {
 	var findings schema.Findings
 	for _, c := range changes {
-		reportedAsTypeChange := c.mapKey != nil && policy.Mode != None
-		if c.Kind != FieldRemoved || reportedAsTypeChange {
+		var f schema.Finding
+		switch reportedAsTypeChange := c.mapKey != nil && policy.Mode != None; {
+		case reportedAsTypeChange:
+			continue
+		case c.Kind == FieldRemoved:
+			f = fieldRemoved.found(c, head, "the field is gone")
+		case c.lostPath != "" && !c.unseen && policy.Mode.directions().forward:
+			f = fieldRemoved.at(place{c.lostPath, c.pointer}, head, "old readers do not know the name "+c.After)
+		default:
 			continue
 		}
-		f := fieldRemoved.found(c, head, "the field is gone")
 		if policy.AllowRemoval || policy.Mode == None {
 			f.Severity, f.Hint = schema.Warning, "make sure that no consumer still needs it"
 		}
-		if len(findings) < maxRenameHints {
+		if c.Kind == FieldRemoved && len(findings) < maxRenameHints {
 			if name, ok := likelyRename(c, changes); ok {
-				f.Hint = "if it was renamed to " + text.Quote(name) + ", old records' values will not follow; " + f.Hint
+				f.Hint = fmt.Sprintf("if it was renamed to %s, list %s in that field's %s; otherwise %s",
+					text.Quote(name), text.Quote(c.name), inMetadata(fieldmeta.RenamedFrom), f.Hint)
 			}
 		}
 		findings = append(findings, f)

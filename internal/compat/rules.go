@@ -1,6 +1,9 @@
 package compat
 
-import "github.com/streamschema/registry/schema"
+import (
+	"github.com/streamschema/registry/internal/fieldmeta"
+	"github.com/streamschema/registry/schema"
+)
 
 // A rule is one way for a change to do harm. The manual's tables are made from these.
 type rule struct {
@@ -86,50 +89,92 @@ var (
 	requiredFieldAdded = rule{
 		id:       "REQUIRED_FIELD_ADDED",
 		severity: schema.Breaking,
-		when:     "backward: a non-nullable field that the old version lacks",
+		when:     "backward: a non-nullable field with no default, which the old version lacks",
 		why:      "old records have no value for it",
-		hint:     "make it nullable",
+		hint:     "make it nullable, or give it a default in " + inMetadata(fieldmeta.Default),
 	}
 	madeRequired = rule{
 		id:       "MADE_REQUIRED",
 		severity: schema.Breaking,
 		when:     "backward: nullable to non-nullable",
 		why:      "old records may hold null",
-		hint:     "keep it nullable",
+		hint:     "keep it nullable; if no record holds null, an admin can waive this",
 	}
 	requiredFieldRemoved = rule{
 		id:       "REQUIRED_FIELD_REMOVED",
 		severity: schema.Breaking,
-		when:     "forward: the old version's non-nullable field is gone",
+		when:     "forward: the old version's non-nullable field with no default is gone or renamed",
 		why:      "old readers need a value for it",
-		hint:     "keep the field",
+		hint:     "keep the field; if no reader of that version is left, an admin can waive this",
 	}
 	madeNullable = rule{
 		id:       "MADE_NULLABLE",
 		severity: schema.Breaking,
 		when:     "forward: non-nullable to nullable",
 		why:      "old readers cannot take a null",
-		hint:     "keep it required",
+		hint:     "keep it required; if no reader of that version is left, an admin can waive this",
 	}
 	typeChanged = rule{
 		id:       "TYPE_CHANGED",
 		severity: schema.Breaking,
 		when:     "either way: the writer's type is neither the reader's nor widens to it; or a type or nullability changes within a map's key",
 		why:      "values written under one type cannot be read under the other",
-		hint:     "keep the type, and add a field with a new name for the new one",
+		hint:     "keep the type, and add a field with a new name for the new one; if the old type was a mistake and none of its records remain, an admin can revert it",
 	}
 	fieldRemoved = rule{
 		id:       "FIELD_REMOVED",
 		severity: schema.Breaking,
-		when:     "a field of the head is gone; only a warning in mode `NONE` or with `allow_removal`",
+		when:     "a field of the head is gone or, forward, renamed; only a warning in mode `NONE` or with `allow_removal`",
 		why:      "consumers that use it stop getting its values",
 		hint:     "keep the field, or allow the removal (allow_removal, --allow-removal)",
+	}
+	formerNameDropped = rule{
+		id:       "FORMER_NAME_DROPPED",
+		severity: schema.Breaking,
+		when:     "backward: a field no longer lists a former name that an earlier version uses",
+		why:      "the values in that version's records are lost",
+		hint:     "keep the name in " + inMetadata(fieldmeta.RenamedFrom),
+	}
+
+	defaultInvalid = rule{
+		id:       "DEFAULT_INVALID",
+		severity: schema.Invalid,
+		when:     "a default is not a record value of its field's type, or is not on a required field",
+		why:      "a reader could not fill it in",
+	}
+	renameInvalid = rule{
+		id:       "RENAME_INVALID",
+		severity: schema.Invalid,
+		when:     "former names are not a list of names; a sibling has or lists one of them; one version of the epoch has two of a field's names; or a former name comes back as another field",
+		why:      "one field's values would be read as another's",
+	}
+
+	fieldRenamed = rule{
+		id:       "FIELD_RENAMED",
+		severity: schema.Warning,
+		when:     "a field of the head has another name, and lists the old one",
+		why:      "consumers that ask for the old name stop getting its values",
+		hint:     "move them to the new name first; Foundry's own readers do not follow renames",
+	}
+	defaultChanged = rule{
+		id:       "DEFAULT_CHANGED",
+		severity: schema.Warning,
+		when:     "a default is changed or dropped",
+		why:      "records that lack the field no longer read as they did",
+		hint:     "keep the default, unless it was wrong",
+	}
+	metadataRemoved = rule{
+		id:       "METADATA_REMOVED",
+		severity: schema.Warning,
+		when:     "a field's metadata loses a key",
+		why:      "whatever relies on a tag, such as a mask on personal data, stops seeing it",
+		hint:     "if the file was generated again, copy the keys into it",
 	}
 
 	mergeConflict = rule{
 		id:       "MERGE_CONFLICT",
 		severity: schema.Conflict,
-		hint:     "register the same on both branches, and merge again",
+		hint:     "write the schema that you want, and give it to the merge (schema, --resolve FILE)",
 	}
 )
 
@@ -151,10 +196,16 @@ func GatedRules() []string {
 
 // found returns the finding for a change that breaks r against a version. Its message starts with what.
 func (r rule) found(c Change, against int32, what string) schema.Finding {
+	return r.at(place{c.Path, c.pointer}, against, what)
+}
+
+func (r rule) at(p place, against int32, what string) schema.Finding {
 	return schema.Finding{
-		Rule: r.id, Severity: r.severity, Path: c.Path, Pointer: c.pointer,
+		Rule: r.id, Severity: r.severity, Path: p.path, Pointer: p.pointer,
 		Message: what + ": " + r.why, Hint: r.hint, AgainstVersion: against,
 	}
 }
+
+func inMetadata(member string) string { return `customMetadata["` + member + `"]` }
 
 func arrow(before, after string) string { return before + " → " + after }

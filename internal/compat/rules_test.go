@@ -9,7 +9,9 @@ import (
 func TestTheManualListsTheRules(t *testing.T) {
 	for name, rules := range map[string][]rule{
 		"gated":    gatedRules(),
-		"breaking": {requiredFieldAdded, madeRequired, requiredFieldRemoved, madeNullable, typeChanged, fieldRemoved},
+		"breaking": {requiredFieldAdded, madeRequired, requiredFieldRemoved, madeNullable, typeChanged, fieldRemoved, formerNameDropped},
+		"invalid":  {defaultInvalid, renameInvalid},
+		"warnings": {fieldRenamed, defaultChanged, metadataRemoved},
 	} {
 		var rows [][]string
 		for _, r := range rules {

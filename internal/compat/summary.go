@@ -4,145 +4,122 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/schema"
 )
 
-// Summary combines many versions, so that a schema can be checked against all of them in one pass.
-// It says only whether anything breaks. To learn what and where, use [Check] on the versions.
-// The zero value stands for no versions.
+// Summary combines an epoch's versions, so that one pass over a candidate finds the few that it may
+// break; see [Summary.Suspects]. The zero value stands for no versions.
 type Summary struct {
-	root  usage
-	paths int
+	root usage
+	// numbers has the number of each version, in the order of their turns.
+	numbers []int32
+	parts   int
+	// renames is set once a version has a former name.
+	renames bool
 }
 
-// A usage is every way in which one path has been used.
+// A turn counts the versions of a summary from 1. Zero stands for none.
+type turn int32
+
+// A usage is every way in which one path has been used, each with the last turn that did so.
 type usage struct {
-	// shells are the distinct types, without what they hold.
-	shells             []schema.Type
-	nullable, required bool
-	// versions counts those that have the path. Only a path that has always been a struct, array
-	// or map is ever looked into, so its fields may be counted against this.
-	versions int32
-	// requiredFields counts the fields that have ever been required.
-	requiredFields int32
-	fields         map[string]*usage
-	// inner is an array's items, or a map's key and value.
-	inner []usage
+	turns              turns
+	shells             []shellUsage
+	nullable, required turn
+	// needed is for a required field with no default.
+	needed turn
+	// asStruct and inner are nil unless the path has been a struct, or an array or a map.
+	asStruct *structUsage
+	inner    *innerUsage
 }
 
-// Paths returns how many distinct paths the summary holds, which its memory grows with.
-func (s *Summary) Paths() int { return s.paths }
-
-// Add takes in one more version.
-func (s *Summary) Add(version *schema.Schema) {
-	s.add(&s.root, schema.FieldSchema{Type: schema.Struct{Fields: version.Fields}})
+// A shellUsage has a type without what it holds.
+type shellUsage struct {
+	shell schema.Type
+	last  turn
 }
+
+type structUsage struct {
+	turns  turns
+	fields map[string]*usage
+	// heirs has, for each former name, the names of the fields that have listed it.
+	heirs map[string][]string
+}
+
+type innerUsage struct{ items, key, value usage }
+
+// Bytes estimates the summary's memory.
+func (s *Summary) Bytes() int {
+	const perPart, perVersion = 200, 4
+	return perPart*(s.parts+1) + perVersion*len(s.numbers)
+}
+
+// Add takes in a version that is newer than those before.
+func (s *Summary) Add(version Version) {
+	s.numbers = append(s.numbers, version.Number)
+	s.add(&s.root, schema.FieldSchema{Type: schema.Struct{Fields: version.Schema.Fields}})
+}
+
+func (s *Summary) now() turn { return turn(len(s.numbers)) }
 
 func (s *Summary) add(u *usage, f schema.FieldSchema) {
-	u.versions++
-	if u.versions == 1 {
-		s.paths++
+	s.parts += u.turns.add(s.now())
+	if f.Nullable {
+		u.nullable = s.now()
+	} else {
+		u.required = s.now()
 	}
-	u.nullable = u.nullable || f.Nullable
-	u.required = u.required || !f.Nullable
+	if u.inner == nil && (is[schema.Array](f.Type) || is[schema.Map](f.Type)) {
+		u.inner = new(innerUsage)
+	}
 	shell := f.Type
 	switch t := f.Type.(type) {
 	case schema.Struct:
 		shell = schema.Struct{}
-		if u.fields == nil {
-			u.fields = make(map[string]*usage, len(t.Fields))
+		if u.asStruct == nil {
+			u.asStruct = &structUsage{fields: make(map[string]*usage, len(t.Fields))}
 		}
-		for _, field := range t.Fields {
-			known := u.fields[field.Name]
-			if known == nil {
-				known = new(usage)
-				u.fields[strings.Clone(field.Name)] = known // a parsed name is a slice of its version's whole text
-			}
-			if !known.required && !field.Nullable {
-				u.requiredFields++
-			}
-			s.add(known, field.FieldSchema)
-		}
+		s.addFields(u.asStruct, t.Fields)
 	case schema.Array:
 		shell = schema.Array{}
-		s.addInner(u, t.Items)
+		s.add(&u.inner.items, t.Items)
 	case schema.Map:
 		shell = schema.Map{}
-		s.addInner(u, t.Key, t.Value)
+		s.add(&u.inner.key, t.Key)
+		s.add(&u.inner.value, t.Value)
 	}
-	if !slices.ContainsFunc(u.shells, func(seen schema.Type) bool { return sameShell(seen, shell) }) {
-		u.shells = append(u.shells, shell)
-	}
-}
-
-func (s *Summary) addInner(u *usage, inner ...schema.FieldSchema) {
-	if u.inner == nil {
-		u.inner = make([]usage, 2)
-	}
-	for i, f := range inner {
-		s.add(&u.inner[i], f)
+	if i := slices.IndexFunc(u.shells, func(seen shellUsage) bool { return sameShell(seen.shell, shell) }); i >= 0 {
+		u.shells[i].last = s.now()
+	} else {
+		u.shells = append(u.shells, shellUsage{shell, s.now()})
 	}
 }
 
-// Admits reports whether a schema breaks none of the versions, in the mode's directions.
-func (s *Summary) Admits(candidate *schema.Schema, mode Mode) bool {
-	d := directions{backward: mode.backward(), forward: mode.forward()}
-	if d == (directions{}) || s.root.versions == 0 {
-		return true
-	}
-	return d.admit(&s.root, schema.FieldSchema{Type: schema.Struct{Fields: candidate.Fields}})
-}
-
-// directions says which ways a schema must be compatible. With exact, which is for a map's key, not
-// even a nullable field may be added or removed.
-type directions struct{ backward, forward, exact bool }
-
-func (d directions) admit(u *usage, f schema.FieldSchema) bool {
-	if d.backward && u.nullable && !f.Nullable || d.forward && u.required && f.Nullable {
-		return false
-	}
-	for _, seen := range u.shells {
-		if !sameShell(seen, f.Type) && !d.readable(seen, f.Type) {
-			return false
-		}
-	}
-	switch t := f.Type.(type) {
-	case schema.Struct:
-		return d.admitFields(u, t.Fields)
-	case schema.Array:
-		return d.admit(&u.inner[0], t.Items)
-	case schema.Map:
-		exact := directions{backward: true, forward: true, exact: true}
-		return exact.admit(&u.inner[0], t.Key) && d.admit(&u.inner[1], t.Value)
-	}
-	return true
-}
-
-// readable reports whether a change of type leaves values readable in these directions.
-func (d directions) readable(before, after schema.Type) bool {
-	return (!d.backward || widens(before, after)) && (!d.forward || widens(after, before))
-}
-
-func (d directions) admitFields(u *usage, fields []schema.Field) bool {
-	var requiredKept int32
+// addFields clones each name that it keeps, since a parsed name is a slice of its version's whole text.
+func (s *Summary) addFields(u *structUsage, fields []schema.Field) {
+	s.parts += u.turns.add(s.now())
 	for _, field := range fields {
 		known := u.fields[field.Name]
-		everLacked := known == nil || known.versions < u.versions
-		if everLacked && (d.exact || d.backward && !field.Nullable) {
-			return false
-		}
 		if known == nil {
-			continue
+			known = new(usage)
+			u.fields[strings.Clone(field.Name)] = known
 		}
-		if known.required {
-			requiredKept++
+		if needsValue(field.FieldSchema) {
+			known.needed = s.now()
 		}
-		if !d.admit(known, field.FieldSchema) {
-			return false
+		s.add(known, field.FieldSchema)
+	}
+	for i, former := range fieldmeta.NamesOf(fields).Former {
+		s.renames = true
+		if u.heirs == nil {
+			u.heirs = map[string][]string{}
+		}
+		for _, name := range former {
+			if !slices.Contains(u.heirs[name], fields[i].Name) {
+				u.heirs[name] = append(u.heirs[name], strings.Clone(fields[i].Name))
+				s.parts++
+			}
 		}
 	}
-	if d.forward && requiredKept != u.requiredFields {
-		return false
-	}
-	return !d.exact || len(fields) == len(u.fields)
 }

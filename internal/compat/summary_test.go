@@ -16,30 +16,64 @@ import (
 )
 
 func TestTheSummaryAgreesWithThePlainWalk(t *testing.T) {
-	verdicts := map[bool]int{}
+	fired := map[string]int{}
+	skipped := 0
 	schematest.Check(t, func(t *rapid.T) {
-		var summary compat.Summary
+		var (
+			summary compat.Summary
+			waivers []compat.Waiver
+		)
 		versions := []*schema.Schema{schematest.Schemas().Draw(t, "schema")}
-		summary.Add(versions[0])
+		summary.Add(compat.Version{Number: 1, Schema: versions[0]})
 		for range 30 {
 			candidate := schematest.Edit(t, rapid.SampledFrom(versions).Draw(t, "origin"))
+			all := compat.HistoryOf(versions...)
+			all.Waivers = waivers
+			var want schema.Findings
 			for _, mode := range compat.Modes() {
-				breaks := slices.ContainsFunc(versions, func(old *schema.Schema) bool {
-					findings, _ := compat.Check(candidate, compat.HistoryOf(old), compat.Policy{Mode: mode, AllowRemoval: true})
-					return findings.Has(schema.Breaking)
-				})
-				if verdicts[breaks]++; summary.Admits(candidate, mode) == breaks {
-					t.Fatalf("in mode %s, the walk says breaks = %v of %s", mode, breaks, candidate.Canonical())
+				suspects := summary.Suspects(candidate, all.Head.Schema, mode)
+				skipped += len(versions) - len(suspects)
+				few := all
+				few.Earlier = func(yield func(compat.Version) bool) {
+					for _, number := range suspects {
+						if number != all.Head.Number && !yield(compat.Version{Number: number, Schema: versions[number-1]}) {
+							return
+						}
+					}
+				}
+				want, _ = compat.Check(candidate, all, compat.Policy{Mode: mode})
+				if got, _ := compat.Check(candidate, few, compat.Policy{Mode: mode}); !slices.Equal(got, want) {
+					t.Fatalf("in mode %s, the suspects %v of %s give\n%v\nand the walk\n%v", mode, suspects, candidate.Canonical(), got, want)
 				}
 			}
-			if rapid.IntRange(0, 5).Draw(t, "keep") == 5 {
-				versions = append(versions, candidate)
-				summary.Add(candidate)
+			for _, f := range want {
+				if f.AgainstVersion < all.Head.Number {
+					fired[f.Rule]++
+				}
+			}
+			if rapid.IntRange(0, 3).Draw(t, "keep") != 3 {
+				continue
+			}
+			versions = append(versions, candidate)
+			summary.Add(compat.Version{Number: int32(len(versions)), Schema: candidate})
+			if len(want) > 0 && rapid.Bool().Draw(t, "waive") {
+				waivers = append(waivers, compat.Waiver{FindingID: compat.IDOf(rapid.SampledFrom(want).Draw(t, "finding")), Version: int32(len(versions))})
 			}
 		}
 	})
-	if len(verdicts) != 2 {
-		t.Errorf("the verdicts were %v; the test needs both", verdicts)
+	if len(fired) != 5 || skipped == 0 {
+		t.Errorf("earlier versions got %v, and %d were skipped; the test needs every rule that looks past the head", fired, skipped)
+	}
+}
+
+func TestAHarmlessChangeHasNoSuspects(t *testing.T) {
+	versions := []string{"a:integer", "b:long" + from("a"), "c:long" + from("a", "b") + " d:boolean" + byDefault("false")}
+	var summary compat.Summary
+	for i, notation := range versions {
+		summary.Add(compat.Version{Number: int32(i + 1), Schema: schematest.Of(notation)})
+	}
+	if suspects := summary.Suspects(schematest.Of(versions[2]+" e:long?"), schematest.Of(versions[2]), compat.DefaultMode); len(suspects) > 0 {
+		t.Errorf("the suspects are %v", suspects)
 	}
 }
 
@@ -47,8 +81,10 @@ func TestASummaryKeepsNoVersionsText(t *testing.T) {
 	var summary compat.Summary
 	text := strings.Repeat("n", 1000)
 	held := weak.Make(unsafe.StringData(text))
-	summary.Add(&schema.Schema{Fields: []schema.Field{{Name: text[:4], FieldSchema: schema.FieldSchema{Type: schema.Long}}}})
-	if runtime.GC(); held.Value() != nil || summary.Paths() != 2 {
-		t.Errorf("the text is still held, or the paths are %d", summary.Paths())
+	summary.Add(compat.Version{Schema: &schema.Schema{Fields: []schema.Field{{Name: text[:4], FieldSchema: schema.FieldSchema{Type: schema.Long}}}}})
+	runtime.GC()
+	if held.Value() != nil {
+		t.Error("the text is still held")
 	}
+	runtime.KeepAlive(&summary)
 }

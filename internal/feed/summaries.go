@@ -2,6 +2,8 @@ package feed
 
 import (
 	"context"
+	"iter"
+	"slices"
 	"sync"
 
 	"github.com/maypok86/otter/v2"
@@ -11,56 +13,73 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
-// An epochSummary covers an epoch's versions from its first, and grows when it is next used.
+// An epochSummary covers an epoch's live versions from its first, and grows when it is next used.
 type epochSummary struct {
 	mu      sync.Mutex
 	summary compat.Summary
-	// next is the first version that it lacks.
-	next int32
+	// last is the newest version that it has.
+	last int32
 }
 
 // A weighedSummary has the size that it had when it was cached.
 type weighedSummary struct {
 	*epochSummary
-	paths int
+	bytes int
 }
 
-// The cache's key is that of the epoch's first version.
-func newSummaryCache(budget uint64) *otter.Cache[versionKey, weighedSummary] {
-	const bytesPerPath = 160
-	return otter.Must(&otter.Options[versionKey, weighedSummary]{
+// A summaryKey names an epoch by its first version. A summary cannot forget a version, so after a
+// revert the epoch needs another.
+type summaryKey struct {
+	versionKey
+	lastRetracted int32
+}
+
+func newSummaryCache(budget uint64) *otter.Cache[summaryKey, weighedSummary] {
+	const fixed = 200
+	return otter.Must(&otter.Options[summaryKey, weighedSummary]{
 		MaximumWeight: max(budget, 1),
-		Weigher:       func(_ versionKey, s weighedSummary) uint32 { return uint32(bytesPerPath * (s.paths + 1)) },
+		Weigher:       func(_ summaryKey, s weighedSummary) uint32 { return uint32(fixed + s.bytes) },
 	})
 }
 
-// EpochAdmits reports whether a schema is sure to break no version of a branch's current epoch, in
-// its mode. It may say no because of a version that is newer than the branch as given.
-func (v *View) EpochAdmits(ctx context.Context, branch *model.Branch, candidate *schema.Schema) (bool, error) {
-	key := versionKey{branch.Head.Stream, branch.Name, branch.EpochStart}
+// Suspects yields the versions of a branch's current epoch that a candidate must be checked against
+// in the branch's mode, newest first. head is the schema of the branch's head.
+func (v *View) Suspects(ctx context.Context, branch *model.Branch, head, candidate *schema.Schema) (iter.Seq[int32], error) {
+	key := summaryKey{versionKey{branch.Head.Stream, branch.Name, branch.EpochStart}, branch.LastRetracted()}
 	s, ok := v.summaries.GetIfPresent(key)
 	if !ok {
-		s, _ = v.summaries.SetIfAbsent(key, weighedSummary{epochSummary: &epochSummary{next: branch.EpochStart}})
+		s, _ = v.summaries.SetIfAbsent(key, weighedSummary{epochSummary: &epochSummary{last: branch.EpochStart - 1}})
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for ; s.next <= branch.Head.Number; s.next++ {
-		if err := ctx.Err(); err != nil {
-			return false, err
-		}
-		found, err := v.findUncached(ctx, branch, s.next)
-		if err != nil {
-			return false, err
-		}
-		// It waits for no share of memory: those who wait for the lock may hold them all.
-		version, err := found.schema()
-		if err != nil {
-			return false, err
-		}
-		s.summary.Add(version.Parsed)
+	if s.last > branch.Head.Number { // the branch has moved on, and newer versions may hide older ones
+		return branch.Live(), nil
 	}
-	if paths := s.summary.Paths(); paths > s.paths+s.paths/4 {
-		v.summaries.Set(key, weighedSummary{s.epochSummary, paths})
+	for ; s.last < branch.Head.Number; s.last++ {
+		if err := v.summarize(ctx, &s.summary, branch, s.last+1); err != nil {
+			return nil, err
+		}
 	}
-	return s.summary.Admits(candidate, branch.Mode), nil
+	if bytes := s.summary.Bytes(); bytes > s.bytes+s.bytes/4 {
+		v.summaries.Set(key, weighedSummary{s.epochSummary, bytes})
+	}
+	return slices.Values(s.summary.Suspects(candidate, head, branch.Mode)), nil
+}
+
+// summarize adds a version to a summary, unless it is retracted.
+func (v *View) summarize(ctx context.Context, summary *compat.Summary, branch *model.Branch, number int32) error {
+	if err := ctx.Err(); err != nil || branch.IsRetracted(number) {
+		return err
+	}
+	found, err := v.findUncached(ctx, branch, number)
+	if err != nil {
+		return err
+	}
+	// It waits for no share of memory: those who wait for the summary's lock may hold them all.
+	version, err := found.schema()
+	if err != nil {
+		return err
+	}
+	summary.Add(compat.Version{Number: number, Schema: version.Parsed})
+	return nil
 }

@@ -23,7 +23,7 @@ type View struct {
 	// Numbers and ids mean something within one history only, so these caches go with the view.
 	versions     *otter.Cache[versionKey, *model.Version]
 	fingerprints *otter.Cache[int32, schema.Fingerprint]
-	summaries    *otter.Cache[versionKey, weighedSummary]
+	summaries    *otter.Cache[summaryKey, weighedSummary]
 	holders      *otter.Cache[int32, []holder]
 
 	mu       sync.RWMutex

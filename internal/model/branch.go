@@ -1,6 +1,9 @@
 package model
 
 import (
+	"iter"
+	"slices"
+	"sort"
 	"time"
 
 	"github.com/streamschema/registry/internal/compat"
@@ -19,12 +22,51 @@ type Branch struct {
 	// EpochStart is the number of the current epoch's first version.
 	EpochStart int32
 	Head       *Version
+	// Waivers are those of the current epoch's live versions, oldest first.
+	Waivers []compat.Waiver
+	// Retracted has the versions that reverts have undone, in any epoch, in rising order.
+	Retracted  []Span
 	CreateTime time.Time
 	DeleteTime time.Time // zero unless it is deleted
 }
 
 // Deleted reports whether the branch is deleted.
 func (b *Branch) Deleted() bool { return !b.DeleteTime.IsZero() }
+
+// Span is the versions from First to Last.
+type Span struct{ First, Last int32 }
+
+// IsRetracted reports whether a revert has undone a version.
+func (b *Branch) IsRetracted(number int32) bool {
+	i := sort.Search(len(b.Retracted), func(i int) bool { return b.Retracted[i].Last >= number })
+	return i < len(b.Retracted) && b.Retracted[i].First <= number
+}
+
+// LastRetracted returns the newest version that is retracted, or 0.
+func (b *Branch) LastRetracted() int32 {
+	if len(b.Retracted) == 0 {
+		return 0
+	}
+	return b.Retracted[len(b.Retracted)-1].Last
+}
+
+// RetractAfter retracts the versions after a live one, up to the head, and with them their waivers.
+func (b *Branch) RetractAfter(number int32) {
+	earlier := slices.DeleteFunc(slices.Clone(b.Retracted), func(s Span) bool { return s.First > number })
+	b.Retracted = append(earlier, Span{number + 1, b.Head.Number})
+	b.Waivers = slices.DeleteFunc(slices.Clone(b.Waivers), func(w compat.Waiver) bool { return w.Version > number })
+}
+
+// Live yields the numbers of the current epoch's versions that are not retracted, newest first.
+func (b *Branch) Live() iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for number := b.Head.Number; number >= b.EpochStart; number-- {
+			if !b.IsRetracted(number) && !yield(number) {
+				return
+			}
+		}
+	}
+}
 
 // MergeBase records when a branch and its parent were last joined, by a copy or a merge.
 type MergeBase struct {

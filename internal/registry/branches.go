@@ -153,7 +153,7 @@ func (r *Registry) SetMode(ctx context.Context, caller *auth.Caller, stream, nam
 			return nil, err
 		}
 		result := &UpdatedBranch{Branch: branch}
-		if err := s.withHistory(ctx, head, func(h compat.History) { result.Findings = compat.Audit(h, mode) }); err != nil {
+		if result.Findings, err = s.audit(ctx, head, mode); err != nil {
 			return nil, err
 		}
 		if mode != branch.Mode {

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,48 +28,6 @@ type move struct {
 	from     *model.Version
 	// remedy tells the caller where acknowledge goes.
 	remedy string
-}
-
-// judge checks a schema against a branch's head and history.
-func (s *scope) judge(ctx context.Context, branch *model.Branch, candidate *schema.Schema, allowRemoval bool) (Verdict, error) {
-	verdict := Verdict{Against: refOf(branch.Head)}
-	// This comes first so that the call has room for the head before it waits for the summary.
-	head, err := s.version(ctx, branch, 0)
-	if err != nil {
-		return verdict, err
-	}
-	admitted := false
-	// Even a lone head is summarized, since its model is let go once it is superseded.
-	if branch.Mode.Transitive() {
-		if admitted, err = s.view.EpochAdmits(ctx, branch, candidate); err != nil {
-			return verdict, err
-		}
-	}
-	err = s.withHistory(ctx, head, func(history compat.History) {
-		if admitted {
-			history.Earlier = nil
-		}
-		verdict.Findings, verdict.Changes = compat.Check(candidate, history, compat.Policy{Mode: branch.Mode, AllowRemoval: allowRemoval})
-	})
-	return verdict, err
-}
-
-// withHistory calls fn with the current epoch's versions, which are loaded as fn reads them.
-func (s *scope) withHistory(ctx context.Context, head Version, fn func(compat.History)) (err error) {
-	branch := head.On
-	fn(compat.History{Head: head.forCompat(), Earlier: func(yield func(compat.Version) bool) {
-		for number := branch.Head.Number - 1; number >= branch.EpochStart; number-- {
-			if err = ctx.Err(); err != nil {
-				return
-			}
-			earlier := compat.Version{Number: number}
-			earlier.Schema, err = s.view.LoadUncached(ctx, branch, number)
-			if err != nil || !yield(earlier) {
-				return
-			}
-		}
-	}})
-	return err
 }
 
 // apply passes a move through the gate, and starts the mutation that makes it.

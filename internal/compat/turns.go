@@ -1,0 +1,56 @@
+package compat
+
+import "slices"
+
+// turns is a set of turns, as runs in rising order. Most fields have one run.
+type turns []run
+
+type run struct{ first, last turn }
+
+// add takes in a turn that is later than the others. It returns how many runs that adds.
+func (ts *turns) add(t turn) int {
+	if n := len(*ts); n > 0 && (*ts)[n-1].last == t-1 {
+		(*ts)[n-1].last = t
+		return 0
+	}
+	*ts = append(*ts, run{t, t})
+	return 1
+}
+
+func (ts turns) last() turn {
+	if len(ts) == 0 {
+		return 0
+	}
+	return ts[len(ts)-1].last
+}
+
+// lastWithout returns the last of the turns that is not among others, or 0.
+func (ts turns) lastWithout(others turns) turn {
+	for _, r := range slices.Backward(ts) {
+		for t := r.last; t >= r.first; {
+			for len(others) > 0 && others[len(others)-1].first > t {
+				others = others[:len(others)-1]
+			}
+			if others.last() < t {
+				return t
+			}
+			t = others[len(others)-1].first - 1
+		}
+	}
+	return 0
+}
+
+// union returns the turns of two sets, and whether any is in both. The union is then of no use.
+func union(a, b turns) (_ turns, overlap bool) {
+	if len(a) == 0 {
+		return b, false
+	}
+	both := slices.Concat(a, b)
+	slices.SortFunc(both, func(x, y run) int { return int(x.first - y.first) })
+	for i := 1; i < len(both); i++ {
+		if both[i].first <= both[i-1].last {
+			return both, true
+		}
+	}
+	return both, false
+}

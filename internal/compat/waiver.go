@@ -1,0 +1,120 @@
+package compat
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/streamschema/registry/internal/fieldmeta"
+	"github.com/streamschema/registry/internal/text/fieldpath"
+	"github.com/streamschema/registry/schema"
+)
+
+// FindingID names a finding by its rule and its path.
+type FindingID struct{ Rule, Path string }
+
+// IDOf returns a finding's name.
+func IDOf(f schema.Finding) FindingID { return FindingID{f.Rule, f.Path} }
+
+// ParseFindingID reads RULE:PATH.
+func ParseFindingID(s string) (FindingID, error) {
+	rule, path, _ := strings.Cut(s, ":")
+	if rule == "" || path == "" {
+		return FindingID{}, errors.New("write RULE:PATH, as in TYPE_CHANGED:price")
+	}
+	return FindingID{rule, path}, nil
+}
+
+func (id FindingID) String() string { return id.Rule + ":" + id.Path }
+
+// Waiver exempts one field from one rule, against the versions before the one that was waived.
+type Waiver struct {
+	FindingID
+	Version int32
+}
+
+// Waive turns the BREAKING findings that ids name into warnings. It returns the ids that name none.
+func Waive(findings schema.Findings, ids []FindingID) (unused []FindingID) {
+	used := make(map[FindingID]bool, len(ids))
+	for _, id := range ids {
+		used[id] = false
+	}
+	for i := range findings {
+		f := &findings[i]
+		if _, named := used[IDOf(*f)]; named && f.Severity == schema.Breaking {
+			used[IDOf(*f)] = true
+			f.Severity, f.Hint = schema.Warning, "this was waived"
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(ids), func(id FindingID) bool { return used[id] })
+}
+
+// exemptions are an epoch's waivers, applied to a candidate. A waiver stays with its field when that
+// is renamed, so paths are compared by the names that the candidate gives them.
+type exemptions struct {
+	names nameTree
+	// before has the version that each finding was last waived at.
+	before map[FindingID]int32
+}
+
+func newExemptions(waivers []Waiver, candidate *schema.Schema) exemptions {
+	if len(waivers) == 0 {
+		return exemptions{}
+	}
+	e := exemptions{names: namesIn(schema.Struct{Fields: candidate.Fields}), before: map[FindingID]int32{}}
+	for _, w := range waivers {
+		id := e.present(w.FindingID)
+		e.before[id] = max(e.before[id], w.Version)
+	}
+	return e
+}
+
+func (e exemptions) cover(f schema.Finding) bool {
+	return len(e.before) > 0 && f.AgainstVersion < e.before[e.present(IDOf(f))]
+}
+
+// present returns an id that is the same for all the paths that a field has had.
+func (e exemptions) present(id FindingID) FindingID {
+	steps := fieldpath.Split(id.Path)
+	names := e.names
+	for i, step := range steps {
+		part, known := names[step]
+		if !known {
+			break
+		}
+		steps[i] = part.step
+		names = part.inner
+	}
+	return FindingID{id.Rule, strings.Join(steps, ".")}
+}
+
+// A nameTree has the parts of a type, under each step of a path that has ever led to them.
+type nameTree map[string]namedPart
+
+type namedPart struct {
+	// step leads to the part now.
+	step  string
+	inner nameTree
+}
+
+func namesIn(t schema.Type) nameTree {
+	inner := func(suffix string, f schema.FieldSchema) namedPart { return namedPart{suffix, namesIn(f.Type)} }
+	switch t := t.(type) {
+	case schema.Struct:
+		tree := make(nameTree, len(t.Fields))
+		former := fieldmeta.NamesOf(t.Fields).Former
+		for i, field := range t.Fields {
+			part := inner(fieldpath.Name(field.Name), field.FieldSchema)
+			tree[part.step] = part
+			for _, name := range former[i] {
+				tree[fieldpath.Name(name)] = part
+			}
+		}
+		return tree
+	case schema.Array:
+		return nameTree{fieldpath.Items: inner(fieldpath.Items, t.Items)}
+	case schema.Map:
+		return nameTree{fieldpath.Key: inner(fieldpath.Key, t.Key), fieldpath.Value: inner(fieldpath.Value, t.Value)}
+	}
+	return nil
+}

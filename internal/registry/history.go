@@ -1,0 +1,56 @@
+package registry
+
+import (
+	"context"
+	"iter"
+
+	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/schema"
+)
+
+// judge checks a schema against a branch's head and history.
+func (s *scope) judge(ctx context.Context, branch *model.Branch, candidate *schema.Schema, allowRemoval bool) (Verdict, error) {
+	verdict := Verdict{Against: refOf(branch.Head)}
+	// This comes first so that the call has room for the head before it waits for the summary.
+	head, err := s.version(ctx, branch, 0)
+	if err != nil {
+		return verdict, err
+	}
+	// Even a lone head is summarized, since its model is let go once it is superseded.
+	suspects, err := s.view.Suspects(ctx, branch, head.Schema.Parsed, candidate)
+	if err != nil {
+		return verdict, err
+	}
+	err = s.withHistory(ctx, head, suspects, func(history compat.History) {
+		verdict.Findings, verdict.Changes = compat.Check(candidate, history, compat.Policy{Mode: branch.Mode, AllowRemoval: allowRemoval})
+	})
+	return verdict, err
+}
+
+// audit returns where a version breaks the live ones before it, in a mode.
+func (s *scope) audit(ctx context.Context, version Version, mode compat.Mode) (findings schema.Findings, err error) {
+	err = s.withHistory(ctx, version, version.On.Live(), func(history compat.History) { findings = compat.Audit(history, mode) })
+	return findings, err
+}
+
+// withHistory calls fn with a version and those of the given numbers that are before it, which are
+// loaded as fn reads them.
+func (s *scope) withHistory(ctx context.Context, head Version, numbers iter.Seq[int32], fn func(compat.History)) (err error) {
+	fn(compat.History{Head: head.forCompat(), Waivers: head.On.Waivers, Earlier: func(yield func(compat.Version) bool) {
+		for number := range numbers {
+			if number >= head.Number {
+				continue
+			}
+			if err = ctx.Err(); err != nil {
+				return
+			}
+			earlier := compat.Version{Number: number}
+			earlier.Schema, err = s.view.LoadUncached(ctx, head.On, number)
+			if err != nil || !yield(earlier) {
+				return
+			}
+		}
+	}})
+	return err
+}
