@@ -21,7 +21,7 @@ func newVersionCache(budget uint64) *otter.Cache[versionKey, *model.Version] {
 		MaximumWeight: max(budget, 1),
 		Weigher: func(_ versionKey, v *model.Version) uint32 {
 			const fixed = 400
-			return uint32(fixed + len(v.Stream) + len(v.Branch) + len(v.Message) + len(v.Reason))
+			return uint32(fixed + len(v.Stream) + len(v.Branch) + v.Bytes())
 		},
 	})
 }

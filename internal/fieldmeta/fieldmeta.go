@@ -52,3 +52,8 @@ func Get(m schema.Metadata, name string) jsontext.Value {
 	}
 	return nil
 }
+
+// MayEvolve reports whether a schema's canonical form may hold a default or a former name.
+func MayEvolve(canonical []byte) bool {
+	return bytes.Contains(canonical, []byte(Default)) || bytes.Contains(canonical, []byte(RenamedFrom))
+}

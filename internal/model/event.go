@@ -13,8 +13,19 @@ type Position struct {
 type Note struct {
 	Author, Message, Reason string
 	Acknowledged            []string
-	SourceBranch            string
-	SourceVersion           int32
+	// Waived has each finding as RULE:PATH.
+	Waived        []string
+	SourceBranch  string
+	SourceVersion int32
+}
+
+// Bytes returns the size of the note's free text.
+func (n Note) Bytes() int {
+	size := len(n.Message) + len(n.Reason)
+	for _, finding := range n.Waived {
+		size += len(finding)
+	}
+	return size
 }
 
 // EventKind says what an event did. Its values are stored.
@@ -30,6 +41,7 @@ const (
 	BranchUpdated     EventKind = "BRANCH_UPDATED"
 	BranchDeleted     EventKind = "BRANCH_DELETED"
 	BranchReset       EventKind = "BRANCH_RESET"
+	BranchReverted    EventKind = "BRANCH_REVERTED"
 	BranchMerged      EventKind = "BRANCH_MERGED"
 	VersionRegistered EventKind = "VERSION_REGISTERED"
 )

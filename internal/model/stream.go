@@ -37,6 +37,8 @@ type Level int32
 const (
 	// FirstLevel is what the first release knows.
 	FirstLevel Level = iota
+	// EvolutionLevel adds defaults, renames, waivers and reverts.
+	EvolutionLevel
 
 	// KnownLevel is what this release knows: the last of those above.
 	KnownLevel Level = iota - 1

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"time"
 
 	"github.com/streamschema/registry/internal/compat"
@@ -16,7 +17,7 @@ var branches = &table[model.Branch, savedBranch]{
 	upsert: upsertBranch,
 	selectAll: `
 		SELECT ` + eventColumns + `, r.mode, r.parent, r.parent_version, r.base_parent_version, r.base_child_version, r.base_is_child,
-			r.first_version, r.epoch_start, r.create_time, r.delete_time
+			r.first_version, r.epoch_start, r.create_time, r.delete_time, r.waivers, r.retracted
 		FROM branches r
 		JOIN versions v ON v.stream = r.stream AND v.branch = r.name AND v.number = r.head` + joinVersionDetails,
 	order: `r.stream, r.name`,
@@ -32,28 +33,36 @@ func (m *Mutation) PutBranch(b model.Branch) *model.Branch { return branches.put
 func upsertBranch(b *model.Branch, revision int64) statement {
 	return exec(`
 		INSERT INTO branches (stream, name, mode, parent, parent_version, base_parent_version, base_child_version, base_is_child,
-			first_version, epoch_start, head, create_time, delete_time, revision)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+			first_version, epoch_start, head, create_time, delete_time, revision, waivers, retracted)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
 		ON CONFLICT (stream, name) DO UPDATE SET
 			mode = excluded.mode, parent = excluded.parent, parent_version = excluded.parent_version,
 			base_parent_version = excluded.base_parent_version, base_child_version = excluded.base_child_version,
 			base_is_child = excluded.base_is_child, first_version = excluded.first_version, epoch_start = excluded.epoch_start,
-			head = excluded.head, create_time = excluded.create_time, delete_time = excluded.delete_time, revision = excluded.revision`,
+			head = excluded.head, create_time = excluded.create_time, delete_time = excluded.delete_time, revision = excluded.revision,
+			waivers = excluded.waivers, retracted = excluded.retracted`,
 		b.Head.Stream, b.Name, string(b.Mode), b.Parent, b.ParentVersion, b.Base.ParentVersion, b.Base.ChildVersion, b.Base.IsChild,
-		b.FirstVersion, b.EpochStart, b.Head.Number, b.CreateTime.UnixMicro(), optionalMicros(b.DeleteTime), revision)
+		b.FirstVersion, b.EpochStart, b.Head.Number, b.CreateTime.UnixMicro(), optionalMicros(b.DeleteTime), revision,
+		listColumn(each(b.Waivers, saveWaiver)), listColumn(each(b.Retracted, saveSpan)))
 }
 
 func scanBranch(r row) (*model.Branch, error) {
 	var (
-		b       model.Branch
-		created int64
-		deleted *int64
+		b                  model.Branch
+		created            int64
+		deleted            *int64
+		waivers, retracted string
+		saved              savedBranch
 	)
 	head, err := scanEventAnd(r, (*string)(&b.Mode), &b.Parent, &b.ParentVersion, &b.Base.ParentVersion, &b.Base.ChildVersion, &b.Base.IsChild,
-		&b.FirstVersion, &b.EpochStart, &created, &deleted)
+		&b.FirstVersion, &b.EpochStart, &created, &deleted, &waivers, &retracted)
+	if err := errors.Join(err, parseList(waivers, &saved.Waivers), parseList(retracted, &saved.Retracted)); err != nil {
+		return nil, err
+	}
+	b.Waivers, b.Retracted = each(saved.Waivers, restoreWaiver), each(saved.Retracted, restoreSpan)
 	b.Name, b.Head = head.Branch, head.Version
 	b.CreateTime, b.DeleteTime = timeOf(&created), timeOf(deleted)
-	return &b, err
+	return &b, nil
 }
 
 type savedBranch struct {
@@ -68,7 +77,29 @@ type savedBranch struct {
 	Head          int32          `json:"head"`
 	CreateTime    time.Time      `json:"createTime"`
 	DeleteTime    time.Time      `json:"deleteTime,omitzero"`
+	Waivers       []savedWaiver  `json:"waivers,omitempty"`
+	Retracted     []savedSpan    `json:"retracted,omitempty"`
 }
+
+type savedWaiver struct {
+	Rule    string `json:"rule"`
+	Path    string `json:"path"`
+	Version int32  `json:"version"`
+}
+
+func saveWaiver(w compat.Waiver) savedWaiver { return savedWaiver{w.Rule, w.Path, w.Version} }
+
+func restoreWaiver(w savedWaiver) compat.Waiver {
+	return compat.Waiver{FindingID: compat.FindingID{Rule: w.Rule, Path: w.Path}, Version: w.Version}
+}
+
+type savedSpan struct {
+	First int32 `json:"first"`
+	Last  int32 `json:"last"`
+}
+
+func saveSpan(s model.Span) savedSpan    { return savedSpan(s) }
+func restoreSpan(s savedSpan) model.Span { return model.Span(s) }
 
 type savedMergeBase struct {
 	ParentVersion int32 `json:"parentVersion"`
@@ -80,6 +111,7 @@ func saveBranch(b *model.Branch) savedBranch {
 	return savedBranch{
 		Stream: b.Head.Stream, Name: b.Name, Mode: b.Mode, Parent: b.Parent, ParentVersion: b.ParentVersion, Base: savedMergeBase(b.Base),
 		FirstVersion: b.FirstVersion, EpochStart: b.EpochStart, Head: b.Head.Number, CreateTime: b.CreateTime, DeleteTime: b.DeleteTime,
+		Waivers: each(b.Waivers, saveWaiver), Retracted: each(b.Retracted, saveSpan),
 	}
 }
 
@@ -88,6 +120,6 @@ func restoreBranch(b savedBranch) *model.Branch {
 	return &model.Branch{
 		Name: b.Name, Mode: b.Mode, Parent: b.Parent, ParentVersion: b.ParentVersion, Base: model.MergeBase(b.Base),
 		FirstVersion: b.FirstVersion, EpochStart: b.EpochStart, Head: &model.Version{Stream: b.Stream, Number: b.Head},
-		CreateTime: b.CreateTime, DeleteTime: b.DeleteTime,
+		CreateTime: b.CreateTime, DeleteTime: b.DeleteTime, Waivers: each(b.Waivers, restoreWaiver), Retracted: each(b.Retracted, restoreSpan),
 	}
 }

@@ -16,10 +16,10 @@ func insertEvent(e model.Event) []statement {
 	}
 	statements := []statement{exec(`
 		INSERT INTO events (revision, event_id, kind, stream, branch, version_number,
-			author, message, reason, acknowledged, source_branch, source_version, create_time)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
+			author, message, reason, acknowledged, source_branch, source_version, create_time, waived)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
 		e.Revision, e.EventID, string(e.Kind), e.Stream, e.Branch, number,
-		e.Author, e.Message, e.Reason, strings.Join(e.Acknowledged, ","), e.SourceBranch, e.SourceVersion, e.Time.UnixMicro())}
+		e.Author, e.Message, e.Reason, strings.Join(e.Acknowledged, ","), e.SourceBranch, e.SourceVersion, e.Time.UnixMicro(), listColumn(e.Waived))}
 	if v := e.Version; v != nil {
 		statements = append(statements, exec(`
 			INSERT INTO versions (stream, branch, number, epoch, starts_epoch, schema_id, key_schema_id, revision)
@@ -32,7 +32,7 @@ func insertEvent(e model.Event) []statement {
 const (
 	eventColumns = `
 		e.revision, e.event_id, e.kind, e.stream, e.branch, e.version_number,
-		e.author, e.message, e.reason, e.acknowledged, e.source_branch, e.source_version, e.create_time,
+		e.author, e.message, e.reason, e.acknowledged, e.source_branch, e.source_version, e.create_time, e.waived,
 		COALESCE(v.epoch, 0), COALESCE(v.starts_epoch, FALSE), COALESCE(v.schema_id, 0), COALESCE(v.key_schema_id, 0), s.fingerprint`
 	joinVersionDetails = `
 		JOIN events e ON e.revision = v.revision
@@ -50,14 +50,18 @@ func scanEventAnd(r row, more ...any) (model.Event, error) {
 		e            model.Event
 		v            model.Version
 		acknowledged string
+		waived       string
 		created      int64
 		fingerprint  []byte
 	)
 	if err := r.Scan(append([]any{
 		&e.Revision, &e.EventID, (*string)(&e.Kind), &e.Stream, &e.Branch, &v.Number,
-		&e.Author, &e.Message, &e.Reason, &acknowledged, &e.SourceBranch, &e.SourceVersion, &created,
+		&e.Author, &e.Message, &e.Reason, &acknowledged, &e.SourceBranch, &e.SourceVersion, &created, &waived,
 		&v.Epoch, &v.StartsEpoch, &v.SchemaID, &v.KeySchemaID, &fingerprint,
 	}, more...)...); err != nil {
+		return model.Event{}, err
+	}
+	if err := parseList(waived, &e.Waived); err != nil {
 		return model.Event{}, err
 	}
 	e.Time = timeOf(&created)
@@ -102,6 +106,7 @@ type savedNote struct {
 	Message       string   `json:"message,omitzero"`
 	Reason        string   `json:"reason,omitzero"`
 	Acknowledged  []string `json:"acknowledged,omitempty"`
+	Waived        []string `json:"waived,omitempty"`
 	SourceBranch  string   `json:"sourceBranch,omitzero"`
 	SourceVersion int32    `json:"sourceVersion,omitzero"`
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/streamschema/registry/internal/testkit/dbtest"
 	"github.com/streamschema/registry/internal/testkit/logtest"
 	"github.com/streamschema/registry/internal/testkit/must"
+	"github.com/streamschema/registry/migrations"
 )
 
 func withParameters(t *testing.T, location, parameters string) *url.URL {
@@ -123,7 +124,9 @@ func TestSkippedIDsAreNeverIssued(t *testing.T) {
 func TestAMigrationWaitsForALongReaderWithoutHoldingUpOthers(t *testing.T) {
 	location := dbtest.Postgres(t)
 	s := open(t, location)
-	s.mustExec(t, `ALTER TABLE streams DROP level, DROP writer_level, DROP writer_revision`)
+	s.mustExec(t, `DO $$ BEGIN EXECUTE (SELECT 'DROP TABLE ' || string_agg(tablename, ', ') FROM pg_tables
+		WHERE schemaname = current_schema AND tablename <> '`+migrationsTable+`'); END $$`)
+	must.Do(t, dbtest.Exec(t.Context(), location, string(must.Get(migrations.Files.ReadFile("postgres/00001_registry.sql"))(t))))
 	s.mustExec(t, `DELETE FROM `+migrationsTable+` WHERE version_id > 1`)
 	backup := must.Get(pgx.Connect(t.Context(), location))(t)
 	defer backup.Close(t.Context())

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -78,4 +79,10 @@ var streamsSection = savedRows[savedStream]{
 			CreateTime: s.CreateTime, UpdateTime: s.UpdateTime, DeleteTime: s.DeleteTime, Position: model.Position(s.Position), Level: s.Level,
 		})}
 	},
+}
+
+// HighestLevel returns the highest level that any stream has.
+func (s *Store) HighestLevel(ctx context.Context) (level model.Level, err error) {
+	err = s.read(ctx, "read the streams' levels", query(into((*int32)(&level)), `SELECT COALESCE(MAX(level), 0) FROM streams`))
+	return level, err
 }

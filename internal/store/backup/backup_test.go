@@ -89,7 +89,7 @@ func TestDamageIsRefusedAndChangesNothing(t *testing.T) {
 		for want, file := range map[string]string{
 			"cut short":             text[:strings.LastIndex(text, `{"sha256"`)],
 			"checksum":              strings.Replace(text, "FULL", "NONE", 1),
-			"newer release":         strings.Replace(text, `"version":1`, `"version":2`, 1),
+			"newer release":         strings.Replace(text, `"version":1`, `"version":99`, 1),
 			"not a registry backup": "{}",
 			"at line 4":             strings.Replace(text, `{"id":2,`, `{"id":"2",`, 1),
 			"damaged":               text + text,
