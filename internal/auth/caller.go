@@ -15,7 +15,7 @@ type Role uint8
 const (
 	Reader Role = iota + 1 // read, check, watch
 	Writer                 // create, register, merge
-	Admin                  // acknowledge, reset, choose or change a mode, delete, undelete
+	Admin                  // acknowledge, waive, revert, reset, choose or change a mode, delete, undelete
 )
 
 func (r Role) String() string { return [...]string{"none", "reader", "writer", "admin"}[r] }

@@ -194,6 +194,9 @@ func GatedRules() []string {
 	return ids
 }
 
+// RemovalRule returns the id of the rule that [Policy.AllowRemoval] turns into a warning.
+func RemovalRule() string { return fieldRemoved.id }
+
 // found returns the finding for a change that breaks r against a version. Its message starts with what.
 func (r rule) found(c Change, against int32, what string) schema.Finding {
 	return r.at(place{c.Path, c.pointer}, against, what)

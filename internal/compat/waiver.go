@@ -25,6 +25,16 @@ func ParseFindingID(s string) (FindingID, error) {
 	return FindingID{rule, path}, nil
 }
 
+// FindingIDs reads a list of texts that [ParseFindingID] takes. It returns each id once, in order.
+func FindingIDs(texts []string) []FindingID {
+	var ids []FindingID
+	for _, s := range slices.Compact(slices.Sorted(slices.Values(texts))) {
+		id, _ := ParseFindingID(s)
+		ids = append(ids, id)
+	}
+	return ids
+}
+
 func (id FindingID) String() string { return id.Rule + ":" + id.Path }
 
 // Waiver exempts one field from one rule, against the versions before the one that was waived.

@@ -21,6 +21,7 @@ const (
 	maxLabelKey     = 128
 	maxLabelValue   = 256
 	maxAcknowledged = 32
+	maxWaived       = 64 << 10
 )
 
 // firstOf returns the first error that is not nil.

@@ -17,7 +17,7 @@ type NewBranch struct {
 	Parent         string
 	ParentVersion  int32
 	Schema         *schema.Source
-	Acknowledgement
+	Exceptions
 	Message      string
 	ValidateOnly bool
 }
@@ -48,7 +48,7 @@ func (r *Registry) CreateBranch(ctx context.Context, caller *auth.Caller, req Ne
 		}
 		m := move{
 			kind: model.BranchCreated, schema: origin.Schema, source: req.Schema, from: origin.Version,
-			acknowledgement: req.Acknowledgement, newEpoch: true, message: req.Message, remedy: "repeat the call",
+			exceptions: req.Exceptions, newEpoch: true, message: req.Message, remedy: "repeat the call",
 			branch: model.Branch{
 				Name: req.Branch, Mode: parent.Mode, Parent: parent.Name, ParentVersion: origin.Number, CreateTime: model.Now(),
 				Base: model.MergeBase{ParentVersion: origin.Number, ChildVersion: 1},
@@ -74,6 +74,7 @@ func (s *scope) inheritFromDeleted(ctx context.Context, m *move, former *model.B
 		return err
 	}
 	m.branch.Head = former.Head
+	m.branch.Retracted = former.Retracted
 	m.branch.Base.ChildVersion = former.Head.Number + 1
 	if len(m.verdict.Findings) == 0 {
 		m.verdict.Against = refOf(former.Head)

@@ -63,7 +63,7 @@ func (r *Registry) Events(ctx context.Context, caller *auth.Caller, filter Event
 			return p.List, err
 		}
 		for _, e := range events {
-			if filter.admits(caller, &e) && !p.add(e, strconv.FormatInt(e.Revision, 10), len(e.Message)+len(e.Reason)) {
+			if filter.admits(caller, &e) && !p.add(e, strconv.FormatInt(e.Revision, 10), e.Bytes()) {
 				return p.List, nil
 			}
 		}

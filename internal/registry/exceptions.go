@@ -5,41 +5,64 @@ import (
 	"strings"
 
 	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/text"
 )
 
-// Acknowledgement lets gated changes through.
-type Acknowledgement struct {
-	// Rules must list exactly the GATED rules that fire.
-	Rules  []string
+// Exceptions let findings through the gate. Each list must name exactly what fires, since a blanket
+// exception would let through a change that nobody has seen.
+type Exceptions struct {
+	// Acknowledge lists GATED rules, and starts a new epoch.
+	Acknowledge []string
+	// Waive lists BREAKING findings, each as RULE:PATH.
+	Waive  []string
 	Reason string
 }
 
-func (a Acknowledgement) given() bool { return len(a.Rules) > 0 }
+func (e Exceptions) acknowledges() bool { return len(e.Acknowledge) > 0 }
 
-func (a Acknowledgement) check() error {
-	if len(a.Rules) > maxAcknowledged {
-		return Invalid("acknowledge", "lists more than %d rules", maxAcknowledged)
-	}
-	return firstOf(checkText("reason", a.Reason), required("reason", !a.given() || a.hasReason(), " with acknowledge"))
+func (e Exceptions) hasReason() bool { return strings.TrimSpace(e.Reason) != "" }
+
+// check returns an error unless the exceptions may be used in a write.
+func (e Exceptions) check() error {
+	return firstOf(e.checkForm(),
+		required("reason", !e.acknowledges() || e.hasReason(), " with acknowledge"),
+		required("reason", len(e.Waive) == 0 || e.hasReason(), " with waive"))
 }
 
-func (a Acknowledgement) hasReason() bool { return strings.TrimSpace(a.Reason) != "" }
+// checkForm is all that a check needs, which records no reason.
+func (e Exceptions) checkForm() error {
+	if len(e.Acknowledge) > maxAcknowledged {
+		return Invalid("acknowledge", "lists more than %d rules", maxAcknowledged)
+	}
+	for _, finding := range e.Waive {
+		if _, err := compat.ParseFindingID(finding); err != nil {
+			return Invalid("waive", "lists %s; %v", text.Quote(finding), err)
+		}
+	}
+	return firstOf(checkText("reason", e.Reason), checkTextUpTo("waive", strings.Join(e.Waive, ","), maxWaived))
+}
+
+func (e Exceptions) waivers() []compat.FindingID { return compat.FindingIDs(e.Waive) }
 
 // role returns the role that a call needs on the branch whose head it moves.
-func (a Acknowledgement) role() auth.Role {
-	if a.given() {
+func (e Exceptions) role() auth.Role {
+	if e.acknowledges() || len(e.Waive) > 0 {
 		return auth.Admin
 	}
 	return auth.Writer
 }
 
-// allFired refuses a blanket acknowledgement, which would let through a change that nobody has seen.
-func (a Acknowledgement) allFired(gated []string) error {
-	for _, rule := range a.Rules {
+// allFired returns an error if an exception was not needed. gated are the GATED rules that fired, and
+// unused the waivers that met no finding.
+func (e Exceptions) allFired(gated []string, unused []compat.FindingID) error {
+	for _, rule := range e.Acknowledge {
 		if !slices.Contains(gated, rule) {
 			return Invalid("acknowledge", "lists %s, which is not a GATED rule that this change breaks; list exactly %q", text.Quote(rule), gated)
 		}
+	}
+	if len(unused) > 0 {
+		return Invalid("waive", "lists %s, which is not a BREAKING finding of this change; list exactly those that a check shows", text.Quote(unused[0].String()))
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/schema"
 )
@@ -19,9 +20,9 @@ type move struct {
 	branch model.Branch
 	schema *model.Schema
 	// source is the text or message that the caller sent, if the schema came from one.
-	source          *schema.Source
-	verdict         Verdict
-	acknowledgement Acknowledgement
+	source     *schema.Source
+	verdict    Verdict
+	exceptions Exceptions
 	// newEpoch forces an epoch, which otherwise only an acknowledged change starts.
 	newEpoch bool
 	message  string
@@ -32,16 +33,20 @@ type move struct {
 
 // apply passes a move through the gate, and starts the mutation that makes it.
 func (s *scope) apply(m move) (*Outcome, error) {
-	gated := m.verdict.Findings.Rules(schema.Gated)
-	if m.acknowledgement.given() && len(gated) > 0 {
-		m.newEpoch = true
-	}
-	m.completeVerdict()
-	if err := m.checkAcknowledged(gated); err != nil {
+	if err := m.validate(); err != nil {
 		return nil, err
 	}
-	if m.verdict.Findings.Has(schema.Breaking) {
-		return nil, &RefusedError{Verdict: m.verdict}
+	gated := m.verdict.Findings.Rules(schema.Gated)
+	if m.exceptions.acknowledges() && len(gated) > 0 {
+		m.newEpoch = true
+	}
+	if m.newEpoch {
+		compat.DowngradeToWarnings(m.verdict.Findings)
+	}
+	unused := compat.Waive(m.verdict.Findings, m.exceptions.waivers())
+	m.completeVerdict()
+	if err := firstOf(m.checkAcknowledged(gated), m.checkNothingBreaks(), m.exceptions.allFired(gated, unused)); err != nil {
+		return nil, err
 	}
 	for i := range m.verdict.Findings {
 		if f := &m.verdict.Findings[i]; f.Severity == schema.Gated {
@@ -51,11 +56,22 @@ func (s *scope) apply(m move) (*Outcome, error) {
 	return &Outcome{Version: s.addVersion(m, gated), Created: true, Verdict: m.verdict}, nil
 }
 
+// validate refuses a caller's schema whose defaults or former names are invalid. A stored one may be
+// copied as it is.
+func (m *move) validate() error {
+	if m.source == nil {
+		return nil
+	}
+	faults := compat.Validate(m.schema.Parsed)
+	if len(faults) == 0 {
+		return nil
+	}
+	m.source.Locate(faults)
+	return &RefusedError{Verdict: Verdict{Findings: append(faults, m.source.Findings...)}}
+}
+
 // completeVerdict adds the findings of the schema's own text, and puts all in order.
 func (m *move) completeVerdict() {
-	if m.newEpoch {
-		compat.DowngradeToWarnings(m.verdict.Findings)
-	}
 	if m.source != nil {
 		m.source.Locate(m.verdict.Findings)
 		m.verdict.Findings = append(m.verdict.Findings, m.source.Findings...)
@@ -63,26 +79,39 @@ func (m *move) completeVerdict() {
 	m.verdict.Findings.Sort()
 }
 
-// checkAcknowledged returns an error unless the caller has listed exactly the gated rules that fire.
+// checkAcknowledged returns an error unless the caller has listed all the gated rules that fire.
 func (m *move) checkAcknowledged(gated []string) error {
 	for _, rule := range gated {
-		if !slices.Contains(m.acknowledgement.Rules, rule) {
+		if !slices.Contains(m.exceptions.Acknowledge, rule) {
 			remedy := fmt.Sprintf(`To start a new epoch, which consumers must replay, %s with acknowledge ["%s"] and a reason.`,
 				m.remedy, strings.Join(gated, `", "`))
 			return &RefusedError{Verdict: m.verdict, Remedy: remedy}
 		}
 	}
-	return m.acknowledgement.allFired(gated)
+	return nil
+}
+
+func (m *move) checkNothingBreaks() error {
+	if m.verdict.Findings.Has(schema.Breaking) || m.verdict.Findings.Has(schema.Invalid) {
+		return &RefusedError{Verdict: m.verdict}
+	}
+	return nil
 }
 
 // addVersion starts the mutation that gives the move's branch its new head.
 func (s *scope) addVersion(m move, acknowledged []string) Version {
-	note := model.Note{Message: m.message, Reason: m.acknowledgement.Reason, Acknowledged: acknowledged}
+	note := model.Note{Message: m.message, Reason: m.exceptions.Reason, Acknowledged: acknowledged}
+	for _, id := range m.exceptions.waivers() {
+		note.Waived = append(note.Waived, id.String())
+	}
 	if m.from != nil {
 		note.SourceBranch, note.SourceVersion = m.from.Branch, m.from.Number
 	}
 	mutation := s.mutate(m.kind, m.branch.Name, note)
 	mutation.Schema = m.schema
+	if len(note.Waived) > 0 || m.kind == model.BranchReverted || fieldmeta.MayEvolve(m.schema.Canonical) {
+		mutation.Stream.Require(model.EvolutionLevel)
+	}
 
 	version := &model.Version{Number: 1, Fingerprint: m.schema.Fingerprint, StartsEpoch: m.newEpoch}
 	if head := m.branch.Head; head != nil {
@@ -94,9 +123,14 @@ func (s *scope) addVersion(m move, acknowledged []string) Version {
 		version.Epoch++
 		version.KeySchemaID = 0 // the store fills it in, if there is a key
 		m.branch.EpochStart = version.Number
+		m.branch.Waivers = nil
 		if key := m.schema.Parsed.KeySchema(); key != nil {
 			mutation.KeySchema = model.NewSchema(key)
 		}
+	}
+	m.branch.Waivers = slices.Clip(m.branch.Waivers) // the committed branch shares them
+	for _, id := range m.exceptions.waivers() {
+		m.branch.Waivers = append(m.branch.Waivers, compat.Waiver{FindingID: id, Version: version.Number})
 	}
 	mutation.Event.Attach(version)
 	m.branch.FirstVersion = cmp.Or(m.branch.FirstVersion, version.Number)

@@ -2,12 +2,10 @@ package registry
 
 import (
 	"context"
-	"errors"
 
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/convert"
 	"github.com/streamschema/registry/internal/model"
-	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/schema"
 )
@@ -19,19 +17,6 @@ func (r *Registry) Epochs(ctx context.Context, caller *auth.Caller, stream, name
 		return nil, err
 	}
 	return r.store.EpochStarts(ctx, stream, branch.Name)
-}
-
-// FindInEpoch returns the current epoch's newest version with a valid schema, or nil if it has none.
-func (r *Registry) FindInEpoch(ctx context.Context, caller *auth.Caller, stream, name string, s *schema.Schema) (*model.Version, error) {
-	branch, err := r.Branch(ctx, caller, stream, name, false)
-	if err != nil {
-		return nil, err
-	}
-	version, err := r.existing(ctx, branch, model.NewSchema(s), true)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, nil
-	}
-	return version, err
 }
 
 // Use is a place where a schema is used, with its stream.

@@ -8,7 +8,6 @@ import (
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/model"
-	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -24,6 +23,8 @@ type Registration struct {
 	AllowRemoval bool
 	// Reuse settles for the current epoch's newest version with this schema, if there is one.
 	Reuse bool
+	// Exceptions may waive, and never acknowledge: only a reset does that.
+	Exceptions
 }
 
 // Register makes a schema the head. If it is the head already, nothing is written.
@@ -55,9 +56,12 @@ func (r *Registry) register(ctx context.Context, caller *auth.Caller, req Regist
 		checkNumber("expected_version", req.ExpectedVersion), checkSchema(req.Schema)); err != nil {
 		return nil, err
 	}
-	role := auth.Writer
+	role, err := req.role(), req.check()
 	if checkOnly {
-		role = auth.Reader
+		role, err = auth.Reader, req.checkForm()
+	}
+	if err != nil {
+		return nil, err
 	}
 	candidate := model.NewSchema(req.Schema.Schema)
 	return write(ctx, r, caller, req.Stream, checkOnly, func(s *scope) (*Outcome, error) {
@@ -66,41 +70,62 @@ func (r *Registry) register(ctx context.Context, caller *auth.Caller, req Regist
 			if err := firstOf(s.permit(role, DefaultBranch), expectHead(Ref{Stream: s.name, Branch: DefaultBranch}, req.ExpectedVersion)); err != nil {
 				return nil, err
 			}
-			return s.create(NewStream{Branch: DefaultBranch, Mode: compat.DefaultMode, Schema: req.Schema, Message: req.Message}, candidate)
+			return s.create(NewStream{Branch: DefaultBranch, Mode: compat.DefaultMode, Schema: req.Schema, Message: req.Message}, candidate, req.Exceptions)
 		}
 		branch, err := s.liveBranch(role, req.Branch)
 		if err != nil {
 			return nil, err
 		}
-		head := refOf(branch.Head)
-		if existing, err := r.existing(ctx, branch, candidate, req.Reuse); !errors.Is(err, store.ErrNotFound) {
-			return &Outcome{
-				Version: Version{Version: existing, Schema: candidate, On: branch},
-				Verdict: Verdict{Against: head, Findings: req.Schema.Findings},
-			}, err
-		}
-		if err := expectHead(head, req.ExpectedVersion); err != nil {
-			return nil, err
-		}
-		verdict, err := s.judge(ctx, branch, candidate.Parsed, req.AllowRemoval)
-		if err != nil {
-			return nil, err
-		}
-		return s.apply(move{
-			kind: model.VersionRegistered, branch: *branch, schema: candidate, source: req.Schema, verdict: verdict, message: req.Message,
-			remedy: fmt.Sprintf("call ResetBranch for this schema at expected_version %d,", head.Number),
-		})
+		return r.registerOn(ctx, s, branch, candidate, req)
 	})
 }
 
-// existing returns the head if it has the schema, or with reuse the epoch's newest version that
-// has, or else [store.ErrNotFound].
-func (r *Registry) existing(ctx context.Context, branch *model.Branch, candidate *model.Schema, reuse bool) (*model.Version, error) {
-	switch head := branch.Head; {
-	case head.Fingerprint == candidate.Fingerprint:
-		return head, nil
-	case reuse:
-		return r.store.NewestWith(ctx, head.Stream, head.Branch, candidate.Body, branch.EpochStart, head.Number)
+func (r *Registry) registerOn(ctx context.Context, s *scope, branch *model.Branch, candidate *model.Schema, req Registration) (*Outcome, error) {
+	head := refOf(branch.Head)
+	if req.Reuse || branch.Head.Fingerprint == candidate.Fingerprint {
+		switch found, err := r.find(ctx, branch, candidate); {
+		case err != nil:
+			return nil, err
+		case found.standing == retracted:
+			return nil, found.errRetracted()
+		case found.standing == live:
+			return &Outcome{Version: found.Version, Verdict: Verdict{Against: head, Findings: req.Schema.Findings}}, nil
+		}
 	}
-	return nil, store.ErrNotFound
+	if err := expectHead(head, req.ExpectedVersion); err != nil {
+		return nil, err
+	}
+	verdict, err := s.judge(ctx, branch, candidate.Parsed, req.AllowRemoval)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := s.apply(move{
+		kind: model.VersionRegistered, branch: *branch, schema: candidate, source: req.Schema, verdict: verdict,
+		exceptions: req.Exceptions, message: req.Message,
+		remedy: fmt.Sprintf("call ResetBranch for this schema at expected_version %d,", head.Number),
+	})
+	if refused, ok := errors.AsType[*RefusedError](err); ok && !refused.InvalidSchema() && branch.EpochStart > 1 {
+		return nil, r.explainOldCopy(ctx, branch, candidate, refused)
+	}
+	return outcome, err
+}
+
+// explainOldCopy returns a refusal with other advice if its schema is from an earlier epoch. The
+// usual advice, a reset, would undo whatever ended that epoch.
+func (r *Registry) explainOldCopy(ctx context.Context, branch *model.Branch, candidate *model.Schema, refused *RefusedError) error {
+	found, err := r.find(ctx, branch, candidate)
+	if err != nil {
+		return err
+	}
+	if found.standing == absent || found.Number >= branch.EpochStart {
+		return refused
+	}
+	refused.OldVersion = found.Number
+	refused.Remedy = ""
+	for i := range refused.Findings {
+		if f := &refused.Findings[i]; f.Severity != schema.Warning {
+			f.Hint = found.oldCopy()
+		}
+	}
+	return refused
 }

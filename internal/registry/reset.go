@@ -13,7 +13,7 @@ type Reset struct {
 	Stream, Branch string
 	Schema         *schema.Source
 	FromParent     bool
-	Acknowledgement
+	Exceptions
 	// ExpectedVersion must be the head, since an acknowledgement holds for one head only.
 	ExpectedVersion int32
 	// ExpectedParentVersion, unless 0, must be the head of the parent that is copied.
@@ -26,7 +26,7 @@ func (req Reset) check() error {
 	if req.FromParent && req.Schema != nil {
 		return Invalid("from_parent", "and a schema cannot both be given")
 	}
-	return firstOf(checkBranchRef(req.Stream, req.Branch), checkText("message", req.Message), req.Acknowledgement.check(),
+	return firstOf(checkBranchRef(req.Stream, req.Branch), checkText("message", req.Message), req.Exceptions.check(),
 		required("reason", req.hasReason(), ": say why consumers must replay"),
 		required("expected_version", req.ExpectedVersion > 0, ": give the number of the head that you have looked at"),
 		checkOptionalSchema(req.Schema))
@@ -46,7 +46,7 @@ func (r *Registry) Reset(ctx context.Context, caller *auth.Caller, req Reset) (*
 			return nil, err
 		}
 		m := move{
-			kind: model.BranchReset, branch: *branch, source: req.Schema, acknowledgement: req.Acknowledgement, newEpoch: true,
+			kind: model.BranchReset, branch: *branch, source: req.Schema, exceptions: req.Exceptions, newEpoch: true,
 			message: req.Message, remedy: "repeat the call",
 		}
 		if err := s.resetTo(ctx, &m, req); err != nil {

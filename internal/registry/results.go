@@ -52,7 +52,7 @@ func (s Stream) Branches(showDeleted bool) []*model.Branch {
 	return branches
 }
 
-// Version is a version with its schema, and its branch as that was when the version was found.
+// Version is a version with its branch, as that was when the version was found. In a list it has no schema.
 type Version struct {
 	*model.Version
 	Schema *model.Schema
@@ -61,6 +61,9 @@ type Version struct {
 
 // Ref returns the version's full name.
 func (v Version) Ref() Ref { return refOf(v.Version) }
+
+// Retracted reports whether a revert has undone the version.
+func (v Version) Retracted() bool { return v.On.IsRetracted(v.Number) }
 
 func (v Version) forCompat() compat.Version {
 	return compat.Version{Number: v.Number, Schema: v.Schema.Parsed}
@@ -84,4 +87,6 @@ type Verdict struct {
 	Findings schema.Findings
 	// Changes lead from that head to the schema.
 	Changes []compat.Change
+	// OldVersion, unless 0, is the version of an earlier epoch that has the refused schema.
+	OldVersion int32
 }

@@ -51,7 +51,7 @@ func (r *Registry) CreateStream(ctx context.Context, caller *auth.Caller, req Ne
 		case err != nil:
 			return nil, err
 		case s.stream == nil:
-			outcome, err := s.create(req, first)
+			outcome, err := s.create(req, first, Exceptions{})
 			if err != nil {
 				return nil, err
 			}
@@ -63,12 +63,12 @@ func (r *Registry) CreateStream(ctx context.Context, caller *auth.Caller, req Ne
 	})
 }
 
-func (s *scope) create(req NewStream, first *model.Schema) (*Outcome, error) {
+func (s *scope) create(req NewStream, first *model.Schema, exceptions Exceptions) (*Outcome, error) {
 	now := model.Now()
 	s.stream = &model.Stream{Name: s.name, Description: req.Description, Labels: req.Labels, DefaultBranch: req.Branch, CreateTime: now}
 	return s.apply(move{
 		kind: model.StreamCreated, branch: model.Branch{Name: req.Branch, Mode: req.Mode, CreateTime: now},
-		schema: first, source: req.Schema, newEpoch: true, message: req.Message,
+		schema: first, source: req.Schema, exceptions: exceptions, newEpoch: true, message: req.Message,
 		verdict: Verdict{Against: Ref{Stream: s.name, Branch: req.Branch}},
 	})
 }

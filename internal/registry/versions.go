@@ -28,7 +28,8 @@ func (r *Registry) Version(ctx context.Context, caller *auth.Caller, ref Ref, al
 		}
 		return s.version(ctx, branch, ref.Number)
 	}
-	// A version never changes, so finding one needs no barrier. Saying that there is none does.
+	// A version never changes, so finding one needs no barrier, though word of its retraction may be
+	// a moment late. Saying that there is none does need one.
 	if allowStale || ref.Number > 0 {
 		if result, err := find(r.look(caller, ref.Stream)); !HasCode(err, NotFound) {
 			return result, err
@@ -46,8 +47,8 @@ type VersionFilter struct {
 }
 
 // Versions lists a branch's versions, even if it is deleted.
-func (r *Registry) Versions(ctx context.Context, caller *auth.Caller, filter VersionFilter, page Page) (List[*model.Version], error) {
-	p, err := newPager[*model.Version](page, filter)
+func (r *Registry) Versions(ctx context.Context, caller *auth.Caller, filter VersionFilter, page Page) (List[Version], error) {
+	p, err := newPager[Version](page, filter)
 	if err := firstOf(checkBranchRef(filter.Stream, filter.Branch), checkNumber("epoch", filter.Epoch), err); err != nil {
 		return p.List, err
 	}
@@ -61,7 +62,7 @@ func (r *Registry) Versions(ctx context.Context, caller *auth.Caller, filter Ver
 	}
 	versions, err := r.store.Versions(ctx, filter.Stream, branch.Name, filter.Epoch, numbers)
 	for _, v := range versions {
-		if !p.add(v, strconv.Itoa(int(v.Number)), len(v.Message)+len(v.Reason)) {
+		if !p.add(Version{Version: v, On: branch}, strconv.Itoa(int(v.Number)), v.Bytes()) {
 			break
 		}
 	}
@@ -93,7 +94,7 @@ func (r *Registry) Schema(ctx context.Context, caller *auth.Caller, id int32) (*
 		err = view.FindUse(ctx, id, func(stream, branch string) bool { return caller.Can(auth.Reader, stream, branch) })
 	}
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, errorf(NotFound, "SCHEMA_NOT_FOUND", "there is no schema with id %d", id)
+		return nil, errorf(NotFound, SchemaNotFound, "there is no schema with id %d", id)
 	}
 	return found, err
 }

@@ -33,13 +33,13 @@ func (s *Store) EpochStarts(ctx context.Context, stream, branch string) ([]*mode
 	return versions, err
 }
 
-// NewestWith returns the newest version of a branch, among the given numbers, that has a schema.
-func (s *Store) NewestWith(ctx context.Context, stream, branch string, body model.Body, first, last int32) (*model.Version, error) {
+// NewestWith returns the newest version of a branch, up to last, that has a schema.
+func (s *Store) NewestWith(ctx context.Context, stream, branch string, body model.Body, last int32) (*model.Version, error) {
 	var versions []*model.Version
 	err := s.read(ctx, "find a version by its schema", query(collect(&versions, scanVersion),
 		selectVersions+` WHERE v.schema_id = (SELECT id FROM schemas WHERE fingerprint = $1)
-			AND v.stream = $2 AND v.branch = $3 AND v.number BETWEEN $4 AND $5 ORDER BY v.number DESC LIMIT 1`,
-		body.Fingerprint[:], stream, branch, first, last))
+			AND v.stream = $2 AND v.branch = $3 AND v.number <= $4 ORDER BY v.number DESC LIMIT 1`,
+		body.Fingerprint[:], stream, branch, last))
 	if err != nil {
 		return nil, err
 	}

@@ -86,3 +86,7 @@ func Ref(stream, branch string, number int32) string {
 	}
 	return stream
 }
+
+// ReasonFlag stands for the reason in a command that is suggested. If the command is pasted as it is,
+// the shell refuses it, where a placeholder would be recorded as the reason for ever.
+const ReasonFlag = `--reason "${REASON:?}"`

@@ -117,13 +117,16 @@ func (r request) postedAvro() (jsontext.Value, error) {
 	return avro, nil
 }
 
-// currentWith returns the entry of the current epoch that may have a schema, or an empty one.
+// currentWith returns the entry of the current epoch that may have a schema.
 func (a *service) currentWith(r request, s subject, branch *model.Branch, candidate *schema.Schema) (entry, error) {
 	if s.key {
 		return a.keyVersion(r, s, branch, 0)
 	}
-	version, err := a.Registry.FindInEpoch(r.Context(), r.caller, s.Stream, s.Branch, candidate)
-	if version == nil {
+	version, err := a.Registry.Lookup(r.Context(), r.caller, s.Stream, s.Branch, &schema.Source{Schema: candidate})
+	if e, ok := errors.AsType[*registry.Error](err); ok && (e.Reason == registry.SchemaNotFound || e.Reason == registry.VersionRetracted) {
+		return entry{}, errorf(codeNoSchema, "Schema not found in the current epoch of %q: %s", s, e.Message)
+	}
+	if err != nil {
 		return entry{}, err
 	}
 	return entry{s.String(), version.SchemaID, version.Number, avroOf(candidate)}, nil

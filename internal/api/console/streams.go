@@ -47,7 +47,7 @@ type streamPage struct {
 	// Older pages the graph, and Next the history of Branch.
 	Older, Next string
 	Branch      *model.Branch
-	History     []*model.Version
+	History     []registry.Version
 }
 
 func (c *site) stream(w http.ResponseWriter, r request) error {

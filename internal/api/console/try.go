@@ -99,8 +99,10 @@ func editable(s *schema.Schema) string {
 func commandFor(page tryPage, verdict registry.Verdict) string {
 	verb, flags := "register", fmt.Sprint("--expected-version ", verdict.Against.Number)
 	switch gated := verdict.Findings.Rules(schema.Gated); {
+	case verdict.OldVersion > 0:
+		return ""
 	case len(gated) > 0:
-		verb, flags = "reset", fmt.Sprintf(`%s --acknowledge %s --reason "…"`, flags, strings.Join(gated, ","))
+		verb, flags = "reset", fmt.Sprintf(`%s --acknowledge %s %s`, flags, strings.Join(gated, ","), text.ReasonFlag)
 	case !verdict.Findings.Allowed() || len(verdict.Changes) == 0:
 		return ""
 	case page.AllowRemoval:

@@ -29,6 +29,7 @@ func roleOf(method string) (role auth.Role, declared bool) {
 		pb.RegistryService_ListBranches_FullMethodName,
 		pb.RegistryService_CheckMerge_FullMethodName,
 		pb.RegistryService_CheckSchema_FullMethodName,
+		pb.RegistryService_LookupSchema_FullMethodName,
 		pb.RegistryService_GetVersion_FullMethodName,
 		pb.RegistryService_ListVersions_FullMethodName,
 		pb.RegistryService_DiffVersions_FullMethodName,
@@ -48,6 +49,7 @@ func roleOf(method string) (role auth.Role, declared bool) {
 		pb.RegistryService_UndeleteStream_FullMethodName,
 		pb.RegistryService_UpdateBranch_FullMethodName,
 		pb.RegistryService_DeleteBranch_FullMethodName,
+		pb.RegistryService_RevertBranch_FullMethodName,
 		pb.RegistryService_ResetBranch_FullMethodName:
 		return auth.Admin, true
 	}

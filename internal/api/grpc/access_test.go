@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -21,6 +22,7 @@ import (
 	"github.com/streamschema/registry/internal/daemon"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
 	"github.com/streamschema/registry/internal/testkit/must"
+	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/internal/testkit/servertest"
 )
 
@@ -94,6 +96,7 @@ func TestEveryCallNeedsItsRole(t *testing.T) {
 		{"ListBranches", s, auth.Reader},
 		{"CheckMerge", merge, auth.Reader},
 		{"CheckSchema", register, auth.Reader},
+		{"LookupSchema", `{"stream": "s", "schemaJson": ` + strconv.Quote(schematest.JSON("a:long key(a)")) + `}`, auth.Reader},
 		{"GetVersion", s, auth.Reader},
 		{"ListVersions", s, auth.Reader},
 		{"DiffVersions", `{"before": ` + s + `, "after": ` + dev + `}`, auth.Reader},
@@ -111,6 +114,8 @@ func TestEveryCallNeedsItsRole(t *testing.T) {
 		{"MergeBranch", merge, auth.Writer},
 		{"ResetBranch", `{"stream": "s", "branch": "dev", "schemaJson": "{}", "acknowledge": ["KEY_FIELDS_CHANGED"], "reason": "x", "expectedVersion": 2}`, auth.Admin},
 		{"MergeBranch", `{"stream": "s", "source": "dev", "acknowledge": ["KEY_FIELDS_CHANGED"], "reason": "x", "expectedVersion": 2, "sourceVersion": 3}`, auth.Admin},
+		{"RegisterSchema", `{"stream": "s", "waive": ["REQUIRED_FIELD_ADDED:n"], "reason": "x", "schemaJson": ` + strconv.Quote(schematest.JSON("n:long")) + `}`, auth.Admin},
+		{"RevertBranch", `{"stream": "s", "version": 3, "reason": "x", "expectedVersion": 4}`, auth.Admin},
 		{"UpdateBranch", `{"stream": "s", "mode": "COMPATIBILITY_MODE_NONE"}`, auth.Admin},
 		{"DeleteBranch", dev, auth.Admin},
 		{"DeleteStream", s, auth.Admin},

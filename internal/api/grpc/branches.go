@@ -11,7 +11,7 @@ import (
 func (s *service) CreateBranch(ctx context.Context, req *pb.CreateBranchRequest) (*pb.CreateBranchResponse, error) {
 	result, err := s.registry.CreateBranch(ctx, callerOf(ctx), registry.NewBranch{
 		Stream: req.GetStream(), Branch: req.GetBranch(), Parent: req.GetParent(), ParentVersion: req.GetParentVersion(),
-		Schema: sourceOf(req.GetBody() != nil, req), Acknowledgement: acknowledgementOf(req), Message: req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
+		Schema: sourceOf(req.GetBody() != nil, req), Exceptions: acknowledgementOf(req), Message: req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
 	})
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func (s *service) ResetBranch(ctx context.Context, req *pb.ResetBranchRequest) (
 	result, err := s.registry.Reset(ctx, callerOf(ctx), registry.Reset{
 		Stream: req.GetStream(), Branch: req.GetBranch(), Schema: sourceOf(req.GetBody() != nil, req), FromParent: req.GetFromParent(),
 		ExpectedParentVersion: req.GetExpectedParentVersion(),
-		Acknowledgement:       acknowledgementOf(req), ExpectedVersion: req.GetExpectedVersion(), Message: req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
+		Exceptions:            acknowledgementOf(req), ExpectedVersion: req.GetExpectedVersion(), Message: req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
 	})
 	if err != nil {
 		return nil, err
@@ -73,11 +73,26 @@ func (s *service) ResetBranch(ctx context.Context, req *pb.ResetBranchRequest) (
 	return reply, nil
 }
 
+func (s *service) RevertBranch(ctx context.Context, req *pb.RevertBranchRequest) (*pb.RevertBranchResponse, error) {
+	result, err := s.registry.Revert(ctx, callerOf(ctx), registry.Revert{
+		Stream: req.GetStream(), Branch: req.GetBranch(), Version: req.GetVersion(), ExpectedVersion: req.GetExpectedVersion(),
+		Exceptions: waiverOf(req), Message: req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.RevertBranchResponse{Version: fullVersion(result.Version, false)}
+	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(result.Findings))
+	reply.Changes, reply.OmittedChanges = fit(reply, wire.Changes(result.Changes))
+	return reply, nil
+}
+
 func (s *service) MergeBranch(ctx context.Context, req *pb.MergeBranchRequest) (*pb.MergeBranchResponse, error) {
 	result, err := s.registry.Merge(ctx, callerOf(ctx), registry.Merge{
 		Stream: req.GetStream(), Source: req.GetSource(), Target: req.GetTarget(), SourceVersion: req.GetSourceVersion(),
-		ExpectedVersion: req.GetExpectedVersion(), AllowRemoval: req.GetAllowRemoval(), Acknowledgement: acknowledgementOf(req),
-		Message: req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
+		ExpectedVersion: req.GetExpectedVersion(), AllowRemoval: req.GetAllowRemoval(), Resolution: sourceOf(req.GetBody() != nil, req),
+		Exceptions: registry.Exceptions{Acknowledge: req.GetAcknowledge(), Waive: req.GetWaive(), Reason: req.GetReason()},
+		Message:    req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
 	})
 	if err != nil {
 		return nil, err
@@ -90,6 +105,7 @@ func (s *service) MergeBranch(ctx context.Context, req *pb.MergeBranchRequest) (
 func (s *service) CheckMerge(ctx context.Context, req *pb.CheckMergeRequest) (*pb.CheckMergeResponse, error) {
 	verdict, err := s.registry.CheckMerge(ctx, callerOf(ctx), registry.Merge{
 		Stream: req.GetStream(), Source: req.GetSource(), Target: req.GetTarget(), SourceVersion: req.GetSourceVersion(), AllowRemoval: req.GetAllowRemoval(),
+		ExpectedVersion: req.GetExpectedVersion(), Resolution: sourceOf(req.GetBody() != nil, req), Exceptions: waiverOf(req),
 	})
 	if err != nil {
 		return nil, err

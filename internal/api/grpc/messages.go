@@ -55,8 +55,16 @@ func acknowledgementOf(req interface {
 	GetAcknowledge() []string
 	GetReason() string
 },
-) registry.Acknowledgement {
-	return registry.Acknowledgement{Rules: req.GetAcknowledge(), Reason: req.GetReason()}
+) registry.Exceptions {
+	return registry.Exceptions{Acknowledge: req.GetAcknowledge(), Reason: req.GetReason()}
+}
+
+func waiverOf(req interface {
+	GetWaive() []string
+	GetReason() string
+},
+) registry.Exceptions {
+	return registry.Exceptions{Waive: req.GetWaive(), Reason: req.GetReason()}
 }
 
 func streamMessage(s registry.Stream) *pb.Stream {
@@ -74,18 +82,19 @@ func branchMessage(b *model.Branch) *pb.Branch {
 }
 
 // versionMessage returns a version without its schema.
-func versionMessage(v *model.Version) *pb.Version {
+func versionMessage(v registry.Version) *pb.Version {
 	return &pb.Version{
 		Stream: v.Stream, Branch: v.Branch, Number: v.Number, Epoch: v.Epoch,
 		SchemaId: v.SchemaID, KeySchemaId: v.KeySchemaID, Fingerprint: v.Fingerprint.String(),
 		Author: v.Author, Message: v.Message, CreateTime: timestamp(v.Time), Origin: wire.EventKind(string(v.Origin)),
 		Reason: v.Reason, Acknowledged: v.Acknowledged, SourceBranch: v.SourceBranch, SourceVersion: v.SourceVersion,
+		Waived: v.Waived, Retracted: v.Retracted(),
 	}
 }
 
 // fullVersion returns a version with its schema.
 func fullVersion(v registry.Version, asJSON bool) *pb.Version {
-	m := versionMessage(v.Version)
+	m := versionMessage(v)
 	if asJSON {
 		m.Body = &pb.Version_SchemaJson{SchemaJson: string(v.Schema.Canonical)}
 	} else {
@@ -99,7 +108,7 @@ func eventMessage(e model.Event) *pb.Event {
 		Cursor: registry.Cursor(e.Position), Revision: e.Revision, Kind: wire.EventKind(string(e.Kind)),
 		Stream: e.Stream, Branch: e.Branch, ReplayRequired: e.ReplayRequired(), CreateTime: timestamp(e.Time),
 		Author: e.Author, Message: e.Message, Reason: e.Reason, Acknowledged: e.Acknowledged,
-		SourceBranch: e.SourceBranch, SourceVersion: e.SourceVersion,
+		SourceBranch: e.SourceBranch, SourceVersion: e.SourceVersion, Waived: e.Waived,
 	}
 	if v := e.Version; v != nil {
 		m.VersionNumber, m.Epoch, m.SchemaId = v.Number, v.Epoch, v.SchemaID

@@ -25,9 +25,9 @@ type replies struct {
 // A replyKey has a version or else a fingerprint. No restore can change what either stands for,
 // as it can a number or an id.
 type replyKey struct {
-	version     *model.Version
-	fingerprint schema.Fingerprint
-	asJSON      bool
+	version           *model.Version
+	fingerprint       schema.Fingerprint
+	retracted, asJSON bool
 }
 
 type cachedReply struct {

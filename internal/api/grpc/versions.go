@@ -15,6 +15,7 @@ func (s *service) RegisterSchema(ctx context.Context, req *pb.RegisterSchemaRequ
 	result, err := s.registry.Register(ctx, callerOf(ctx), registry.Registration{
 		Stream: req.GetStream(), Branch: req.GetBranch(), Schema: sourceOf(req.GetBody() != nil, req), Message: req.GetMessage(),
 		ExpectedVersion: req.GetExpectedVersion(), AllowMissing: req.GetAllowMissing(), AllowRemoval: req.GetAllowRemoval(), Reuse: req.GetReuse(),
+		Exceptions: waiverOf(req),
 	})
 	if err != nil {
 		return nil, err
@@ -27,15 +28,23 @@ func (s *service) RegisterSchema(ctx context.Context, req *pb.RegisterSchemaRequ
 func (s *service) CheckSchema(ctx context.Context, req *pb.CheckSchemaRequest) (*pb.CheckSchemaResponse, error) {
 	verdict, err := s.registry.Check(ctx, callerOf(ctx), registry.Registration{
 		Stream: req.GetStream(), Branch: req.GetBranch(), Schema: sourceOf(req.GetBody() != nil, req),
-		AllowMissing: req.GetAllowMissing(), AllowRemoval: req.GetAllowRemoval(),
+		AllowMissing: req.GetAllowMissing(), AllowRemoval: req.GetAllowRemoval(), Exceptions: waiverOf(req),
 	})
 	if err != nil {
 		return nil, err
 	}
-	reply := &pb.CheckSchemaResponse{Allowed: verdict.Findings.Allowed(), Branch: verdict.Against.Branch, HeadVersion: verdict.Against.Number}
+	reply := &pb.CheckSchemaResponse{Allowed: verdict.Findings.Allowed(), Branch: verdict.Against.Branch, HeadVersion: verdict.Against.Number, OldVersion: verdict.OldVersion}
 	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(verdict.Findings))
 	reply.Changes, reply.OmittedChanges = fit(reply, wire.Changes(verdict.Changes))
 	return reply, nil
+}
+
+func (s *service) LookupSchema(ctx context.Context, req *pb.LookupSchemaRequest) (*pb.LookupSchemaResponse, error) {
+	version, err := s.registry.Lookup(ctx, callerOf(ctx), req.GetStream(), req.GetBranch(), sourceOf(req.GetBody() != nil, req))
+	if err != nil {
+		return nil, err
+	}
+	return &pb.LookupSchemaResponse{Version: versionMessage(version)}, nil
 }
 
 func (s *service) GetVersion(ctx context.Context, req *pb.GetVersionRequest) (*pb.GetVersionResponse, error) {
@@ -43,7 +52,8 @@ func (s *service) GetVersion(ctx context.Context, req *pb.GetVersionRequest) (*p
 	if err != nil {
 		return nil, err
 	}
-	return cached(ctx, s.replies, replyKey{version: version.Version, asJSON: req.GetAsJson()}, version.Schema.Parsed, func() *pb.GetVersionResponse {
+	key := replyKey{version: version.Version, retracted: version.Retracted(), asJSON: req.GetAsJson()}
+	return cached(ctx, s.replies, key, version.Schema.Parsed, func() *pb.GetVersionResponse {
 		return &pb.GetVersionResponse{Version: fullVersion(version, req.GetAsJson())}
 	})
 }

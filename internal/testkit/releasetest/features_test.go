@@ -1,0 +1,79 @@
+package releasetest
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/store/backup"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
+	"github.com/streamschema/registry/internal/testkit/schematest"
+	"github.com/streamschema/registry/internal/testkit/servertest"
+)
+
+// A feature uses something that the first release does not know, on a stream whose versions are
+// "a:long" and "a:long b:long?".
+type feature func(ctx context.Context, server *servertest.Server, stream string) error
+
+func register(notation string, waive ...string) feature {
+	return func(ctx context.Context, server *servertest.Server, stream string) error {
+		_, err := server.RegisterSchema(ctx, &pb.RegisterSchemaRequest{
+			Stream: stream, AllowMissing: true, Waive: waive, Reason: "test", Body: &pb.RegisterSchemaRequest_SchemaJson{SchemaJson: schematest.JSON(notation)},
+		})
+		return err
+	}
+}
+
+var features = map[string]feature{
+	"default": register(`a:long b:long? c:long'{"streamschema.default":1}'`),
+	"rename":  register(`a:long c:long?'{"streamschema.renamedFrom":["b"]}'`),
+	"waiver":  register("a:long b:date?", "TYPE_CHANGED:b"),
+	"revert": func(ctx context.Context, server *servertest.Server, stream string) error {
+		_, err := server.RevertBranch(ctx, &pb.RevertBranchRequest{Stream: stream, Version: 1, ExpectedVersion: 2, Reason: "test"})
+		return err
+	},
+}
+
+func TestWhatIsNewFencesItsStreamAndSurvivesABackup(t *testing.T) {
+	onMigrated(t, func(t *testing.T, location string, db *sql.DB) {
+		server := servertest.Start(t, location)
+		for stream, use := range features {
+			must.Do(t, register("a:long")(t.Context(), server, stream))
+			must.Do(t, register("a:long b:long?")(t.Context(), server, stream))
+			must.Do(t, use(t.Context(), server, stream))
+		}
+		server.Stop()
+		for stream := range features {
+			if err := writeAsFirstRelease(t, db, stream, 1000); err == nil || !strings.Contains(err.Error(), "stream_needs_a_newer_release") {
+				t.Errorf("the first release's write to %s: %v", stream, err)
+			}
+		}
+
+		original := must.Get(store.Open(t.Context(), location))(t)
+		defer original.Close()
+		var file bytes.Buffer
+		must.Get(backup.Write(t.Context(), original, &file))(t)
+		restored := must.Get(store.Open(t.Context(), dbtest.SQLite(t)))(t)
+		defer restored.Close()
+		must.Do(t, restored.Load(t.Context(), backup.Items(&file), 0))
+		if diff := cmp.Diff(everything(t, original), everything(t, restored)); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
+
+func everything(t *testing.T, s *store.Store) *store.Update {
+	t.Helper()
+	all := must.Get(s.Since(t.Context(), model.Position{}, 1000))(t)
+	slices.SortFunc(all.Streams, func(a, b *model.Stream) int { return strings.Compare(a.Name, b.Name) })
+	return all
+}
