@@ -22,6 +22,8 @@ var (
 	// ErrOutdated means that the expected version is not the head, or that a cursor is no longer
 	// in the event log.
 	ErrOutdated = errors.New("outdated")
+	// ErrRetracted means that a revert has undone the version, so that its schema must not be used.
+	ErrRetracted = errors.New("retracted")
 	// ErrDenied means that the token is missing or unknown, or lacks the role.
 	ErrDenied = errors.New("denied")
 	// ErrUnavailable means that the server or its database cannot be reached. A write may or may
@@ -46,6 +48,9 @@ func (e *Error) GRPCStatus() *status.Status { return e.status }
 
 // Unwrap returns the kind of error that it is.
 func (e *Error) Unwrap() error {
+	if e.Reason == "VERSION_RETRACTED" {
+		return ErrRetracted
+	}
 	switch e.status.Code() {
 	case codes.NotFound:
 		return ErrNotFound

@@ -68,3 +68,37 @@ func ExampleClient_Merge() {
 	}
 	// Output: master [KEY_FIELDS_CHANGED]
 }
+
+// A producer looks its schema up at start, and needs no right to change it.
+func ExampleClient_Lookup() {
+	ctx := context.Background()
+	registry, err := client.New(address)
+	if err != nil {
+		panic(err)
+	}
+	defer registry.Close()
+	visits := client.Ref{Stream: "visits"}
+	id := schema.Field{Name: "id", FieldSchema: schema.FieldSchema{Type: schema.Long}}
+	page := schema.Field{Name: "page", FieldSchema: schema.FieldSchema{Type: schema.String, Nullable: true}}
+	first, second := &schema.Schema{Fields: []schema.Field{id}}, &schema.Schema{Fields: []schema.Field{id, page}}
+	for _, s := range []*schema.Schema{first, second} {
+		if _, err := registry.Register(ctx, visits, s, client.RegisterOptions{AllowMissing: true}); err != nil {
+			panic(err)
+		}
+	}
+
+	found, err := registry.Lookup(ctx, visits, second)
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(found.Ref)
+
+	if _, err := registry.Revert(ctx, found.Ref, client.RevertOptions{To: 1, Reason: "It was never deployed"}); err != nil {
+		panic(err)
+	}
+	_, err = registry.Lookup(ctx, visits, second)
+	fmt.Println(errors.Is(err, client.ErrRetracted))
+	// Output:
+	// visits@master:2
+	// true
+}

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -12,7 +13,8 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
-// Version is one immutable state of a branch.
+// Version is one immutable state of a branch. It is cached, and so does not say whether it has been
+// retracted since; [Client.Lookup] does.
 type Version struct {
 	Ref Ref
 	// Epoch is shared by versions with one key and one CDC setting.
@@ -37,6 +39,23 @@ func (c *Client) Version(ctx context.Context, ref Ref) (*Version, error) {
 		return nil, err
 	}
 	return c.cacheVersion(ref.Branch, reply.GetVersion())
+}
+
+// Lookup returns the current epoch's newest version that has a schema. It needs only the reader role,
+// so a producer that calls it at start needs no right to change schemas. It always asks the server.
+// The error matches [ErrNotFound] or, if only retracted versions have the schema, [ErrRetracted].
+func (c *Client) Lookup(ctx context.Context, branch Ref, s *schema.Schema) (*Version, error) {
+	if err := validate(s); err != nil {
+		return nil, err
+	}
+	body := s.Proto()
+	reply, err := c.api.LookupSchema(ctx, &pb.LookupSchemaRequest{Stream: branch.Stream, Branch: branch.Branch, Body: &pb.LookupSchemaRequest_Schema{Schema: body}})
+	if err != nil {
+		return nil, err
+	}
+	found := cmp.Or(reply.GetVersion(), new(pb.Version))
+	found.Body = &pb.Version_Schema{Schema: body}
+	return c.cacheVersion(branch.Branch, found)
 }
 
 // Schema returns the caller's own copy of the schema with an id.

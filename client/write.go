@@ -133,3 +133,24 @@ func (c *Client) Reset(ctx context.Context, head Ref, options ResetOptions) (*Re
 	reply, err := c.api.ResetBranch(ctx, req)
 	return c.result(reply, true, err)
 }
+
+// RevertOptions are the choices of [Client.Revert].
+type RevertOptions struct {
+	// To is the version to go back to, which is of the current epoch.
+	To int32
+	// Waive lists exactly the BREAKING findings that fire, each as RULE:PATH.
+	Waive []string
+	// Reason is required.
+	Reason  string
+	Message string
+}
+
+// Revert makes an earlier version's schema the head, and retracts the versions since: the caller
+// states that none of their records remain. The ref must have the head's number.
+func (c *Client) Revert(ctx context.Context, head Ref, options RevertOptions) (*Result, error) {
+	reply, err := c.api.RevertBranch(ctx, &pb.RevertBranchRequest{
+		Stream: head.Stream, Branch: head.Branch, ExpectedVersion: head.Number, Version: options.To,
+		Waive: options.Waive, Reason: options.Reason, Message: options.Message,
+	})
+	return c.result(reply, true, err)
+}
