@@ -162,7 +162,7 @@ func (a *app) checkPlans(ctx context.Context, plans []*plan, options applyOption
 		group.Go(func() (err error) {
 			defer bar.Add(1)
 			if p.file.Schema != nil {
-				p.check, err = a.check(ctx, p.ref, p.file, true, options.allowRemoval)
+				p.check, err = a.check(ctx, p.ref, p.file, &pb.CheckSchemaRequest{AllowMissing: true, AllowRemoval: options.allowRemoval})
 			}
 			if errors.Is(err, client.ErrNotFound) {
 				p.missing = fmt.Errorf("%s: %w", p.file.name, err)

@@ -17,8 +17,8 @@ import (
 func (a *app) checkCommand() *cobra.Command {
 	var (
 		against []string
-		policy  compat.Policy
-		create  bool
+		mode    compat.Mode
+		req     pb.CheckSchemaRequest
 	)
 	cmd := &cobra.Command{
 		Use:   "check {REF FILE | FILE --against OLD [--against NEWER]...}",
@@ -35,19 +35,19 @@ func (a *app) checkCommand() *cobra.Command {
 		ValidArgsFunction: a.completeRefThenFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(against) > 0 {
-				return a.checkFiles(args[0], against, policy)
+				return a.checkFiles(args[0], against, compat.Policy{Mode: mode, AllowRemoval: req.GetAllowRemoval()}, req.GetWaive())
 			}
 			if hasSchemaExtension(args[0]) && isFile(args[1]) {
 				return usagef("to compare two files, write: registry check NEW --against OLD")
 			}
-			if policy.Mode != "" {
+			if mode != "" {
 				return usagef("--mode goes with --against; a server uses the branch's own mode")
 			}
 			ref, file, err := a.branchAndFile(args)
 			if err != nil {
 				return err
 			}
-			reply, err := a.check(cmd.Context(), ref, file, create, policy.AllowRemoval)
+			reply, err := a.check(cmd.Context(), ref, file, &req)
 			if err != nil {
 				return err
 			}
@@ -55,18 +55,19 @@ func (a *app) checkCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringArrayVar(&against, "against", nil, "an earlier version's `FILE`, oldest first; the last is the head, and no server is needed")
-	modeFlag(cmd, &policy.Mode, "with --against, the mode (default BACKWARD_TRANSITIVE)")
-	allowRemovalFlag(cmd, &policy.AllowRemoval)
-	cmd.Flags().BoolVar(&create, "create", false, "allow a stream that does not exist yet")
+	modeFlag(cmd, &mode, "with --against, the mode (default BACKWARD_TRANSITIVE)")
+	allowRemovalFlag(cmd, &req.AllowRemoval)
+	waiverFlags(cmd, &req.Waive, &req.Reason)
+	cmd.Flags().BoolVar(&req.AllowMissing, "create", false, "allow a stream that does not exist yet")
 	cmd.MarkFlagsMutuallyExclusive("against", "create")
 	return cmd
 }
 
-// check asks the server about a file.
-func (a *app) check(ctx context.Context, ref client.Ref, file *schemaFile, create, allowRemoval bool) (*pb.CheckSchemaResponse, error) {
+// check asks the server about a file, with the choices in options.
+func (a *app) check(ctx context.Context, ref client.Ref, file *schemaFile, options *pb.CheckSchemaRequest) (*pb.CheckSchemaResponse, error) {
 	reply, err := a.api().CheckSchema(ctx, &pb.CheckSchemaRequest{
 		Stream: ref.Stream, Branch: ref.Branch, Body: &pb.CheckSchemaRequest_Schema{Schema: file.Schema.Proto()},
-		AllowMissing: create, AllowRemoval: allowRemoval,
+		AllowMissing: options.GetAllowMissing(), AllowRemoval: options.GetAllowRemoval(), Waive: options.GetWaive(),
 	})
 	file.locate(reply.GetFindings())
 	return reply, err
@@ -75,16 +76,19 @@ func (a *app) check(ctx context.Context, ref client.Ref, file *schemaFile, creat
 // printCheck prints the server's answer about a file, and returns [errRefused] for a refusal.
 func (a *app) printCheck(ref client.Ref, file *schemaFile, reply *pb.CheckSchemaResponse) error {
 	ref.Branch = reply.GetBranch()
+	if reply.GetHeadVersion() == 0 && !reply.GetAllowed() {
+		return a.printVerdict(file.name, "", file.name, reply)
+	}
 	if reply.GetHeadVersion() == 0 && a.format != jsonOutput {
 		a.printReply(reply, file, "%s: would be created", ref)
 		return nil
 	}
 	err := a.printVerdict(ref.String(), fmt.Sprint("version ", reply.GetHeadVersion()), file.name, reply)
-	a.suggestEpoch(reply, fmt.Sprintf("reset %s %s --expected-version %d", ref, file.argument(), reply.GetHeadVersion()))
+	a.suggestException(reply, fmt.Sprintf("reset %s %s --expected-version %d", ref, file.argument(), reply.GetHeadVersion()))
 	return err
 }
 
-func (a *app) checkFiles(path string, against []string, policy compat.Policy) error {
+func (a *app) checkFiles(path string, against []string, policy compat.Policy, waive []string) error {
 	var (
 		history []*schema.Schema
 		head    *schemaFile
@@ -96,12 +100,16 @@ func (a *app) checkFiles(path string, against []string, policy compat.Policy) er
 		}
 		history = append(history, head.Schema)
 	}
-	file, err := a.readSchema(path)
+	file, err := a.readValidated(path)
 	if err != nil {
 		return err
 	}
 	policy.Mode = cmp.Or(policy.Mode, compat.DefaultMode)
 	findings, changes := compat.Check(file.Schema, compat.HistoryOf(history...), policy)
+	if unused := compat.Waive(findings, compat.FindingIDs(waive)); len(unused) > 0 && len(changes) > 0 && findings.Allowed() {
+		return usagef("--waive %s is not a BREAKING finding of this change", unused[0])
+	}
+	findings.Sort()
 	file.Locate(findings)
 	findings = append(findings, file.Findings...)
 	return a.printVerdict(file.name, head.name, file.name, &pb.CheckSchemaResponse{

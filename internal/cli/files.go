@@ -8,6 +8,7 @@ import (
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/cli/output"
+	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/internal/wire"
@@ -98,6 +99,32 @@ func (a *app) readSchema(path string) (*schemaFile, error) {
 		return nil, a.printValidity(file)
 	}
 	return file, err
+}
+
+// validate adds the faults of the file's defaults and former names, which make it invalid. A command
+// that sends the file leaves this to the server, where a schema that is stored already still passes.
+func (f *schemaFile) validate() {
+	if f.Schema == nil {
+		return
+	}
+	if faults := compat.Validate(f.Schema); len(faults) > 0 {
+		f.Locate(faults)
+		f.Schema = nil
+		f.Findings = append(faults, f.Findings...)
+	}
+}
+
+// readValidated is readSchema with [schemaFile.validate].
+func (a *app) readValidated(path string) (*schemaFile, error) {
+	file, err := a.inspect(path)
+	if err != nil {
+		return nil, err
+	}
+	file.validate()
+	if file.Schema == nil {
+		return nil, a.printValidity(file)
+	}
+	return file, nil
 }
 
 // isFile tells a file from a ref, where an argument may be either.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -121,6 +122,32 @@ func acknowledgementFlags(cmd *cobra.Command, acknowledge *[]string, reason *str
 	cmd.Flags().StringSliceVar(acknowledge, "acknowledge", nil, "a GATED `RULE` to let through; list exactly those that fire")
 	completeWith(cmd, "acknowledge", compat.GatedRules())
 	reasonFlag(cmd, reason)
+}
+
+// waiverFlags adds --waive, and --reason unless the command has it.
+func waiverFlags(cmd *cobra.Command, waive *[]string, reason *string) {
+	cmd.Flags().Var(findingsValue{waive}, "waive", "a BREAKING finding to let through, for the rest of the epoch; list exactly those that fire")
+	if cmd.Flags().Lookup("reason") == nil {
+		reasonFlag(cmd, reason)
+	}
+}
+
+// findingsValue is a repeatable RULE:PATH flag. Commas part findings, except in a name's backticks.
+type findingsValue struct{ findings *[]string }
+
+var findingInList = regexp.MustCompile("(?:`[^`]*`?|[^,`])+")
+
+func (findingsValue) String() string { return "" }
+func (findingsValue) Type() string   { return "RULE:PATH" }
+
+func (f findingsValue) Set(list string) error {
+	for _, finding := range findingInList.FindAllString(list, -1) {
+		if _, err := compat.ParseFindingID(finding); err != nil {
+			return err
+		}
+		*f.findings = append(*f.findings, finding)
+	}
+	return nil
 }
 
 // labelsValue is a repeatable KEY=VALUE flag. Unlike pflag's own, it takes commas as text.

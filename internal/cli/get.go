@@ -40,6 +40,9 @@ func (a *app) getCommand() *cobra.Command {
 			reply, err := a.api().GetVersion(cmd.Context(), &pb.GetVersionRequest{
 				Stream: ref.Stream, Branch: ref.Branch, Number: ref.Number, AllowStale: stale, AsJson: asJSON,
 			})
+			if reply.GetVersion().GetRetracted() {
+				a.stderr.Line(output.Yellow, "%s was retracted", ref)
+			}
 			return a.printSchema(reply, reply.GetVersion().GetSchemaJson(), err)
 		},
 	}

@@ -116,8 +116,12 @@ func (a *app) logCommand() *cobra.Command {
 				return nil
 			}
 			printList(a, versions, "no versions", "VERSION EPOCH SCHEMA TIME AUTHOR CHANGE", func(v *pb.Version) []string {
+				change := describeEvent(v.GetOrigin(), v)
+				if v.GetRetracted() {
+					change = "[retracted] " + change
+				}
 				return []string{
-					fmt.Sprint(v.GetNumber()), fmt.Sprint(v.GetEpoch()), fmt.Sprint(v.GetSchemaId()), formatTime(v.GetCreateTime()), v.GetAuthor(), describeEvent(v.GetOrigin(), v),
+					fmt.Sprint(v.GetNumber()), fmt.Sprint(v.GetEpoch()), fmt.Sprint(v.GetSchemaId()), formatTime(v.GetCreateTime()), v.GetAuthor(), change,
 				}
 			})
 			return nil
@@ -132,16 +136,22 @@ func describeEvent(kind pb.EventKind, note interface {
 	GetMessage() string
 	GetReason() string
 	GetAcknowledged() []string
+	GetWaived() []string
 	GetSourceBranch() string
 	GetSourceVersion() int32
 },
 ) string {
 	line := strings.ToLower(strings.ReplaceAll(wire.FromEventKind(kind), "_", " "))
-	if note.GetSourceBranch() != "" {
+	if kind == pb.EventKind_EVENT_KIND_BRANCH_REVERTED {
+		line += fmt.Sprint(" to version ", note.GetSourceVersion())
+	} else if note.GetSourceBranch() != "" {
 		line += fmt.Sprintf(" from %s:%d", note.GetSourceBranch(), note.GetSourceVersion())
 	}
 	if rules := note.GetAcknowledged(); len(rules) > 0 {
 		line += " (" + strings.Join(rules, ", ") + ")"
+	}
+	if findings := note.GetWaived(); len(findings) > 0 {
+		line += " (waived " + strings.Join(findings, ", ") + ")"
 	}
 	parts := []string{line, note.GetMessage(), note.GetReason()}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")

@@ -8,19 +8,23 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/cli/output"
-	"github.com/streamschema/registry/internal/text"
 )
 
 func (a *app) mergeCommand() *cobra.Command {
-	var req pb.MergeBranchRequest
+	var (
+		req     pb.MergeBranchRequest
+		resolve string
+	)
 	cmd := &cobra.Command{
 		Use:   "merge REF",
 		Short: "Merge a branch into its parent, or a parent into its branch",
 		Example: `  registry merge orders@dev
   registry merge orders@dev --dry-run --output github
-  registry merge orders@master --into dev`,
+  registry merge orders@master --into dev
+  registry merge orders@dev --resolve merged.json`,
 		Args:              arguments(1, 1),
 		ValidArgsFunction: a.completeRef,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -30,74 +34,114 @@ func (a *app) mergeCommand() *cobra.Command {
 			}
 			req.Stream, req.Source, req.SourceVersion = ref.Stream, ref.Branch, ref.Number
 			req.Target = strings.TrimPrefix(req.GetTarget(), ref.Stream+"@")
-			return a.merge(cmd.Context(), &req)
+			var resolution *schemaFile
+			if resolve != "" {
+				if resolution, err = a.readValidated(resolve); err != nil {
+					return err
+				}
+				req.Body = &pb.MergeBranchRequest_Schema{Schema: resolution.Schema.Proto()}
+			}
+			return a.merge(cmd.Context(), &req, resolution)
 		},
 	}
 	cmd.Flags().StringVar(&req.Target, "into", "", "the target `BRANCH` (default: the source's parent)")
+	cmd.Flags().StringVar(&resolve, "resolve", "", "the `FILE` with the merged schema, to resolve a conflict")
 	allowRemovalFlag(cmd, &req.AllowRemoval)
 	expectedVersionFlag(cmd, &req.ExpectedVersion)
 	acknowledgementFlags(cmd, &req.Acknowledge, &req.Reason)
+	waiverFlags(cmd, &req.Waive, &req.Reason)
 	messageFlag(cmd, &req.Message)
 	dryRunFlag(cmd, &req.ValidateOnly)
 	return cmd
 }
 
-func (a *app) merge(ctx context.Context, req *pb.MergeBranchRequest) error {
-	check, err := a.api().CheckMerge(ctx, &pb.CheckMergeRequest{
-		Stream: req.GetStream(), Source: req.GetSource(), Target: req.GetTarget(), SourceVersion: req.GetSourceVersion(), AllowRemoval: req.GetAllowRemoval(),
-	})
+// merge checks a merge, and then makes it. resolution is the file that req has the schema of, or nil.
+func (a *app) merge(ctx context.Context, req *pb.MergeBranchRequest, resolution *schemaFile) error {
+	check, err := a.checkMerge(ctx, req, resolution)
 	if err != nil {
 		return err
 	}
-	source, head := check.GetSource(), check.GetTarget()
-	from := text.Ref(source.GetStream(), source.GetBranch(), source.GetNumber())
-	into := branchOf(head)
-	if len(req.GetAcknowledge()) > 0 {
+	head := check.GetTarget()
+	acknowledged := len(req.GetAcknowledge()) > 0
+	// A dry run is only the check, which a reader may make, unless it would start an epoch.
+	if !acknowledged && (!check.GetAllowed() || req.GetValidateOnly()) {
+		return a.printMergeCheck(check, resolution)
+	}
+	req.SourceVersion = check.GetSource().GetNumber()
+	if acknowledged || resolution != nil {
 		req.ExpectedVersion = cmp.Or(req.GetExpectedVersion(), head.GetNumber())
-	} else if !check.GetAllowed() {
-		if a.format == jsonOutput {
-			a.stdout.Message(check)
-			return errRefused
-		}
-		a.stdout.Line(output.Bold, "%s: merging %s is refused against version %d", into, from, head.GetNumber())
-		a.printDetails("", check)
-		a.suggestEpoch(check, fmt.Sprintf("merge %s --into %s --expected-version %d", from, into.Branch, head.GetNumber()))
-		return errRefused
 	}
-
-	if a.format == jsonOutput && req.GetValidateOnly() && len(req.GetAcknowledge()) == 0 {
-		a.stdout.Message(check)
-		return nil
-	}
-	req.SourceVersion = source.GetNumber()
 	reply, err := a.api().MergeBranch(ctx, req)
 	if err != nil {
-		return a.printRefusal(err, into.String(), nil)
+		return a.printRefusal(err, branchOf(head).String(), resolution)
 	}
+	resolution.locate(reply.GetFindings())
 	if a.format == jsonOutput {
 		a.stdout.Message(reply)
 		return nil
 	}
 	made := reply.GetVersion()
-	outcome := "merged"
-	if req.GetValidateOnly() {
-		outcome = "would merge"
-	}
-	switch {
-	case !reply.GetCreated():
-		a.stdout.Line(output.Plain, "%s: nothing to merge from %s", into, from)
-		return nil
-	case len(made.GetAcknowledged()) > 0:
-		a.stdout.Line(output.Plain, "%s: %s %s as version %d, starting epoch %d", into, outcome, from, made.GetNumber(), made.GetEpoch())
-	default:
-		a.stdout.Line(output.Plain, "%s: %s %s as version %d", into, outcome, from, made.GetNumber())
-	}
 	check.Allowed = true
 	check.Findings = reply.GetFindings()
 	check.OmittedFindings = reply.GetOmittedFindings()
 	if made.GetNumber() != head.GetNumber()+1 { // the target moved after the check, so its changes are out of date
 		check.Changes, check.OmittedChanges = nil, 0
 	}
-	a.printDetails("", check)
+	outcome := "merged"
+	if req.GetValidateOnly() {
+		outcome = "would merge"
+	}
+	result := fmt.Sprint("version ", made.GetNumber())
+	if len(made.GetAcknowledged()) > 0 {
+		result += fmt.Sprint(", starting epoch ", made.GetEpoch())
+	}
+	a.printMerged(check, reply.GetCreated(), outcome, result, resolution)
 	return nil
+}
+
+func (a *app) checkMerge(ctx context.Context, req *pb.MergeBranchRequest, resolution *schemaFile) (*pb.CheckMergeResponse, error) {
+	question := &pb.CheckMergeRequest{
+		Stream: req.GetStream(), Source: req.GetSource(), Target: req.GetTarget(), SourceVersion: req.GetSourceVersion(),
+		AllowRemoval: req.GetAllowRemoval(), ExpectedVersion: req.GetExpectedVersion(), Waive: req.GetWaive(),
+	}
+	if resolution != nil {
+		question.Body = &pb.CheckMergeRequest_Schema{Schema: req.GetSchema()}
+	}
+	check, err := a.api().CheckMerge(ctx, question)
+	resolution.locate(check.GetFindings())
+	return check, err
+}
+
+// printMergeCheck prints what a merge would do, and returns [errRefused] for a refusal.
+func (a *app) printMergeCheck(check *pb.CheckMergeResponse, resolution *schemaFile) error {
+	from, head := versionOf(check.GetSource()), check.GetTarget()
+	switch {
+	case a.format == jsonOutput:
+		a.stdout.Message(check)
+	case check.GetAllowed():
+		a.printMerged(check, len(check.GetChanges()) > 0, "would merge", fmt.Sprint("version ", head.GetNumber()+1), resolution)
+	default:
+		a.stdout.Line(output.Bold, "%s: merging %s is refused against version %d", branchOf(head), from, head.GetNumber())
+		a.printDetails(resolution.path(), check)
+		command := fmt.Sprintf("merge %s --into %s --expected-version %d", from, head.GetBranch(), head.GetNumber())
+		if resolution != nil {
+			command += " --resolve " + resolution.argument()
+		}
+		a.suggestException(check, command)
+	}
+	return refusedUnless(check.GetAllowed())
+}
+
+func (a *app) printMerged(check *pb.CheckMergeResponse, changed bool, outcome, result string, resolution *schemaFile) {
+	from, into := versionOf(check.GetSource()), branchOf(check.GetTarget())
+	if !changed {
+		a.stdout.Line(output.Plain, "%s: nothing to merge from %s", into, from)
+		return
+	}
+	a.stdout.Line(output.Plain, "%s: %s %s as %s", into, outcome, from, result)
+	a.printDetails(resolution.path(), check)
+}
+
+func versionOf(ref *pb.VersionRef) client.Ref {
+	return client.Ref{Stream: ref.GetStream(), Branch: ref.GetBranch(), Number: ref.GetNumber()}
 }

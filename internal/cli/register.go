@@ -36,7 +36,8 @@ func (a *app) registerCommand() *cobra.Command {
 			}
 			if _, refused := errors.AsType[*client.RefusedError](err); refused {
 				// A check has the changes too, and all the findings.
-				if full, err := a.check(cmd.Context(), ref, file, req.GetAllowMissing(), req.GetAllowRemoval()); err == nil && !full.GetAllowed() {
+				options := &pb.CheckSchemaRequest{AllowMissing: req.GetAllowMissing(), AllowRemoval: req.GetAllowRemoval(), Waive: req.GetWaive()}
+				if full, err := a.check(cmd.Context(), ref, file, options); err == nil && !full.GetAllowed() {
 					return a.printCheck(ref, file, full)
 				}
 			}
@@ -46,6 +47,7 @@ func (a *app) registerCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&req.AllowMissing, "create", false, "create the stream if it never existed")
 	cmd.Flags().BoolVar(&req.Reuse, "reuse", false, "settle for an earlier version of this epoch that has the schema")
 	allowRemovalFlag(cmd, &req.AllowRemoval)
+	waiverFlags(cmd, &req.Waive, &req.Reason)
 	expectedVersionFlag(cmd, &req.ExpectedVersion)
 	messageFlag(cmd, &req.Message)
 	return cmd

@@ -83,7 +83,7 @@ func (a *app) reset(ctx context.Context, ref client.Ref, file *schemaFile, req *
 	unacknowledged := slices.ContainsFunc(gated, func(rule string) bool { return !slices.Contains(req.GetAcknowledge(), rule) })
 	if !ask && unacknowledged {
 		err := a.printVerdict(ref.String(), fmt.Sprint("version ", head), file.path(), check)
-		a.suggestEpoch(check, fmt.Sprintf("%s --expected-version %d", command, head))
+		a.suggestException(check, fmt.Sprintf("%s --expected-version %d", command, head))
 		return err
 	}
 	if req.GetValidateOnly() {
@@ -137,7 +137,7 @@ func (a *app) previewReset(ctx context.Context, ref client.Ref, file *schemaFile
 		req.ExpectedParentVersion = version.Ref.Number
 		file = &schemaFile{Source: &schema.Source{Schema: version.Schema}}
 	}
-	check, err := a.check(ctx, ref, file, false, false)
+	check, err := a.check(ctx, ref, file, nil)
 	findings := wire.FromFindings(check.GetFindings())
 	compat.DowngradeToWarnings(findings)
 	if err == nil {

@@ -72,10 +72,11 @@ func (a *app) streamCreateCommand() *cobra.Command {
 			req.Mode = wire.Mode(mode)
 			req.Body = &pb.CreateStreamRequest_Schema{Schema: file.Schema.Proto()}
 			reply, err := a.api().CreateStream(cmd.Context(), &req)
-			if err == nil {
-				a.printReply(reply, file, "%s: created (schema id %d)", branchOf(reply.GetVersion()), reply.GetVersion().GetSchemaId())
+			if err != nil {
+				return a.printRefusal(err, ref.String(), file)
 			}
-			return err
+			a.printReply(reply, file, "%s: created (schema id %d)", branchOf(reply.GetVersion()), reply.GetVersion().GetSchemaId())
+			return nil
 		},
 	}
 	modeFlag(cmd, &mode, "the mode (default BACKWARD_TRANSITIVE)")

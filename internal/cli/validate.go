@@ -17,6 +17,7 @@ func (a *app) validateCommand() *cobra.Command {
 			for _, path := range paths {
 				file, err := a.inspect(path)
 				if err == nil {
+					file.validate()
 					err = a.printValidity(file)
 				}
 				if err != nil {

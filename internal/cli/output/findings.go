@@ -74,6 +74,8 @@ func (p *Printer) Changes(changes []*pb.Change, omitted int32) {
 			style, mark, what = green, "+", c.GetAfter()
 		case pb.ChangeKind_CHANGE_KIND_FIELD_REMOVED:
 			style, mark, what = Red, "-", c.GetBefore()
+		case pb.ChangeKind_CHANGE_KIND_FIELD_RENAMED:
+			what = "renamed " + what
 		case pb.ChangeKind_CHANGE_KIND_METADATA_CHANGED:
 			what = "metadata " + what
 		}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/streamschema/registry/client"
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/cli/output"
+)
+
+func (a *app) revertCommand() *cobra.Command {
+	var req pb.RevertBranchRequest
+	cmd := &cobra.Command{
+		Use:   "revert REF:N --reason TEXT",
+		Short: "Go back to a version of this epoch, and retract those since",
+		Long: `Go back to a version of this epoch, and retract those since.
+
+By this you state that no record of the retracted versions remains. They stay readable, but checks
+leave them out, and a producer that still has one of their schemas is refused.`,
+		Example:           "  registry revert orders:4 --reason 'Version 5 was never deployed'",
+		Args:              arguments(1, 1),
+		ValidArgsFunction: a.completeRef,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ref, err := a.versionRef(args[0])
+			if err != nil {
+				return err
+			}
+			if ref.Number == 0 {
+				return usagef("name the version to go back to, as in %s:3", ref)
+			}
+			if req.GetReason() == "" && req.GetValidateOnly() {
+				req.Reason = "dry run"
+			}
+			if req.GetReason() == "" {
+				return usagef("a revert needs --reason")
+			}
+			return a.revert(cmd.Context(), ref, &req)
+		},
+	}
+	waiverFlags(cmd, &req.Waive, &req.Reason)
+	expectedVersionFlag(cmd, &req.ExpectedVersion)
+	messageFlag(cmd, &req.Message)
+	dryRunFlag(cmd, &req.ValidateOnly)
+	return cmd
+}
+
+func (a *app) revert(ctx context.Context, ref client.Ref, req *pb.RevertBranchRequest) error {
+	req.Stream, req.Branch, req.Version = ref.Stream, ref.Branch, ref.Number
+	if req.GetExpectedVersion() == 0 {
+		branch, err := a.api().GetBranch(ctx, &pb.GetBranchRequest{Stream: ref.Stream, Branch: ref.Branch})
+		if err != nil {
+			return err
+		}
+		req.ExpectedVersion = branch.GetBranch().GetHeadVersion()
+	}
+	reply, err := a.api().RevertBranch(ctx, req)
+	if err != nil {
+		return a.printRefusal(err, ref.String(), nil)
+	}
+	if a.format == jsonOutput {
+		a.stdout.Message(reply)
+		return nil
+	}
+	made := reply.GetVersion()
+	outcome := "reverted"
+	if req.GetValidateOnly() {
+		outcome = "would revert"
+	}
+	a.stdout.Line(output.Plain, "%s: %s to version %d as version %d, retracting %s",
+		branchOf(made), outcome, ref.Number, made.GetNumber(), describeSpan(ref.Number+1, made.GetNumber()-1))
+	a.printDetails("", &pb.CheckSchemaResponse{
+		Allowed: true, Findings: reply.GetFindings(), OmittedFindings: reply.GetOmittedFindings(), Changes: reply.GetChanges(), OmittedChanges: reply.GetOmittedChanges(),
+	})
+	return nil
+}
+
+func describeSpan(first, last int32) string {
+	if first == last {
+		return fmt.Sprint("version ", first)
+	}
+	return fmt.Sprintf("versions %d to %d", first, last)
+}
