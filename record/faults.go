@@ -53,15 +53,10 @@ func badSyntax(record []byte) schema.Finding {
 			return fault(malformed, fmt.Sprintf("%s, on the record's line %d", err.Message, err.At.Line), hint)
 		}
 		const lead = 30
-		return fault(malformed, fmt.Sprintf("%s, at character %d, near %s", err.Message, err.At.Column, excerpt(record[max(err.At.Column-lead, 0):])), hint)
+		near := record[offsetOf(record, int(err.At.Column)-lead):]
+		return fault(malformed, fmt.Sprintf("%s, at character %d, near %s", err.Message, err.At.Column, excerpt(near)), hint)
 	}
 	return fault(malformed, "the record is not plain UTF-8: "+excerpt(record), "remove any byte-order mark")
-}
-
-// excerpt returns the start of some JSON, fit to stand in a message.
-func excerpt(json []byte) string {
-	const longest = 60
-	return text.Printable(text.Shorten(string(json[:min(len(json), longest+1)]), longest))
 }
 
 func (w *walker) mismatch(n *node, t token, raw []byte) {

@@ -79,6 +79,23 @@ func TestFaults(t *testing.T) {
 	}
 }
 
+func TestExcerptsAreCutByCharacters(t *testing.T) {
+	v := validator(t, "n:long? s:string? m:map<long,long>?")
+	for _, letter := range []string{"x", "é", "語", "😀"} {
+		some := func(n int) string { return strings.Repeat(letter, n) }
+		for rec, want := range map[string]string{
+			`{"n":"` + some(58) + `"}`:       `found "` + some(58) + `"`,
+			`{"n":"` + some(59) + `"}`:       `found "` + some(58) + `…`,
+			`{"m":{"` + some(81) + `":1}}`:   `found "` + some(79) + `…"`,
+			`{"s":"` + some(100) + `" oops}`: `at character 109, near ` + some(27) + `" oops}`,
+		} {
+			if got := v.Validate([]byte(rec))[0].Message; !strings.HasSuffix(got, want) {
+				t.Errorf("%s\ndoes not end in %s", got, want)
+			}
+		}
+	}
+}
+
 func TestTheSizeLimit(t *testing.T) {
 	v, largest := validator(t, "a:string"), `{"a":"`+strings.Repeat("x", record.MaxBytes-8)+`"}`
 	if at, past := v.Validate([]byte(largest)), v.Validate([]byte(largest+" ")); at != nil || len(past) != 1 || past[0].Rule != "RECORD_TOO_LARGE" {

@@ -3,7 +3,6 @@ package record
 import (
 	"fmt"
 
-	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/text/fieldpath"
 	"github.com/streamschema/registry/schema"
 )
@@ -155,11 +154,11 @@ func (w *walker) namedEntries(n *node) {
 		if _, ok := n.key.read(key); ok {
 			w.checkDistinct(&keys, n.key, key)
 		} else {
-			w.report(mistyped, "expected a key that is "+n.key.expected()+", found "+text.Quote(string(name)), "")
+			w.report(mistyped, "expected a key that is "+n.key.expected()+", found "+quoteKey(name), "")
 		}
 		w.value(n.items)
 		if len(w.findings) > faults {
-			w.prependStep(faults, "{"+text.Quote(string(name))+"}")
+			w.prependStep(faults, "{"+quoteKey(name)+"}")
 		}
 	}
 }

@@ -139,3 +139,11 @@ func TestImpactDoesNotDependOnSpelling(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 }
+
+func TestExamplesAreCutByCharacters(t *testing.T) {
+	study := must.Get(impact.New(impact.Side{Schema: schematest.Of("k:string")}, impact.Side{Schema: schematest.Of("k:long")}, 1))(t)
+	must.Do(t, study.Add(1, []byte(`{"k":"`+strings.Repeat("語", 300)+`"}`)))
+	if got := study.Report().Vanish.Examples[0].Detail; got != `{"k":"`+strings.Repeat("語", 193)+"…" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -8,12 +8,14 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/record"
 	"github.com/streamschema/registry/schema"
 )
 
-const maxExamples = 3
+const (
+	maxExamples = 3
+	maxDetail   = 200 // characters
+)
 
 // Report counts the harm done to records that are valid under the old schema.
 type Report struct {
@@ -47,9 +49,14 @@ type Example struct {
 
 func (t *Tally) add(line int, format string, args ...any) {
 	t.Count++
-	if len(t.Examples) < maxExamples {
-		t.Examples = append(t.Examples, Example{line, text.Shorten(fmt.Sprintf(format, args...), 200)})
+	if len(t.Examples) == maxExamples {
+		return
 	}
+	detail := []rune(fmt.Sprintf(format, args...))
+	if len(detail) > maxDetail {
+		detail = append(detail[:maxDetail-1], '…')
+	}
+	t.Examples = append(t.Examples, Example{line, string(detail)})
 }
 
 // Side is one of the two schemas, with the id that its keys are framed with.
