@@ -7,6 +7,8 @@ type node struct {
 	kind     kind
 	nullable bool
 	inKey    bool
+	// optionalInDelete marks a top-level field that is not a key or CDC field, in a schema with CDC.
+	optionalInDelete bool
 	// slot is the index in [walker.values] of a key or CDC field's value, and 0 for other fields.
 	slot int
 	// id is a field's index in [walker.seenIn].

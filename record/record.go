@@ -33,9 +33,11 @@ type Validator struct {
 	root *node
 	// kept lists the fields whose values a walk saves: the key fields in key order, and then the
 	// deletion and ordering fields. keys counts the key fields.
-	kept    []*node
-	keys    int
-	walkers sync.Pool
+	kept []*node
+	keys int
+	// deletion and ordering are nil without CDC.
+	deletion, ordering *node
+	walkers            sync.Pool
 }
 
 // NewValidator compiles a schema. If that is invalid, the error is a [*schema.InvalidError].
@@ -51,8 +53,11 @@ func NewValidator(s *schema.Schema) (*Validator, error) {
 		v.keep(name).inKey = true
 	}
 	if s.CDC != nil {
-		v.keep(s.CDC.DeletionFieldName)
-		v.keep(s.CDC.OrderingFieldName)
+		v.deletion = v.keep(s.CDC.DeletionFieldName)
+		v.ordering = v.keep(s.CDC.OrderingFieldName)
+		for _, field := range v.root.fields {
+			field.optionalInDelete = field.slot == 0
+		}
 	}
 	fields := v.root.numberFields(0)
 	v.walkers.New = func() any {
@@ -90,9 +95,29 @@ func (v *Validator) Key(record []byte) (key []byte, err error) {
 func (v *Validator) walk(record []byte, fn func(*walker)) schema.Findings {
 	w, _ := v.walkers.Get().(*walker)
 	defer v.walkers.Put(w)
-	findings := w.record(v.root, record)
+	findings := w.record(v.root, record, options{})
 	if findings == nil {
 		fn(w)
 	}
 	return findings
+}
+
+// walkChange is walk for a record of a CDC log, where a delete needs only its key and CDC fields.
+func (v *Validator) walkChange(record []byte, fn func(*walker)) schema.Findings {
+	w, _ := v.walkers.Get().(*walker)
+	defer v.walkers.Put(w)
+	// The deletion field may come last, so the record is taken for a delete until it has been read.
+	findings := w.record(v.root, record, options{asDelete: true})
+	if w.partial && !v.isDelete(w) {
+		findings = w.record(v.root, record, options{})
+	}
+	if findings == nil {
+		fn(w)
+	}
+	return findings
+}
+
+// isDelete reports whether the record that w has just read is a delete.
+func (v *Validator) isDelete(w *walker) bool {
+	return v.deletion != nil && w.values[v.deletion.slot].kind == 't'
 }

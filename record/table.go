@@ -55,15 +55,15 @@ func NewTable(s *schema.Schema) (*Table, error) {
 }
 
 // Apply takes the log's next record, and keeps a copy if it must. An invalid one changes no row,
-// and gets an [*InvalidError].
+// and gets an [*InvalidError]. A delete needs only its key, ordering and deletion fields: the others
+// may be absent or null, and are checked if they have a value.
 func (t *Table) Apply(record []byte) error {
 	v := t.validator
 	index := t.applied
 	t.applied++
-	findings := v.walk(record, func(w *walker) {
-		deletion, ordering := v.kept[v.keys], v.kept[v.keys+1]
+	findings := v.walkChange(record, func(w *walker) {
 		t.key = v.appendKey(t.key[:0], w)
-		t.order = ordering.appendOrder(t.order[:0], w.values[ordering.slot])
+		t.order = v.ordering.appendOrder(t.order[:0], w.values[v.ordering.slot])
 		best := t.winners[string(t.key)]
 		if best == nil {
 			best = new(winner)
@@ -73,7 +73,7 @@ func (t *Table) Apply(record []byte) error {
 		}
 		best.order = append(best.order[:0], t.order...)
 		best.index = index
-		if w.values[deletion.slot].kind == 't' {
+		if v.isDelete(w) {
 			best.record = nil
 		} else {
 			best.record = append(best.record[:0], record...)

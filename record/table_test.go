@@ -1,6 +1,7 @@
 package record_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -48,6 +49,38 @@ func TestResolutionAgreesWithSQL(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestADeleteNeedsOnlyItsKeyAndCDCFields(t *testing.T) {
+	const notation = "k:long a:string to:struct<zip:long> d:boolean? o:long key(k) cdc(d,o)"
+	for rec, want := range map[string][]string{
+		`{"k":1,"o":2,"d":true}`:           nil,
+		`{"a":null,"k":1,"o":2,"d":true}`:  nil,
+		`{"k":1,"o":2,"d":true,"a":7}`:     {"RECORD_VALUE_INVALID a"},
+		`{"k":1,"o":2,"d":true,"x":7}`:     {"RECORD_MEMBER_UNKNOWN x"},
+		`{"k":1,"o":2,"d":true,"to":{}}`:   {"RECORD_VALUE_MISSING to.zip"},
+		`{"d":true}`:                       {"RECORD_VALUE_MISSING k", "RECORD_VALUE_MISSING o"},
+		`{"k":1,"o":2,"d":false,"a":null}`: {"RECORD_VALUE_MISSING a", "RECORD_VALUE_MISSING to"},
+		`{"k":1,"o":2,"a":""}`:             {"RECORD_VALUE_MISSING to"},
+	} {
+		table := must.Get(record.NewTable(schematest.Of(notation)))(t)
+		must.Do(t, table.Apply([]byte(`{"k":1,"o":1,"a":"","to":{"zip":1}}`)))
+		got := faultsOf(table.Apply([]byte(rec)))
+		if deleted := len(table.Rows()) == 0; !slices.Equal(got, want) || deleted != (want == nil) {
+			t.Errorf("%s: the faults are %v, and deleted is %v", rec, got, deleted)
+		}
+		if validator(t, notation).Validate([]byte(rec)) == nil {
+			t.Errorf("Validate took %s", rec)
+		}
+	}
+}
+
+// faultsOf returns the rule and the path of each of an error's faults.
+func faultsOf(err error) []string {
+	if invalid, ok := errors.AsType[*record.InvalidError](err); ok {
+		return schematest.Brief(invalid.Findings)
+	}
+	return nil
 }
 
 func ExampleTable() {

@@ -11,7 +11,10 @@ import (
 // its step to the faults found below it, on the way back up.
 type walker struct {
 	scanner
+	options
 	findings schema.Findings
+	// partial is set if the record lacks a value that only a delete may lack.
+	partial bool
 	// values holds the kept fields' values by slot. Slot 0 takes all the others.
 	values []token
 	// filled lists the other slots that this record has filled.
@@ -24,14 +27,20 @@ type walker struct {
 	suggestions int
 }
 
-func (w *walker) record(root *node, record []byte) schema.Findings {
+// options change what a walk reports.
+type options struct {
+	// asDelete lets the record lack the values that a delete does not need.
+	asDelete bool
+}
+
+func (w *walker) record(root *node, record []byte, o options) schema.Findings {
 	if len(record) > MaxBytes {
 		return schema.Findings{tooLarge()}
 	}
 	for _, slot := range w.filled {
 		w.values[slot] = token{}
 	}
-	*w = walker{scanner: scanner{in: record}, values: w.values, filled: w.filled[:0], objects: w.objects, seenIn: w.seenIn}
+	*w = walker{scanner: scanner{in: record}, options: o, values: w.values, filled: w.filled[:0], objects: w.objects, seenIn: w.seenIn}
 	w.value(root)
 	w.peek() // skip trailing white space
 	wellFormed := !w.broken && w.at == len(record)
@@ -59,6 +68,8 @@ func (w *walker) value(n *node) token {
 	t := w.next()
 	switch {
 	case t.kind == 0 && n.nullable, w.broken:
+	case t.kind == 0 && w.mayLack(n):
+		w.partial = true
 	case t.kind == '{' && n.kind == structKind:
 		w.members(n)
 	case t.kind == '{' && n.kind == mapKind && n.key.kind < structKind:
@@ -73,6 +84,8 @@ func (w *walker) value(n *node) token {
 	}
 	return token{}
 }
+
+func (w *walker) mayLack(field *node) bool { return w.asDelete && field.optionalInDelete }
 
 // members checks an object whose brace has been read. It returns the value of the first field.
 func (w *walker) members(n *node) (first token) {
@@ -112,7 +125,11 @@ func (w *walker) members(n *node) (first token) {
 		}
 	}
 	for i := 0; required < len(n.required) && i < len(n.required) && !w.broken; i++ {
-		if field := n.required[i]; w.seenIn[field.id] != object {
+		switch field := n.required[i]; {
+		case w.seenIn[field.id] == object:
+		case w.mayLack(field):
+			w.partial = true
+		default:
 			faults := len(w.findings)
 			w.report(missing, "expected "+field.expected()+", found nothing", "give it a value")
 			w.prependStep(faults, "."+fieldpath.Name(field.name))

@@ -84,9 +84,9 @@ type sample struct {
 type side struct {
 	Side
 	validator *record.Validator
-	// With CDC there is a table, and else a list of the valid samples' indexes.
+	// valid lists the indexes of the valid samples. With CDC, they are applied to the table.
+	valid []int
 	table *record.Table
-	plain []int
 }
 
 func newSide(s Side) (d side, err error) {
@@ -99,21 +99,23 @@ func newSide(s Side) (d side, err error) {
 }
 
 func (d *side) apply(index int, rec []byte, valid bool) {
+	if !valid {
+		return
+	}
+	d.valid = append(d.valid, index)
 	if d.table != nil {
-		_ = d.table.Apply(rec) // an invalid record changes no row, but keeps the indexes in step
-	} else if valid {
-		d.plain = append(d.plain, index)
+		_ = d.table.Apply(rec) // it is valid
 	}
 }
 
 // rows returns the indexes of the samples that are rows, in order.
 func (d *side) rows() []int {
 	if d.table == nil {
-		return d.plain
+		return d.valid
 	}
 	var indexes []int
 	for _, row := range d.table.Rows() {
-		indexes = append(indexes, row.Index)
+		indexes = append(indexes, d.valid[row.Index])
 	}
 	return indexes
 }
