@@ -1,6 +1,6 @@
 // Package record applies a schema to records. It says which records are valid, what
-// their key bytes and partition are, and which table a CDC log resolves to. A record is a JSON
-// object; docs/records.md gives each type's values.
+// their key bytes and partition are, how another version reads them, and which table a CDC log
+// resolves to. A record is a JSON object; docs/records.md gives each type's values.
 package record
 
 import (
