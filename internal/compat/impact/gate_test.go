@@ -28,12 +28,12 @@ func readAs(t *rapid.T, reader *schema.Schema, log []entry) (keys [][]byte, rows
 	validator := must.Get(record.NewValidator(reader))(t)
 	table, _ := record.NewTable(reader)
 	for _, e := range log {
-		projected := impact.Projector(e.version, reader)(e.text)
-		key, err := validator.Key(projected)
+		projected, err := must.Get(record.NewReader(e.version, reader))(t).Read(e.text)
 		if err != nil {
 			t.Fatalf("%s\nwritten under %s\nis invalid under %s: %v", e.text, e.version.Canonical(), reader.Canonical(), err)
 		}
-		if keys = append(keys, key); table != nil {
+		keys = append(keys, must.Get(validator.Key(projected))(t))
+		if table != nil {
 			must.Do(t, table.Apply(projected))
 		}
 	}
@@ -145,5 +145,16 @@ func TestExamplesAreCutByCharacters(t *testing.T) {
 	must.Do(t, study.Add(1, []byte(`{"k":"`+strings.Repeat("語", 300)+`"}`)))
 	if got := study.Report().Vanish.Examples[0].Detail; got != `{"k":"`+strings.Repeat("語", 193)+"…" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestADeleteStopsBeingValidOnlyIfItWasWhole(t *testing.T) {
+	const before = "k:long v:string d:boolean o:long key(k) cdc(d,o)"
+	study := must.Get(impact.New(impact.Side{Schema: schematest.Of(before)}, impact.Side{Schema: schematest.Of(before + " more:long")}, 1))(t)
+	must.Do(t, study.Add(1, []byte(`{"k":1,"v":"a","d":false,"o":1}`)))
+	must.Do(t, study.Add(2, []byte(`{"k":1,"d":true,"o":2}`)))
+	must.Do(t, study.Add(3, []byte(`{"k":2,"v":"a","d":true,"o":3}`)))
+	if r := study.Report(); r.RowsBefore != 0 || r.Invalid.Count != 2 || r.Invalid.Examples[1].Line != 3 {
+		t.Errorf("got %+v", r)
 	}
 }

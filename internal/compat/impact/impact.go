@@ -3,10 +3,9 @@ package impact
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/streamschema/registry/record"
 	"github.com/streamschema/registry/schema"
@@ -69,11 +68,9 @@ type Side struct {
 type Study struct {
 	before, after side
 	partitions    int32
-	project       func([]byte) []byte
-	// newKey returns the key that a producer of the new schema would give a record, if it can.
-	newKey  func([]byte) ([]byte, error)
-	samples []sample
-	report  Report
+	reader        *record.Reader
+	samples       []sample
+	report        Report
 }
 
 type sample struct {
@@ -83,7 +80,7 @@ type sample struct {
 
 type side struct {
 	Side
-	validator *record.Validator
+	keys keyEncoder
 	// valid lists the indexes of the valid samples. With CDC, they are applied to the table.
 	valid []int
 	table *record.Table
@@ -91,17 +88,15 @@ type side struct {
 
 func newSide(s Side) (d side, err error) {
 	d.Side = s
-	d.validator, err = record.NewValidator(s.Schema)
+	d.keys, err = newKeyEncoder(s.Schema)
 	if err == nil && s.Schema.CDC != nil {
 		d.table, err = record.NewTable(s.Schema)
 	}
 	return d, err
 }
 
-func (d *side) apply(index int, rec []byte, valid bool) {
-	if !valid {
-		return
-	}
+// apply takes a sample that is valid on this side.
+func (d *side) apply(index int, rec []byte) {
 	d.valid = append(d.valid, index)
 	if d.table != nil {
 		_ = d.table.Apply(rec) // it is valid
@@ -122,68 +117,57 @@ func (d *side) rows() []int {
 
 // New starts a study of a change, on a topic with the given number of partitions.
 func New(before, after Side, partitions int32) (s *Study, err error) {
-	s = &Study{partitions: partitions, project: Projector(before.Schema, after.Schema)}
+	s = &Study{partitions: partitions}
+	if s.reader, err = record.NewReader(before.Schema, after.Schema); err != nil {
+		return nil, err
+	}
 	if s.before, err = newSide(before); err != nil {
 		return nil, err
 	}
 	if s.after, err = newSide(after); err != nil {
 		return nil, err
 	}
-	s.newKey, err = keyEncoder(after.Schema)
-	return s, err
-}
-
-// keyEncoder returns a function that gives a record's key under s. It reads only the key fields, so
-// that a fault in another field does not hide a move. Where a key field has become a string, a number
-// or a boolean is taken as its text.
-func keyEncoder(s *schema.Schema) (func([]byte) ([]byte, error), error) {
-	key := &schema.Schema{KeyFieldNames: s.KeyFieldNames}
-	if fields := s.KeySchema(); fields != nil {
-		key.Fields = fields.Fields
-	}
-	validator, err := record.NewValidator(key)
-	project := eachMember(func(name string) projection {
-		switch field, ok := key.Field(name); {
-		case !ok:
-			return drop
-		case field.Type == schema.String:
-			return quoteScalar
-		}
-		return nil
-	})
-	return func(rec []byte) ([]byte, error) { return validator.Key(project(rec)) }, err
-}
-
-func quoteScalar(v jsontext.Value) jsontext.Value {
-	if kind := v.Kind(); kind == '0' || kind == 't' || kind == 'f' {
-		return slices.Concat([]byte(`"`), v, []byte(`"`))
-	}
-	return v
+	return s, nil
 }
 
 // Add takes the next record. One that is invalid under the old schema is left out, and gets a
-// [*record.InvalidError].
+// [*record.InvalidError]. A delete may lack what it may in a [record.Table].
 func (s *Study) Add(line int, rec []byte) error {
-	oldKey, err := s.before.validator.Key(rec)
+	read, err := s.read(rec)
+	unreadable, isUnreadable := errors.AsType[*record.UnreadableError](err)
+	if err != nil && !isUnreadable {
+		return err
+	}
+	oldKey, err := s.before.keys.key(rec)
 	if err != nil {
 		return err
 	}
 	index := len(s.samples)
-	projected := s.project(rec)
 	s.samples = append(s.samples, sample{line, bytes.Clone(rec), oldKey})
-	faults := s.after.validator.Validate(projected)
-	if faults != nil {
-		s.report.Invalid.add(line, "%s: %s", faults[0].Path, faults[0].Message)
+	s.before.apply(index, rec)
+	if isUnreadable {
+		read = unreadable.Record
+		s.report.Invalid.add(line, "%s: %s", unreadable.Findings[0].Path, unreadable.Findings[0].Message)
+	} else {
+		s.after.apply(index, read)
 	}
-	s.before.apply(index, rec, true)
-	s.after.apply(index, projected, faults == nil)
-	if newKey, err := s.newKey(projected); err != nil {
+	if newKey, err := s.after.keys.key(read); err != nil {
 		s.report.Keyless.add(line, "%s", rec)
 	} else {
 		s.countMove(&s.report.MovedBare, line, oldKey, newKey)
 		s.countMove(&s.report.MovedFramed, line, s.before.frame(oldKey), s.after.frame(newKey))
 	}
 	return nil
+}
+
+// read returns a record as the new schema has it. A delete that was whole must stay whole, or it has
+// stopped being valid.
+func (s *Study) read(rec []byte) ([]byte, error) {
+	read, err := s.reader.Read(rec)
+	if _, wasValid := errors.AsType[*record.UnreadableError](err); err == nil || wasValid {
+		return read, err
+	}
+	return s.reader.ReadChange(rec)
 }
 
 func (d *side) frame(key []byte) []byte {
