@@ -25,11 +25,13 @@ func fault(rule, message, hint string) schema.Finding {
 	return schema.Finding{Rule: rule, Severity: schema.Invalid, Message: message, Hint: hint}
 }
 
-func (w *walker) report(rule, message, hint string) {
+func (w *walker) report(rule, message, hint string) { w.add(fault(rule, message, hint)) }
+
+func (w *walker) add(finding schema.Finding) {
 	if w.broken {
 		return
 	}
-	w.findings = append(w.findings, fault(rule, message, hint))
+	w.findings = append(w.findings, finding)
 	if len(w.findings) == maxFaults {
 		w.findings[maxFaults-1].Hint = "the rest of the record was not checked"
 		w.fail() // which ends the walk

@@ -37,6 +37,7 @@ type Validator struct {
 	keys int
 	// deletion and ordering are nil without CDC.
 	deletion, ordering *node
+	hasTimestamp       bool
 	walkers            sync.Pool
 }
 
@@ -59,6 +60,7 @@ func NewValidator(s *schema.Schema) (*Validator, error) {
 			field.optionalInDelete = field.slot == 0
 		}
 	}
+	v.hasTimestamp = v.root.holdsTimestamp()
 	fields := v.root.numberFields(0)
 	v.walkers.New = func() any {
 		return &walker{values: make([]token, len(v.kept)+1), seenIn: make([]uint64, fields)}

@@ -31,6 +31,8 @@ type walker struct {
 type options struct {
 	// asDelete lets the record lack the values that a delete does not need.
 	asDelete bool
+	// warn adds warnings to the faults.
+	warn bool
 }
 
 func (w *walker) record(root *node, record []byte, o options) schema.Findings {
@@ -77,7 +79,10 @@ func (w *walker) value(n *node) token {
 	case t.kind == '[' && (n.kind == arrayKind || n.kind == mapKind):
 		w.items(n)
 	default:
-		if _, ok := n.read(t); ok {
+		if value, ok := n.read(t); ok {
+			if w.warn {
+				w.checkLikely(n, t, value)
+			}
 			return t
 		}
 		w.mismatch(n, t, w.skipFrom(start))
@@ -168,7 +173,10 @@ func (w *walker) namedEntries(n *node) {
 		name := w.name()
 		faults := len(w.findings)
 		key := n.key.spelledBy(name)
-		if _, ok := n.key.read(key); ok {
+		if value, ok := n.key.read(key); ok {
+			if w.warn {
+				w.checkLikely(n.key, key, value)
+			}
 			w.checkDistinct(&keys, n.key, key)
 		} else {
 			w.report(mistyped, "expected a key that is "+n.key.expected()+", found "+quoteKey(name), "")

@@ -2,11 +2,11 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/streamschema/registry/client"
 	"github.com/streamschema/registry/internal/cli/output"
 	"github.com/streamschema/registry/internal/compat/impact"
 	"github.com/streamschema/registry/internal/text"
@@ -26,15 +26,20 @@ valid, how many move to another partition, and how many resolved rows appear, va
 			if partitions < 1 {
 				return usagef("--partitions must be the topic's number of partitions")
 			}
-			before, after, standIn, err := a.readSides(cmd.Context(), args[0], args[1])
+			old, err := a.versionAt(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
+			next, err := a.versionAt(cmd.Context(), args[1])
+			if err != nil {
+				return err
+			}
+			before, after, standIn := sidesOf(old, next)
 			study, err := impact.New(before, after, partitions)
 			if err != nil {
 				return err
 			}
-			count, err := a.eachRecord(cmd.Context(), args[2], a.stderr, study.Add)
+			count, err := a.readLog(cmd.Context(), args[2], old, a.stderr, study.Add)
 			if err != nil {
 				return err
 			}
@@ -53,26 +58,18 @@ valid, how many move to another partition, and how many resolved rows appear, va
 	return cmd
 }
 
-// readSides reads the two schemas. A file's key schema has no id yet, so one is made up if
+// sidesOf returns the sides of a change. A file's key schema has no id yet, so one is made up if
 // the two keys differ. standIn reports that, as the partitions of framed keys are then an estimate.
-func (a *app) readSides(ctx context.Context, oldArgument, newArgument string) (before, after impact.Side, standIn bool, err error) {
-	old, err := a.versionAt(ctx, oldArgument)
-	if err != nil {
-		return before, after, false, err
-	}
-	next, err := a.versionAt(ctx, newArgument)
-	if err != nil {
-		return before, after, false, err
-	}
+func sidesOf(old, next *client.Version) (before, after impact.Side, standIn bool) {
 	before = impact.Side{Schema: old.Schema, KeySchemaID: old.KeySchemaID}
 	after = impact.Side{Schema: next.Schema, KeySchemaID: next.KeySchemaID}
 	if old.Schema.KeySchema().Equal(next.Schema.KeySchema()) {
 		after.KeySchemaID = before.KeySchemaID
-		return before, after, false, nil
+		return before, after, false
 	}
 	before.KeySchemaID = cmp.Or(before.KeySchemaID, after.KeySchemaID+1)
 	after.KeySchemaID = cmp.Or(after.KeySchemaID, before.KeySchemaID+1)
-	return before, after, old.SchemaID == 0 || next.SchemaID == 0, nil
+	return before, after, old.SchemaID == 0 || next.SchemaID == 0
 }
 
 func (a *app) printImpact(report impact.Report, partitions int32, standIn bool) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/cli/output"
 	"github.com/streamschema/registry/internal/text"
@@ -38,12 +39,13 @@ func (a *app) recordsValidateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			count, err := a.eachRecord(cmd.Context(), args[1], a.stdout, func(_ int, rec []byte) error {
+			validate := func(_ int, rec []byte) error {
 				if findings := validator.Validate(rec); findings != nil {
 					return &record.InvalidError{Findings: findings}
 				}
 				return nil
-			})
+			}
+			count, err := a.readLog(cmd.Context(), args[1], &client.Version{Schema: s}, a.stdout, validate)
 			if err != nil {
 				return err
 			}
@@ -62,15 +64,15 @@ func (a *app) recordsResolveCommand() *cobra.Command {
 		Args:              arguments(2, 2),
 		ValidArgsFunction: a.completeRefThenFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := a.schemaAt(cmd.Context(), args[0])
+			head, err := a.versionAt(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			table, err := record.NewTable(s)
+			table, err := record.NewTable(head.Schema)
 			if err != nil {
 				return &exitError{exitUsage, err}
 			}
-			count, err := a.eachRecord(cmd.Context(), args[1], a.stderr, func(_ int, rec []byte) error { return table.Apply(rec) })
+			count, err := a.readLog(cmd.Context(), args[1], head, a.stderr, func(_ int, rec []byte) error { return table.Apply(rec) })
 			if err != nil {
 				return err
 			}
@@ -100,8 +102,23 @@ type recordCount struct {
 	Invalid int    `json:"invalid"`
 }
 
+// A takeRecord uses a record, or refuses it with a [*record.InvalidError].
+type takeRecord func(line int, rec []byte) error
+
+// readLog is eachRecord for the records of head's schema, and then prints the warnings about them.
+func (a *app) readLog(ctx context.Context, path string, head *client.Version, faults *output.Printer, take takeRecord) (recordCount, error) {
+	warnings, err := newRecordWarnings(head.Schema)
+	if err != nil {
+		return recordCount{}, err
+	}
+	take = warnings.watch(take)
+	count, err := a.eachRecord(ctx, path, faults, take)
+	a.printRecordWarnings(count.File, warnings)
+	return count, err
+}
+
 // eachRecord calls take with each record of a file, and prints the faults of those that it refuses.
-func (a *app) eachRecord(ctx context.Context, path string, faults *output.Printer, take func(line int, rec []byte) error) (recordCount, error) {
+func (a *app) eachRecord(ctx context.Context, path string, faults *output.Printer, take takeRecord) (recordCount, error) {
 	file, name, err := a.open(path)
 	if err != nil {
 		return recordCount{}, err
