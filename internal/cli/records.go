@@ -105,13 +105,18 @@ type recordCount struct {
 // A takeRecord uses a record, or refuses it with a [*record.InvalidError].
 type takeRecord func(line int, rec []byte) error
 
-// readLog is eachRecord for the records of head's schema, and then prints the warnings about them.
+// readLog is eachRecord for the records of head's schema, and then prints the warnings about them. If
+// head is a stored version, a record may be of any live version of its epoch up to it.
 func (a *app) readLog(ctx context.Context, path string, head *client.Version, faults *output.Printer, take takeRecord) (recordCount, error) {
 	warnings, err := newRecordWarnings(head.Schema)
 	if err != nil {
 		return recordCount{}, err
 	}
 	take = warnings.watch(take)
+	if head.Ref.Number > 1 {
+		older := &olderVersions{client: a.connection.client, head: head, names: nameIndex{}}
+		take = older.orOlder(ctx, take)
+	}
 	count, err := a.eachRecord(ctx, path, faults, take)
 	a.printRecordWarnings(count.File, warnings)
 	return count, err
@@ -132,9 +137,10 @@ func (a *app) eachRecord(ctx context.Context, path string, faults *output.Printe
 	defer bar.Clear()
 
 	count := recordCount{File: name}
-	// read moves the bar, and stops early if the command is interrupted or cannot print.
+	var failure error // an error of take's that is not a refusal
+	// read moves the bar, and stops early if the command has failed, is interrupted or cannot print.
 	read := func(p []byte) (int, error) {
-		if err := errors.Join(ctx.Err(), faults.Err()); err != nil {
+		if err := errors.Join(failure, ctx.Err(), faults.Err()); err != nil {
 			return 0, err
 		}
 		n, err := file.Read(p)
@@ -142,13 +148,23 @@ func (a *app) eachRecord(ctx context.Context, path string, faults *output.Printe
 		return n, err
 	}
 	err = jsonl.Each(readerFunc(read), record.MaxBytes, func(line int, rec []byte) {
-		count.Records++
-		if invalid, ok := errors.AsType[*record.InvalidError](take(line, rec)); ok {
-			count.Invalid++
-			bar.Clear()
-			a.printRecordFaults(faults, name, line, invalid.Findings)
+		if failure != nil {
+			return
 		}
+		count.Records++
+		err := take(line, rec)
+		invalid, refused := errors.AsType[*record.InvalidError](err)
+		if !refused {
+			failure = err
+			return
+		}
+		count.Invalid++
+		bar.Clear()
+		a.printRecordFaults(faults, name, line, invalid.Findings)
 	})
+	if failure != nil {
+		return count, failure
+	}
 	if errors.Is(err, jsonl.ErrLayout) {
 		err = &exitError{exitRefused, fmt.Errorf("%s: %w", name, err)}
 	}
