@@ -165,7 +165,7 @@ func Export(s *schema.Schema, format document.Format) ([]byte, schema.Findings, 
 	case document.Foundry:
 		return s.Canonical(), nil, nil
 	case document.Avro:
-		root = avroSchema(s)
+		root = w.avro(s)
 	case document.Spark:
 		root = w.spark(s)
 	case document.FoundryDataset:

@@ -88,6 +88,11 @@ func TestImport(t *testing.T) {
 				`wide {"type": "bytes", "logicalType": "decimal", "precision": 39}`, `t {"type": "int", "logicalType": "time-millis"}`),
 			findings: "!next !u[] !n !wide ~t",
 		},
+		"a foreign default and aliases": {text: avroRecord(`n "int", "default": 1, "aliases": ["m"]`), want: "n:integer", findings: "~n ~n"},
+		"Debezium's default": {
+			text: `{"type": "struct", "fields": [{"field": "n", "type": "int32", "default": 1}]}`, options: convert.Options{NoCDC: true},
+			want: "n:integer", findings: "~n",
+		},
 		"a reply of Confluent's API": {text: fmt.Sprintf(`{"id": 1, "schema": %q}`, avroRecord(`a "long"`)), options: convert.Options{Key: []string{"a"}}, want: "a:long key(a)"},
 		"Avro from Kafka Connect": {
 			text: avroRecord(`h {"type": "int", "connect.type": "int16"}`, `d {"type": "int", "connect.name": "io.debezium.time.Date"}`, `__deleted "string"`),

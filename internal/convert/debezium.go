@@ -37,7 +37,9 @@ func (r *reader) connectFields(n *document.Node) []schema.Field {
 }
 
 func (r *reader) connectField(n *document.Node) schema.FieldSchema {
-	return schema.FieldSchema{Type: r.connectType(n), Nullable: r.flag(n.Member("optional"), false), Metadata: r.docMetadata(n)}
+	f := schema.FieldSchema{Type: r.connectType(n), Nullable: r.flag(n.Member("optional"), false), Metadata: r.docMetadata(n)}
+	r.reportDropped(n, f.Metadata)
+	return f
 }
 
 func (r *reader) connectType(n *document.Node) schema.Type {

@@ -227,6 +227,7 @@ func (r *reader) avroRecord(n *document.Node, namespace string) schema.Type {
 		if r.member(field, avroProperty+"metadata") != nil {
 			f.Metadata = r.metadata(r.member(field, avroProperty+"metadata"))
 		}
+		r.reportDropped(field, f.Metadata)
 		return f
 	})}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/internal/text/fieldpath"
@@ -280,14 +281,19 @@ func parseMetadata(n *document.Node) (schema.Metadata, error) {
 	return m, err
 }
 
-// docMetadata returns a field's doc as metadata, and warns that its default and aliases are dropped.
+// reportDropped warns that a field's default and aliases are dropped, unless the metadata that the
+// field gets has them, as it does in our own Avro.
+func (r *reader) reportDropped(field *document.Node, kept schema.Metadata) {
+	if value := r.member(field, "default"); value != nil && fieldmeta.Get(kept, fieldmeta.Default) == nil {
+		r.report(loss, value, "the default value is dropped: an absent field is null", "")
+	}
+	if aliases := r.member(field, "aliases"); aliases != nil && fieldmeta.Get(kept, fieldmeta.RenamedFrom) == nil {
+		r.report(loss, aliases, "the aliases are dropped: fields match by name alone", "")
+	}
+}
+
+// docMetadata returns a field's doc as metadata.
 func (r *reader) docMetadata(field *document.Node) schema.Metadata {
-	if r.member(field, "default") != nil {
-		r.report(loss, r.member(field, "default"), "the default value is dropped: an absent field is null", "")
-	}
-	if r.member(field, "aliases") != nil {
-		r.report(loss, r.member(field, "aliases"), "the aliases are dropped: fields match by name alone", "")
-	}
 	if doc := r.member(field, "doc"); doc != nil {
 		return r.metadata(new(object(*doc)))
 	}

@@ -1,11 +1,7 @@
 package convert
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"regexp"
-	"strings"
-
+	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/internal/text/fieldpath"
 	"github.com/streamschema/registry/schema"
@@ -16,10 +12,19 @@ import (
 // avroProperty starts the names of the properties that hold what Avro cannot say.
 const avroProperty = "streamschema."
 
-// avroSchema returns s as an Avro record. The record's name is constant, because streams with equal
+// An avroWriter writes one schema as Avro.
+type avroWriter struct {
+	*writer
+	defaults avroDefaults
+	// aliases counts the aliases that records have been given.
+	aliases int
+}
+
+// avro returns s as an Avro record. The record's name is constant, because streams with equal
 // schemas share a schema id.
-func avroSchema(s *schema.Schema) document.Node {
-	root := object(pair("type", "record"), pair("name", "Record"), pair("namespace", "streamschema"), member("fields", avroPlace{}.fields(s.Fields)))
+func (w *writer) avro(s *schema.Schema) document.Node {
+	fields := (&avroWriter{writer: w}).structFields(avroPlace{}, s.Fields)
+	root := object(pair("type", "record"), pair("name", "Record"), pair("namespace", "streamschema"), member("fields", fields))
 	if len(s.KeyFieldNames) > 0 {
 		root.Children = append(root.Children, member(avroProperty+"keyFieldNames", strs(s.KeyFieldNames)))
 	}
@@ -30,42 +35,51 @@ func avroSchema(s *schema.Schema) document.Node {
 	return root
 }
 
-// An avroPlace names a nested record by its path alone. Avro resolves records by name, so the name
-// must not change when anything else in the schema does.
-type avroPlace struct {
-	// field is the nearest field's name, for people.
-	field string
-	path  [sha256.Size]byte
+func (w *avroWriter) record(p avroPlace, fields document.Node) document.Node {
+	n := object(pair("type", "record"), pair("name", p.present.recordName()))
+	if aliases := w.recordAliases(p); len(aliases) > 0 {
+		n.Children = append(n.Children, member("aliases", strs(aliases)))
+	}
+	n.Children = append(n.Children, member("fields", fields))
+	return n
 }
 
-func (p avroPlace) enter(step string) avroPlace {
-	p.path = sha256.Sum256(append(p.path[:], step...))
-	return p
-}
-
-func (p avroPlace) record(fields document.Node) document.Node {
-	const longest = 40
-	return object(pair("type", "record"), pair("name", fmt.Sprintf("%.*s_%x", longest, p.field, p.path[:8])), member("fields", fields))
-}
-
-func (p avroPlace) fields(fields []schema.Field) document.Node {
+func (w *avroWriter) structFields(p avroPlace, fields []schema.Field) document.Node {
+	formerNames := fieldmeta.NamesOf(fields).Former
 	nodes := make([]document.Node, len(fields))
 	for i, field := range fields {
-		place := p.enter("." + field.Name)
-		place.field = avroName(field.Name)
-		n := object(pair("name", place.field), member("type", place.fieldSchema(field.FieldSchema)))
-		if field.Nullable {
-			n.Children = append(n.Children, member("default", document.Node{}))
+		w.trail.EnterField(field.Name, i)
+		n := w.field(p, field, formerNames[i])
+		if value, ok := w.fieldDefault(field.FieldSchema); ok {
+			n.Children = append(n.Children, member("default", value))
 		}
-		if doc, ok := docOf(field.Metadata); ok {
-			n.Children = append(n.Children, pair("doc", doc))
-		}
-		if place.field != field.Name {
-			n.Children = append(n.Children, pair(avroProperty+"name", field.Name))
-		}
-		nodes[i] = withMetadata(n, "metadata", field.Metadata)
+		nodes[i] = n
+		w.trail.Leave()
 	}
 	return list(nodes...)
+}
+
+// field writes a field of the record at p, without the default that a required one may have.
+func (w *avroWriter) field(p avroPlace, field schema.Field, formerNames []string) document.Node {
+	name := avroName(field.Name)
+	n := object(pair("name", name), member("type", w.fieldSchema(p.enterField(field, formerNames), field.FieldSchema)))
+	if field.Nullable {
+		n.Children = append(n.Children, member("default", document.Node{}))
+	}
+	if len(formerNames) > 0 {
+		aliases := make([]string, len(formerNames))
+		for i, former := range formerNames {
+			aliases[i] = avroName(former)
+		}
+		n.Children = append(n.Children, member("aliases", strs(aliases)))
+	}
+	if doc, ok := docOf(field.Metadata); ok {
+		n.Children = append(n.Children, pair("doc", doc))
+	}
+	if name != field.Name {
+		n.Children = append(n.Children, pair(avroProperty+"name", field.Name))
+	}
+	return withMetadata(n, "metadata", field.Metadata)
 }
 
 // withMetadata adds metadata as a string, so that no Avro library can round its numbers.
@@ -76,36 +90,14 @@ func withMetadata(n document.Node, property string, m schema.Metadata) document.
 	return n
 }
 
-var looksEscaped = regexp.MustCompile(`^_x[0-9A-F]{4}`)
-
-// avroName writes each character that Avro does not allow as _xHHHH_. To keep names distinct, an
-// underscore that seems to start such an escape is escaped too.
-func avroName(name string) string {
-	if name == "__proto__" { // which JavaScript libraries would take for the record's prototype
-		return "_x005F__proto__"
-	}
-	var b strings.Builder
-	for i, r := range name {
-		letter := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
-		laterDigit := '0' <= r && r <= '9' && i > 0
-		plainUnderscore := r == '_' && !looksEscaped.MatchString(name[i:])
-		if letter || laterDigit || plainUnderscore {
-			b.WriteRune(r)
-		} else {
-			fmt.Fprintf(&b, "_x%04X_", r)
-		}
-	}
-	return b.String()
-}
-
-func (p avroPlace) fieldSchema(f schema.FieldSchema) document.Node {
+func (w *avroWriter) fieldSchema(p avroPlace, f schema.FieldSchema) document.Node {
 	if f.Nullable {
-		return list(str("null"), p.dataType(f.Type))
+		return list(str("null"), w.dataType(p, f.Type))
 	}
-	return p.dataType(f.Type)
+	return w.dataType(p, f.Type)
 }
 
-func (p avroPlace) dataType(t schema.Type) document.Node {
+func (w *avroWriter) dataType(p avroPlace, t schema.Type) document.Node {
 	switch t := t.(type) {
 	case schema.Decimal:
 		precision, scale := t.Digits()
@@ -118,18 +110,17 @@ func (p avroPlace) dataType(t schema.Type) document.Node {
 		}
 		return n
 	case schema.Struct:
-		return p.record(p.fields(t.Fields))
+		return w.record(p, w.structFields(p, t.Fields))
 	case schema.Array:
-		return withMetadata(object(pair("type", "array"), member("items", p.enter(fieldpath.Items).fieldSchema(t.Items))), "itemsMetadata", t.Items.Metadata)
+		return withMetadata(object(pair("type", "array"), member("items", w.contents(p, fieldpath.Items, t.Items))), "itemsMetadata", t.Items.Metadata)
 	case schema.Map:
-		if t.Key.Type == schema.String && !t.Key.Nullable {
-			n := object(pair("type", "map"), member("values", p.enter(fieldpath.Value).fieldSchema(t.Value)))
+		if isAvroMap(t) {
+			n := object(pair("type", "map"), member("values", w.contents(p, fieldpath.Value, t.Value)))
 			return withMetadata(withMetadata(n, "keyMetadata", t.Key.Metadata), "valueMetadata", t.Value.Metadata)
 		}
-		// Avro's maps take only strings as keys.
 		entry := p.enter(fieldpath.Key)
-		entries := entry.record(entry.fields([]schema.Field{{Name: "key", FieldSchema: t.Key}, {Name: "value", FieldSchema: t.Value}}))
-		return object(pair("type", "array"), member("items", entries), pair(avroProperty+"type", "map"))
+		fields := list(w.entryField(entry, fieldpath.Key, "key", t.Key), w.entryField(entry, fieldpath.Value, "value", t.Value))
+		return object(pair("type", "array"), member("items", w.record(entry, fields)), pair(avroProperty+"type", "map"))
 	}
 	switch t {
 	case schema.Byte, schema.Short:
@@ -144,4 +135,21 @@ func (p avroPlace) dataType(t schema.Type) document.Node {
 		return object(pair("type", "long"), pair("logicalType", "timestamp-millis"))
 	}
 	return str(t.String())
+}
+
+// isAvroMap reports whether Avro can have m as a map, which takes only strings as keys. Any other is
+// written as an array of entries.
+func isAvroMap(m schema.Map) bool { return m.Key.Type == schema.String && !m.Key.Nullable }
+
+// contents writes the type of an array's items, or of an Avro map's values.
+func (w *avroWriter) contents(p avroPlace, suffix string, f schema.FieldSchema) document.Node {
+	return w.inner(suffix, f, func(f schema.FieldSchema) document.Node { return w.fieldSchema(p.enter(suffix), f) })
+}
+
+// entryField writes a map's key or value as a field of an entry. In our schema it is not a field, so
+// it has no default and no former names, whatever its metadata says.
+func (w *avroWriter) entryField(entry avroPlace, suffix, name string, f schema.FieldSchema) document.Node {
+	return w.inner(suffix, f, func(f schema.FieldSchema) document.Node {
+		return w.field(entry, schema.Field{Name: name, FieldSchema: f}, nil)
+	})
 }
