@@ -69,7 +69,7 @@ func TestTheGateIsSound(t *testing.T) {
 			epoch = append(epoch, next)
 		}
 	})
-	if len(allowed) != 6 {
+	if len(allowed) != 7 {
 		t.Errorf("the changes that were allowed are %v; the test needs every kind of change to a field", allowed)
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/schema"
 )
@@ -19,7 +20,7 @@ func Edit(t *rapid.T, s *schema.Schema) *schema.Schema {
 		} else {
 			edited.Fields = editFields(t, s.Fields)
 		}
-		if edited.Validate().Allowed() {
+		if edited.Validate().Allowed() && compat.Validate(&edited).Allowed() {
 			s = &edited
 		}
 	}
@@ -48,7 +49,10 @@ func editSettings(t *rapid.T, s *schema.Schema) {
 }
 
 func editFields(t *rapid.T, fields []schema.Field) []schema.Field {
-	edit := rapid.IntRange(0, 7).Draw(t, "edit")
+	edit := rapid.IntRange(0, 11).Draw(t, "edit")
+	if edit == 8 {
+		return addDefaulted(t, fields)
+	}
 	if edit == 1 || edit == 2 || len(fields) == 0 {
 		return addField(t, fields, 1)
 	}
@@ -59,6 +63,11 @@ func editFields(t *rapid.T, fields []schema.Field) []schema.Field {
 		return slices.Delete(fields, i, i+1)
 	case 4:
 		return rapid.Permutation(fields).Draw(t, "order")
+	case 9, 10:
+		return rename(t, fields, i)
+	case 11:
+		fields[i].Metadata = withDefault(t, fields[i].FieldSchema)
+		return fields
 	}
 	fields[i].FieldSchema = EditField(t, fields[i].FieldSchema)
 	return fields
