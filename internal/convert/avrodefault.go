@@ -17,7 +17,7 @@ const maxDefaultBytes = 1 << 20
 // whole schema, which is worse than a reader that lacks the default.
 var (
 	errNotNull          = errors.New("it has a value in a nullable place, where Avro before 1.12 allows only null")
-	errNotFinite        = errors.New("Avro has no default for NaN or an infinity")
+	errNotFinite        = errors.New("it has NaN or an infinity, which Avro cannot write in a default")
 	errDefaultsTooLarge = fmt.Errorf("the schema's defaults take more than %d MiB as Avro", maxDefaultBytes>>20)
 )
 
