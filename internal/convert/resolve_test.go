@@ -52,7 +52,7 @@ func simulate(t *testing.T, mode compat.Mode, needed []string, check func(*epoch
 				e.versions = e.versions[:rapid.IntRange(1, len(e.versions)-1).Draw(t, "to")]
 				covered["reverts"]++
 				check(e)
-			} else if e.register(schematest.Edit(t, e.head().schema)) {
+			} else if e.register(e.candidate()) {
 				covered["changes"]++
 				check(e)
 			}
@@ -99,6 +99,20 @@ type role struct {
 }
 
 func (e *epoch) head() *version { return e.versions[len(e.versions)-1] }
+
+// candidate returns the head with a random edit. Now and then it gives a field's former name to a new
+// field, which takes two edits that chance seldom puts together.
+func (e *epoch) candidate() *schema.Schema {
+	head := e.head()
+	i := slices.IndexFunc(head.root.children, func(n *node) bool { return len(n.formerNames) > 0 })
+	if i < 0 || rapid.IntRange(0, 9).Draw(e.t, "reuse a name") != 5 {
+		return schematest.Edit(e.t, head.schema)
+	}
+	renamed, s := head.root.children[i], *head.schema
+	s.Fields = append(slices.Clone(s.Fields), schema.Field{Name: renamed.formerNames[0], FieldSchema: schema.FieldSchema{Type: renamed.Type, Nullable: true}})
+	s.Fields[i].Metadata = schema.Metadata{}
+	return &s
+}
 
 // draft returns the version that s would be, with the past of each field.
 func (e *epoch) draft(s *schema.Schema) *version {
