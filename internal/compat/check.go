@@ -107,12 +107,16 @@ func againstEarlier(findings schema.Findings, candidate *schema.Schema, fromHead
 		return findings
 	}
 	reach := mode.beyondHead()
+	// A version that lists a former name is newer than those that use it, and so comes first.
 	dropped := map[string]droppedName{}
-	if reach.directions().backward {
-		for _, name := range fromHead.droppedNames {
-			dropped[name.formerPath] = name
+	noteDropped := func(c comparison) {
+		for _, name := range c.droppedNames {
+			if reach.directions().backward {
+				dropped[name.formerPath] = name
+			}
 		}
 	}
+	noteDropped(fromHead)
 	seen, exempt := idsOf(findings), newExemptions(history.Waivers, candidate)
 	for old := range history.Earlier {
 		fromOld := compare(old.Schema, candidate)
@@ -134,6 +138,7 @@ func againstEarlier(findings schema.Findings, candidate *schema.Schema, fromHead
 			}
 			findings = append(findings, f)
 		}
+		noteDropped(fromOld)
 	}
 	return findings
 }

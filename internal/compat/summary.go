@@ -15,8 +15,6 @@ type Summary struct {
 	// numbers has the number of each version, in the order of their turns.
 	numbers []int32
 	parts   int
-	// renames is set once a version has a former name.
-	renames bool
 }
 
 // A turn counts the versions of a summary from 1. Zero stands for none.
@@ -43,8 +41,8 @@ type shellUsage struct {
 type structUsage struct {
 	turns  turns
 	fields map[string]*usage
-	// heirs has, for each former name, the names of the fields that have listed it.
-	heirs map[string][]string
+	// heirs has, for each former name, the names of the fields that have listed it, and when.
+	heirs map[string]map[string]turn
 }
 
 type innerUsage struct{ items, key, value usage }
@@ -111,15 +109,17 @@ func (s *Summary) addFields(u *structUsage, fields []schema.Field) {
 		s.add(known, field.FieldSchema)
 	}
 	for i, former := range fieldmeta.NamesOf(fields).Former {
-		s.renames = true
 		if u.heirs == nil {
-			u.heirs = map[string][]string{}
+			u.heirs = map[string]map[string]turn{}
 		}
 		for _, name := range former {
-			if !slices.Contains(u.heirs[name], fields[i].Name) {
-				u.heirs[name] = append(u.heirs[name], strings.Clone(fields[i].Name))
+			if u.heirs[name] == nil {
+				u.heirs[name] = map[string]turn{}
+			}
+			if u.heirs[name][fields[i].Name] == 0 {
 				s.parts++
 			}
+			u.heirs[name][strings.Clone(fields[i].Name)] = s.now()
 		}
 	}
 }

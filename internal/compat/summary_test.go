@@ -31,7 +31,7 @@ func TestTheSummaryAgreesWithThePlainWalk(t *testing.T) {
 			all.Waivers = waivers
 			var want schema.Findings
 			for _, mode := range compat.Modes() {
-				suspects := summary.Suspects(candidate, all.Head.Schema, mode)
+				suspects := summary.Suspects(candidate, mode)
 				skipped += len(versions) - len(suspects)
 				few := all
 				few.Earlier = func(yield func(compat.Version) bool) {
@@ -72,7 +72,7 @@ func TestAHarmlessChangeHasNoSuspects(t *testing.T) {
 	for i, notation := range versions {
 		summary.Add(compat.Version{Number: int32(i + 1), Schema: schematest.Of(notation)})
 	}
-	if suspects := summary.Suspects(schematest.Of(versions[2]+" e:long?"), schematest.Of(versions[2]), compat.DefaultMode); len(suspects) > 0 {
+	if suspects := summary.Suspects(schematest.Of(versions[2]+" e:long?"), compat.DefaultMode); len(suspects) > 0 {
 		t.Errorf("the suspects are %v", suspects)
 	}
 }

@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -10,15 +11,14 @@ import (
 
 // Suspects returns the numbers of the versions that [Check] must look at, newest first. For each rule
 // and path, the newest version that the candidate breaks is among them, so the findings are those of
-// a walk over all. A harmless change has few suspects or none. head is the last version that was added.
-func (s *Summary) Suspects(candidate, head *schema.Schema, mode Mode) []int32 {
-	search := search{suspects: map[turn]bool{}, dropped: map[string]bool{}}
-	if s.renames {
-		for _, dropped := range compare(head, candidate).droppedNames {
-			search.dropped[dropped.name] = true
-		}
+// a walk over all. A harmless change has few suspects or none.
+func (s *Summary) Suspects(candidate *schema.Schema, mode Mode) []int32 {
+	search := search{suspects: map[turn]bool{}, dropped: map[string]turn{}}
+	root, all := schema.FieldSchema{Type: schema.Struct{Fields: candidate.Fields}}, demands{directions: mode.beyondHead().directions()}
+	search.visit(&s.root, root, all)
+	if len(search.dropped) > 0 { // they may have been used under a struct's other name, which was visited first
+		search.visit(&s.root, root, all)
 	}
-	search.visit(&s.root, schema.FieldSchema{Type: schema.Struct{Fields: candidate.Fields}}, demands{directions: mode.beyondHead().directions()})
 
 	var numbers []int32
 	if search.tangled {
@@ -35,8 +35,8 @@ func (s *Summary) Suspects(candidate, head *schema.Schema, mode Mode) []int32 {
 // A search walks a candidate and a summary side by side.
 type search struct {
 	suspects map[turn]bool
-	// dropped has the former names that the head lists and the candidate does not.
-	dropped map[string]bool
+	// dropped has the former names that the candidate no longer lists, with a turn that did.
+	dropped map[string]turn
 	// tangled is set where it differs from version to version which field a name stands for. A summary
 	// cannot say more, so all are suspects.
 	tangled bool
@@ -90,6 +90,9 @@ func (s *search) visitFields(u *structUsage, fields []schema.Field, d demands) {
 	for i, field := range fields {
 		s.visitField(u, field, former[i], d)
 	}
+	if len(u.heirs) > 0 {
+		s.visitFormerNames(u, fields, former, d)
+	}
 	if !d.forward && len(s.dropped) == 0 {
 		return
 	}
@@ -97,7 +100,9 @@ func (s *search) visitFields(u *structUsage, fields []schema.Field, d demands) {
 	for name, known := range u.fields {
 		if _, ok := kept[name]; !ok {
 			s.suspect(known.needed, d.forward)
-			s.suspect(known.turns.last(), d.exact || s.dropped[name])
+			listed, dropped := s.dropped[name]
+			s.suspect(known.turns.last(), d.exact || dropped)
+			s.tangled = s.tangled || dropped && known.turns.last() > listed
 		}
 	}
 }
@@ -121,18 +126,23 @@ func (s *search) visitField(u *structUsage, field schema.Field, former []string,
 	if lacking := u.turns.lastWithout(present); lacking != 0 {
 		s.suspect(lacking, d.exact || d.backward && needsValue(field.FieldSchema))
 	}
-	if len(u.heirs) > 0 {
-		s.visitNames(u, append([]string{field.Name}, former...), d)
-	}
 }
 
-// visitNames looks for versions that list one of a field's names, of which the first is its present one.
-func (s *search) visitNames(u *structUsage, names []string, d demands) {
-	own := setOf(names)
-	for _, name := range names {
-		comesBack := slices.ContainsFunc(u.heirs[name], func(heir string) bool { return !own[heir] })
-		s.tangled = s.tangled || comesBack
+// visitFormerNames compares the former names that versions have listed with the candidate's fields.
+func (s *search) visitFormerNames(u *structUsage, fields []schema.Field, former map[int][]string, d demands) {
+	ownerOf := owners(fields, former)
+	for name, heirs := range u.heirs {
+		owner, taken := ownerOf[name]
+		for heirName, listed := range heirs {
+			switch heir, kept := ownerOf[heirName]; {
+			case taken:
+				comesBack := !kept || heir != owner
+				renamedBack := fields[owner].Name == name
+				s.tangled = s.tangled || comesBack || renamedBack && d.forward
+			case kept && d.backward:
+				s.suspect(listed, true)
+				s.dropped[name] = min(listed, cmp.Or(s.dropped[name], listed))
+			}
+		}
 	}
-	renamedBack := len(u.heirs[names[0]]) > 0
-	s.tangled = s.tangled || renamedBack && d.forward
 }

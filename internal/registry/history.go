@@ -18,7 +18,7 @@ func (s *scope) judge(ctx context.Context, branch *model.Branch, candidate *sche
 		return verdict, err
 	}
 	// Even a lone head is summarized, since its model is let go once it is superseded.
-	suspects, err := s.view.Suspects(ctx, branch, head.Schema.Parsed, candidate)
+	suspects, err := s.view.Suspects(ctx, branch, candidate)
 	if err != nil {
 		return verdict, err
 	}

@@ -26,7 +26,7 @@ type entry struct {
 }
 
 func avroOf(s *schema.Schema) string {
-	text, _, _ := convert.Export(s, document.Avro) // which loses nothing, and cannot fail
+	text, _, _ := convert.Export(s, document.Avro) // which cannot fail; its properties keep what Avro cannot say
 	return string(text)
 }
 
