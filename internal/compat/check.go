@@ -111,7 +111,7 @@ func againstEarlier(findings schema.Findings, candidate *schema.Schema, fromHead
 	dropped := map[string]droppedName{}
 	noteDropped := func(c comparison) {
 		for _, name := range c.droppedNames {
-			if reach.directions().backward {
+			if mode.directions().backward {
 				dropped[name.formerPath] = name
 			}
 		}

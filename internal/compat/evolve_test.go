@@ -74,6 +74,7 @@ func TestRenames(t *testing.T) {
 			"a name that is used is dropped", compat.DefaultMode, []string{"a:long?", "b:long?" + from("a"), "c:long?" + from("b")},
 			"BREAKING FORMER_NAME_DROPPED c 1; " + renamed + "c 2",
 		},
+		{"even in a plain mode", compat.Backward, []string{"a:long", b, "b:long"}, "BREAKING FORMER_NAME_DROPPED b 1; WARNING METADATA_REMOVED b 2"},
 		{"or is lost by a removal", compat.DefaultMode, []string{"a:long?", "b:long?" + from("a"), "", "b:long?"}, "BREAKING FORMER_NAME_DROPPED b 1"},
 		{"a name that is not used is dropped", compat.DefaultMode, []string{b, b + " x:long?", "b:long x:long?"}, "WARNING METADATA_REMOVED b 2"},
 	})

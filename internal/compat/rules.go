@@ -105,7 +105,7 @@ var (
 		severity: schema.Breaking,
 		when:     "forward: the old version's non-nullable field with no default is gone or renamed",
 		why:      "old readers need a value for it",
-		hint:     "keep the field; if no reader of that version is left, an admin can waive this",
+		hint:     "keep the field; old readers can do without it only if their version gives it a default, so in a plain mode register one first; if none of them is left, an admin can waive this",
 	}
 	madeNullable = rule{
 		id:       "MADE_NULLABLE",
@@ -131,7 +131,7 @@ var (
 	formerNameDropped = rule{
 		id:       "FORMER_NAME_DROPPED",
 		severity: schema.Breaking,
-		when:     "backward: a field no longer lists a former name that an earlier version uses",
+		when:     "backward, transitive or not: a field no longer lists a former name that a version of the epoch uses",
 		why:      "the values in that version's records are lost",
 		hint:     "keep the name in " + inMetadata(fieldmeta.RenamedFrom),
 	}

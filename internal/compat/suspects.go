@@ -13,7 +13,7 @@ import (
 // and path, the newest version that the candidate breaks is among them, so the findings are those of
 // a walk over all. A harmless change has few suspects or none.
 func (s *Summary) Suspects(candidate *schema.Schema, mode Mode) []int32 {
-	search := search{suspects: map[turn]bool{}, dropped: map[string]turn{}}
+	search := search{suspects: map[turn]bool{}, dropped: map[string]turn{}, keepsNames: mode.directions().backward}
 	root, all := schema.FieldSchema{Type: schema.Struct{Fields: candidate.Fields}}, demands{directions: mode.beyondHead().directions()}
 	search.visit(&s.root, root, all)
 	if len(search.dropped) > 0 { // they may have been used under a struct's other name, which was visited first
@@ -37,6 +37,8 @@ type search struct {
 	suspects map[turn]bool
 	// dropped has the former names that the candidate no longer lists, with a turn that did.
 	dropped map[string]turn
+	// keepsNames is set if a former name that is used may not be dropped.
+	keepsNames bool
 	// tangled is set where it differs from version to version which field a name stands for. A summary
 	// cannot say more, so all are suspects.
 	tangled bool
@@ -139,7 +141,7 @@ func (s *search) visitFormerNames(u *structUsage, fields []schema.Field, former 
 				comesBack := !kept || heir != owner
 				renamedBack := fields[owner].Name == name
 				s.tangled = s.tangled || comesBack || renamedBack && d.forward
-			case kept && d.backward:
+			case kept && s.keepsNames:
 				s.suspect(listed, true)
 				s.dropped[name] = min(listed, cmp.Or(s.dropped[name], listed))
 			}
