@@ -61,3 +61,11 @@ func statusOf(err error) int {
 		return exitFailed
 	}
 }
+
+// expectHead fails unless --expected-version is 0 or the number of a branch's head.
+func expectHead(branch client.Ref, head, expected int32) error {
+	if expected == 0 || expected == head {
+		return nil
+	}
+	return &exitError{exitRefused, fmt.Errorf("the head of %s is version %d, not %d", branch, head, expected)}
+}

@@ -11,6 +11,8 @@ import (
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/cli/output"
+	"github.com/streamschema/registry/internal/wire"
+	"github.com/streamschema/registry/schema"
 )
 
 func (a *app) mergeCommand() *cobra.Command {
@@ -62,6 +64,11 @@ func (a *app) merge(ctx context.Context, req *pb.MergeBranchRequest, resolution 
 		return err
 	}
 	head := check.GetTarget()
+	if len(check.GetChanges()) > 0 {
+		if err := expectHead(branchOf(head), head.GetNumber(), req.GetExpectedVersion()); err != nil {
+			return err
+		}
+	}
 	acknowledged := len(req.GetAcknowledge()) > 0
 	// A dry run is only the check, which a reader may make, unless it would start an epoch.
 	if !acknowledged && (!check.GetAllowed() || req.GetValidateOnly()) {
@@ -102,7 +109,7 @@ func (a *app) merge(ctx context.Context, req *pb.MergeBranchRequest, resolution 
 func (a *app) checkMerge(ctx context.Context, req *pb.MergeBranchRequest, resolution *schemaFile) (*pb.CheckMergeResponse, error) {
 	question := &pb.CheckMergeRequest{
 		Stream: req.GetStream(), Source: req.GetSource(), Target: req.GetTarget(), SourceVersion: req.GetSourceVersion(),
-		AllowRemoval: req.GetAllowRemoval(), ExpectedVersion: req.GetExpectedVersion(), Waive: req.GetWaive(),
+		AllowRemoval: req.GetAllowRemoval(), Waive: req.GetWaive(),
 	}
 	if resolution != nil {
 		question.Body = &pb.CheckMergeRequest_Schema{Schema: req.GetSchema()}
@@ -128,17 +135,25 @@ func (a *app) printMergeCheck(check *pb.CheckMergeResponse, resolution *schemaFi
 			command += " --resolve " + resolution.argument()
 		}
 		a.suggestException(check, command)
+		if wire.FromFindings(check.GetFindings()).Has(schema.Conflict) {
+			a.stdout.Blank()
+			a.stdout.Line(output.Plain, "To merge these two versions as a file says:")
+			a.stdout.Line(output.Plain, "  registry %s --resolve FILE", command)
+		}
 	}
 	return refusedUnless(check.GetAllowed())
 }
 
 func (a *app) printMerged(check *pb.CheckMergeResponse, changed bool, outcome, result string, resolution *schemaFile) {
 	from, into := versionOf(check.GetSource()), branchOf(check.GetTarget())
-	if !changed {
+	switch {
+	case changed:
+		a.stdout.Line(output.Plain, "%s: %s %s as %s", into, outcome, from, result)
+	case resolution != nil:
+		a.stdout.Line(output.Plain, "%s: %s %s, keeping version %d", into, outcome, from, check.GetTarget().GetNumber())
+	default:
 		a.stdout.Line(output.Plain, "%s: nothing to merge from %s", into, from)
-		return
 	}
-	a.stdout.Line(output.Plain, "%s: %s %s as %s", into, outcome, from, result)
 	a.printDetails(resolution.path(), check)
 }
 

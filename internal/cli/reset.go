@@ -67,8 +67,8 @@ func (a *app) reset(ctx context.Context, ref client.Ref, file *schemaFile, req *
 	}
 	ref.Branch = check.GetBranch()
 	head := check.GetHeadVersion()
-	if expected := req.GetExpectedVersion(); expected != 0 && expected != head {
-		return &exitError{exitRefused, fmt.Errorf("the head of %s is version %d, not %d", ref, head, expected)}
+	if err := expectHead(ref, head, req.GetExpectedVersion()); err != nil {
+		return err
 	}
 	req.Stream, req.Branch, req.ExpectedVersion = ref.Stream, ref.Branch, head
 	command := "reset " + ref.String()

@@ -24,7 +24,7 @@ func Merge(base, source, target *schema.Schema) (*schema.Schema, schema.Findings
 	}
 	findings := merged.Validate()
 	if findings.Allowed() {
-		findings = append(findings, Validate(merged)...)
+		findings = append(findings, newFaults(merged, source, target)...)
 	}
 	if findings.Allowed() {
 		return merged, findings
@@ -36,6 +36,36 @@ func Merge(base, source, target *schema.Schema) (*schema.Schema, schema.Findings
 		}
 	}
 	return nil, m.conflicts
+}
+
+// newFaults returns what [Validate] finds in a merged schema and in neither side. An earlier release
+// may have stored a side with such faults, and a merge that leaves them alone is no worse.
+func newFaults(merged, source, target *schema.Schema) schema.Findings {
+	faults := Validate(merged)
+	if len(faults) == 0 {
+		return nil
+	}
+	inherited := map[string]bool{}
+	for _, f := range slices.Concat(Validate(source), Validate(target)) {
+		inherited[f.Message] = true
+	}
+	return slices.DeleteFunc(faults, func(f schema.Finding) bool { return inherited[f.Message] })
+}
+
+// LeftOut returns a warning for each field that a source has gained since a base, and that someone's
+// resolution of the merge lacks. The next merge would not bring it again.
+func LeftOut(base, source, resolution *schema.Schema) schema.Findings {
+	gained := map[string]bool{}
+	for _, c := range Diff(base, source) {
+		gained[c.Path] = gained[c.Path] || c.Kind == FieldAdded
+	}
+	var findings schema.Findings
+	for _, c := range Diff(source, resolution) {
+		if c.Kind == FieldRemoved && gained[c.Path] {
+			findings = append(findings, leftOutOfMerge.found(c, 0, "the source has added this field, and the resolution lacks it"))
+		}
+	}
+	return findings
 }
 
 // pick is the three-way rule: take the side that has changed. It fails if both have, differently.

@@ -29,6 +29,7 @@ func TestMerge(t *testing.T) {
 		},
 		{"a rename and a wider type", "a:integer", "b:integer" + from("a"), "a:long", "b:long" + from("a")},
 		{"a change inside a renamed struct", "s:struct<>", "s:struct<x:long?>", "t:struct<>" + from("s"), "t:struct<x:long?>" + from("s")},
+		{"a stored default that is invalid", "a:long" + byDefault(`"x"`), "a:long" + byDefault(`"x"`) + " b:long", "a:long" + byDefault(`"x"`), "a:long" + byDefault(`"x"`) + " b:long"},
 		{"the same rename", "a:long", "b:long" + from("a"), "b:long" + from("a"), "b:long" + from("a")},
 		{"the key", "a:long", "a:long key(a)", "a:long b:long", "a:long b:long key(a)"},
 		{"two sides of CDC", cdc + "cdc(d,o)", cdc + "cdc(e,o)", cdc + "cdc(d,p)", cdc + "cdc(e,p)"},

@@ -170,6 +170,13 @@ var (
 		why:      "whatever relies on a tag, such as a mask on personal data, stops seeing it",
 		hint:     "if the file was generated again, copy the keys into it",
 	}
+	leftOutOfMerge = rule{
+		id:       "LEFT_OUT_OF_MERGE",
+		severity: schema.Warning,
+		when:     "the schema that resolves a merge lacks a field that the source has added",
+		why:      "it counts as merged, so no later merge brings it",
+		hint:     "if that was not meant, add the field to the target",
+	}
 
 	mergeConflict = rule{
 		id:       "MERGE_CONFLICT",

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -123,6 +124,7 @@ func (s *scope) combine(ctx context.Context, req Merge, base *Version, source, h
 	)
 	if req.Resolution != nil {
 		merged = req.Resolution.Schema
+		findings = compat.LeftOut(cmp.Or(base, &head).Schema.Parsed, source.Schema.Parsed, merged)
 	} else {
 		merged, findings = compat.Merge(base.Schema.Parsed, source.Schema.Parsed, head.Schema.Parsed)
 	}
@@ -132,7 +134,11 @@ func (s *scope) combine(ctx context.Context, req Merge, base *Version, source, h
 	candidate := model.NewSchema(merged)
 	if candidate.Fingerprint == head.Fingerprint {
 		s.mutate(model.BranchMerged, head.Branch, model.Note{Message: req.Message, SourceBranch: source.Branch, SourceVersion: source.Number})
-		return unchanged(source, head), req.allFired(nil, req.waivers())
+		outcome := unchanged(source, head)
+		if req.Resolution != nil {
+			outcome.Findings = findings
+		}
+		return outcome, req.allFired(nil, req.waivers())
 	}
 	verdict, err := s.judge(ctx, head.On, merged, req.AllowRemoval)
 	if err != nil {

@@ -53,7 +53,7 @@ func (p pair) parent() *model.Branch {
 
 // checkBase returns an error if what last joined the two branches no longer holds.
 func (p pair) checkBase() error {
-	const resolve = "write the merged schema yourself, and give it to the merge (schema, --resolve FILE)"
+	const resolve = "write the merged schema yourself, and give it to the merge of the versions that you wrote it for (schema, --resolve FILE)"
 	parent, child := p.parent(), p.child()
 	retracted := func(branch *model.Branch, number int32) error {
 		if !branch.IsRetracted(number) {
