@@ -133,7 +133,7 @@ func againstEarlier(findings schema.Findings, candidate *schema.Schema, fromHead
 			}
 			seen[IDOf(f)] = true
 			if headBreaks()[IDOf(f)] {
-				f.Hint = fmt.Sprintf("the head already breaks version %d in this way, as the mode was tightened; an admin can waive it once for the epoch, use mode %s, or reset the branch",
+				f.Hint = fmt.Sprintf("the head already breaks version %d in this way, as the mode was tightened; an admin can waive it once, with the next change, use mode %s, or reset the branch",
 					old.Number, mode.plain())
 			}
 			findings = append(findings, f)

@@ -46,6 +46,9 @@ func (r *Registry) CreateBranch(ctx context.Context, caller *auth.Caller, req Ne
 		if err != nil {
 			return nil, err
 		}
+		if origin.Retracted() {
+			return nil, errorf(Precondition, VersionRetracted, "%s was retracted, so a branch from it could not be merged; start from a version that was not", origin.Ref())
+		}
 		m := move{
 			kind: model.BranchCreated, schema: origin.Schema, source: req.Schema, from: origin.Version,
 			exceptions: req.Exceptions, newEpoch: true, message: req.Message, remedy: "repeat the call",

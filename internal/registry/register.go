@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -89,7 +91,7 @@ func (r *Registry) registerOn(ctx context.Context, s *scope, branch *model.Branc
 		case found.standing == retracted:
 			return nil, found.errRetracted()
 		case found.standing == live:
-			return &Outcome{Version: found.Version, Verdict: Verdict{Against: head, Findings: req.Schema.Findings}}, nil
+			return &Outcome{Version: found.Version, Verdict: Verdict{Against: head, Findings: req.Schema.Findings}}, checkWaivedAlready(req.Waive, found.Version)
 		}
 	}
 	if err := expectHead(head, req.ExpectedVersion); err != nil {
@@ -104,27 +106,51 @@ func (r *Registry) registerOn(ctx context.Context, s *scope, branch *model.Branc
 		exceptions: req.Exceptions, message: req.Message,
 		remedy: fmt.Sprintf("call ResetBranch for this schema at expected_version %d,", head.Number),
 	})
-	if refused, ok := errors.AsType[*RefusedError](err); ok && !refused.InvalidSchema() && branch.EpochStart > 1 {
-		return nil, r.explainOldCopy(ctx, branch, candidate, refused)
+	if refused, ok := errors.AsType[*RefusedError](err); ok && !refused.InvalidSchema() {
+		return nil, r.explainOldCopy(ctx, s, branch, candidate, refused)
 	}
 	return outcome, err
 }
 
+// checkWaivedAlready keeps a waiver from being dropped in silence when its schema is there already. If
+// that version has the waiver, the call is only being repeated.
+func checkWaivedAlready(waive []string, existing Version) error {
+	for _, finding := range waive {
+		if !slices.Contains(existing.Waived, finding) {
+			return Invalid("waive", "lists %s, but the schema is that of version %d, and a waiver goes with a change; give it with the next one",
+				text.Quote(finding), existing.Number)
+		}
+	}
+	return nil
+}
+
 // explainOldCopy returns a refusal with other advice if its schema is from an earlier epoch. The
 // usual advice, a reset, would undo whatever ended that epoch.
-func (r *Registry) explainOldCopy(ctx context.Context, branch *model.Branch, candidate *model.Schema, refused *RefusedError) error {
-	found, err := r.find(ctx, branch, candidate)
+func (r *Registry) explainOldCopy(ctx context.Context, s *scope, branch *model.Branch, candidate *model.Schema, refused *RefusedError) error {
+	// A branch that is still in its first epoch goes on from its parent's epochs.
+	lineage := branch
+	if parent, err := s.parentOf(branch, auth.Reader); branch.EpochStart == 1 && err == nil && branch.ParentVersion >= parent.EpochStart {
+		lineage = parent
+	}
+	if lineage.EpochStart == 1 {
+		return refused
+	}
+	found, err := r.find(ctx, lineage, candidate)
 	if err != nil {
 		return err
 	}
-	if found.standing == absent || found.Number >= branch.EpochStart {
+	if found.standing == absent || found.Number >= lineage.EpochStart {
 		return refused
 	}
 	refused.OldVersion = found.Number
 	refused.Remedy = ""
+	advice := found.oldCopy()
+	if lineage != branch {
+		advice = "on " + lineage.Name + ", " + advice
+	}
 	for i := range refused.Findings {
 		if f := &refused.Findings[i]; f.Severity != schema.Warning {
-			f.Hint = found.oldCopy()
+			f.Hint = advice
 		}
 	}
 	return refused

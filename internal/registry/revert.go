@@ -61,6 +61,8 @@ func checkRevertible(target Version) error {
 	switch branch := target.On; {
 	case target.Number == branch.Head.Number:
 		return errorf(Precondition, "NOTHING_TO_REVERT", "%s is the head already; name the version to go back to", target.Ref())
+	case branch.Head.Origin == model.BranchReverted && branch.Head.SourceVersion == target.Number:
+		return errorf(Precondition, "NOTHING_TO_REVERT", "the head, version %d, is a revert to %s already", branch.Head.Number, target.Ref())
 	case target.Number < branch.EpochStart:
 		return errorf(Precondition, "EARLIER_EPOCH", "%s is from epoch %d, and a revert stays within the current one, which starts at version %d; to go further back, reset the branch",
 			target.Ref(), target.Epoch, branch.EpochStart)

@@ -2797,8 +2797,9 @@ type CheckSchemaResponse struct {
 	OmittedChanges  int32 `protobuf:"varint,6,opt,name=omitted_changes,json=omittedChanges,proto3" json:"omitted_changes,omitempty"`
 	// The branch that was checked.
 	Branch string `protobuf:"bytes,7,opt,name=branch,proto3" json:"branch,omitempty"`
-	// Unless 0, the refused schema is that of this version, from an earlier epoch. The
-	// caller's copy is out of date, and a reset to it would undo the later epochs.
+	// Unless 0, the refused schema is that of this version, from an earlier epoch of the
+	// branch or its parent. The caller's copy is out of date, and a reset to it would
+	// undo the later epochs.
 	OldVersion    int32 `protobuf:"varint,8,opt,name=old_version,json=oldVersion,proto3" json:"old_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -63,6 +63,7 @@ func TestOneWaiverMendsASpellInModeNone(t *testing.T) {
 		must.Get(f.register("s", "a:long"))(t)
 		f.setMode("s", pb.CompatibilityMode_COMPATIBILITY_MODE_BACKWARD_TRANSITIVE)
 		fails(t, errOf(f.register("s", "a:long b:long?")), codes.FailedPrecondition, "waive it once")
+		fails(t, errOf(f.waive("s", "a:long", "TYPE_CHANGED:a")), codes.InvalidArgument, "give it with the next one")
 		must.Get(f.waive("s", "a:long b:long?", "TYPE_CHANGED:a"))(t)
 		must.Get(f.register("s", "a:long b:long? c:long?"))(t)
 
@@ -84,6 +85,8 @@ func TestARevertRetractsTheVersionsSince(t *testing.T) {
 		fails(t, errOf(f.revert("s", 9)), codes.NotFound)
 		equal(t, place(must.Get(f.revert("s", 2))(t).GetVersion()), [4]int32{5, 1, 2, 0})
 		equal(t, f.retracted("s"), []int32{3, 4})
+		fails(t, errOf(f.revert("s", 2)), codes.FailedPrecondition, "already")
+		fails(t, errOf(f.CreateBranch(t.Context(), &pb.CreateBranchRequest{Stream: "s", Branch: "b", ParentVersion: 3})), codes.FailedPrecondition, "retracted")
 		fails(t, errOf(f.revert("s", 3)), codes.FailedPrecondition, "retracted")
 		must.Get(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: 3}))(t)
 
@@ -117,6 +120,8 @@ func TestALookUpFindsOnlyLiveVersionsOfTheEpoch(t *testing.T) {
 		if strings.Contains(strings.ToLower(err.Error()), "reset") {
 			t.Errorf("a reset is offered: %v", err)
 		}
+		must.Get(f.branch("s@dev"))(t)
+		fails(t, errOf(f.register("s@dev", "k:long key(k)")), codes.FailedPrecondition, "on master, this is version 1, from epoch 1")
 	})
 }
 
