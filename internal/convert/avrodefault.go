@@ -16,7 +16,6 @@ const maxDefaultBytes = 1 << 20
 // The reasons for which a default is dropped. A library that does not accept a default refuses the
 // whole schema, which is worse than a reader that lacks the default.
 var (
-	errNotNull          = errors.New("it has a value in a nullable place, where Avro before 1.12 allows only null")
 	errNotFinite        = errors.New("it has NaN or an infinity, which Avro cannot write in a default")
 	errDefaultsTooLarge = fmt.Errorf("the schema's defaults take more than %d MiB as Avro", maxDefaultBytes>>20)
 )
@@ -33,6 +32,10 @@ func (w *avroWriter) fieldDefault(f schema.FieldSchema) (document.Node, bool) {
 			"an Avro reader will refuse records that lack the field; choose another default, or make the field nullable")
 		return document.Node{}, false
 	}
+	if w.defaults.fillsUnion {
+		w.report(loss, nil, "the default has a value in a nullable place, where Avro before 1.12 allows only null",
+			"a library that checks defaults by the older rule refuses the schema; choose another default, or make the field nullable")
+	}
 	return document.Verbatim(value), true
 }
 
@@ -41,6 +44,8 @@ type avroDefaults struct {
 	// out holds all that has been written for the schema.
 	out     []byte
 	scalars avroScalars
+	// fillsUnion is set if the last default has a value in a nullable place.
+	fillsUnion bool
 }
 
 func (d *avroDefaults) translate(f schema.FieldSchema, stored []byte) (string, error) {
@@ -49,6 +54,7 @@ func (d *avroDefaults) translate(f schema.FieldSchema, stored []byte) (string, e
 		return "", fault
 	}
 	start := len(d.out)
+	d.fillsUnion = false
 	err := d.value(f, root)
 	return string(d.out[start:]), err
 }
@@ -59,9 +65,8 @@ func (d *avroDefaults) value(f schema.FieldSchema, n *document.Node) error {
 	switch {
 	case n == nil || n.Kind == document.Null:
 		d.out = append(d.out, "null"...)
-	case f.Nullable:
-		err = errNotNull
 	default:
+		d.fillsUnion = d.fillsUnion || f.Nullable
 		err = d.nonNull(f.Type, n)
 	}
 	if err == nil && len(d.out) > maxDefaultBytes {

@@ -140,10 +140,6 @@ func (e *epoch) register(s *schema.Schema) bool {
 		e.covered["skipped for a decimal's precision"]++
 		return false
 	}
-	if _, lost := exportAvro(e.t, s); len(lost) > 0 {
-		e.covered["skipped for a reported loss"]++
-		return false
-	}
 	e.t.Logf("version %d: %s", v.index+1, s.Canonical())
 	e.add(v)
 	return true

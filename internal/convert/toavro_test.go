@@ -70,15 +70,19 @@ func TestDefaultsAreWrittenAsAvroHasThem(t *testing.T) {
 
 		{"double", `"NaN"`, dropped},
 		{"array<float>", `[1,"-Infinity"]`, dropped},
-		{"array<long?>", `[1]`, dropped},
-		{"struct<n:long?>", `{"n":1}`, dropped},
-		{"map<string?,long>", `{"a":1}`, dropped},
 	} {
 		text, lost := exportAvro(t, schematest.Of("f:"+c.dataType+defaultOf(c.value)))
 		_, got, _ := strings.Cut(text[strings.LastIndex(text, "streamschema.metadata"):], `,"default":`)
 		if got = strings.TrimSuffix(got, "}]}"); got != c.want || slices.Equal(lost, []string{"f"}) != (c.want == dropped) {
 			t.Errorf("%s %s: got %s, with losses at %q", c.dataType, c.value, got, lost)
 		}
+	}
+}
+
+func TestADefaultThatNeedsARecentAvroIsWrittenWithAWarning(t *testing.T) {
+	text, lost := exportAvro(t, schematest.Of("f:struct<n:long?>"+defaultOf(`{"n":1}`)+" g:long"+defaultOf("2")))
+	if !strings.Contains(text, `,"default":{"n":1}`) || !slices.Equal(lost, []string{"f"}) {
+		t.Errorf("got %s, with losses at %q", text, lost)
 	}
 }
 

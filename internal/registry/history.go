@@ -5,12 +5,16 @@ import (
 	"iter"
 
 	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/internal/text/document"
+	"github.com/streamschema/registry/internal/text/fieldpath"
 	"github.com/streamschema/registry/schema"
 )
 
 // judge checks a schema against a branch's head and history.
-func (s *scope) judge(ctx context.Context, branch *model.Branch, candidate *schema.Schema, allowRemoval bool) (Verdict, error) {
+func (s *scope) judge(ctx context.Context, branch *model.Branch, candidate *model.Schema, allowRemoval bool) (Verdict, error) {
 	verdict := Verdict{Against: refOf(branch.Head)}
 	// This comes first so that the call has room for the head before it waits for the summary.
 	head, err := s.version(ctx, branch, 0)
@@ -18,14 +22,38 @@ func (s *scope) judge(ctx context.Context, branch *model.Branch, candidate *sche
 		return verdict, err
 	}
 	// Even a lone head is summarized, since its model is let go once it is superseded.
-	suspects, err := s.view.Suspects(ctx, branch, candidate)
+	suspects, err := s.view.Suspects(ctx, branch, candidate.Parsed)
 	if err != nil {
 		return verdict, err
 	}
 	err = s.withHistory(ctx, head, suspects, func(history compat.History) {
-		verdict.Findings, verdict.Changes = compat.Check(candidate, history, compat.Policy{Mode: branch.Mode, AllowRemoval: allowRemoval})
+		verdict.Findings, verdict.Changes = compat.Check(candidate.Parsed, history, compat.Policy{Mode: branch.Mode, AllowRemoval: allowRemoval})
 	})
+	verdict.Findings = append(verdict.Findings, avroLosses(candidate, verdict.Changes)...)
 	return verdict, err
+}
+
+// avroLosses warns of the changed fields whose defaults or former names Avro cannot carry. The gate
+// counts on those, so readers of our Avro would break with no other finding.
+func avroLosses(candidate *model.Schema, changes []compat.Change) schema.Findings {
+	if !fieldmeta.MayEvolve(candidate.Canonical) {
+		return nil
+	}
+	changed := map[string]bool{}
+	for _, c := range changes {
+		changed[fieldpath.Split(c.Path)[0]] = true
+	}
+	var part schema.Schema
+	for _, field := range candidate.Parsed.Fields {
+		if changed[fieldpath.Name(field.Name)] {
+			part.Fields = append(part.Fields, field)
+		}
+	}
+	_, losses, _ := convert.Export(&part, document.Avro) // which cannot fail
+	for i := range losses {
+		losses[i].Message = "in Avro, " + losses[i].Message
+	}
+	return losses
 }
 
 // audit returns where a version breaks the live ones before it, in a mode.

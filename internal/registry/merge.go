@@ -140,7 +140,7 @@ func (s *scope) combine(ctx context.Context, req Merge, base *Version, source, h
 		}
 		return outcome, req.allFired(nil, req.waivers())
 	}
-	verdict, err := s.judge(ctx, head.On, merged, req.AllowRemoval)
+	verdict, err := s.judge(ctx, head.On, candidate, req.AllowRemoval)
 	if err != nil {
 		return nil, err
 	}

@@ -97,7 +97,7 @@ func (r *Registry) registerOn(ctx context.Context, s *scope, branch *model.Branc
 	if err := expectHead(head, req.ExpectedVersion); err != nil {
 		return nil, err
 	}
-	verdict, err := s.judge(ctx, branch, candidate.Parsed, req.AllowRemoval)
+	verdict, err := s.judge(ctx, branch, candidate, req.AllowRemoval)
 	if err != nil {
 		return nil, err
 	}

@@ -52,7 +52,7 @@ func (r *Registry) Reset(ctx context.Context, caller *auth.Caller, req Reset) (*
 		if err := s.resetTo(ctx, &m, req); err != nil {
 			return nil, err
 		}
-		if m.verdict, err = s.judge(ctx, branch, m.schema.Parsed, false); err != nil {
+		if m.verdict, err = s.judge(ctx, branch, m.schema, false); err != nil {
 			return nil, err
 		}
 		return s.apply(m)

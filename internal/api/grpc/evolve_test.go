@@ -7,8 +7,10 @@ import (
 	"google.golang.org/grpc/codes"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
 	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
+	"github.com/streamschema/registry/internal/wire"
 )
 
 func (f *fixture) waive(ref, notation string, findings ...string) (*pb.RegisterSchemaResponse, error) {
@@ -167,4 +169,12 @@ func TestInvalidDefaultsAndNamesAreRefusedOnEveryWayIn(t *testing.T) {
 		fails(t, errOf(f.waive("s", twoIntoOne, "RENAME_INVALID:b", "FIELD_REMOVED:a")), codes.FailedPrecondition, "RENAME_INVALID")
 		must.Get(f.reset("s", twoIntoOne))(t)
 	})
+}
+
+func TestADefaultThatAvroCannotCarryWarnsOnce(t *testing.T) {
+	const ratio = `a:long ratio:double'{"streamschema.default":"NaN"}'`
+	f := start(t, dbtest.SQLite(t))
+	f.create("s", "a:long")
+	equal(t, schematest.Brief(wire.FromFindings(must.Get(f.register("s", ratio))(t).GetFindings())), []string{"CONVERSION_LOSS ratio"})
+	equal(t, len(must.Get(f.register("s", ratio+" b:long?"))(t).GetFindings()), 0)
 }
