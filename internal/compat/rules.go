@@ -135,6 +135,13 @@ var (
 		why:      "the values in that version's records are lost",
 		hint:     "keep the name in " + inMetadata(fieldmeta.RenamedFrom),
 	}
+	consumerBroken = rule{
+		id:       "CONSUMER_BROKEN",
+		severity: schema.Breaking,
+		when:     "in every mode: a declared consumer would lose a field that it reads now, or could not read one",
+		why:      "a running program fails, or stops getting values",
+		hint:     "ask them first to declare a schema that can read the change, or to stop reading the field",
+	}
 
 	defaultInvalid = rule{
 		id:       "DEFAULT_INVALID",

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/text/fieldpath"
 	"github.com/streamschema/registry/schema"
 )
@@ -96,35 +95,4 @@ func (e exemptions) present(id FindingID) FindingID {
 		names = part.inner
 	}
 	return FindingID{id.Rule, strings.Join(steps, ".")}
-}
-
-// A nameTree has the parts of a type, under each step of a path that has ever led to them.
-type nameTree map[string]namedPart
-
-type namedPart struct {
-	// step leads to the part now.
-	step  string
-	inner nameTree
-}
-
-func namesIn(t schema.Type) nameTree {
-	inner := func(suffix string, f schema.FieldSchema) namedPart { return namedPart{suffix, namesIn(f.Type)} }
-	switch t := t.(type) {
-	case schema.Struct:
-		tree := make(nameTree, len(t.Fields))
-		former := fieldmeta.NamesOf(t.Fields).Former
-		for i, field := range t.Fields {
-			part := inner(fieldpath.Name(field.Name), field.FieldSchema)
-			tree[part.step] = part
-			for _, name := range former[i] {
-				tree[fieldpath.Name(name)] = part
-			}
-		}
-		return tree
-	case schema.Array:
-		return nameTree{fieldpath.Items: inner(fieldpath.Items, t.Items)}
-	case schema.Map:
-		return nameTree{fieldpath.Key: inner(fieldpath.Key, t.Key), fieldpath.Value: inner(fieldpath.Value, t.Value)}
-	}
-	return nil
 }

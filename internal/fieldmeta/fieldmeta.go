@@ -8,6 +8,7 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/streamschema/registry/schema"
@@ -56,4 +57,21 @@ func Get(m schema.Metadata, name string) jsontext.Value {
 // MayEvolve reports whether a schema's canonical form may hold a default or a former name.
 func MayEvolve(canonical []byte) bool {
 	return bytes.Contains(canonical, []byte(Default)) || bytes.Contains(canonical, []byte(RenamedFrom))
+}
+
+// Without returns metadata that lacks a member.
+func Without(m schema.Metadata, name string) schema.Metadata {
+	if Get(m, name) == nil {
+		return m
+	}
+	members := map[string]jsontext.Value{}
+	for other, value := range Members(m) {
+		if other != name {
+			members[other] = value.Clone()
+		}
+	}
+	// Some members of valid metadata are valid metadata.
+	object, _ := json.Marshal(members)
+	rest, _ := schema.ParseMetadata(string(object))
+	return rest
 }
