@@ -105,9 +105,7 @@ func (f *Feed) gather(next *commit) []*commit {
 	var batch []*commit
 	for size := 0; ; {
 		batch = append(batch, next)
-		if s := next.mutation.Schema; s != nil {
-			size += len(s.Canonical)
-		}
+		size += next.mutation.Bytes()
 		if len(batch) == maxBatch || size >= maxBatchBytes {
 			return batch
 		}

@@ -56,6 +56,19 @@ func (v *View) SchemaByID(ctx context.Context, id int32) (*model.Schema, error) 
 	return loaded[0].use(ctx)
 }
 
+// Unnumbered returns the schema of a consumer or a proposal.
+func (v *View) Unnumbered(ctx context.Context, fingerprint schema.Fingerprint) (*model.Schema, error) {
+	if cached, ok := v.feed.schemas.cache.GetIfPresent(fingerprint); ok {
+		return cached.use(ctx)
+	}
+	v.feed.schemas.misses.Add(1)
+	body, err := v.feed.store.Unnumbered(ctx, fingerprint)
+	if err != nil {
+		return nil, explainMissing(err)
+	}
+	return v.feed.schemas.add(body).use(ctx)
+}
+
 // warm caches the schemas and key schemas of streams' heads, until they would fill the cache.
 func (v *View) warm(ctx context.Context, streams []*model.Stream) error {
 	const perRoundTrip = 32

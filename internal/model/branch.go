@@ -13,6 +13,8 @@ import (
 type Branch struct {
 	Name string
 	Mode compat.Mode
+	// RequiredApprovals is how many admins an exception needs.
+	RequiredApprovals int32
 	// Parent and ParentVersion are what it was copied from, and zero for the default branch.
 	Parent        string
 	ParentVersion int32
@@ -32,6 +34,9 @@ type Branch struct {
 
 // Deleted reports whether the branch is deleted.
 func (b *Branch) Deleted() bool { return !b.DeleteTime.IsZero() }
+
+// Protected reports whether an exception needs a proposal.
+func (b *Branch) Protected() bool { return b.RequiredApprovals > 1 }
 
 // Span is the versions from First to Last.
 type Span struct{ First, Last int32 }

@@ -17,6 +17,12 @@ type Note struct {
 	Waived        []string
 	SourceBranch  string
 	SourceVersion int32
+	// Consumer is the one that was declared or retired.
+	Consumer string
+	// Proposal, unless 0, is the one that the event concerns or lands.
+	Proposal  int64
+	Proposer  string
+	Approvers []string
 }
 
 // Bytes returns the size of the note's free text.
@@ -44,6 +50,13 @@ const (
 	BranchReverted    EventKind = "BRANCH_REVERTED"
 	BranchMerged      EventKind = "BRANCH_MERGED"
 	VersionRegistered EventKind = "VERSION_REGISTERED"
+	ConsumerDeclared  EventKind = "CONSUMER_DECLARED"
+	ConsumerRetired   EventKind = "CONSUMER_RETIRED"
+	ProposalCreated   EventKind = "PROPOSAL_CREATED"
+	ProposalApproved  EventKind = "PROPOSAL_APPROVED"
+	ProposalRejected  EventKind = "PROPOSAL_REJECTED"
+	ProposalWithdrawn EventKind = "PROPOSAL_WITHDRAWN"
+	ProposalReopened  EventKind = "PROPOSAL_REOPENED"
 )
 
 // Event is one committed change.

@@ -19,6 +19,9 @@ type Stream struct {
 	Level Level
 	// Branches includes the deleted ones.
 	Branches map[string]*Branch
+	// Consumers includes the retired ones, by [ConsumerKey]. Proposals includes the closed ones, by [ProposalKey].
+	Consumers map[string]*Consumer
+	Proposals map[string]*Proposal
 }
 
 // Deleted reports whether the stream is deleted.
@@ -39,6 +42,8 @@ const (
 	FirstLevel Level = iota
 	// EvolutionLevel adds defaults, renames, waivers and reverts.
 	EvolutionLevel
+	// ReviewLevel adds consumers, proposals and protected branches.
+	ReviewLevel
 
 	// KnownLevel is what this release knows: the last of those above.
 	KnownLevel Level = iota - 1

@@ -17,7 +17,7 @@ var branches = &table[model.Branch, savedBranch]{
 	upsert: upsertBranch,
 	selectAll: `
 		SELECT ` + eventColumns + `, r.mode, r.parent, r.parent_version, r.base_parent_version, r.base_child_version, r.base_is_child,
-			r.first_version, r.epoch_start, r.create_time, r.delete_time, r.waivers, r.retracted
+			r.first_version, r.epoch_start, r.create_time, r.delete_time, r.waivers, r.retracted, r.required_approvals
 		FROM branches r
 		JOIN versions v ON v.stream = r.stream AND v.branch = r.name AND v.number = r.head` + joinVersionDetails,
 	order: `r.stream, r.name`,
@@ -28,22 +28,27 @@ var branches = &table[model.Branch, savedBranch]{
 }
 
 // PutBranch adds a branch to the stream, or replaces the one of that name.
-func (m *Mutation) PutBranch(b model.Branch) *model.Branch { return branches.put(m, &b) }
+func (m *Mutation) PutBranch(b model.Branch) *model.Branch {
+	if b.Protected() {
+		m.Stream.Require(model.ReviewLevel)
+	}
+	return branches.put(m, &b)
+}
 
 func upsertBranch(b *model.Branch, revision int64) statement {
 	return exec(`
 		INSERT INTO branches (stream, name, mode, parent, parent_version, base_parent_version, base_child_version, base_is_child,
-			first_version, epoch_start, head, create_time, delete_time, revision, waivers, retracted)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+			first_version, epoch_start, head, create_time, delete_time, revision, waivers, retracted, required_approvals)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
 		ON CONFLICT (stream, name) DO UPDATE SET
 			mode = excluded.mode, parent = excluded.parent, parent_version = excluded.parent_version,
 			base_parent_version = excluded.base_parent_version, base_child_version = excluded.base_child_version,
 			base_is_child = excluded.base_is_child, first_version = excluded.first_version, epoch_start = excluded.epoch_start,
 			head = excluded.head, create_time = excluded.create_time, delete_time = excluded.delete_time, revision = excluded.revision,
-			waivers = excluded.waivers, retracted = excluded.retracted`,
+			waivers = excluded.waivers, retracted = excluded.retracted, required_approvals = excluded.required_approvals`,
 		b.Head.Stream, b.Name, string(b.Mode), b.Parent, b.ParentVersion, b.Base.ParentVersion, b.Base.ChildVersion, b.Base.IsChild,
 		b.FirstVersion, b.EpochStart, b.Head.Number, b.CreateTime.UnixMicro(), optionalMicros(b.DeleteTime), revision,
-		listColumn(each(b.Waivers, saveWaiver)), listColumn(each(b.Retracted, saveSpan)))
+		listColumn(each(b.Waivers, saveWaiver)), listColumn(each(b.Retracted, saveSpan)), b.RequiredApprovals)
 }
 
 func scanBranch(r row) (*model.Branch, error) {
@@ -55,7 +60,7 @@ func scanBranch(r row) (*model.Branch, error) {
 		saved              savedBranch
 	)
 	head, err := scanEventAnd(r, (*string)(&b.Mode), &b.Parent, &b.ParentVersion, &b.Base.ParentVersion, &b.Base.ChildVersion, &b.Base.IsChild,
-		&b.FirstVersion, &b.EpochStart, &created, &deleted, &waivers, &retracted)
+		&b.FirstVersion, &b.EpochStart, &created, &deleted, &waivers, &retracted, &b.RequiredApprovals)
 	if err := errors.Join(err, parseList(waivers, &saved.Waivers), parseList(retracted, &saved.Retracted)); err != nil {
 		return nil, err
 	}
@@ -79,6 +84,8 @@ type savedBranch struct {
 	DeleteTime    time.Time      `json:"deleteTime,omitzero"`
 	Waivers       []savedWaiver  `json:"waivers,omitempty"`
 	Retracted     []savedSpan    `json:"retracted,omitempty"`
+	// RequiredApprovals is left out unless the branch is protected.
+	RequiredApprovals int32 `json:"requiredApprovals,omitzero"`
 }
 
 type savedWaiver struct {
@@ -108,11 +115,15 @@ type savedMergeBase struct {
 }
 
 func saveBranch(b *model.Branch) savedBranch {
-	return savedBranch{
+	saved := savedBranch{
 		Stream: b.Head.Stream, Name: b.Name, Mode: b.Mode, Parent: b.Parent, ParentVersion: b.ParentVersion, Base: savedMergeBase(b.Base),
 		FirstVersion: b.FirstVersion, EpochStart: b.EpochStart, Head: b.Head.Number, CreateTime: b.CreateTime, DeleteTime: b.DeleteTime,
 		Waivers: each(b.Waivers, saveWaiver), Retracted: each(b.Retracted, saveSpan),
 	}
+	if b.Protected() {
+		saved.RequiredApprovals = b.RequiredApprovals
+	}
+	return saved
 }
 
 // restoreBranch gives the head only its stream and number, which is all that the branch's row has.
@@ -121,5 +132,6 @@ func restoreBranch(b savedBranch) *model.Branch {
 		Name: b.Name, Mode: b.Mode, Parent: b.Parent, ParentVersion: b.ParentVersion, Base: model.MergeBase(b.Base),
 		FirstVersion: b.FirstVersion, EpochStart: b.EpochStart, Head: &model.Version{Stream: b.Stream, Number: b.Head},
 		CreateTime: b.CreateTime, DeleteTime: b.DeleteTime, Waivers: each(b.Waivers, restoreWaiver), Retracted: each(b.Retracted, restoreSpan),
+		RequiredApprovals: max(b.RequiredApprovals, 1),
 	}
 }

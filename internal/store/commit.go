@@ -94,6 +94,10 @@ func (b *batch) add(m *Mutation) (err error) {
 	b.guards[m.Stream.Name] = b.tip
 	m.Stream.Position = b.tip
 	m.Event.Position = b.tip
+	if m.opened != nil {
+		m.opened.ID = b.tip.Revision
+		m.Event.Proposal = m.opened.ID
+	}
 	if m.Schema != nil {
 		if m.Event.Version.SchemaID, err = b.idOf(m.Schema.Body); err != nil {
 			return err

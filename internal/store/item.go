@@ -56,7 +56,7 @@ func (s *Summary) Count(item Item) {
 
 // sections are the parts of a backup, in an order in which they can be restored.
 var sections = func() []section {
-	all := []section{countersSection, schemasSection, streamsSection}
+	all := []section{countersSection, schemasSection, unnumberedSection, streamsSection}
 	for _, r := range resources {
 		all = append(all, r.backup())
 	}

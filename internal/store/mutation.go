@@ -11,12 +11,16 @@ type Mutation struct {
 	// Schema is that of the event's version, if it has one. KeySchema is set when that version
 	// starts an epoch with a key.
 	Schema, KeySchema *model.Schema
+	// Unnumbered is the schema of a consumer or a proposal that the mutation adds, if any.
+	Unnumbered *model.Schema
 	// Conflict is set by [Store.Commit] if the stream is no longer as the mutation found it.
 	Conflict bool
 
 	// guard is the position of the stream that the mutation was made from.
 	guard   model.Position
 	written []writtenValue
+	// opened is the proposal that the mutation adds, if any.
+	opened *model.Proposal
 }
 
 // A writtenValue names a value that a mutation has put into its stream.
@@ -36,9 +40,22 @@ func NewMutation(before *model.Stream, kind model.EventKind, branch string, note
 	}
 }
 
+// Bytes returns the size of the schemas that the mutation carries.
+func (m *Mutation) Bytes() (size int) {
+	for _, s := range []*model.Schema{m.Schema, m.Unnumbered} {
+		if s != nil {
+			size += len(s.Canonical)
+		}
+	}
+	return size
+}
+
 // statements returns what stores the mutation, once it has its position and its schemas their ids.
 func (m *Mutation) statements() []statement {
 	statements := []statement{upsertStream(m.Stream)}
+	if m.Unnumbered != nil {
+		statements = append(statements, insertUnnumbered(m.Unnumbered.Body))
+	}
 	for _, r := range resources {
 		for _, value := range m.written {
 			if value.resource == r {

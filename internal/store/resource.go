@@ -8,7 +8,7 @@ import (
 
 // resources lists what belongs to a stream, each after those that its table refers to. Committing,
 // following the log, backup and restore all loop over this list.
-var resources = []resource{branches}
+var resources = []resource{branches, consumers, proposals}
 
 // A resource is a [table], whatever the type of its values.
 type resource interface {

@@ -1,0 +1,103 @@
+package model
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/schema"
+)
+
+// Proposal is a change that waits for admins to approve it.
+type Proposal struct {
+	// ID is the revision of the event that opened it, which the store fills in. Number counts the
+	// stream's proposals from 1.
+	ID     int64
+	Number int
+	Stream string
+	Change Change
+	// Binding is what its approvals hold for.
+	Binding Binding
+	// Findings are the gravest of those that the gate had, and Consumers the names of the first
+	// of those who are affected.
+	Findings        schema.Findings
+	OmittedFindings int32
+	Consumers       []string
+
+	Proposer  Person
+	Reason    string
+	Approvers []Person
+	State     ProposalState
+	// Closer and CloseReason say who took it out of the state Open, and why.
+	Closer, CloseReason string
+	CreateTime          time.Time
+	UpdateTime          time.Time
+}
+
+// ProposalKey returns a proposal's key in [Stream.Proposals].
+func ProposalKey(number int) string { return strconv.Itoa(number) }
+
+// ProposalState says where a proposal stands. Its values are stored.
+type ProposalState string
+
+// The states. Whether an open proposal is approved depends on its branch, and is not stored.
+const (
+	Open      ProposalState = "OPEN"
+	Landed    ProposalState = "LANDED"
+	Rejected  ProposalState = "REJECTED"
+	Withdrawn ProposalState = "WITHDRAWN"
+	Stale     ProposalState = "STALE"
+)
+
+// ChangeKind names the call that a proposal stands for. Its values are stored.
+type ChangeKind string
+
+// The kinds of change.
+const (
+	RegisterSchema  ChangeKind = "REGISTER_SCHEMA"
+	MergeBranch     ChangeKind = "MERGE_BRANCH"
+	ResetBranch     ChangeKind = "RESET_BRANCH"
+	RevertBranch    ChangeKind = "REVERT_BRANCH"
+	CreateBranch    ChangeKind = "CREATE_BRANCH"
+	UpdateBranch    ChangeKind = "UPDATE_BRANCH"
+	DeleteBranch    ChangeKind = "DELETE_BRANCH"
+	DeleteStream    ChangeKind = "DELETE_STREAM"
+	DeclareConsumer ChangeKind = "DECLARE_CONSUMER"
+	RetireConsumer  ChangeKind = "RETIRE_CONSUMER"
+)
+
+// Change is a call with nothing left to the moment: every default is filled in, and every version
+// has its number. Each kind sets only what it has.
+type Change struct {
+	Kind ChangeKind
+	// Branch is empty for the whole stream. Head is its head, or 0 if it has none.
+	Branch string
+	Head   int32
+	// Schema names the new head's schema, or the consumer's. Copied says that it is a stored
+	// version's, and not the caller's.
+	Schema      schema.Fingerprint
+	Copied      bool
+	StartsEpoch bool
+	// SourceBranch and SourceVersion are what is merged, copied or gone back to.
+	SourceBranch  string
+	SourceVersion int32
+	AllowRemoval  bool
+	Message       string
+
+	Mode      compat.Mode
+	Approvals int32
+
+	Consumer, Contact string
+	Fields            []string
+	Refresh           bool
+}
+
+// Binding is what an approval holds for, besides the change itself. Its texts are digests, which are
+// only ever compared.
+type Binding struct {
+	// Facts stands for the rules and paths that the gate found, apart from consumers, and for whatever
+	// else the change was shown with.
+	Facts string
+	// Broken has each consumer's declaration that would break.
+	Broken []string
+}

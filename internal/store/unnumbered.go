@@ -1,0 +1,58 @@
+package store
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/schema"
+)
+
+// The schemas of consumers and proposals have no ids, since no record may carry one. They are found
+// by their fingerprints.
+
+func insertUnnumbered(body model.Body) statement {
+	return exec(`INSERT INTO unnumbered_schemas (fingerprint, canonical) VALUES ($1, $2) ON CONFLICT DO NOTHING`, body.Fingerprint[:], body.Canonical)
+}
+
+// Unnumbered returns the schema of a consumer or a proposal.
+func (s *Store) Unnumbered(ctx context.Context, fingerprint schema.Fingerprint) (model.Body, error) {
+	var bodies []model.Body
+	err := s.read(ctx, "read a schema", query(collect(&bodies, scanBody),
+		`SELECT fingerprint, canonical FROM unnumbered_schemas WHERE fingerprint = $1`, fingerprint[:]))
+	if err != nil {
+		return model.Body{}, err
+	}
+	if len(bodies) == 0 {
+		return model.Body{}, fmt.Errorf("read schema %s: %w", fingerprint, ErrNotFound)
+	}
+	return bodies[0], nil
+}
+
+type savedUnnumbered struct {
+	Canonical string `json:"canonical"`
+}
+
+var unnumberedSection = savedRows[savedUnnumbered]{
+	name:      "unnumberedSchema",
+	selectAll: `SELECT fingerprint, canonical FROM unnumbered_schemas ORDER BY fingerprint`,
+	scan:      andThen(scanBody, func(body model.Body) savedUnnumbered { return savedUnnumbered{string(body.Canonical)} }),
+	restore: func(s savedUnnumbered, r *restoration) []statement {
+		r.pendingBytes += len(s.Canonical)
+		return []statement{insertUnnumbered(model.NewBody([]byte(s.Canonical)))}
+	},
+}
+
+// A savedFingerprint is written in hexadecimal.
+type savedFingerprint schema.Fingerprint
+
+func (f savedFingerprint) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, f[:]), nil }
+
+func (f *savedFingerprint) UnmarshalText(text []byte) error {
+	if hex.DecodedLen(len(text)) != len(f) {
+		return fmt.Errorf("a fingerprint has %d digits", hex.EncodedLen(len(f)))
+	}
+	_, err := hex.Decode(f[:], text)
+	return err
+}
