@@ -1286,11 +1286,13 @@ type UpdateBranchRequest struct {
 	Stream string                 `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
 	Branch string                 `protobuf:"bytes,2,opt,name=branch,proto3" json:"branch,omitempty"`
 	Mode   CompatibilityMode      `protobuf:"varint,3,opt,name=mode,proto3,enum=streamschema.v1.CompatibilityMode" json:"mode,omitempty"`
-	// May be unset, since mode is all that can change.
-	UpdateMask    *fieldmaskpb.FieldMask `protobuf:"bytes,4,opt,name=update_mask,json=updateMask,proto3" json:"update_mask,omitempty"`
-	Reason        string                 `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// Of mode and required_approvals, those to set. Unset: those that are not 0.
+	UpdateMask *fieldmaskpb.FieldMask `protobuf:"bytes,4,opt,name=update_mask,json=updateMask,proto3" json:"update_mask,omitempty"`
+	Reason     string                 `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
+	// From 1 to 10. More than 1 needs a server with access control.
+	RequiredApprovals int32 `protobuf:"varint,6,opt,name=required_approvals,json=requiredApprovals,proto3" json:"required_approvals,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *UpdateBranchRequest) Reset() {
@@ -1356,6 +1358,13 @@ func (x *UpdateBranchRequest) GetReason() string {
 		return x.Reason
 	}
 	return ""
+}
+
+func (x *UpdateBranchRequest) GetRequiredApprovals() int32 {
+	if x != nil {
+		return x.RequiredApprovals
+	}
+	return 0
 }
 
 type UpdateBranchResponse struct {
@@ -2335,10 +2344,13 @@ type CheckMergeResponse struct {
 	OmittedFindings int32     `protobuf:"varint,4,opt,name=omitted_findings,json=omittedFindings,proto3" json:"omitted_findings,omitempty"`
 	OmittedChanges  int32     `protobuf:"varint,5,opt,name=omitted_changes,json=omittedChanges,proto3" json:"omitted_changes,omitempty"`
 	// The two versions that were merged.
-	Source        *VersionRef `protobuf:"bytes,6,opt,name=source,proto3" json:"source,omitempty"`
-	Target        *VersionRef `protobuf:"bytes,7,opt,name=target,proto3" json:"target,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Source *VersionRef `protobuf:"bytes,6,opt,name=source,proto3" json:"source,omitempty"`
+	Target *VersionRef `protobuf:"bytes,7,opt,name=target,proto3" json:"target,omitempty"`
+	// As in CheckSchemaResponse.
+	ProposalId        int64 `protobuf:"varint,8,opt,name=proposal_id,json=proposalId,proto3" json:"proposal_id,omitempty"`
+	RequiredApprovals int32 `protobuf:"varint,9,opt,name=required_approvals,json=requiredApprovals,proto3" json:"required_approvals,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *CheckMergeResponse) Reset() {
@@ -2418,6 +2430,20 @@ func (x *CheckMergeResponse) GetTarget() *VersionRef {
 		return x.Target
 	}
 	return nil
+}
+
+func (x *CheckMergeResponse) GetProposalId() int64 {
+	if x != nil {
+		return x.ProposalId
+	}
+	return 0
+}
+
+func (x *CheckMergeResponse) GetRequiredApprovals() int32 {
+	if x != nil {
+		return x.RequiredApprovals
+	}
+	return 0
 }
 
 type RegisterSchemaRequest struct {
@@ -2800,9 +2826,14 @@ type CheckSchemaResponse struct {
 	// Unless 0, the refused schema is that of this version, from an earlier epoch of the
 	// branch or its parent. The caller's copy is out of date, and a reset to it would
 	// undo the later epochs.
-	OldVersion    int32 `protobuf:"varint,8,opt,name=old_version,json=oldVersion,proto3" json:"old_version,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	OldVersion int32 `protobuf:"varint,8,opt,name=old_version,json=oldVersion,proto3" json:"old_version,omitempty"`
+	// Unless 0, the proposal of exactly this change. If the change is allowed, that
+	// proposal is approved and would land; otherwise it is still open.
+	ProposalId int64 `protobuf:"varint,9,opt,name=proposal_id,json=proposalId,proto3" json:"proposal_id,omitempty"`
+	// The branch's.
+	RequiredApprovals int32 `protobuf:"varint,10,opt,name=required_approvals,json=requiredApprovals,proto3" json:"required_approvals,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *CheckSchemaResponse) Reset() {
@@ -2887,6 +2918,20 @@ func (x *CheckSchemaResponse) GetBranch() string {
 func (x *CheckSchemaResponse) GetOldVersion() int32 {
 	if x != nil {
 		return x.OldVersion
+	}
+	return 0
+}
+
+func (x *CheckSchemaResponse) GetProposalId() int64 {
+	if x != nil {
+		return x.ProposalId
+	}
+	return 0
+}
+
+func (x *CheckSchemaResponse) GetRequiredApprovals() int32 {
+	if x != nil {
+		return x.RequiredApprovals
 	}
 	return 0
 }
@@ -3854,6 +3899,1174 @@ func (x *RecordResult) GetOmittedFindings() int32 {
 	return 0
 }
 
+type DeclareConsumerRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Stream string                 `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
+	Branch string                 `protobuf:"bytes,2,opt,name=branch,proto3" json:"branch,omitempty"`
+	Name   string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	// The paths of the head's fields that it reads. With neither these nor a
+	// schema: all of them.
+	Fields []string `protobuf:"bytes,4,rep,name=fields,proto3" json:"fields,omitempty"`
+	// The schema that it reads records with, which must be able to read the head.
+	//
+	// Types that are valid to be assigned to Body:
+	//
+	//	*DeclareConsumerRequest_Schema
+	//	*DeclareConsumerRequest_SchemaJson
+	Body isDeclareConsumerRequest_Body `protobuf_oneof:"body"`
+	// Empty: as it was.
+	Contact string `protobuf:"bytes,7,opt,name=contact,proto3" json:"contact,omitempty"`
+	// Declare against the present head and epoch, even if the declaration is the same.
+	Refresh       bool `protobuf:"varint,8,opt,name=refresh,proto3" json:"refresh,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeclareConsumerRequest) Reset() {
+	*x = DeclareConsumerRequest{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeclareConsumerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeclareConsumerRequest) ProtoMessage() {}
+
+func (x *DeclareConsumerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeclareConsumerRequest.ProtoReflect.Descriptor instead.
+func (*DeclareConsumerRequest) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{49}
+}
+
+func (x *DeclareConsumerRequest) GetStream() string {
+	if x != nil {
+		return x.Stream
+	}
+	return ""
+}
+
+func (x *DeclareConsumerRequest) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
+func (x *DeclareConsumerRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *DeclareConsumerRequest) GetFields() []string {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+func (x *DeclareConsumerRequest) GetBody() isDeclareConsumerRequest_Body {
+	if x != nil {
+		return x.Body
+	}
+	return nil
+}
+
+func (x *DeclareConsumerRequest) GetSchema() *StreamSchema {
+	if x != nil {
+		if x, ok := x.Body.(*DeclareConsumerRequest_Schema); ok {
+			return x.Schema
+		}
+	}
+	return nil
+}
+
+func (x *DeclareConsumerRequest) GetSchemaJson() string {
+	if x != nil {
+		if x, ok := x.Body.(*DeclareConsumerRequest_SchemaJson); ok {
+			return x.SchemaJson
+		}
+	}
+	return ""
+}
+
+func (x *DeclareConsumerRequest) GetContact() string {
+	if x != nil {
+		return x.Contact
+	}
+	return ""
+}
+
+func (x *DeclareConsumerRequest) GetRefresh() bool {
+	if x != nil {
+		return x.Refresh
+	}
+	return false
+}
+
+type isDeclareConsumerRequest_Body interface {
+	isDeclareConsumerRequest_Body()
+}
+
+type DeclareConsumerRequest_Schema struct {
+	Schema *StreamSchema `protobuf:"bytes,5,opt,name=schema,proto3,oneof"`
+}
+
+type DeclareConsumerRequest_SchemaJson struct {
+	// The format's own JSON.
+	SchemaJson string `protobuf:"bytes,6,opt,name=schema_json,json=schemaJson,proto3,oneof"`
+}
+
+func (*DeclareConsumerRequest_Schema) isDeclareConsumerRequest_Body() {}
+
+func (*DeclareConsumerRequest_SchemaJson) isDeclareConsumerRequest_Body() {}
+
+type DeclareConsumerResponse struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Consumer *Consumer              `protobuf:"bytes,1,opt,name=consumer,proto3" json:"consumer,omitempty"`
+	// False when nothing was written.
+	Changed bool `protobuf:"varint,2,opt,name=changed,proto3" json:"changed,omitempty"`
+	// Its reader schema.
+	Schema        *StreamSchema `protobuf:"bytes,3,opt,name=schema,proto3" json:"schema,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeclareConsumerResponse) Reset() {
+	*x = DeclareConsumerResponse{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeclareConsumerResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeclareConsumerResponse) ProtoMessage() {}
+
+func (x *DeclareConsumerResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeclareConsumerResponse.ProtoReflect.Descriptor instead.
+func (*DeclareConsumerResponse) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{50}
+}
+
+func (x *DeclareConsumerResponse) GetConsumer() *Consumer {
+	if x != nil {
+		return x.Consumer
+	}
+	return nil
+}
+
+func (x *DeclareConsumerResponse) GetChanged() bool {
+	if x != nil {
+		return x.Changed
+	}
+	return false
+}
+
+func (x *DeclareConsumerResponse) GetSchema() *StreamSchema {
+	if x != nil {
+		return x.Schema
+	}
+	return nil
+}
+
+type ListConsumersRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As in ListStreamsRequest.
+	PageSize  int32  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Empty: all streams.
+	Stream string `protobuf:"bytes,3,opt,name=stream,proto3" json:"stream,omitempty"`
+	// Empty: all branches.
+	Branch string `protobuf:"bytes,4,opt,name=branch,proto3" json:"branch,omitempty"`
+	// Unless empty, only those that read the field with this path.
+	Field         string `protobuf:"bytes,5,opt,name=field,proto3" json:"field,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListConsumersRequest) Reset() {
+	*x = ListConsumersRequest{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListConsumersRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListConsumersRequest) ProtoMessage() {}
+
+func (x *ListConsumersRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListConsumersRequest.ProtoReflect.Descriptor instead.
+func (*ListConsumersRequest) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{51}
+}
+
+func (x *ListConsumersRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListConsumersRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListConsumersRequest) GetStream() string {
+	if x != nil {
+		return x.Stream
+	}
+	return ""
+}
+
+func (x *ListConsumersRequest) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
+func (x *ListConsumersRequest) GetField() string {
+	if x != nil {
+		return x.Field
+	}
+	return ""
+}
+
+type ListConsumersResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Consumers     []*Consumer            `protobuf:"bytes,1,rep,name=consumers,proto3" json:"consumers,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListConsumersResponse) Reset() {
+	*x = ListConsumersResponse{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListConsumersResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListConsumersResponse) ProtoMessage() {}
+
+func (x *ListConsumersResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListConsumersResponse.ProtoReflect.Descriptor instead.
+func (*ListConsumersResponse) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{52}
+}
+
+func (x *ListConsumersResponse) GetConsumers() []*Consumer {
+	if x != nil {
+		return x.Consumers
+	}
+	return nil
+}
+
+func (x *ListConsumersResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+type RetireConsumerRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Stream        string                 `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
+	Branch        string                 `protobuf:"bytes,2,opt,name=branch,proto3" json:"branch,omitempty"`
+	Name          string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	Reason        string                 `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RetireConsumerRequest) Reset() {
+	*x = RetireConsumerRequest{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[53]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RetireConsumerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RetireConsumerRequest) ProtoMessage() {}
+
+func (x *RetireConsumerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[53]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RetireConsumerRequest.ProtoReflect.Descriptor instead.
+func (*RetireConsumerRequest) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{53}
+}
+
+func (x *RetireConsumerRequest) GetStream() string {
+	if x != nil {
+		return x.Stream
+	}
+	return ""
+}
+
+func (x *RetireConsumerRequest) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
+func (x *RetireConsumerRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RetireConsumerRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+type RetireConsumerResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Consumer      *Consumer              `protobuf:"bytes,1,opt,name=consumer,proto3" json:"consumer,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RetireConsumerResponse) Reset() {
+	*x = RetireConsumerResponse{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[54]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RetireConsumerResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RetireConsumerResponse) ProtoMessage() {}
+
+func (x *RetireConsumerResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[54]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RetireConsumerResponse.ProtoReflect.Descriptor instead.
+func (*RetireConsumerResponse) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{54}
+}
+
+func (x *RetireConsumerResponse) GetConsumer() *Consumer {
+	if x != nil {
+		return x.Consumer
+	}
+	return nil
+}
+
+type CreateProposalRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required, here or in the change.
+	Reason string `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
+	// The call that would make the change. It need not acknowledge or waive
+	// anything, nor give an expected_version: the proposal holds the findings, and
+	// the head. With validate_only in it, nothing is written.
+	//
+	// Types that are valid to be assigned to Change:
+	//
+	//	*CreateProposalRequest_RegisterSchema
+	//	*CreateProposalRequest_MergeBranch
+	//	*CreateProposalRequest_ResetBranch
+	//	*CreateProposalRequest_RevertBranch
+	//	*CreateProposalRequest_CreateBranch
+	//	*CreateProposalRequest_UpdateBranch
+	//	*CreateProposalRequest_DeleteBranch
+	//	*CreateProposalRequest_DeleteStream
+	//	*CreateProposalRequest_DeclareConsumer
+	//	*CreateProposalRequest_RetireConsumer
+	Change        isCreateProposalRequest_Change `protobuf_oneof:"change"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateProposalRequest) Reset() {
+	*x = CreateProposalRequest{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[55]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateProposalRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateProposalRequest) ProtoMessage() {}
+
+func (x *CreateProposalRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[55]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateProposalRequest.ProtoReflect.Descriptor instead.
+func (*CreateProposalRequest) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{55}
+}
+
+func (x *CreateProposalRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *CreateProposalRequest) GetChange() isCreateProposalRequest_Change {
+	if x != nil {
+		return x.Change
+	}
+	return nil
+}
+
+func (x *CreateProposalRequest) GetRegisterSchema() *RegisterSchemaRequest {
+	if x != nil {
+		if x, ok := x.Change.(*CreateProposalRequest_RegisterSchema); ok {
+			return x.RegisterSchema
+		}
+	}
+	return nil
+}
+
+func (x *CreateProposalRequest) GetMergeBranch() *MergeBranchRequest {
+	if x != nil {
+		if x, ok := x.Change.(*CreateProposalRequest_MergeBranch); ok {
+			return x.MergeBranch
+		}
+	}
+	return nil
+}
+
+func (x *CreateProposalRequest) GetResetBranch() *ResetBranchRequest {
+	if x != nil {
+		if x, ok := x.Change.(*CreateProposalRequest_ResetBranch); ok {
+			return x.ResetBranch
+		}
+	}
+	return nil
+}
+
+func (x *CreateProposalRequest) GetRevertBranch() *RevertBranchRequest {
+	if x != nil {
+		if x, ok := x.Change.(*CreateProposalRequest_RevertBranch); ok {
+			return x.RevertBranch
+		}
+	}
+	return nil
+}
+
+func (x *CreateProposalRequest) GetCreateBranch() *CreateBranchRequest {
+	if x != nil {
+		if x, ok := x.Change.(*CreateProposalRequest_CreateBranch); ok {
+			return x.CreateBranch
+		}
+	}
+	return nil
+}
+
+func (x *CreateProposalRequest) GetUpdateBranch() *UpdateBranchRequest {
+	if x != nil {
+		if x, ok := x.Change.(*CreateProposalRequest_UpdateBranch); ok {
+			return x.UpdateBranch
+		}
+	}
+	return nil
+}
+
+func (x *CreateProposalRequest) GetDeleteBranch() *DeleteBranchRequest {
+	if x != nil {
+		if x, ok := x.Change.(*CreateProposalRequest_DeleteBranch); ok {
+			return x.DeleteBranch
+		}
+	}
+	return nil
+}
+
+func (x *CreateProposalRequest) GetDeleteStream() *DeleteStreamRequest {
+	if x != nil {
+		if x, ok := x.Change.(*CreateProposalRequest_DeleteStream); ok {
+			return x.DeleteStream
+		}
+	}
+	return nil
+}
+
+func (x *CreateProposalRequest) GetDeclareConsumer() *DeclareConsumerRequest {
+	if x != nil {
+		if x, ok := x.Change.(*CreateProposalRequest_DeclareConsumer); ok {
+			return x.DeclareConsumer
+		}
+	}
+	return nil
+}
+
+func (x *CreateProposalRequest) GetRetireConsumer() *RetireConsumerRequest {
+	if x != nil {
+		if x, ok := x.Change.(*CreateProposalRequest_RetireConsumer); ok {
+			return x.RetireConsumer
+		}
+	}
+	return nil
+}
+
+type isCreateProposalRequest_Change interface {
+	isCreateProposalRequest_Change()
+}
+
+type CreateProposalRequest_RegisterSchema struct {
+	RegisterSchema *RegisterSchemaRequest `protobuf:"bytes,2,opt,name=register_schema,json=registerSchema,proto3,oneof"`
+}
+
+type CreateProposalRequest_MergeBranch struct {
+	MergeBranch *MergeBranchRequest `protobuf:"bytes,3,opt,name=merge_branch,json=mergeBranch,proto3,oneof"`
+}
+
+type CreateProposalRequest_ResetBranch struct {
+	ResetBranch *ResetBranchRequest `protobuf:"bytes,4,opt,name=reset_branch,json=resetBranch,proto3,oneof"`
+}
+
+type CreateProposalRequest_RevertBranch struct {
+	RevertBranch *RevertBranchRequest `protobuf:"bytes,5,opt,name=revert_branch,json=revertBranch,proto3,oneof"`
+}
+
+type CreateProposalRequest_CreateBranch struct {
+	CreateBranch *CreateBranchRequest `protobuf:"bytes,6,opt,name=create_branch,json=createBranch,proto3,oneof"`
+}
+
+type CreateProposalRequest_UpdateBranch struct {
+	UpdateBranch *UpdateBranchRequest `protobuf:"bytes,7,opt,name=update_branch,json=updateBranch,proto3,oneof"`
+}
+
+type CreateProposalRequest_DeleteBranch struct {
+	DeleteBranch *DeleteBranchRequest `protobuf:"bytes,8,opt,name=delete_branch,json=deleteBranch,proto3,oneof"`
+}
+
+type CreateProposalRequest_DeleteStream struct {
+	DeleteStream *DeleteStreamRequest `protobuf:"bytes,9,opt,name=delete_stream,json=deleteStream,proto3,oneof"`
+}
+
+type CreateProposalRequest_DeclareConsumer struct {
+	DeclareConsumer *DeclareConsumerRequest `protobuf:"bytes,10,opt,name=declare_consumer,json=declareConsumer,proto3,oneof"`
+}
+
+type CreateProposalRequest_RetireConsumer struct {
+	RetireConsumer *RetireConsumerRequest `protobuf:"bytes,11,opt,name=retire_consumer,json=retireConsumer,proto3,oneof"`
+}
+
+func (*CreateProposalRequest_RegisterSchema) isCreateProposalRequest_Change() {}
+
+func (*CreateProposalRequest_MergeBranch) isCreateProposalRequest_Change() {}
+
+func (*CreateProposalRequest_ResetBranch) isCreateProposalRequest_Change() {}
+
+func (*CreateProposalRequest_RevertBranch) isCreateProposalRequest_Change() {}
+
+func (*CreateProposalRequest_CreateBranch) isCreateProposalRequest_Change() {}
+
+func (*CreateProposalRequest_UpdateBranch) isCreateProposalRequest_Change() {}
+
+func (*CreateProposalRequest_DeleteBranch) isCreateProposalRequest_Change() {}
+
+func (*CreateProposalRequest_DeleteStream) isCreateProposalRequest_Change() {}
+
+func (*CreateProposalRequest_DeclareConsumer) isCreateProposalRequest_Change() {}
+
+func (*CreateProposalRequest_RetireConsumer) isCreateProposalRequest_Change() {}
+
+type CreateProposalResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Unset if the call would change nothing.
+	Proposal *Proposal `protobuf:"bytes,1,opt,name=proposal,proto3" json:"proposal,omitempty"`
+	// False when the proposal was there already.
+	Created       bool `protobuf:"varint,2,opt,name=created,proto3" json:"created,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateProposalResponse) Reset() {
+	*x = CreateProposalResponse{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[56]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateProposalResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateProposalResponse) ProtoMessage() {}
+
+func (x *CreateProposalResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[56]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateProposalResponse.ProtoReflect.Descriptor instead.
+func (*CreateProposalResponse) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{56}
+}
+
+func (x *CreateProposalResponse) GetProposal() *Proposal {
+	if x != nil {
+		return x.Proposal
+	}
+	return nil
+}
+
+func (x *CreateProposalResponse) GetCreated() bool {
+	if x != nil {
+		return x.Created
+	}
+	return false
+}
+
+type GetProposalRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            int64                  `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetProposalRequest) Reset() {
+	*x = GetProposalRequest{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[57]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetProposalRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetProposalRequest) ProtoMessage() {}
+
+func (x *GetProposalRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[57]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetProposalRequest.ProtoReflect.Descriptor instead.
+func (*GetProposalRequest) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{57}
+}
+
+func (x *GetProposalRequest) GetId() int64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+type GetProposalResponse struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Proposal *Proposal              `protobuf:"bytes,1,opt,name=proposal,proto3" json:"proposal,omitempty"`
+	// The schema that the head, or the consumer, would have.
+	Schema *StreamSchema `protobuf:"bytes,2,opt,name=schema,proto3" json:"schema,omitempty"`
+	// From the head that it holds for to that schema.
+	Changes        []*Change `protobuf:"bytes,3,rep,name=changes,proto3" json:"changes,omitempty"`
+	OmittedChanges int32     `protobuf:"varint,4,opt,name=omitted_changes,json=omittedChanges,proto3" json:"omitted_changes,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *GetProposalResponse) Reset() {
+	*x = GetProposalResponse{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[58]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetProposalResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetProposalResponse) ProtoMessage() {}
+
+func (x *GetProposalResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[58]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetProposalResponse.ProtoReflect.Descriptor instead.
+func (*GetProposalResponse) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{58}
+}
+
+func (x *GetProposalResponse) GetProposal() *Proposal {
+	if x != nil {
+		return x.Proposal
+	}
+	return nil
+}
+
+func (x *GetProposalResponse) GetSchema() *StreamSchema {
+	if x != nil {
+		return x.Schema
+	}
+	return nil
+}
+
+func (x *GetProposalResponse) GetChanges() []*Change {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *GetProposalResponse) GetOmittedChanges() int32 {
+	if x != nil {
+		return x.OmittedChanges
+	}
+	return 0
+}
+
+type ListProposalsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As in ListStreamsRequest.
+	PageSize  int32  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Empty: all streams.
+	Stream string `protobuf:"bytes,3,opt,name=stream,proto3" json:"stream,omitempty"`
+	// Empty: all branches. Those of a whole stream concern each of its branches.
+	Branch string `protobuf:"bytes,4,opt,name=branch,proto3" json:"branch,omitempty"`
+	// Also those that are neither open nor approved.
+	ShowClosed    bool `protobuf:"varint,5,opt,name=show_closed,json=showClosed,proto3" json:"show_closed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListProposalsRequest) Reset() {
+	*x = ListProposalsRequest{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[59]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListProposalsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListProposalsRequest) ProtoMessage() {}
+
+func (x *ListProposalsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[59]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListProposalsRequest.ProtoReflect.Descriptor instead.
+func (*ListProposalsRequest) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{59}
+}
+
+func (x *ListProposalsRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListProposalsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListProposalsRequest) GetStream() string {
+	if x != nil {
+		return x.Stream
+	}
+	return ""
+}
+
+func (x *ListProposalsRequest) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
+func (x *ListProposalsRequest) GetShowClosed() bool {
+	if x != nil {
+		return x.ShowClosed
+	}
+	return false
+}
+
+type ListProposalsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Proposals     []*Proposal            `protobuf:"bytes,1,rep,name=proposals,proto3" json:"proposals,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListProposalsResponse) Reset() {
+	*x = ListProposalsResponse{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[60]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListProposalsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListProposalsResponse) ProtoMessage() {}
+
+func (x *ListProposalsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[60]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListProposalsResponse.ProtoReflect.Descriptor instead.
+func (*ListProposalsResponse) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{60}
+}
+
+func (x *ListProposalsResponse) GetProposals() []*Proposal {
+	if x != nil {
+		return x.Proposals
+	}
+	return nil
+}
+
+func (x *ListProposalsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+type ReviewProposalRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    int64                  `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Required.
+	Decision      ReviewDecision `protobuf:"varint,2,opt,name=decision,proto3,enum=streamschema.v1.ReviewDecision" json:"decision,omitempty"`
+	Reason        string         `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReviewProposalRequest) Reset() {
+	*x = ReviewProposalRequest{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[61]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReviewProposalRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReviewProposalRequest) ProtoMessage() {}
+
+func (x *ReviewProposalRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[61]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReviewProposalRequest.ProtoReflect.Descriptor instead.
+func (*ReviewProposalRequest) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{61}
+}
+
+func (x *ReviewProposalRequest) GetId() int64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *ReviewProposalRequest) GetDecision() ReviewDecision {
+	if x != nil {
+		return x.Decision
+	}
+	return ReviewDecision_REVIEW_DECISION_UNSPECIFIED
+}
+
+func (x *ReviewProposalRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+type ReviewProposalResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Proposal      *Proposal              `protobuf:"bytes,1,opt,name=proposal,proto3" json:"proposal,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReviewProposalResponse) Reset() {
+	*x = ReviewProposalResponse{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[62]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReviewProposalResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReviewProposalResponse) ProtoMessage() {}
+
+func (x *ReviewProposalResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[62]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReviewProposalResponse.ProtoReflect.Descriptor instead.
+func (*ReviewProposalResponse) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{62}
+}
+
+func (x *ReviewProposalResponse) GetProposal() *Proposal {
+	if x != nil {
+		return x.Proposal
+	}
+	return nil
+}
+
+type LandProposalRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            int64                  `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LandProposalRequest) Reset() {
+	*x = LandProposalRequest{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[63]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LandProposalRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LandProposalRequest) ProtoMessage() {}
+
+func (x *LandProposalRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[63]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LandProposalRequest.ProtoReflect.Descriptor instead.
+func (*LandProposalRequest) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{63}
+}
+
+func (x *LandProposalRequest) GetId() int64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+type LandProposalResponse struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Proposal *Proposal              `protobuf:"bytes,1,opt,name=proposal,proto3" json:"proposal,omitempty"`
+	// The new head, without its schema, if one moved.
+	Version       *Version `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LandProposalResponse) Reset() {
+	*x = LandProposalResponse{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[64]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LandProposalResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LandProposalResponse) ProtoMessage() {}
+
+func (x *LandProposalResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[64]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LandProposalResponse.ProtoReflect.Descriptor instead.
+func (*LandProposalResponse) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{64}
+}
+
+func (x *LandProposalResponse) GetProposal() *Proposal {
+	if x != nil {
+		return x.Proposal
+	}
+	return nil
+}
+
+func (x *LandProposalResponse) GetVersion() *Version {
+	if x != nil {
+		return x.Version
+	}
+	return nil
+}
+
 type ListEventsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// As in ListStreamsRequest.
@@ -3870,7 +5083,7 @@ type ListEventsRequest struct {
 
 func (x *ListEventsRequest) Reset() {
 	*x = ListEventsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3882,7 +5095,7 @@ func (x *ListEventsRequest) String() string {
 func (*ListEventsRequest) ProtoMessage() {}
 
 func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3895,7 +5108,7 @@ func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListEventsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{49}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{65}
 }
 
 func (x *ListEventsRequest) GetPageSize() int32 {
@@ -3943,7 +5156,7 @@ type ListEventsResponse struct {
 
 func (x *ListEventsResponse) Reset() {
 	*x = ListEventsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3955,7 +5168,7 @@ func (x *ListEventsResponse) String() string {
 func (*ListEventsResponse) ProtoMessage() {}
 
 func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3968,7 +5181,7 @@ func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListEventsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{50}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{66}
 }
 
 func (x *ListEventsResponse) GetEvents() []*Event {
@@ -4000,7 +5213,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4012,7 +5225,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4025,7 +5238,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{51}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{67}
 }
 
 func (x *WatchRequest) GetStream() string {
@@ -4058,7 +5271,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4070,7 +5283,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4083,7 +5296,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{52}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{68}
 }
 
 func (x *WatchResponse) GetEvent() *Event {
@@ -4097,7 +5310,7 @@ var File_streamschema_v1_registry_proto protoreflect.FileDescriptor
 
 const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\n" +
-	"\x1estreamschema/v1/registry.proto\x12\x0fstreamschema.v1\x1a google/protobuf/field_mask.proto\x1a\x1dstreamschema/v1/finding.proto\x1a\x1estreamschema/v1/resource.proto\x1a\x1cstreamschema/v1/schema.proto\"\xc7\x03\n" +
+	"\x1estreamschema/v1/registry.proto\x12\x0fstreamschema.v1\x1a google/protobuf/field_mask.proto\x1a\x1dstreamschema/v1/finding.proto\x1a\x1estreamschema/v1/resource.proto\x1a\x1cstreamschema/v1/review.proto\x1a\x1cstreamschema/v1/schema.proto\"\xc7\x03\n" +
 	"\x13CreateStreamRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x127\n" +
 	"\x06schema\x18\x02 \x01(\v2\x1d.streamschema.v1.StreamSchemaH\x00R\x06schema\x12!\n" +
@@ -4191,14 +5404,15 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\fshow_deleted\x18\x05 \x01(\bR\vshowDeleted\"s\n" +
 	"\x14ListBranchesResponse\x123\n" +
 	"\bbranches\x18\x01 \x03(\v2\x17.streamschema.v1.BranchR\bbranches\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xd2\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x81\x02\n" +
 	"\x13UpdateBranchRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x126\n" +
 	"\x04mode\x18\x03 \x01(\x0e2\".streamschema.v1.CompatibilityModeR\x04mode\x12;\n" +
 	"\vupdate_mask\x18\x04 \x01(\v2\x1a.google.protobuf.FieldMaskR\n" +
 	"updateMask\x12\x16\n" +
-	"\x06reason\x18\x05 \x01(\tR\x06reason\"\xa8\x01\n" +
+	"\x06reason\x18\x05 \x01(\tR\x06reason\x12-\n" +
+	"\x12required_approvals\x18\x06 \x01(\x05R\x11requiredApprovals\"\xa8\x01\n" +
 	"\x14UpdateBranchResponse\x12/\n" +
 	"\x06branch\x18\x01 \x01(\v2\x17.streamschema.v1.BranchR\x06branch\x124\n" +
 	"\bfindings\x18\x02 \x03(\v2\x18.streamschema.v1.FindingR\bfindings\x12)\n" +
@@ -4279,7 +5493,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\vschema_json\x18\n" +
 	" \x01(\tH\x00R\n" +
 	"schemaJsonB\x06\n" +
-	"\x04body\"\xd5\x02\n" +
+	"\x04body\"\xa5\x03\n" +
 	"\x12CheckMergeResponse\x12\x18\n" +
 	"\aallowed\x18\x01 \x01(\bR\aallowed\x124\n" +
 	"\bfindings\x18\x02 \x03(\v2\x18.streamschema.v1.FindingR\bfindings\x121\n" +
@@ -4287,7 +5501,10 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x10omitted_findings\x18\x04 \x01(\x05R\x0fomittedFindings\x12'\n" +
 	"\x0fomitted_changes\x18\x05 \x01(\x05R\x0eomittedChanges\x123\n" +
 	"\x06source\x18\x06 \x01(\v2\x1b.streamschema.v1.VersionRefR\x06source\x123\n" +
-	"\x06target\x18\a \x01(\v2\x1b.streamschema.v1.VersionRefR\x06target\"\xfe\x02\n" +
+	"\x06target\x18\a \x01(\v2\x1b.streamschema.v1.VersionRefR\x06target\x12\x1f\n" +
+	"\vproposal_id\x18\b \x01(\x03R\n" +
+	"proposalId\x12-\n" +
+	"\x12required_approvals\x18\t \x01(\x05R\x11requiredApprovals\"\xfe\x02\n" +
 	"\x15RegisterSchemaRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x127\n" +
@@ -4318,7 +5535,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\rallow_removal\x18\x06 \x01(\bR\fallowRemoval\x12\x14\n" +
 	"\x05waive\x18\a \x03(\tR\x05waive\x12\x16\n" +
 	"\x06reason\x18\b \x01(\tR\x06reasonB\x06\n" +
-	"\x04body\"\xc8\x02\n" +
+	"\x04body\"\x98\x03\n" +
 	"\x13CheckSchemaResponse\x12\x18\n" +
 	"\aallowed\x18\x01 \x01(\bR\aallowed\x124\n" +
 	"\bfindings\x18\x02 \x03(\v2\x18.streamschema.v1.FindingR\bfindings\x121\n" +
@@ -4328,7 +5545,11 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x0fomitted_changes\x18\x06 \x01(\x05R\x0eomittedChanges\x12\x16\n" +
 	"\x06branch\x18\a \x01(\tR\x06branch\x12\x1f\n" +
 	"\vold_version\x18\b \x01(\x05R\n" +
-	"oldVersion\"\xa9\x01\n" +
+	"oldVersion\x12\x1f\n" +
+	"\vproposal_id\x18\t \x01(\x03R\n" +
+	"proposalId\x12-\n" +
+	"\x12required_approvals\x18\n" +
+	" \x01(\x05R\x11requiredApprovals\"\xa9\x01\n" +
 	"\x13LookupSchemaRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x127\n" +
@@ -4392,7 +5613,85 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\fRecordResult\x12\x14\n" +
 	"\x05valid\x18\x01 \x01(\bR\x05valid\x124\n" +
 	"\bfindings\x18\x02 \x03(\v2\x18.streamschema.v1.FindingR\bfindings\x12)\n" +
-	"\x10omitted_findings\x18\x03 \x01(\x05R\x0fomittedFindings\"\xa2\x01\n" +
+	"\x10omitted_findings\x18\x03 \x01(\x05R\x0fomittedFindings\"\x8c\x02\n" +
+	"\x16DeclareConsumerRequest\x12\x16\n" +
+	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
+	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x16\n" +
+	"\x06fields\x18\x04 \x03(\tR\x06fields\x127\n" +
+	"\x06schema\x18\x05 \x01(\v2\x1d.streamschema.v1.StreamSchemaH\x00R\x06schema\x12!\n" +
+	"\vschema_json\x18\x06 \x01(\tH\x00R\n" +
+	"schemaJson\x12\x18\n" +
+	"\acontact\x18\a \x01(\tR\acontact\x12\x18\n" +
+	"\arefresh\x18\b \x01(\bR\arefreshB\x06\n" +
+	"\x04body\"\xa1\x01\n" +
+	"\x17DeclareConsumerResponse\x125\n" +
+	"\bconsumer\x18\x01 \x01(\v2\x19.streamschema.v1.ConsumerR\bconsumer\x12\x18\n" +
+	"\achanged\x18\x02 \x01(\bR\achanged\x125\n" +
+	"\x06schema\x18\x03 \x01(\v2\x1d.streamschema.v1.StreamSchemaR\x06schema\"\x98\x01\n" +
+	"\x14ListConsumersRequest\x12\x1b\n" +
+	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\x12\x16\n" +
+	"\x06stream\x18\x03 \x01(\tR\x06stream\x12\x16\n" +
+	"\x06branch\x18\x04 \x01(\tR\x06branch\x12\x14\n" +
+	"\x05field\x18\x05 \x01(\tR\x05field\"x\n" +
+	"\x15ListConsumersResponse\x127\n" +
+	"\tconsumers\x18\x01 \x03(\v2\x19.streamschema.v1.ConsumerR\tconsumers\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"s\n" +
+	"\x15RetireConsumerRequest\x12\x16\n" +
+	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
+	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\"O\n" +
+	"\x16RetireConsumerResponse\x125\n" +
+	"\bconsumer\x18\x01 \x01(\v2\x19.streamschema.v1.ConsumerR\bconsumer\"\xca\x06\n" +
+	"\x15CreateProposalRequest\x12\x16\n" +
+	"\x06reason\x18\x01 \x01(\tR\x06reason\x12Q\n" +
+	"\x0fregister_schema\x18\x02 \x01(\v2&.streamschema.v1.RegisterSchemaRequestH\x00R\x0eregisterSchema\x12H\n" +
+	"\fmerge_branch\x18\x03 \x01(\v2#.streamschema.v1.MergeBranchRequestH\x00R\vmergeBranch\x12H\n" +
+	"\freset_branch\x18\x04 \x01(\v2#.streamschema.v1.ResetBranchRequestH\x00R\vresetBranch\x12K\n" +
+	"\rrevert_branch\x18\x05 \x01(\v2$.streamschema.v1.RevertBranchRequestH\x00R\frevertBranch\x12K\n" +
+	"\rcreate_branch\x18\x06 \x01(\v2$.streamschema.v1.CreateBranchRequestH\x00R\fcreateBranch\x12K\n" +
+	"\rupdate_branch\x18\a \x01(\v2$.streamschema.v1.UpdateBranchRequestH\x00R\fupdateBranch\x12K\n" +
+	"\rdelete_branch\x18\b \x01(\v2$.streamschema.v1.DeleteBranchRequestH\x00R\fdeleteBranch\x12K\n" +
+	"\rdelete_stream\x18\t \x01(\v2$.streamschema.v1.DeleteStreamRequestH\x00R\fdeleteStream\x12T\n" +
+	"\x10declare_consumer\x18\n" +
+	" \x01(\v2'.streamschema.v1.DeclareConsumerRequestH\x00R\x0fdeclareConsumer\x12Q\n" +
+	"\x0fretire_consumer\x18\v \x01(\v2&.streamschema.v1.RetireConsumerRequestH\x00R\x0eretireConsumerB\b\n" +
+	"\x06change\"i\n" +
+	"\x16CreateProposalResponse\x125\n" +
+	"\bproposal\x18\x01 \x01(\v2\x19.streamschema.v1.ProposalR\bproposal\x12\x18\n" +
+	"\acreated\x18\x02 \x01(\bR\acreated\"$\n" +
+	"\x12GetProposalRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x03R\x02id\"\xdf\x01\n" +
+	"\x13GetProposalResponse\x125\n" +
+	"\bproposal\x18\x01 \x01(\v2\x19.streamschema.v1.ProposalR\bproposal\x125\n" +
+	"\x06schema\x18\x02 \x01(\v2\x1d.streamschema.v1.StreamSchemaR\x06schema\x121\n" +
+	"\achanges\x18\x03 \x03(\v2\x17.streamschema.v1.ChangeR\achanges\x12'\n" +
+	"\x0fomitted_changes\x18\x04 \x01(\x05R\x0eomittedChanges\"\xa3\x01\n" +
+	"\x14ListProposalsRequest\x12\x1b\n" +
+	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\x12\x16\n" +
+	"\x06stream\x18\x03 \x01(\tR\x06stream\x12\x16\n" +
+	"\x06branch\x18\x04 \x01(\tR\x06branch\x12\x1f\n" +
+	"\vshow_closed\x18\x05 \x01(\bR\n" +
+	"showClosed\"x\n" +
+	"\x15ListProposalsResponse\x127\n" +
+	"\tproposals\x18\x01 \x03(\v2\x19.streamschema.v1.ProposalR\tproposals\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"|\n" +
+	"\x15ReviewProposalRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x03R\x02id\x12;\n" +
+	"\bdecision\x18\x02 \x01(\x0e2\x1f.streamschema.v1.ReviewDecisionR\bdecision\x12\x16\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"O\n" +
+	"\x16ReviewProposalResponse\x125\n" +
+	"\bproposal\x18\x01 \x01(\v2\x19.streamschema.v1.ProposalR\bproposal\"%\n" +
+	"\x13LandProposalRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x03R\x02id\"\x81\x01\n" +
+	"\x14LandProposalResponse\x125\n" +
+	"\bproposal\x18\x01 \x01(\v2\x19.streamschema.v1.ProposalR\bproposal\x122\n" +
+	"\aversion\x18\x02 \x01(\v2\x18.streamschema.v1.VersionR\aversion\"\xa2\x01\n" +
 	"\x11ListEventsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -4414,7 +5713,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x15SCHEMA_FORMAT_FOUNDRY\x10\x01\x12!\n" +
 	"\x1dSCHEMA_FORMAT_FOUNDRY_DATASET\x10\x02\x12\x16\n" +
 	"\x12SCHEMA_FORMAT_AVRO\x10\x03\x12\x17\n" +
-	"\x13SCHEMA_FORMAT_SPARK\x10\x042\x97\x13\n" +
+	"\x13SCHEMA_FORMAT_SPARK\x10\x042\xac\x19\n" +
 	"\x0fRegistryService\x12[\n" +
 	"\fCreateStream\x12$.streamschema.v1.CreateStreamRequest\x1a%.streamschema.v1.CreateStreamResponse\x12W\n" +
 	"\tGetStream\x12!.streamschema.v1.GetStreamRequest\x1a\".streamschema.v1.GetStreamResponse\"\x03\x90\x02\x01\x12]\n" +
@@ -4441,7 +5740,15 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\fDiffVersions\x12$.streamschema.v1.DiffVersionsRequest\x1a%.streamschema.v1.DiffVersionsResponse\"\x03\x90\x02\x01\x12W\n" +
 	"\tGetSchema\x12!.streamschema.v1.GetSchemaRequest\x1a\".streamschema.v1.GetSchemaResponse\"\x03\x90\x02\x01\x12`\n" +
 	"\fExportSchema\x12$.streamschema.v1.ExportSchemaRequest\x1a%.streamschema.v1.ExportSchemaResponse\"\x03\x90\x02\x01\x12i\n" +
-	"\x0fValidateRecords\x12'.streamschema.v1.ValidateRecordsRequest\x1a(.streamschema.v1.ValidateRecordsResponse\"\x03\x90\x02\x01\x12Z\n" +
+	"\x0fValidateRecords\x12'.streamschema.v1.ValidateRecordsRequest\x1a(.streamschema.v1.ValidateRecordsResponse\"\x03\x90\x02\x01\x12d\n" +
+	"\x0fDeclareConsumer\x12'.streamschema.v1.DeclareConsumerRequest\x1a(.streamschema.v1.DeclareConsumerResponse\x12c\n" +
+	"\rListConsumers\x12%.streamschema.v1.ListConsumersRequest\x1a&.streamschema.v1.ListConsumersResponse\"\x03\x90\x02\x01\x12a\n" +
+	"\x0eRetireConsumer\x12&.streamschema.v1.RetireConsumerRequest\x1a'.streamschema.v1.RetireConsumerResponse\x12a\n" +
+	"\x0eCreateProposal\x12&.streamschema.v1.CreateProposalRequest\x1a'.streamschema.v1.CreateProposalResponse\x12]\n" +
+	"\vGetProposal\x12#.streamschema.v1.GetProposalRequest\x1a$.streamschema.v1.GetProposalResponse\"\x03\x90\x02\x01\x12c\n" +
+	"\rListProposals\x12%.streamschema.v1.ListProposalsRequest\x1a&.streamschema.v1.ListProposalsResponse\"\x03\x90\x02\x01\x12a\n" +
+	"\x0eReviewProposal\x12&.streamschema.v1.ReviewProposalRequest\x1a'.streamschema.v1.ReviewProposalResponse\x12[\n" +
+	"\fLandProposal\x12$.streamschema.v1.LandProposalRequest\x1a%.streamschema.v1.LandProposalResponse\x12Z\n" +
 	"\n" +
 	"ListEvents\x12\".streamschema.v1.ListEventsRequest\x1a#.streamschema.v1.ListEventsResponse\"\x03\x90\x02\x01\x12M\n" +
 	"\x05Watch\x12\x1d.streamschema.v1.WatchRequest\x1a\x1e.streamschema.v1.WatchResponse\"\x03\x90\x02\x010\x01Bb\n" +
@@ -4460,7 +5767,7 @@ func file_streamschema_v1_registry_proto_rawDescGZIP() []byte {
 }
 
 var file_streamschema_v1_registry_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_streamschema_v1_registry_proto_msgTypes = make([]protoimpl.MessageInfo, 56)
+var file_streamschema_v1_registry_proto_msgTypes = make([]protoimpl.MessageInfo, 72)
 var file_streamschema_v1_registry_proto_goTypes = []any{
 	(SchemaFormat)(0),               // 0: streamschema.v1.SchemaFormat
 	(*CreateStreamRequest)(nil),     // 1: streamschema.v1.CreateStreamRequest
@@ -4512,141 +5819,200 @@ var file_streamschema_v1_registry_proto_goTypes = []any{
 	(*ValidateRecordsRequest)(nil),  // 47: streamschema.v1.ValidateRecordsRequest
 	(*ValidateRecordsResponse)(nil), // 48: streamschema.v1.ValidateRecordsResponse
 	(*RecordResult)(nil),            // 49: streamschema.v1.RecordResult
-	(*ListEventsRequest)(nil),       // 50: streamschema.v1.ListEventsRequest
-	(*ListEventsResponse)(nil),      // 51: streamschema.v1.ListEventsResponse
-	(*WatchRequest)(nil),            // 52: streamschema.v1.WatchRequest
-	(*WatchResponse)(nil),           // 53: streamschema.v1.WatchResponse
-	nil,                             // 54: streamschema.v1.CreateStreamRequest.LabelsEntry
-	nil,                             // 55: streamschema.v1.ListStreamsRequest.LabelsEntry
-	nil,                             // 56: streamschema.v1.UpdateStreamRequest.LabelsEntry
-	(*StreamSchema)(nil),            // 57: streamschema.v1.StreamSchema
-	(CompatibilityMode)(0),          // 58: streamschema.v1.CompatibilityMode
-	(*Version)(nil),                 // 59: streamschema.v1.Version
-	(*Finding)(nil),                 // 60: streamschema.v1.Finding
-	(*Stream)(nil),                  // 61: streamschema.v1.Stream
-	(*fieldmaskpb.FieldMask)(nil),   // 62: google.protobuf.FieldMask
-	(*Branch)(nil),                  // 63: streamschema.v1.Branch
-	(*Change)(nil),                  // 64: streamschema.v1.Change
-	(*VersionRef)(nil),              // 65: streamschema.v1.VersionRef
-	(*Event)(nil),                   // 66: streamschema.v1.Event
+	(*DeclareConsumerRequest)(nil),  // 50: streamschema.v1.DeclareConsumerRequest
+	(*DeclareConsumerResponse)(nil), // 51: streamschema.v1.DeclareConsumerResponse
+	(*ListConsumersRequest)(nil),    // 52: streamschema.v1.ListConsumersRequest
+	(*ListConsumersResponse)(nil),   // 53: streamschema.v1.ListConsumersResponse
+	(*RetireConsumerRequest)(nil),   // 54: streamschema.v1.RetireConsumerRequest
+	(*RetireConsumerResponse)(nil),  // 55: streamschema.v1.RetireConsumerResponse
+	(*CreateProposalRequest)(nil),   // 56: streamschema.v1.CreateProposalRequest
+	(*CreateProposalResponse)(nil),  // 57: streamschema.v1.CreateProposalResponse
+	(*GetProposalRequest)(nil),      // 58: streamschema.v1.GetProposalRequest
+	(*GetProposalResponse)(nil),     // 59: streamschema.v1.GetProposalResponse
+	(*ListProposalsRequest)(nil),    // 60: streamschema.v1.ListProposalsRequest
+	(*ListProposalsResponse)(nil),   // 61: streamschema.v1.ListProposalsResponse
+	(*ReviewProposalRequest)(nil),   // 62: streamschema.v1.ReviewProposalRequest
+	(*ReviewProposalResponse)(nil),  // 63: streamschema.v1.ReviewProposalResponse
+	(*LandProposalRequest)(nil),     // 64: streamschema.v1.LandProposalRequest
+	(*LandProposalResponse)(nil),    // 65: streamschema.v1.LandProposalResponse
+	(*ListEventsRequest)(nil),       // 66: streamschema.v1.ListEventsRequest
+	(*ListEventsResponse)(nil),      // 67: streamschema.v1.ListEventsResponse
+	(*WatchRequest)(nil),            // 68: streamschema.v1.WatchRequest
+	(*WatchResponse)(nil),           // 69: streamschema.v1.WatchResponse
+	nil,                             // 70: streamschema.v1.CreateStreamRequest.LabelsEntry
+	nil,                             // 71: streamschema.v1.ListStreamsRequest.LabelsEntry
+	nil,                             // 72: streamschema.v1.UpdateStreamRequest.LabelsEntry
+	(*StreamSchema)(nil),            // 73: streamschema.v1.StreamSchema
+	(CompatibilityMode)(0),          // 74: streamschema.v1.CompatibilityMode
+	(*Version)(nil),                 // 75: streamschema.v1.Version
+	(*Finding)(nil),                 // 76: streamschema.v1.Finding
+	(*Stream)(nil),                  // 77: streamschema.v1.Stream
+	(*fieldmaskpb.FieldMask)(nil),   // 78: google.protobuf.FieldMask
+	(*Branch)(nil),                  // 79: streamschema.v1.Branch
+	(*Change)(nil),                  // 80: streamschema.v1.Change
+	(*VersionRef)(nil),              // 81: streamschema.v1.VersionRef
+	(*Consumer)(nil),                // 82: streamschema.v1.Consumer
+	(*Proposal)(nil),                // 83: streamschema.v1.Proposal
+	(ReviewDecision)(0),             // 84: streamschema.v1.ReviewDecision
+	(*Event)(nil),                   // 85: streamschema.v1.Event
 }
 var file_streamschema_v1_registry_proto_depIdxs = []int32{
-	57, // 0: streamschema.v1.CreateStreamRequest.schema:type_name -> streamschema.v1.StreamSchema
-	58, // 1: streamschema.v1.CreateStreamRequest.mode:type_name -> streamschema.v1.CompatibilityMode
-	54, // 2: streamschema.v1.CreateStreamRequest.labels:type_name -> streamschema.v1.CreateStreamRequest.LabelsEntry
-	59, // 3: streamschema.v1.CreateStreamResponse.version:type_name -> streamschema.v1.Version
-	60, // 4: streamschema.v1.CreateStreamResponse.findings:type_name -> streamschema.v1.Finding
-	61, // 5: streamschema.v1.CreateStreamResponse.stream:type_name -> streamschema.v1.Stream
-	61, // 6: streamschema.v1.GetStreamResponse.stream:type_name -> streamschema.v1.Stream
-	55, // 7: streamschema.v1.ListStreamsRequest.labels:type_name -> streamschema.v1.ListStreamsRequest.LabelsEntry
-	61, // 8: streamschema.v1.ListStreamsResponse.streams:type_name -> streamschema.v1.Stream
-	56, // 9: streamschema.v1.UpdateStreamRequest.labels:type_name -> streamschema.v1.UpdateStreamRequest.LabelsEntry
-	62, // 10: streamschema.v1.UpdateStreamRequest.update_mask:type_name -> google.protobuf.FieldMask
-	61, // 11: streamschema.v1.UpdateStreamResponse.stream:type_name -> streamschema.v1.Stream
-	61, // 12: streamschema.v1.DeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
-	61, // 13: streamschema.v1.UndeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
-	57, // 14: streamschema.v1.CreateBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	63, // 15: streamschema.v1.CreateBranchResponse.branch:type_name -> streamschema.v1.Branch
-	59, // 16: streamschema.v1.CreateBranchResponse.version:type_name -> streamschema.v1.Version
-	60, // 17: streamschema.v1.CreateBranchResponse.findings:type_name -> streamschema.v1.Finding
-	63, // 18: streamschema.v1.GetBranchResponse.branch:type_name -> streamschema.v1.Branch
-	63, // 19: streamschema.v1.ListBranchesResponse.branches:type_name -> streamschema.v1.Branch
-	58, // 20: streamschema.v1.UpdateBranchRequest.mode:type_name -> streamschema.v1.CompatibilityMode
-	62, // 21: streamschema.v1.UpdateBranchRequest.update_mask:type_name -> google.protobuf.FieldMask
-	63, // 22: streamschema.v1.UpdateBranchResponse.branch:type_name -> streamschema.v1.Branch
-	60, // 23: streamschema.v1.UpdateBranchResponse.findings:type_name -> streamschema.v1.Finding
-	63, // 24: streamschema.v1.DeleteBranchResponse.branch:type_name -> streamschema.v1.Branch
-	57, // 25: streamschema.v1.ResetBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	59, // 26: streamschema.v1.ResetBranchResponse.version:type_name -> streamschema.v1.Version
-	60, // 27: streamschema.v1.ResetBranchResponse.findings:type_name -> streamschema.v1.Finding
-	59, // 28: streamschema.v1.RevertBranchResponse.version:type_name -> streamschema.v1.Version
-	60, // 29: streamschema.v1.RevertBranchResponse.findings:type_name -> streamschema.v1.Finding
-	64, // 30: streamschema.v1.RevertBranchResponse.changes:type_name -> streamschema.v1.Change
-	57, // 31: streamschema.v1.MergeBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	59, // 32: streamschema.v1.MergeBranchResponse.version:type_name -> streamschema.v1.Version
-	60, // 33: streamschema.v1.MergeBranchResponse.findings:type_name -> streamschema.v1.Finding
-	57, // 34: streamschema.v1.CheckMergeRequest.schema:type_name -> streamschema.v1.StreamSchema
-	60, // 35: streamschema.v1.CheckMergeResponse.findings:type_name -> streamschema.v1.Finding
-	64, // 36: streamschema.v1.CheckMergeResponse.changes:type_name -> streamschema.v1.Change
-	65, // 37: streamschema.v1.CheckMergeResponse.source:type_name -> streamschema.v1.VersionRef
-	65, // 38: streamschema.v1.CheckMergeResponse.target:type_name -> streamschema.v1.VersionRef
-	57, // 39: streamschema.v1.RegisterSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	59, // 40: streamschema.v1.RegisterSchemaResponse.version:type_name -> streamschema.v1.Version
-	60, // 41: streamschema.v1.RegisterSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	57, // 42: streamschema.v1.CheckSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	60, // 43: streamschema.v1.CheckSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	64, // 44: streamschema.v1.CheckSchemaResponse.changes:type_name -> streamschema.v1.Change
-	57, // 45: streamschema.v1.LookupSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	59, // 46: streamschema.v1.LookupSchemaResponse.version:type_name -> streamschema.v1.Version
-	59, // 47: streamschema.v1.GetVersionResponse.version:type_name -> streamschema.v1.Version
-	59, // 48: streamschema.v1.ListVersionsResponse.versions:type_name -> streamschema.v1.Version
-	65, // 49: streamschema.v1.DiffVersionsRequest.before:type_name -> streamschema.v1.VersionRef
-	65, // 50: streamschema.v1.DiffVersionsRequest.after:type_name -> streamschema.v1.VersionRef
-	64, // 51: streamschema.v1.DiffVersionsResponse.changes:type_name -> streamschema.v1.Change
-	57, // 52: streamschema.v1.GetSchemaResponse.schema:type_name -> streamschema.v1.StreamSchema
-	0,  // 53: streamschema.v1.ExportSchemaRequest.format:type_name -> streamschema.v1.SchemaFormat
-	60, // 54: streamschema.v1.ExportSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	49, // 55: streamschema.v1.ValidateRecordsResponse.results:type_name -> streamschema.v1.RecordResult
-	60, // 56: streamschema.v1.RecordResult.findings:type_name -> streamschema.v1.Finding
-	66, // 57: streamschema.v1.ListEventsResponse.events:type_name -> streamschema.v1.Event
-	66, // 58: streamschema.v1.WatchResponse.event:type_name -> streamschema.v1.Event
-	1,  // 59: streamschema.v1.RegistryService.CreateStream:input_type -> streamschema.v1.CreateStreamRequest
-	3,  // 60: streamschema.v1.RegistryService.GetStream:input_type -> streamschema.v1.GetStreamRequest
-	5,  // 61: streamschema.v1.RegistryService.ListStreams:input_type -> streamschema.v1.ListStreamsRequest
-	7,  // 62: streamschema.v1.RegistryService.UpdateStream:input_type -> streamschema.v1.UpdateStreamRequest
-	9,  // 63: streamschema.v1.RegistryService.DeleteStream:input_type -> streamschema.v1.DeleteStreamRequest
-	11, // 64: streamschema.v1.RegistryService.UndeleteStream:input_type -> streamschema.v1.UndeleteStreamRequest
-	13, // 65: streamschema.v1.RegistryService.CreateBranch:input_type -> streamschema.v1.CreateBranchRequest
-	15, // 66: streamschema.v1.RegistryService.GetBranch:input_type -> streamschema.v1.GetBranchRequest
-	17, // 67: streamschema.v1.RegistryService.ListBranches:input_type -> streamschema.v1.ListBranchesRequest
-	19, // 68: streamschema.v1.RegistryService.UpdateBranch:input_type -> streamschema.v1.UpdateBranchRequest
-	21, // 69: streamschema.v1.RegistryService.DeleteBranch:input_type -> streamschema.v1.DeleteBranchRequest
-	23, // 70: streamschema.v1.RegistryService.ResetBranch:input_type -> streamschema.v1.ResetBranchRequest
-	25, // 71: streamschema.v1.RegistryService.RevertBranch:input_type -> streamschema.v1.RevertBranchRequest
-	27, // 72: streamschema.v1.RegistryService.MergeBranch:input_type -> streamschema.v1.MergeBranchRequest
-	29, // 73: streamschema.v1.RegistryService.CheckMerge:input_type -> streamschema.v1.CheckMergeRequest
-	31, // 74: streamschema.v1.RegistryService.RegisterSchema:input_type -> streamschema.v1.RegisterSchemaRequest
-	33, // 75: streamschema.v1.RegistryService.CheckSchema:input_type -> streamschema.v1.CheckSchemaRequest
-	35, // 76: streamschema.v1.RegistryService.LookupSchema:input_type -> streamschema.v1.LookupSchemaRequest
-	37, // 77: streamschema.v1.RegistryService.GetVersion:input_type -> streamschema.v1.GetVersionRequest
-	39, // 78: streamschema.v1.RegistryService.ListVersions:input_type -> streamschema.v1.ListVersionsRequest
-	41, // 79: streamschema.v1.RegistryService.DiffVersions:input_type -> streamschema.v1.DiffVersionsRequest
-	43, // 80: streamschema.v1.RegistryService.GetSchema:input_type -> streamschema.v1.GetSchemaRequest
-	45, // 81: streamschema.v1.RegistryService.ExportSchema:input_type -> streamschema.v1.ExportSchemaRequest
-	47, // 82: streamschema.v1.RegistryService.ValidateRecords:input_type -> streamschema.v1.ValidateRecordsRequest
-	50, // 83: streamschema.v1.RegistryService.ListEvents:input_type -> streamschema.v1.ListEventsRequest
-	52, // 84: streamschema.v1.RegistryService.Watch:input_type -> streamschema.v1.WatchRequest
-	2,  // 85: streamschema.v1.RegistryService.CreateStream:output_type -> streamschema.v1.CreateStreamResponse
-	4,  // 86: streamschema.v1.RegistryService.GetStream:output_type -> streamschema.v1.GetStreamResponse
-	6,  // 87: streamschema.v1.RegistryService.ListStreams:output_type -> streamschema.v1.ListStreamsResponse
-	8,  // 88: streamschema.v1.RegistryService.UpdateStream:output_type -> streamschema.v1.UpdateStreamResponse
-	10, // 89: streamschema.v1.RegistryService.DeleteStream:output_type -> streamschema.v1.DeleteStreamResponse
-	12, // 90: streamschema.v1.RegistryService.UndeleteStream:output_type -> streamschema.v1.UndeleteStreamResponse
-	14, // 91: streamschema.v1.RegistryService.CreateBranch:output_type -> streamschema.v1.CreateBranchResponse
-	16, // 92: streamschema.v1.RegistryService.GetBranch:output_type -> streamschema.v1.GetBranchResponse
-	18, // 93: streamschema.v1.RegistryService.ListBranches:output_type -> streamschema.v1.ListBranchesResponse
-	20, // 94: streamschema.v1.RegistryService.UpdateBranch:output_type -> streamschema.v1.UpdateBranchResponse
-	22, // 95: streamschema.v1.RegistryService.DeleteBranch:output_type -> streamschema.v1.DeleteBranchResponse
-	24, // 96: streamschema.v1.RegistryService.ResetBranch:output_type -> streamschema.v1.ResetBranchResponse
-	26, // 97: streamschema.v1.RegistryService.RevertBranch:output_type -> streamschema.v1.RevertBranchResponse
-	28, // 98: streamschema.v1.RegistryService.MergeBranch:output_type -> streamschema.v1.MergeBranchResponse
-	30, // 99: streamschema.v1.RegistryService.CheckMerge:output_type -> streamschema.v1.CheckMergeResponse
-	32, // 100: streamschema.v1.RegistryService.RegisterSchema:output_type -> streamschema.v1.RegisterSchemaResponse
-	34, // 101: streamschema.v1.RegistryService.CheckSchema:output_type -> streamschema.v1.CheckSchemaResponse
-	36, // 102: streamschema.v1.RegistryService.LookupSchema:output_type -> streamschema.v1.LookupSchemaResponse
-	38, // 103: streamschema.v1.RegistryService.GetVersion:output_type -> streamschema.v1.GetVersionResponse
-	40, // 104: streamschema.v1.RegistryService.ListVersions:output_type -> streamschema.v1.ListVersionsResponse
-	42, // 105: streamschema.v1.RegistryService.DiffVersions:output_type -> streamschema.v1.DiffVersionsResponse
-	44, // 106: streamschema.v1.RegistryService.GetSchema:output_type -> streamschema.v1.GetSchemaResponse
-	46, // 107: streamschema.v1.RegistryService.ExportSchema:output_type -> streamschema.v1.ExportSchemaResponse
-	48, // 108: streamschema.v1.RegistryService.ValidateRecords:output_type -> streamschema.v1.ValidateRecordsResponse
-	51, // 109: streamschema.v1.RegistryService.ListEvents:output_type -> streamschema.v1.ListEventsResponse
-	53, // 110: streamschema.v1.RegistryService.Watch:output_type -> streamschema.v1.WatchResponse
-	85, // [85:111] is the sub-list for method output_type
-	59, // [59:85] is the sub-list for method input_type
-	59, // [59:59] is the sub-list for extension type_name
-	59, // [59:59] is the sub-list for extension extendee
-	0,  // [0:59] is the sub-list for field type_name
+	73,  // 0: streamschema.v1.CreateStreamRequest.schema:type_name -> streamschema.v1.StreamSchema
+	74,  // 1: streamschema.v1.CreateStreamRequest.mode:type_name -> streamschema.v1.CompatibilityMode
+	70,  // 2: streamschema.v1.CreateStreamRequest.labels:type_name -> streamschema.v1.CreateStreamRequest.LabelsEntry
+	75,  // 3: streamschema.v1.CreateStreamResponse.version:type_name -> streamschema.v1.Version
+	76,  // 4: streamschema.v1.CreateStreamResponse.findings:type_name -> streamschema.v1.Finding
+	77,  // 5: streamschema.v1.CreateStreamResponse.stream:type_name -> streamschema.v1.Stream
+	77,  // 6: streamschema.v1.GetStreamResponse.stream:type_name -> streamschema.v1.Stream
+	71,  // 7: streamschema.v1.ListStreamsRequest.labels:type_name -> streamschema.v1.ListStreamsRequest.LabelsEntry
+	77,  // 8: streamschema.v1.ListStreamsResponse.streams:type_name -> streamschema.v1.Stream
+	72,  // 9: streamschema.v1.UpdateStreamRequest.labels:type_name -> streamschema.v1.UpdateStreamRequest.LabelsEntry
+	78,  // 10: streamschema.v1.UpdateStreamRequest.update_mask:type_name -> google.protobuf.FieldMask
+	77,  // 11: streamschema.v1.UpdateStreamResponse.stream:type_name -> streamschema.v1.Stream
+	77,  // 12: streamschema.v1.DeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
+	77,  // 13: streamschema.v1.UndeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
+	73,  // 14: streamschema.v1.CreateBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	79,  // 15: streamschema.v1.CreateBranchResponse.branch:type_name -> streamschema.v1.Branch
+	75,  // 16: streamschema.v1.CreateBranchResponse.version:type_name -> streamschema.v1.Version
+	76,  // 17: streamschema.v1.CreateBranchResponse.findings:type_name -> streamschema.v1.Finding
+	79,  // 18: streamschema.v1.GetBranchResponse.branch:type_name -> streamschema.v1.Branch
+	79,  // 19: streamschema.v1.ListBranchesResponse.branches:type_name -> streamschema.v1.Branch
+	74,  // 20: streamschema.v1.UpdateBranchRequest.mode:type_name -> streamschema.v1.CompatibilityMode
+	78,  // 21: streamschema.v1.UpdateBranchRequest.update_mask:type_name -> google.protobuf.FieldMask
+	79,  // 22: streamschema.v1.UpdateBranchResponse.branch:type_name -> streamschema.v1.Branch
+	76,  // 23: streamschema.v1.UpdateBranchResponse.findings:type_name -> streamschema.v1.Finding
+	79,  // 24: streamschema.v1.DeleteBranchResponse.branch:type_name -> streamschema.v1.Branch
+	73,  // 25: streamschema.v1.ResetBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	75,  // 26: streamschema.v1.ResetBranchResponse.version:type_name -> streamschema.v1.Version
+	76,  // 27: streamschema.v1.ResetBranchResponse.findings:type_name -> streamschema.v1.Finding
+	75,  // 28: streamschema.v1.RevertBranchResponse.version:type_name -> streamschema.v1.Version
+	76,  // 29: streamschema.v1.RevertBranchResponse.findings:type_name -> streamschema.v1.Finding
+	80,  // 30: streamschema.v1.RevertBranchResponse.changes:type_name -> streamschema.v1.Change
+	73,  // 31: streamschema.v1.MergeBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	75,  // 32: streamschema.v1.MergeBranchResponse.version:type_name -> streamschema.v1.Version
+	76,  // 33: streamschema.v1.MergeBranchResponse.findings:type_name -> streamschema.v1.Finding
+	73,  // 34: streamschema.v1.CheckMergeRequest.schema:type_name -> streamschema.v1.StreamSchema
+	76,  // 35: streamschema.v1.CheckMergeResponse.findings:type_name -> streamschema.v1.Finding
+	80,  // 36: streamschema.v1.CheckMergeResponse.changes:type_name -> streamschema.v1.Change
+	81,  // 37: streamschema.v1.CheckMergeResponse.source:type_name -> streamschema.v1.VersionRef
+	81,  // 38: streamschema.v1.CheckMergeResponse.target:type_name -> streamschema.v1.VersionRef
+	73,  // 39: streamschema.v1.RegisterSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	75,  // 40: streamschema.v1.RegisterSchemaResponse.version:type_name -> streamschema.v1.Version
+	76,  // 41: streamschema.v1.RegisterSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	73,  // 42: streamschema.v1.CheckSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	76,  // 43: streamschema.v1.CheckSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	80,  // 44: streamschema.v1.CheckSchemaResponse.changes:type_name -> streamschema.v1.Change
+	73,  // 45: streamschema.v1.LookupSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	75,  // 46: streamschema.v1.LookupSchemaResponse.version:type_name -> streamschema.v1.Version
+	75,  // 47: streamschema.v1.GetVersionResponse.version:type_name -> streamschema.v1.Version
+	75,  // 48: streamschema.v1.ListVersionsResponse.versions:type_name -> streamschema.v1.Version
+	81,  // 49: streamschema.v1.DiffVersionsRequest.before:type_name -> streamschema.v1.VersionRef
+	81,  // 50: streamschema.v1.DiffVersionsRequest.after:type_name -> streamschema.v1.VersionRef
+	80,  // 51: streamschema.v1.DiffVersionsResponse.changes:type_name -> streamschema.v1.Change
+	73,  // 52: streamschema.v1.GetSchemaResponse.schema:type_name -> streamschema.v1.StreamSchema
+	0,   // 53: streamschema.v1.ExportSchemaRequest.format:type_name -> streamschema.v1.SchemaFormat
+	76,  // 54: streamschema.v1.ExportSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	49,  // 55: streamschema.v1.ValidateRecordsResponse.results:type_name -> streamschema.v1.RecordResult
+	76,  // 56: streamschema.v1.RecordResult.findings:type_name -> streamschema.v1.Finding
+	73,  // 57: streamschema.v1.DeclareConsumerRequest.schema:type_name -> streamschema.v1.StreamSchema
+	82,  // 58: streamschema.v1.DeclareConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
+	73,  // 59: streamschema.v1.DeclareConsumerResponse.schema:type_name -> streamschema.v1.StreamSchema
+	82,  // 60: streamschema.v1.ListConsumersResponse.consumers:type_name -> streamschema.v1.Consumer
+	82,  // 61: streamschema.v1.RetireConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
+	31,  // 62: streamschema.v1.CreateProposalRequest.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
+	27,  // 63: streamschema.v1.CreateProposalRequest.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
+	23,  // 64: streamschema.v1.CreateProposalRequest.reset_branch:type_name -> streamschema.v1.ResetBranchRequest
+	25,  // 65: streamschema.v1.CreateProposalRequest.revert_branch:type_name -> streamschema.v1.RevertBranchRequest
+	13,  // 66: streamschema.v1.CreateProposalRequest.create_branch:type_name -> streamschema.v1.CreateBranchRequest
+	19,  // 67: streamschema.v1.CreateProposalRequest.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
+	21,  // 68: streamschema.v1.CreateProposalRequest.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
+	9,   // 69: streamschema.v1.CreateProposalRequest.delete_stream:type_name -> streamschema.v1.DeleteStreamRequest
+	50,  // 70: streamschema.v1.CreateProposalRequest.declare_consumer:type_name -> streamschema.v1.DeclareConsumerRequest
+	54,  // 71: streamschema.v1.CreateProposalRequest.retire_consumer:type_name -> streamschema.v1.RetireConsumerRequest
+	83,  // 72: streamschema.v1.CreateProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	83,  // 73: streamschema.v1.GetProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	73,  // 74: streamschema.v1.GetProposalResponse.schema:type_name -> streamschema.v1.StreamSchema
+	80,  // 75: streamschema.v1.GetProposalResponse.changes:type_name -> streamschema.v1.Change
+	83,  // 76: streamschema.v1.ListProposalsResponse.proposals:type_name -> streamschema.v1.Proposal
+	84,  // 77: streamschema.v1.ReviewProposalRequest.decision:type_name -> streamschema.v1.ReviewDecision
+	83,  // 78: streamschema.v1.ReviewProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	83,  // 79: streamschema.v1.LandProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	75,  // 80: streamschema.v1.LandProposalResponse.version:type_name -> streamschema.v1.Version
+	85,  // 81: streamschema.v1.ListEventsResponse.events:type_name -> streamschema.v1.Event
+	85,  // 82: streamschema.v1.WatchResponse.event:type_name -> streamschema.v1.Event
+	1,   // 83: streamschema.v1.RegistryService.CreateStream:input_type -> streamschema.v1.CreateStreamRequest
+	3,   // 84: streamschema.v1.RegistryService.GetStream:input_type -> streamschema.v1.GetStreamRequest
+	5,   // 85: streamschema.v1.RegistryService.ListStreams:input_type -> streamschema.v1.ListStreamsRequest
+	7,   // 86: streamschema.v1.RegistryService.UpdateStream:input_type -> streamschema.v1.UpdateStreamRequest
+	9,   // 87: streamschema.v1.RegistryService.DeleteStream:input_type -> streamschema.v1.DeleteStreamRequest
+	11,  // 88: streamschema.v1.RegistryService.UndeleteStream:input_type -> streamschema.v1.UndeleteStreamRequest
+	13,  // 89: streamschema.v1.RegistryService.CreateBranch:input_type -> streamschema.v1.CreateBranchRequest
+	15,  // 90: streamschema.v1.RegistryService.GetBranch:input_type -> streamschema.v1.GetBranchRequest
+	17,  // 91: streamschema.v1.RegistryService.ListBranches:input_type -> streamschema.v1.ListBranchesRequest
+	19,  // 92: streamschema.v1.RegistryService.UpdateBranch:input_type -> streamschema.v1.UpdateBranchRequest
+	21,  // 93: streamschema.v1.RegistryService.DeleteBranch:input_type -> streamschema.v1.DeleteBranchRequest
+	23,  // 94: streamschema.v1.RegistryService.ResetBranch:input_type -> streamschema.v1.ResetBranchRequest
+	25,  // 95: streamschema.v1.RegistryService.RevertBranch:input_type -> streamschema.v1.RevertBranchRequest
+	27,  // 96: streamschema.v1.RegistryService.MergeBranch:input_type -> streamschema.v1.MergeBranchRequest
+	29,  // 97: streamschema.v1.RegistryService.CheckMerge:input_type -> streamschema.v1.CheckMergeRequest
+	31,  // 98: streamschema.v1.RegistryService.RegisterSchema:input_type -> streamschema.v1.RegisterSchemaRequest
+	33,  // 99: streamschema.v1.RegistryService.CheckSchema:input_type -> streamschema.v1.CheckSchemaRequest
+	35,  // 100: streamschema.v1.RegistryService.LookupSchema:input_type -> streamschema.v1.LookupSchemaRequest
+	37,  // 101: streamschema.v1.RegistryService.GetVersion:input_type -> streamschema.v1.GetVersionRequest
+	39,  // 102: streamschema.v1.RegistryService.ListVersions:input_type -> streamschema.v1.ListVersionsRequest
+	41,  // 103: streamschema.v1.RegistryService.DiffVersions:input_type -> streamschema.v1.DiffVersionsRequest
+	43,  // 104: streamschema.v1.RegistryService.GetSchema:input_type -> streamschema.v1.GetSchemaRequest
+	45,  // 105: streamschema.v1.RegistryService.ExportSchema:input_type -> streamschema.v1.ExportSchemaRequest
+	47,  // 106: streamschema.v1.RegistryService.ValidateRecords:input_type -> streamschema.v1.ValidateRecordsRequest
+	50,  // 107: streamschema.v1.RegistryService.DeclareConsumer:input_type -> streamschema.v1.DeclareConsumerRequest
+	52,  // 108: streamschema.v1.RegistryService.ListConsumers:input_type -> streamschema.v1.ListConsumersRequest
+	54,  // 109: streamschema.v1.RegistryService.RetireConsumer:input_type -> streamschema.v1.RetireConsumerRequest
+	56,  // 110: streamschema.v1.RegistryService.CreateProposal:input_type -> streamschema.v1.CreateProposalRequest
+	58,  // 111: streamschema.v1.RegistryService.GetProposal:input_type -> streamschema.v1.GetProposalRequest
+	60,  // 112: streamschema.v1.RegistryService.ListProposals:input_type -> streamschema.v1.ListProposalsRequest
+	62,  // 113: streamschema.v1.RegistryService.ReviewProposal:input_type -> streamschema.v1.ReviewProposalRequest
+	64,  // 114: streamschema.v1.RegistryService.LandProposal:input_type -> streamschema.v1.LandProposalRequest
+	66,  // 115: streamschema.v1.RegistryService.ListEvents:input_type -> streamschema.v1.ListEventsRequest
+	68,  // 116: streamschema.v1.RegistryService.Watch:input_type -> streamschema.v1.WatchRequest
+	2,   // 117: streamschema.v1.RegistryService.CreateStream:output_type -> streamschema.v1.CreateStreamResponse
+	4,   // 118: streamschema.v1.RegistryService.GetStream:output_type -> streamschema.v1.GetStreamResponse
+	6,   // 119: streamschema.v1.RegistryService.ListStreams:output_type -> streamschema.v1.ListStreamsResponse
+	8,   // 120: streamschema.v1.RegistryService.UpdateStream:output_type -> streamschema.v1.UpdateStreamResponse
+	10,  // 121: streamschema.v1.RegistryService.DeleteStream:output_type -> streamschema.v1.DeleteStreamResponse
+	12,  // 122: streamschema.v1.RegistryService.UndeleteStream:output_type -> streamschema.v1.UndeleteStreamResponse
+	14,  // 123: streamschema.v1.RegistryService.CreateBranch:output_type -> streamschema.v1.CreateBranchResponse
+	16,  // 124: streamschema.v1.RegistryService.GetBranch:output_type -> streamschema.v1.GetBranchResponse
+	18,  // 125: streamschema.v1.RegistryService.ListBranches:output_type -> streamschema.v1.ListBranchesResponse
+	20,  // 126: streamschema.v1.RegistryService.UpdateBranch:output_type -> streamschema.v1.UpdateBranchResponse
+	22,  // 127: streamschema.v1.RegistryService.DeleteBranch:output_type -> streamschema.v1.DeleteBranchResponse
+	24,  // 128: streamschema.v1.RegistryService.ResetBranch:output_type -> streamschema.v1.ResetBranchResponse
+	26,  // 129: streamschema.v1.RegistryService.RevertBranch:output_type -> streamschema.v1.RevertBranchResponse
+	28,  // 130: streamschema.v1.RegistryService.MergeBranch:output_type -> streamschema.v1.MergeBranchResponse
+	30,  // 131: streamschema.v1.RegistryService.CheckMerge:output_type -> streamschema.v1.CheckMergeResponse
+	32,  // 132: streamschema.v1.RegistryService.RegisterSchema:output_type -> streamschema.v1.RegisterSchemaResponse
+	34,  // 133: streamschema.v1.RegistryService.CheckSchema:output_type -> streamschema.v1.CheckSchemaResponse
+	36,  // 134: streamschema.v1.RegistryService.LookupSchema:output_type -> streamschema.v1.LookupSchemaResponse
+	38,  // 135: streamschema.v1.RegistryService.GetVersion:output_type -> streamschema.v1.GetVersionResponse
+	40,  // 136: streamschema.v1.RegistryService.ListVersions:output_type -> streamschema.v1.ListVersionsResponse
+	42,  // 137: streamschema.v1.RegistryService.DiffVersions:output_type -> streamschema.v1.DiffVersionsResponse
+	44,  // 138: streamschema.v1.RegistryService.GetSchema:output_type -> streamschema.v1.GetSchemaResponse
+	46,  // 139: streamschema.v1.RegistryService.ExportSchema:output_type -> streamschema.v1.ExportSchemaResponse
+	48,  // 140: streamschema.v1.RegistryService.ValidateRecords:output_type -> streamschema.v1.ValidateRecordsResponse
+	51,  // 141: streamschema.v1.RegistryService.DeclareConsumer:output_type -> streamschema.v1.DeclareConsumerResponse
+	53,  // 142: streamschema.v1.RegistryService.ListConsumers:output_type -> streamschema.v1.ListConsumersResponse
+	55,  // 143: streamschema.v1.RegistryService.RetireConsumer:output_type -> streamschema.v1.RetireConsumerResponse
+	57,  // 144: streamschema.v1.RegistryService.CreateProposal:output_type -> streamschema.v1.CreateProposalResponse
+	59,  // 145: streamschema.v1.RegistryService.GetProposal:output_type -> streamschema.v1.GetProposalResponse
+	61,  // 146: streamschema.v1.RegistryService.ListProposals:output_type -> streamschema.v1.ListProposalsResponse
+	63,  // 147: streamschema.v1.RegistryService.ReviewProposal:output_type -> streamschema.v1.ReviewProposalResponse
+	65,  // 148: streamschema.v1.RegistryService.LandProposal:output_type -> streamschema.v1.LandProposalResponse
+	67,  // 149: streamschema.v1.RegistryService.ListEvents:output_type -> streamschema.v1.ListEventsResponse
+	69,  // 150: streamschema.v1.RegistryService.Watch:output_type -> streamschema.v1.WatchResponse
+	117, // [117:151] is the sub-list for method output_type
+	83,  // [83:117] is the sub-list for method input_type
+	83,  // [83:83] is the sub-list for extension type_name
+	83,  // [83:83] is the sub-list for extension extendee
+	0,   // [0:83] is the sub-list for field type_name
 }
 
 func init() { file_streamschema_v1_registry_proto_init() }
@@ -4656,6 +6022,7 @@ func file_streamschema_v1_registry_proto_init() {
 	}
 	file_streamschema_v1_finding_proto_init()
 	file_streamschema_v1_resource_proto_init()
+	file_streamschema_v1_review_proto_init()
 	file_streamschema_v1_schema_proto_init()
 	file_streamschema_v1_registry_proto_msgTypes[0].OneofWrappers = []any{
 		(*CreateStreamRequest_Schema)(nil),
@@ -4693,13 +6060,29 @@ func file_streamschema_v1_registry_proto_init() {
 		(*GetSchemaResponse_Schema)(nil),
 		(*GetSchemaResponse_SchemaJson)(nil),
 	}
+	file_streamschema_v1_registry_proto_msgTypes[49].OneofWrappers = []any{
+		(*DeclareConsumerRequest_Schema)(nil),
+		(*DeclareConsumerRequest_SchemaJson)(nil),
+	}
+	file_streamschema_v1_registry_proto_msgTypes[55].OneofWrappers = []any{
+		(*CreateProposalRequest_RegisterSchema)(nil),
+		(*CreateProposalRequest_MergeBranch)(nil),
+		(*CreateProposalRequest_ResetBranch)(nil),
+		(*CreateProposalRequest_RevertBranch)(nil),
+		(*CreateProposalRequest_CreateBranch)(nil),
+		(*CreateProposalRequest_UpdateBranch)(nil),
+		(*CreateProposalRequest_DeleteBranch)(nil),
+		(*CreateProposalRequest_DeleteStream)(nil),
+		(*CreateProposalRequest_DeclareConsumer)(nil),
+		(*CreateProposalRequest_RetireConsumer)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_streamschema_v1_registry_proto_rawDesc), len(file_streamschema_v1_registry_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   56,
+			NumMessages:   72,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

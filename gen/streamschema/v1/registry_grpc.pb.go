@@ -43,6 +43,14 @@ const (
 	RegistryService_GetSchema_FullMethodName       = "/streamschema.v1.RegistryService/GetSchema"
 	RegistryService_ExportSchema_FullMethodName    = "/streamschema.v1.RegistryService/ExportSchema"
 	RegistryService_ValidateRecords_FullMethodName = "/streamschema.v1.RegistryService/ValidateRecords"
+	RegistryService_DeclareConsumer_FullMethodName = "/streamschema.v1.RegistryService/DeclareConsumer"
+	RegistryService_ListConsumers_FullMethodName   = "/streamschema.v1.RegistryService/ListConsumers"
+	RegistryService_RetireConsumer_FullMethodName  = "/streamschema.v1.RegistryService/RetireConsumer"
+	RegistryService_CreateProposal_FullMethodName  = "/streamschema.v1.RegistryService/CreateProposal"
+	RegistryService_GetProposal_FullMethodName     = "/streamschema.v1.RegistryService/GetProposal"
+	RegistryService_ListProposals_FullMethodName   = "/streamschema.v1.RegistryService/ListProposals"
+	RegistryService_ReviewProposal_FullMethodName  = "/streamschema.v1.RegistryService/ReviewProposal"
+	RegistryService_LandProposal_FullMethodName    = "/streamschema.v1.RegistryService/LandProposal"
 	RegistryService_ListEvents_FullMethodName      = "/streamschema.v1.RegistryService/ListEvents"
 	RegistryService_Watch_FullMethodName           = "/streamschema.v1.RegistryService/Watch"
 )
@@ -61,7 +69,9 @@ const (
 // Errors carry a google.rpc.ErrorInfo. An invalid schema or argument is
 // INVALID_ARGUMENT, with a BadRequest. A gated, breaking or conflicting change is
 // FAILED_PRECONDITION, with a PreconditionFailure. Both add a Refusal when there
-// are findings. An expected_version that is not the head is ABORTED.
+// are findings. An expected_version that is not the head is ABORTED. An
+// exception on a protected branch is FAILED_PRECONDITION, with the reason
+// APPROVAL_REQUIRED.
 type RegistryServiceClient interface {
 	// Creates a stream, its default branch and version 1.
 	CreateStream(ctx context.Context, in *CreateStreamRequest, opts ...grpc.CallOption) (*CreateStreamResponse, error)
@@ -81,7 +91,7 @@ type RegistryServiceClient interface {
 	GetBranch(ctx context.Context, in *GetBranchRequest, opts ...grpc.CallOption) (*GetBranchResponse, error)
 	// Lists a stream's branches by name.
 	ListBranches(ctx context.Context, in *ListBranchesRequest, opts ...grpc.CallOption) (*ListBranchesResponse, error)
-	// Changes a branch's compatibility mode.
+	// Changes a branch's compatibility mode, or the approvals that it needs.
 	UpdateBranch(ctx context.Context, in *UpdateBranchRequest, opts ...grpc.CallOption) (*UpdateBranchResponse, error)
 	// Deletes a branch other than the default. Its versions stay readable by number.
 	DeleteBranch(ctx context.Context, in *DeleteBranchRequest, opts ...grpc.CallOption) (*DeleteBranchResponse, error)
@@ -116,6 +126,25 @@ type RegistryServiceClient interface {
 	ExportSchema(ctx context.Context, in *ExportSchemaRequest, opts ...grpc.CallOption) (*ExportSchemaResponse, error)
 	// Checks records against a version. An invalid record is an answer, not an error.
 	ValidateRecords(ctx context.Context, in *ValidateRecordsRequest, opts ...grpc.CallOption) (*ValidateRecordsResponse, error)
+	// Says what a program reads from a branch. The same declaration again writes
+	// nothing, so a service can make it whenever it starts.
+	DeclareConsumer(ctx context.Context, in *DeclareConsumerRequest, opts ...grpc.CallOption) (*DeclareConsumerResponse, error)
+	// Lists the consumers of live branches, by stream, branch and name.
+	ListConsumers(ctx context.Context, in *ListConsumersRequest, opts ...grpc.CallOption) (*ListConsumersResponse, error)
+	// Ends a declaration. None ends by itself.
+	RetireConsumer(ctx context.Context, in *RetireConsumerRequest, opts ...grpc.CallOption) (*RetireConsumerResponse, error)
+	// Opens a proposal in place of a change. The same change at the same head
+	// returns the same proposal, even a rejected one.
+	CreateProposal(ctx context.Context, in *CreateProposalRequest, opts ...grpc.CallOption) (*CreateProposalResponse, error)
+	// Returns a proposal with what it would change.
+	GetProposal(ctx context.Context, in *GetProposalRequest, opts ...grpc.CallOption) (*GetProposalResponse, error)
+	// Lists proposals, newest first.
+	ListProposals(ctx context.Context, in *ListProposalsRequest, opts ...grpc.CallOption) (*ListProposalsResponse, error)
+	// Approves, rejects, withdraws or reopens a proposal. It moves no head.
+	ReviewProposal(ctx context.Context, in *ReviewProposalRequest, opts ...grpc.CallOption) (*ReviewProposalResponse, error)
+	// Makes an approved proposal's change, once. So does a RegisterSchema or a
+	// MergeBranch that gives the same head the same schema.
+	LandProposal(ctx context.Context, in *LandProposalRequest, opts ...grpc.CallOption) (*LandProposalResponse, error)
 	// Lists committed changes: the audit trail.
 	ListEvents(ctx context.Context, in *ListEventsRequest, opts ...grpc.CallOption) (*ListEventsResponse, error)
 	// Sends events as they are committed: in order, with no gaps, from any replica.
@@ -372,6 +401,86 @@ func (c *registryServiceClient) ValidateRecords(ctx context.Context, in *Validat
 	return out, nil
 }
 
+func (c *registryServiceClient) DeclareConsumer(ctx context.Context, in *DeclareConsumerRequest, opts ...grpc.CallOption) (*DeclareConsumerResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeclareConsumerResponse)
+	err := c.cc.Invoke(ctx, RegistryService_DeclareConsumer_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *registryServiceClient) ListConsumers(ctx context.Context, in *ListConsumersRequest, opts ...grpc.CallOption) (*ListConsumersResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListConsumersResponse)
+	err := c.cc.Invoke(ctx, RegistryService_ListConsumers_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *registryServiceClient) RetireConsumer(ctx context.Context, in *RetireConsumerRequest, opts ...grpc.CallOption) (*RetireConsumerResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RetireConsumerResponse)
+	err := c.cc.Invoke(ctx, RegistryService_RetireConsumer_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *registryServiceClient) CreateProposal(ctx context.Context, in *CreateProposalRequest, opts ...grpc.CallOption) (*CreateProposalResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CreateProposalResponse)
+	err := c.cc.Invoke(ctx, RegistryService_CreateProposal_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *registryServiceClient) GetProposal(ctx context.Context, in *GetProposalRequest, opts ...grpc.CallOption) (*GetProposalResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetProposalResponse)
+	err := c.cc.Invoke(ctx, RegistryService_GetProposal_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *registryServiceClient) ListProposals(ctx context.Context, in *ListProposalsRequest, opts ...grpc.CallOption) (*ListProposalsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListProposalsResponse)
+	err := c.cc.Invoke(ctx, RegistryService_ListProposals_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *registryServiceClient) ReviewProposal(ctx context.Context, in *ReviewProposalRequest, opts ...grpc.CallOption) (*ReviewProposalResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReviewProposalResponse)
+	err := c.cc.Invoke(ctx, RegistryService_ReviewProposal_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *registryServiceClient) LandProposal(ctx context.Context, in *LandProposalRequest, opts ...grpc.CallOption) (*LandProposalResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(LandProposalResponse)
+	err := c.cc.Invoke(ctx, RegistryService_LandProposal_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *registryServiceClient) ListEvents(ctx context.Context, in *ListEventsRequest, opts ...grpc.CallOption) (*ListEventsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListEventsResponse)
@@ -415,7 +524,9 @@ type RegistryService_WatchClient = grpc.ServerStreamingClient[WatchResponse]
 // Errors carry a google.rpc.ErrorInfo. An invalid schema or argument is
 // INVALID_ARGUMENT, with a BadRequest. A gated, breaking or conflicting change is
 // FAILED_PRECONDITION, with a PreconditionFailure. Both add a Refusal when there
-// are findings. An expected_version that is not the head is ABORTED.
+// are findings. An expected_version that is not the head is ABORTED. An
+// exception on a protected branch is FAILED_PRECONDITION, with the reason
+// APPROVAL_REQUIRED.
 type RegistryServiceServer interface {
 	// Creates a stream, its default branch and version 1.
 	CreateStream(context.Context, *CreateStreamRequest) (*CreateStreamResponse, error)
@@ -435,7 +546,7 @@ type RegistryServiceServer interface {
 	GetBranch(context.Context, *GetBranchRequest) (*GetBranchResponse, error)
 	// Lists a stream's branches by name.
 	ListBranches(context.Context, *ListBranchesRequest) (*ListBranchesResponse, error)
-	// Changes a branch's compatibility mode.
+	// Changes a branch's compatibility mode, or the approvals that it needs.
 	UpdateBranch(context.Context, *UpdateBranchRequest) (*UpdateBranchResponse, error)
 	// Deletes a branch other than the default. Its versions stay readable by number.
 	DeleteBranch(context.Context, *DeleteBranchRequest) (*DeleteBranchResponse, error)
@@ -470,6 +581,25 @@ type RegistryServiceServer interface {
 	ExportSchema(context.Context, *ExportSchemaRequest) (*ExportSchemaResponse, error)
 	// Checks records against a version. An invalid record is an answer, not an error.
 	ValidateRecords(context.Context, *ValidateRecordsRequest) (*ValidateRecordsResponse, error)
+	// Says what a program reads from a branch. The same declaration again writes
+	// nothing, so a service can make it whenever it starts.
+	DeclareConsumer(context.Context, *DeclareConsumerRequest) (*DeclareConsumerResponse, error)
+	// Lists the consumers of live branches, by stream, branch and name.
+	ListConsumers(context.Context, *ListConsumersRequest) (*ListConsumersResponse, error)
+	// Ends a declaration. None ends by itself.
+	RetireConsumer(context.Context, *RetireConsumerRequest) (*RetireConsumerResponse, error)
+	// Opens a proposal in place of a change. The same change at the same head
+	// returns the same proposal, even a rejected one.
+	CreateProposal(context.Context, *CreateProposalRequest) (*CreateProposalResponse, error)
+	// Returns a proposal with what it would change.
+	GetProposal(context.Context, *GetProposalRequest) (*GetProposalResponse, error)
+	// Lists proposals, newest first.
+	ListProposals(context.Context, *ListProposalsRequest) (*ListProposalsResponse, error)
+	// Approves, rejects, withdraws or reopens a proposal. It moves no head.
+	ReviewProposal(context.Context, *ReviewProposalRequest) (*ReviewProposalResponse, error)
+	// Makes an approved proposal's change, once. So does a RegisterSchema or a
+	// MergeBranch that gives the same head the same schema.
+	LandProposal(context.Context, *LandProposalRequest) (*LandProposalResponse, error)
 	// Lists committed changes: the audit trail.
 	ListEvents(context.Context, *ListEventsRequest) (*ListEventsResponse, error)
 	// Sends events as they are committed: in order, with no gaps, from any replica.
@@ -557,6 +687,30 @@ func (UnimplementedRegistryServiceServer) ExportSchema(context.Context, *ExportS
 }
 func (UnimplementedRegistryServiceServer) ValidateRecords(context.Context, *ValidateRecordsRequest) (*ValidateRecordsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ValidateRecords not implemented")
+}
+func (UnimplementedRegistryServiceServer) DeclareConsumer(context.Context, *DeclareConsumerRequest) (*DeclareConsumerResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeclareConsumer not implemented")
+}
+func (UnimplementedRegistryServiceServer) ListConsumers(context.Context, *ListConsumersRequest) (*ListConsumersResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListConsumers not implemented")
+}
+func (UnimplementedRegistryServiceServer) RetireConsumer(context.Context, *RetireConsumerRequest) (*RetireConsumerResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RetireConsumer not implemented")
+}
+func (UnimplementedRegistryServiceServer) CreateProposal(context.Context, *CreateProposalRequest) (*CreateProposalResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateProposal not implemented")
+}
+func (UnimplementedRegistryServiceServer) GetProposal(context.Context, *GetProposalRequest) (*GetProposalResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetProposal not implemented")
+}
+func (UnimplementedRegistryServiceServer) ListProposals(context.Context, *ListProposalsRequest) (*ListProposalsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListProposals not implemented")
+}
+func (UnimplementedRegistryServiceServer) ReviewProposal(context.Context, *ReviewProposalRequest) (*ReviewProposalResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReviewProposal not implemented")
+}
+func (UnimplementedRegistryServiceServer) LandProposal(context.Context, *LandProposalRequest) (*LandProposalResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method LandProposal not implemented")
 }
 func (UnimplementedRegistryServiceServer) ListEvents(context.Context, *ListEventsRequest) (*ListEventsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListEvents not implemented")
@@ -1017,6 +1171,150 @@ func _RegistryService_ValidateRecords_Handler(srv interface{}, ctx context.Conte
 	return interceptor(ctx, in, info, handler)
 }
 
+func _RegistryService_DeclareConsumer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeclareConsumerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RegistryServiceServer).DeclareConsumer(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RegistryService_DeclareConsumer_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RegistryServiceServer).DeclareConsumer(ctx, req.(*DeclareConsumerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RegistryService_ListConsumers_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListConsumersRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RegistryServiceServer).ListConsumers(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RegistryService_ListConsumers_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RegistryServiceServer).ListConsumers(ctx, req.(*ListConsumersRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RegistryService_RetireConsumer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RetireConsumerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RegistryServiceServer).RetireConsumer(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RegistryService_RetireConsumer_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RegistryServiceServer).RetireConsumer(ctx, req.(*RetireConsumerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RegistryService_CreateProposal_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateProposalRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RegistryServiceServer).CreateProposal(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RegistryService_CreateProposal_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RegistryServiceServer).CreateProposal(ctx, req.(*CreateProposalRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RegistryService_GetProposal_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetProposalRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RegistryServiceServer).GetProposal(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RegistryService_GetProposal_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RegistryServiceServer).GetProposal(ctx, req.(*GetProposalRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RegistryService_ListProposals_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListProposalsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RegistryServiceServer).ListProposals(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RegistryService_ListProposals_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RegistryServiceServer).ListProposals(ctx, req.(*ListProposalsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RegistryService_ReviewProposal_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReviewProposalRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RegistryServiceServer).ReviewProposal(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RegistryService_ReviewProposal_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RegistryServiceServer).ReviewProposal(ctx, req.(*ReviewProposalRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RegistryService_LandProposal_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(LandProposalRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RegistryServiceServer).LandProposal(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RegistryService_LandProposal_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RegistryServiceServer).LandProposal(ctx, req.(*LandProposalRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _RegistryService_ListEvents_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListEventsRequest)
 	if err := dec(in); err != nil {
@@ -1148,6 +1446,38 @@ var RegistryService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ValidateRecords",
 			Handler:    _RegistryService_ValidateRecords_Handler,
+		},
+		{
+			MethodName: "DeclareConsumer",
+			Handler:    _RegistryService_DeclareConsumer_Handler,
+		},
+		{
+			MethodName: "ListConsumers",
+			Handler:    _RegistryService_ListConsumers_Handler,
+		},
+		{
+			MethodName: "RetireConsumer",
+			Handler:    _RegistryService_RetireConsumer_Handler,
+		},
+		{
+			MethodName: "CreateProposal",
+			Handler:    _RegistryService_CreateProposal_Handler,
+		},
+		{
+			MethodName: "GetProposal",
+			Handler:    _RegistryService_GetProposal_Handler,
+		},
+		{
+			MethodName: "ListProposals",
+			Handler:    _RegistryService_ListProposals_Handler,
+		},
+		{
+			MethodName: "ReviewProposal",
+			Handler:    _RegistryService_ReviewProposal_Handler,
+		},
+		{
+			MethodName: "LandProposal",
+			Handler:    _RegistryService_LandProposal_Handler,
 		},
 		{
 			MethodName: "ListEvents",

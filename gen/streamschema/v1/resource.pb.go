@@ -112,7 +112,15 @@ const (
 	// Not a change: the watch is live, and the cursor says from where.
 	EventKind_EVENT_KIND_WATCH_STARTED EventKind = 11
 	// The versions between source_version and version_number are retracted.
-	EventKind_EVENT_KIND_BRANCH_REVERTED EventKind = 12
+	EventKind_EVENT_KIND_BRANCH_REVERTED   EventKind = 12
+	EventKind_EVENT_KIND_CONSUMER_DECLARED EventKind = 13
+	EventKind_EVENT_KIND_CONSUMER_RETIRED  EventKind = 14
+	// A proposal that lands has the event of its change.
+	EventKind_EVENT_KIND_PROPOSAL_CREATED   EventKind = 15
+	EventKind_EVENT_KIND_PROPOSAL_APPROVED  EventKind = 16
+	EventKind_EVENT_KIND_PROPOSAL_REJECTED  EventKind = 17
+	EventKind_EVENT_KIND_PROPOSAL_WITHDRAWN EventKind = 18
+	EventKind_EVENT_KIND_PROPOSAL_REOPENED  EventKind = 19
 )
 
 // Enum value maps for EventKind.
@@ -131,6 +139,13 @@ var (
 		10: "EVENT_KIND_BRANCH_MERGED",
 		11: "EVENT_KIND_WATCH_STARTED",
 		12: "EVENT_KIND_BRANCH_REVERTED",
+		13: "EVENT_KIND_CONSUMER_DECLARED",
+		14: "EVENT_KIND_CONSUMER_RETIRED",
+		15: "EVENT_KIND_PROPOSAL_CREATED",
+		16: "EVENT_KIND_PROPOSAL_APPROVED",
+		17: "EVENT_KIND_PROPOSAL_REJECTED",
+		18: "EVENT_KIND_PROPOSAL_WITHDRAWN",
+		19: "EVENT_KIND_PROPOSAL_REOPENED",
 	}
 	EventKind_value = map[string]int32{
 		"EVENT_KIND_UNSPECIFIED":        0,
@@ -146,6 +161,13 @@ var (
 		"EVENT_KIND_BRANCH_MERGED":      10,
 		"EVENT_KIND_WATCH_STARTED":      11,
 		"EVENT_KIND_BRANCH_REVERTED":    12,
+		"EVENT_KIND_CONSUMER_DECLARED":  13,
+		"EVENT_KIND_CONSUMER_RETIRED":   14,
+		"EVENT_KIND_PROPOSAL_CREATED":   15,
+		"EVENT_KIND_PROPOSAL_APPROVED":  16,
+		"EVENT_KIND_PROPOSAL_REJECTED":  17,
+		"EVENT_KIND_PROPOSAL_WITHDRAWN": 18,
+		"EVENT_KIND_PROPOSAL_REOPENED":  19,
 	}
 )
 
@@ -287,9 +309,12 @@ type Branch struct {
 	Epoch         int32                  `protobuf:"varint,7,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// Set when the branch is deleted.
-	DeleteTime    *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=delete_time,json=deleteTime,proto3" json:"delete_time,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	DeleteTime *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=delete_time,json=deleteTime,proto3" json:"delete_time,omitempty"`
+	// How many admins an exception needs. With 2 or more the branch is protected,
+	// and every exception needs a proposal.
+	RequiredApprovals int32 `protobuf:"varint,10,opt,name=required_approvals,json=requiredApprovals,proto3" json:"required_approvals,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Branch) Reset() {
@@ -385,6 +410,13 @@ func (x *Branch) GetDeleteTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Branch) GetRequiredApprovals() int32 {
+	if x != nil {
+		return x.RequiredApprovals
+	}
+	return 0
+}
+
 // One immutable state of a branch.
 type Version struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -422,7 +454,11 @@ type Version struct {
 	Waived []string `protobuf:"bytes,18,rep,name=waived,proto3" json:"waived,omitempty"`
 	// A revert has undone it: none of its records remain, and checks leave it out.
 	// This is the only part of a version that can change.
-	Retracted     bool `protobuf:"varint,19,opt,name=retracted,proto3" json:"retracted,omitempty"`
+	Retracted bool `protobuf:"varint,19,opt,name=retracted,proto3" json:"retracted,omitempty"`
+	// The proposal that it was made by, who opened that, and who had approved it.
+	ProposalId    int64    `protobuf:"varint,20,opt,name=proposal_id,json=proposalId,proto3" json:"proposal_id,omitempty"`
+	Proposer      string   `protobuf:"bytes,21,opt,name=proposer,proto3" json:"proposer,omitempty"`
+	Approvers     []string `protobuf:"bytes,22,rep,name=approvers,proto3" json:"approvers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -601,6 +637,27 @@ func (x *Version) GetRetracted() bool {
 	return false
 }
 
+func (x *Version) GetProposalId() int64 {
+	if x != nil {
+		return x.ProposalId
+	}
+	return 0
+}
+
+func (x *Version) GetProposer() string {
+	if x != nil {
+		return x.Proposer
+	}
+	return ""
+}
+
+func (x *Version) GetApprovers() []string {
+	if x != nil {
+		return x.Approvers
+	}
+	return nil
+}
+
 type isVersion_Body interface {
 	isVersion_Body()
 }
@@ -709,7 +766,13 @@ type Event struct {
 	// 1, 2, 3… across the registry, in commit order.
 	Revision int64 `protobuf:"varint,16,opt,name=revision,proto3" json:"revision,omitempty"`
 	// The BREAKING findings that were let through, each as RULE:PATH.
-	Waived        []string `protobuf:"bytes,17,rep,name=waived,proto3" json:"waived,omitempty"`
+	Waived []string `protobuf:"bytes,17,rep,name=waived,proto3" json:"waived,omitempty"`
+	// The proposal that it concerns or lands, who opened that, and who had approved it.
+	ProposalId int64    `protobuf:"varint,18,opt,name=proposal_id,json=proposalId,proto3" json:"proposal_id,omitempty"`
+	Proposer   string   `protobuf:"bytes,19,opt,name=proposer,proto3" json:"proposer,omitempty"`
+	Approvers  []string `protobuf:"bytes,20,rep,name=approvers,proto3" json:"approvers,omitempty"`
+	// The consumer that was declared or retired.
+	Consumer      string `protobuf:"bytes,21,opt,name=consumer,proto3" json:"consumer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -863,6 +926,34 @@ func (x *Event) GetWaived() []string {
 	return nil
 }
 
+func (x *Event) GetProposalId() int64 {
+	if x != nil {
+		return x.ProposalId
+	}
+	return 0
+}
+
+func (x *Event) GetProposer() string {
+	if x != nil {
+		return x.Proposer
+	}
+	return ""
+}
+
+func (x *Event) GetApprovers() []string {
+	if x != nil {
+		return x.Approvers
+	}
+	return nil
+}
+
+func (x *Event) GetConsumer() string {
+	if x != nil {
+		return x.Consumer
+	}
+	return ""
+}
+
 var File_streamschema_v1_resource_proto protoreflect.FileDescriptor
 
 const file_streamschema_v1_resource_proto_rawDesc = "" +
@@ -881,7 +972,7 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"deleteTime\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xde\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x8d\x03\n" +
 	"\x06Branch\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x126\n" +
@@ -893,7 +984,9 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"\vcreate_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12;\n" +
 	"\vdelete_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"deleteTime\"\x8f\x05\n" +
+	"deleteTime\x12-\n" +
+	"\x12required_approvals\x18\n" +
+	" \x01(\x05R\x11requiredApprovals\"\xea\x05\n" +
 	"\aVersion\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x16\n" +
@@ -916,13 +1009,17 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"\rsource_branch\x18\x10 \x01(\tR\fsourceBranch\x12%\n" +
 	"\x0esource_version\x18\x11 \x01(\x05R\rsourceVersion\x12\x16\n" +
 	"\x06waived\x18\x12 \x03(\tR\x06waived\x12\x1c\n" +
-	"\tretracted\x18\x13 \x01(\bR\tretractedB\x06\n" +
+	"\tretracted\x18\x13 \x01(\bR\tretracted\x12\x1f\n" +
+	"\vproposal_id\x18\x14 \x01(\x03R\n" +
+	"proposalId\x12\x1a\n" +
+	"\bproposer\x18\x15 \x01(\tR\bproposer\x12\x1c\n" +
+	"\tapprovers\x18\x16 \x03(\tR\tapproversB\x06\n" +
 	"\x04body\"T\n" +
 	"\n" +
 	"VersionRef\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x16\n" +
-	"\x06number\x18\x03 \x01(\x05R\x06number\"\xad\x04\n" +
+	"\x06number\x18\x03 \x01(\x05R\x06number\"\xa4\x05\n" +
 	"\x05Event\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x12.\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1a.streamschema.v1.EventKindR\x04kind\x12\x16\n" +
@@ -942,7 +1039,12 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"\vcreate_time\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12\x1a\n" +
 	"\brevision\x18\x10 \x01(\x03R\brevision\x12\x16\n" +
-	"\x06waived\x18\x11 \x03(\tR\x06waived*\xb1\x02\n" +
+	"\x06waived\x18\x11 \x03(\tR\x06waived\x12\x1f\n" +
+	"\vproposal_id\x18\x12 \x01(\x03R\n" +
+	"proposalId\x12\x1a\n" +
+	"\bproposer\x18\x13 \x01(\tR\bproposer\x12\x1c\n" +
+	"\tapprovers\x18\x14 \x03(\tR\tapprovers\x12\x1a\n" +
+	"\bconsumer\x18\x15 \x01(\tR\bconsumer*\xb1\x02\n" +
 	"\x11CompatibilityMode\x12\"\n" +
 	"\x1eCOMPATIBILITY_MODE_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17COMPATIBILITY_MODE_NONE\x10\x01\x12\x1f\n" +
@@ -951,7 +1053,7 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"\x1aCOMPATIBILITY_MODE_FORWARD\x10\x04\x12)\n" +
 	"%COMPATIBILITY_MODE_FORWARD_TRANSITIVE\x10\x05\x12\x1b\n" +
 	"\x17COMPATIBILITY_MODE_FULL\x10\x06\x12&\n" +
-	"\"COMPATIBILITY_MODE_FULL_TRANSITIVE\x10\a*\x9e\x03\n" +
+	"\"COMPATIBILITY_MODE_FULL_TRANSITIVE\x10\a*\x8b\x05\n" +
 	"\tEventKind\x12\x1a\n" +
 	"\x16EVENT_KIND_UNSPECIFIED\x10\x00\x12\x1d\n" +
 	"\x19EVENT_KIND_STREAM_CREATED\x10\x01\x12\x1d\n" +
@@ -966,7 +1068,14 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"\x18EVENT_KIND_BRANCH_MERGED\x10\n" +
 	"\x12\x1c\n" +
 	"\x18EVENT_KIND_WATCH_STARTED\x10\v\x12\x1e\n" +
-	"\x1aEVENT_KIND_BRANCH_REVERTED\x10\fBb\n" +
+	"\x1aEVENT_KIND_BRANCH_REVERTED\x10\f\x12 \n" +
+	"\x1cEVENT_KIND_CONSUMER_DECLARED\x10\r\x12\x1f\n" +
+	"\x1bEVENT_KIND_CONSUMER_RETIRED\x10\x0e\x12\x1f\n" +
+	"\x1bEVENT_KIND_PROPOSAL_CREATED\x10\x0f\x12 \n" +
+	"\x1cEVENT_KIND_PROPOSAL_APPROVED\x10\x10\x12 \n" +
+	"\x1cEVENT_KIND_PROPOSAL_REJECTED\x10\x11\x12!\n" +
+	"\x1dEVENT_KIND_PROPOSAL_WITHDRAWN\x10\x12\x12 \n" +
+	"\x1cEVENT_KIND_PROPOSAL_REOPENED\x10\x13Bb\n" +
 	"\x19io.github.streamschema.v1P\x01ZCgithub.com/streamschema/registry/gen/streamschema/v1;streamschemav1b\x06proto3"
 
 var (

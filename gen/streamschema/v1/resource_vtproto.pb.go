@@ -150,6 +150,11 @@ func (m *Branch) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.RequiredApprovals != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.RequiredApprovals))
+		i--
+		dAtA[i] = 0x50
+	}
 	if m.DeleteTime != nil {
 		size, err := (*timestamppb.Timestamp)(m.DeleteTime).MarshalToSizedBufferVT(dAtA[:i])
 		if err != nil {
@@ -252,6 +257,33 @@ func (m *Version) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 			return 0, err
 		}
 		i -= size
+	}
+	if len(m.Approvers) > 0 {
+		for iNdEx := len(m.Approvers) - 1; iNdEx >= 0; iNdEx-- {
+			i -= len(m.Approvers[iNdEx])
+			copy(dAtA[i:], m.Approvers[iNdEx])
+			i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Approvers[iNdEx])))
+			i--
+			dAtA[i] = 0x1
+			i--
+			dAtA[i] = 0xb2
+		}
+	}
+	if len(m.Proposer) > 0 {
+		i -= len(m.Proposer)
+		copy(dAtA[i:], m.Proposer)
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Proposer)))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0xaa
+	}
+	if m.ProposalId != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.ProposalId))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0xa0
 	}
 	if m.Retracted {
 		i--
@@ -496,6 +528,42 @@ func (m *Event) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.Consumer) > 0 {
+		i -= len(m.Consumer)
+		copy(dAtA[i:], m.Consumer)
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Consumer)))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0xaa
+	}
+	if len(m.Approvers) > 0 {
+		for iNdEx := len(m.Approvers) - 1; iNdEx >= 0; iNdEx-- {
+			i -= len(m.Approvers[iNdEx])
+			copy(dAtA[i:], m.Approvers[iNdEx])
+			i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Approvers[iNdEx])))
+			i--
+			dAtA[i] = 0x1
+			i--
+			dAtA[i] = 0xa2
+		}
+	}
+	if len(m.Proposer) > 0 {
+		i -= len(m.Proposer)
+		copy(dAtA[i:], m.Proposer)
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Proposer)))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0x9a
+	}
+	if m.ProposalId != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.ProposalId))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0x90
+	}
 	if len(m.Waived) > 0 {
 		for iNdEx := len(m.Waived) - 1; iNdEx >= 0; iNdEx-- {
 			i -= len(m.Waived[iNdEx])
@@ -700,6 +768,9 @@ func (m *Branch) SizeVT() (n int) {
 		l = (*timestamppb.Timestamp)(m.DeleteTime).SizeVT()
 		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
+	if m.RequiredApprovals != 0 {
+		n += 1 + protohelpers.SizeOfVarint(uint64(m.RequiredApprovals))
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -777,6 +848,19 @@ func (m *Version) SizeVT() (n int) {
 	}
 	if m.Retracted {
 		n += 3
+	}
+	if m.ProposalId != 0 {
+		n += 2 + protohelpers.SizeOfVarint(uint64(m.ProposalId))
+	}
+	l = len(m.Proposer)
+	if l > 0 {
+		n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
+	if len(m.Approvers) > 0 {
+		for _, s := range m.Approvers {
+			l = len(s)
+			n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
+		}
 	}
 	n += len(m.unknownFields)
 	return n
@@ -895,6 +979,23 @@ func (m *Event) SizeVT() (n int) {
 			l = len(s)
 			n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
+	}
+	if m.ProposalId != 0 {
+		n += 2 + protohelpers.SizeOfVarint(uint64(m.ProposalId))
+	}
+	l = len(m.Proposer)
+	if l > 0 {
+		n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
+	if len(m.Approvers) > 0 {
+		for _, s := range m.Approvers {
+			l = len(s)
+			n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
+		}
+	}
+	l = len(m.Consumer)
+	if l > 0 {
+		n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
 	n += len(m.unknownFields)
 	return n
