@@ -13,12 +13,13 @@ type Role uint8
 
 // The roles. The zero value grants nothing.
 const (
-	Reader Role = iota + 1 // read, check, watch
-	Writer                 // create, register, merge
-	Admin                  // acknowledge, waive, revert, reset, choose or change a mode, delete, undelete
+	Reader   Role = iota + 1 // read, check, watch
+	Consumer                 // declare and retire its own consumers
+	Writer                   // create, register, merge, propose, land
+	Admin                    // approve, acknowledge, waive, revert, reset, choose or change a mode, delete, undelete
 )
 
-func (r Role) String() string { return [...]string{"none", "reader", "writer", "admin"}[r] }
+func (r Role) String() string { return [...]string{"none", "reader", "consumer", "writer", "admin"}[r] }
 
 // Grant gives a role on the streams and branches that match two patterns, in which * stands for
 // any run of characters.
@@ -27,13 +28,13 @@ type Grant struct {
 	Streams, Branches string
 }
 
-var grantSyntax = regexp.MustCompile(`^(reader|writer|admin):([A-Za-z0-9._*-]+)(?:@([A-Za-z0-9._/*-]+))?$`)
+var grantSyntax = regexp.MustCompile(`^(reader|consumer|writer|admin):([A-Za-z0-9._*-]+)(?:@([A-Za-z0-9._/*-]+))?$`)
 
 // ParseGrant reads ROLE:STREAMS or ROLE:STREAMS@BRANCHES. The first covers all branches.
 func ParseGrant(s string) (Grant, error) {
 	parts := grantSyntax.FindStringSubmatch(s)
 	if parts == nil {
-		return Grant{}, errors.New("a grant is ROLE:STREAMS[@BRANCHES], as in reader:* or writer:orders*@feature/*; the roles are reader, writer and admin")
+		return Grant{}, errors.New("a grant is ROLE:STREAMS[@BRANCHES], as in reader:* or writer:orders*@feature/*; the roles are reader, consumer, writer and admin")
 	}
 	g := Grant{Role: Reader, Streams: parts[2], Branches: parts[3]}
 	for g.Role.String() != parts[1] {
@@ -57,7 +58,15 @@ type Caller struct {
 
 // Anonymous returns the caller of a server that has no access control.
 func Anonymous() *Caller {
-	return &Caller{ID: "anonymous", Name: "anonymous", Grants: []Grant{{Admin, "*", "*"}}}
+	return &Caller{ID: AnonymousID, Name: "anonymous", Grants: []Grant{{Admin, "*", "*"}}}
+}
+
+// AnonymousID is the ID of [Anonymous], who could be anyone.
+const AnonymousID = "anonymous"
+
+// WithEveryRight returns the same caller, as an admin of everything.
+func (c *Caller) WithEveryRight() *Caller {
+	return &Caller{ID: c.ID, Name: c.Name, Grants: Anonymous().Grants}
 }
 
 // AllBranches asks about a whole stream, when given as a branch to [Caller.Can]. No branch has this

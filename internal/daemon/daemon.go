@@ -97,7 +97,7 @@ func Open(ctx context.Context, config Config) (_ *Daemon, err error) {
 		return nil, err
 	}
 
-	backend := api.Backend{Registry: registry.New(d.store, d.feed), Authenticator: auth.Authenticator{Tokens: d.tokens}, Limiter: load.NewLimiter(), Log: d.log}
+	backend := api.Backend{Registry: registry.New(d.store, d.feed, 0), Authenticator: auth.Authenticator{Tokens: d.tokens}, Limiter: load.NewLimiter(), Log: d.log}
 	measures := metrics.New(d.store, d.feed)
 	d.health = newReadiness(d.feed)
 	d.grpc = grpcapi.New(grpcapi.Config{

@@ -21,6 +21,9 @@ const (
 	maxLabelKey     = 128
 	maxLabelValue   = 256
 	maxAcknowledged = 32
+	maxConsumerName = 128
+	maxContact      = 256
+	maxFieldPaths   = 64 << 10
 	maxWaived       = 64 << 10
 )
 
@@ -102,6 +105,17 @@ func checkLabels(labels map[string]string) error {
 	return nil
 }
 
+// MaxApprovals bounds what a branch can require, since it takes as many admins to lower it again.
+const MaxApprovals = 10
+
+// CheckApprovals returns an error unless a branch can require this many approvals.
+func CheckApprovals(field string, n int32) error {
+	if n < 1 || n > MaxApprovals {
+		return Invalid(field, "must be from 1 to %d", MaxApprovals)
+	}
+	return nil
+}
+
 func checkMode(mode compat.Mode) error {
 	if mode != "" && !slices.Contains(compat.Modes(), mode) {
 		return Invalid("mode", "%s is not one of %v", text.Quote(string(mode)), compat.Modes())
@@ -122,6 +136,19 @@ func checkOptionalSchema(source *schema.Source) error {
 		return &RefusedError{Verdict: Verdict{Findings: source.Findings}}
 	}
 	return nil
+}
+
+// checkEvolution refuses a caller's schema whose defaults or former names are invalid.
+func checkEvolution(source *schema.Source) error {
+	if source == nil {
+		return nil
+	}
+	faults := compat.Validate(source.Schema)
+	if len(faults) == 0 {
+		return nil
+	}
+	source.Locate(faults)
+	return &RefusedError{Verdict: Verdict{Findings: append(faults, source.Findings...)}}
 }
 
 func required(field string, given bool, why string) error {

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/streamschema/registry/internal/auth"
@@ -22,52 +21,58 @@ type NewBranch struct {
 	ValidateOnly bool
 }
 
+func (req NewBranch) checkForm() error {
+	return firstOf(CheckStreamName(req.Stream), checkBranchName("branch", req.Branch), checkBranchOrDefault("parent", req.Parent),
+		checkNumber("parent_version", req.ParentVersion), checkText("message", req.Message), req.checkLists(), checkOptionalSchema(req.Schema))
+}
+
 // CreateBranch starts a branch. It has no records yet, so only the GATED rules apply: against the
 // parent's version and, if the name was in use before, against its last head.
 func (r *Registry) CreateBranch(ctx context.Context, caller *auth.Caller, req NewBranch) (*Outcome, error) {
-	if err := firstOf(CheckStreamName(req.Stream), checkBranchName("branch", req.Branch), checkBranchOrDefault("parent", req.Parent),
-		checkNumber("parent_version", req.ParentVersion), checkText("message", req.Message), req.check(), checkOptionalSchema(req.Schema)); err != nil {
+	if err := firstOf(req.checkForm(), req.checkReasoned()); err != nil {
 		return nil, err
 	}
-	return write(ctx, r, caller, req.Stream, req.ValidateOnly, func(s *scope) (*Outcome, error) {
-		stream, err := s.liveStream(req.role(), req.Branch)
-		if err != nil {
+	return write(ctx, r, caller, req.Stream, req.ValidateOnly, func(s *scope) (*Outcome, error) { return s.createBranch(ctx, req) })
+}
+
+func (s *scope) createBranch(ctx context.Context, req NewBranch) (*Outcome, error) {
+	stream, err := s.liveStream(req.role(), req.Branch)
+	if err != nil {
+		return nil, err
+	}
+	former := stream.Branches[req.Branch]
+	if former != nil && !former.Deleted() {
+		return nil, errorf(AlreadyExists, "BRANCH_EXISTS", "branch %s@%s exists; register a schema to change it", s.name, req.Branch)
+	}
+	parent, err := s.liveBranch(auth.Reader, req.Parent)
+	if err != nil {
+		return nil, err
+	}
+	origin, err := s.version(ctx, parent, req.ParentVersion)
+	if err != nil {
+		return nil, err
+	}
+	if origin.Retracted() {
+		return nil, errorf(Precondition, VersionRetracted, "%s was retracted, so a branch from it could not be merged; start from a version that was not", origin.Ref())
+	}
+	m := move{
+		kind: model.BranchCreated, schema: origin.Schema, source: req.Schema, from: origin.Version,
+		exceptions: req.Exceptions, newEpoch: true, message: req.Message, remedy: "repeat the call",
+		branch: model.Branch{
+			Name: req.Branch, Mode: parent.Mode, RequiredApprovals: 1, Parent: parent.Name, ParentVersion: origin.Number, CreateTime: model.Now(),
+			Base: model.MergeBase{ParentVersion: origin.Number, ChildVersion: 1},
+		},
+	}
+	if req.Schema != nil {
+		m.schema = model.NewSchema(req.Schema.Schema)
+		m.verdict = Verdict{Against: origin.Ref(), Findings: compat.Gate(m.schema.Parsed, origin.forCompat())}
+	}
+	if former != nil {
+		if err := s.inheritFromDeleted(ctx, &m, former); err != nil {
 			return nil, err
 		}
-		former := stream.Branches[req.Branch]
-		if former != nil && !former.Deleted() {
-			return nil, errorf(AlreadyExists, "BRANCH_EXISTS", "branch %s@%s exists; register a schema to change it", s.name, req.Branch)
-		}
-		parent, err := s.liveBranch(auth.Reader, req.Parent)
-		if err != nil {
-			return nil, err
-		}
-		origin, err := s.version(ctx, parent, req.ParentVersion)
-		if err != nil {
-			return nil, err
-		}
-		if origin.Retracted() {
-			return nil, errorf(Precondition, VersionRetracted, "%s was retracted, so a branch from it could not be merged; start from a version that was not", origin.Ref())
-		}
-		m := move{
-			kind: model.BranchCreated, schema: origin.Schema, source: req.Schema, from: origin.Version,
-			exceptions: req.Exceptions, newEpoch: true, message: req.Message, remedy: "repeat the call",
-			branch: model.Branch{
-				Name: req.Branch, Mode: parent.Mode, Parent: parent.Name, ParentVersion: origin.Number, CreateTime: model.Now(),
-				Base: model.MergeBase{ParentVersion: origin.Number, ChildVersion: 1},
-			},
-		}
-		if req.Schema != nil {
-			m.schema = model.NewSchema(req.Schema.Schema)
-			m.verdict = Verdict{Against: origin.Ref(), Findings: compat.Gate(m.schema.Parsed, origin.forCompat())}
-		}
-		if former != nil {
-			if err := s.inheritFromDeleted(ctx, &m, former); err != nil {
-				return nil, err
-			}
-		}
-		return s.apply(m)
-	})
+	}
+	return s.apply(ctx, m)
 }
 
 // inheritFromDeleted makes a new branch carry on from the deleted one of its name.
@@ -78,6 +83,10 @@ func (s *scope) inheritFromDeleted(ctx context.Context, m *move, former *model.B
 	}
 	m.branch.Head = former.Head
 	m.branch.Retracted = former.Retracted
+	m.branch.RequiredApprovals = former.RequiredApprovals
+	if former.Protected() { // whose mode only a proposal changes
+		m.branch.Mode = former.Mode
+	}
 	m.branch.Base.ChildVersion = former.Head.Number + 1
 	if len(m.verdict.Findings) == 0 {
 		m.verdict.Against = refOf(former.Head)
@@ -133,59 +142,4 @@ func (r *Registry) Branches(ctx context.Context, caller *auth.Caller, filter Bra
 		}
 	}
 	return p.List, nil
-}
-
-// UpdatedBranch is a branch whose settings have been set.
-type UpdatedBranch struct {
-	Branch *model.Branch
-	// Findings say where the head breaks earlier versions under the mode, which is set regardless.
-	Findings schema.Findings
-}
-
-// SetMode changes a branch's mode.
-func (r *Registry) SetMode(ctx context.Context, caller *auth.Caller, stream, name string, mode compat.Mode, reason string) (*UpdatedBranch, error) {
-	if err := firstOf(checkBranchRef(stream, name), required("mode", mode != "", ""), checkMode(mode), checkText("reason", reason)); err != nil {
-		return nil, err
-	}
-	return write(ctx, r, caller, stream, false, func(s *scope) (*UpdatedBranch, error) {
-		branch, err := s.liveBranch(auth.Admin, name)
-		if err != nil {
-			return nil, err
-		}
-		head, err := s.version(ctx, branch, 0)
-		if err != nil {
-			return nil, err
-		}
-		result := &UpdatedBranch{Branch: branch}
-		if result.Findings, err = s.audit(ctx, head, mode); err != nil {
-			return nil, err
-		}
-		if mode != branch.Mode {
-			note := model.Note{Reason: reason, Message: fmt.Sprintf("changed the mode from %s to %s", branch.Mode, mode)}
-			updated := *branch
-			updated.Mode = mode
-			result.Branch = s.mutate(model.BranchUpdated, branch.Name, note).PutBranch(updated)
-		}
-		return result, nil
-	})
-}
-
-// DeleteBranch deletes a branch other than the default. Its versions stay readable by number.
-func (r *Registry) DeleteBranch(ctx context.Context, caller *auth.Caller, stream, name, reason string) (*model.Branch, error) {
-	if err := firstOf(checkBranchRef(stream, name), checkText("reason", reason)); err != nil {
-		return nil, err
-	}
-	return write(ctx, r, caller, stream, false, func(s *scope) (*model.Branch, error) {
-		branch, err := s.liveBranch(auth.Admin, name)
-		if err != nil {
-			return nil, err
-		}
-		if branch.Name == s.stream.DefaultBranch {
-			return nil, errorf(Precondition, "DEFAULT_BRANCH", "%s@%s is the default branch, which cannot be deleted; delete the stream instead", stream, branch.Name)
-		}
-		mutation := s.mutate(model.BranchDeleted, branch.Name, model.Note{Reason: reason})
-		deleted := *branch
-		deleted.DeleteTime = mutation.Event.Time
-		return mutation.PutBranch(deleted), nil
-	})
 }

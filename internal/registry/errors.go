@@ -87,7 +87,7 @@ func (s *scope) noBranch(name string) error {
 // RefusedError is the error for a schema that is invalid, or a change that may not pass.
 type RefusedError struct {
 	Verdict
-	// Remedy says how a gated change can pass. It is empty if nothing is gated.
+	// Remedy says how the change can pass, where the findings do not.
 	Remedy string
 }
 

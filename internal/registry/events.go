@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/feed"
 	"github.com/streamschema/registry/internal/model"
 )
 
@@ -26,16 +27,34 @@ func (f EventFilter) permit(caller *auth.Caller) error {
 	return s.permit(auth.Reader, f.Branch)
 }
 
-// admits reports whether the caller wants an event and may see it. An event of a whole stream
-// concerns each of its branches.
-func (f EventFilter) admits(caller *auth.Caller, e *model.Event) bool {
-	if f.Stream != "" && f.Stream != e.Stream {
+// streamsIn returns the names of the streams that a filter selects, in a view that shows every write
+// acknowledged so far.
+func (r *Registry) streamsIn(ctx context.Context, caller *auth.Caller, filter EventFilter) (*feed.View, []string, error) {
+	if err := filter.check(caller); err != nil {
+		return nil, nil, err
+	}
+	s, err := r.sync(ctx, caller, filter.Stream)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case filter.Stream == "":
+		return s.view, s.view.Names(), nil
+	case s.stream == nil:
+		return nil, nil, s.noStream()
+	}
+	return s.view, []string{filter.Stream}, nil
+}
+
+// admits reports whether the caller wants what happens on a branch, and may see it. An empty branch
+// is the whole stream, which concerns each of its branches.
+func (f EventFilter) admits(caller *auth.Caller, stream, branch string) bool {
+	if f.Stream != "" && f.Stream != stream {
 		return false
 	}
-	if e.Branch == "" {
-		return caller.CanSomewhereIn(auth.Reader, e.Stream)
+	if branch == "" {
+		return caller.CanSomewhereIn(auth.Reader, stream)
 	}
-	return (f.Branch == "" || f.Branch == e.Branch) && caller.Can(auth.Reader, e.Stream, e.Branch)
+	return (f.Branch == "" || f.Branch == branch) && caller.Can(auth.Reader, stream, branch)
 }
 
 // Events lists the events that the caller may read, those of deleted streams too.
@@ -63,7 +82,7 @@ func (r *Registry) Events(ctx context.Context, caller *auth.Caller, filter Event
 			return p.List, err
 		}
 		for _, e := range events {
-			if filter.admits(caller, &e) && !p.add(e, strconv.FormatInt(e.Revision, 10), e.Bytes()) {
+			if filter.admits(caller, e.Stream, e.Branch) && !p.add(e, strconv.FormatInt(e.Revision, 10), e.Bytes()) {
 				return p.List, nil
 			}
 		}

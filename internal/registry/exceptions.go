@@ -23,15 +23,14 @@ func (e Exceptions) acknowledges() bool { return len(e.Acknowledge) > 0 }
 
 func (e Exceptions) hasReason() bool { return strings.TrimSpace(e.Reason) != "" }
 
-// check returns an error unless the exceptions may be used in a write.
-func (e Exceptions) check() error {
-	return firstOf(e.checkForm(),
+// checkReasoned returns an error unless the exceptions may be used in a write. A check needs no reason.
+func (e Exceptions) checkReasoned() error {
+	return firstOf(
 		required("reason", !e.acknowledges() || e.hasReason(), " with acknowledge"),
 		required("reason", len(e.Waive) == 0 || e.hasReason(), " with waive"))
 }
 
-// checkForm is all that a check needs, which records no reason.
-func (e Exceptions) checkForm() error {
+func (e Exceptions) checkLists() error {
 	if len(e.Acknowledge) > maxAcknowledged {
 		return Invalid("acknowledge", "lists more than %d rules", maxAcknowledged)
 	}

@@ -93,3 +93,35 @@ func (s sighting) errRetracted() error {
 func (s sighting) oldCopy() string {
 	return fmt.Sprintf("this is version %d, from epoch %d: update your copy", s.Number, s.Epoch)
 }
+
+// explainOldCopy gives a refusal other advice if its schema is from an earlier epoch. The
+// usual advice, a reset, would undo whatever ended that epoch.
+func (s *scope) explainOldCopy(ctx context.Context, branch *model.Branch, candidate *model.Schema, refused *RefusedError) error {
+	// A branch that is still in its first epoch goes on from its parent's epochs.
+	lineage := branch
+	if parent, err := s.parentOf(branch, auth.Reader); branch.EpochStart == 1 && err == nil && branch.ParentVersion >= parent.EpochStart {
+		lineage = parent
+	}
+	if lineage.EpochStart == 1 {
+		return nil
+	}
+	found, err := s.registry.find(ctx, lineage, candidate)
+	if err != nil {
+		return err
+	}
+	if found.standing == absent || found.Number >= lineage.EpochStart {
+		return nil
+	}
+	refused.OldVersion = found.Number
+	refused.Remedy = ""
+	advice := found.oldCopy()
+	if lineage != branch {
+		advice = "on " + lineage.Name + ", " + advice
+	}
+	for i := range refused.Findings {
+		if f := &refused.Findings[i]; f.Severity != schema.Warning {
+			f.Hint = advice
+		}
+	}
+	return nil
+}

@@ -2,10 +2,12 @@ package registry
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/model"
@@ -20,9 +22,10 @@ type move struct {
 	branch model.Branch
 	schema *model.Schema
 	// source is the text or message that the caller sent, if the schema came from one.
-	source     *schema.Source
-	verdict    Verdict
-	exceptions Exceptions
+	source       *schema.Source
+	verdict      Verdict
+	exceptions   Exceptions
+	allowRemoval bool
 	// newEpoch forces an epoch, which otherwise only an acknowledged change starts.
 	newEpoch bool
 	message  string
@@ -32,11 +35,17 @@ type move struct {
 }
 
 // apply passes a move through the gate, and starts the mutation that makes it.
-func (s *scope) apply(m move) (*Outcome, error) {
-	if err := m.validate(); err != nil {
+func (s *scope) apply(ctx context.Context, m move) (*Outcome, error) {
+	// A stored schema may be copied whatever its metadata holds.
+	if err := checkEvolution(m.source); err != nil {
+		return nil, err
+	}
+	affected, err := s.judgeConsumers(ctx, &m)
+	if err != nil {
 		return nil, err
 	}
 	gated := m.verdict.Findings.Rules(schema.Gated)
+	cleared := s.clearMove(&m, affected)
 	if m.exceptions.acknowledges() && len(gated) > 0 {
 		m.newEpoch = true
 	}
@@ -48,26 +57,32 @@ func (s *scope) apply(m move) (*Outcome, error) {
 	if err := firstOf(m.checkAcknowledged(gated), m.checkNothingBreaks(), m.exceptions.allFired(gated, unused)); err != nil {
 		return nil, err
 	}
-	for i := range m.verdict.Findings {
-		if f := &m.verdict.Findings[i]; f.Severity == schema.Gated {
-			f.Hint = "this was acknowledged"
+	if m.isException() {
+		if err := s.checkCleared(cleared, m.branch.Name); err != nil {
+			return nil, err
 		}
 	}
+	s.markExceptions(&m)
 	return &Outcome{Version: s.addVersion(m, gated), Created: true, Verdict: m.verdict}, nil
 }
 
-// validate refuses a caller's schema whose defaults or former names are invalid. A stored one may be
-// copied as it is.
-func (m *move) validate() error {
-	if m.source == nil {
-		return nil
+// isException reports whether a move that has passed the gate needs a proposal on a protected branch.
+func (m *move) isException() bool {
+	return m.kind == model.BranchReset || m.kind == model.BranchReverted || m.exceptions.role() == auth.Admin
+}
+
+// markExceptions says of each GATED finding what let it through. A caller who has made a plain change
+// asks whether its findings are allowed, so what a proposal lets through is a warning.
+func (s *scope) markExceptions(m *move) {
+	for i := range m.verdict.Findings {
+		switch f := &m.verdict.Findings[i]; {
+		case f.Severity != schema.Gated:
+		case s.landing == nil:
+			f.Hint = "this was acknowledged"
+		default:
+			f.Severity, f.Hint = schema.Warning, fmt.Sprintf("this is allowed, by proposal %d", s.landing.ID)
+		}
 	}
-	faults := compat.Validate(m.schema.Parsed)
-	if len(faults) == 0 {
-		return nil
-	}
-	m.source.Locate(faults)
-	return &RefusedError{Verdict: Verdict{Findings: append(faults, m.source.Findings...)}}
 }
 
 // completeVerdict adds the findings of the schema's own text, and puts all in order.
@@ -85,17 +100,31 @@ func (m *move) checkAcknowledged(gated []string) error {
 		if !slices.Contains(m.exceptions.Acknowledge, rule) {
 			remedy := fmt.Sprintf(`To start a new epoch, which consumers must replay, %s with acknowledge ["%s"] and a reason.`,
 				m.remedy, strings.Join(gated, `", "`))
-			return &RefusedError{Verdict: m.verdict, Remedy: remedy}
+			return m.refuse(remedy)
 		}
 	}
 	return nil
 }
 
 func (m *move) checkNothingBreaks() error {
-	if m.verdict.Findings.Has(schema.Breaking) || m.verdict.Findings.Has(schema.Invalid) {
+	if m.verdict.Findings.Has(schema.Invalid) {
 		return &RefusedError{Verdict: m.verdict}
 	}
+	if m.verdict.Findings.Has(schema.Breaking) {
+		return m.refuse("")
+	}
 	return nil
+}
+
+// refuse returns the error for findings that an exception could pass. The remedy holds unless that
+// takes a proposal.
+func (m *move) refuse(remedy string) error {
+	if m.verdict.Proposal != 0 {
+		remedy = fmt.Sprintf("Proposal %d would let this through, once it is approved.", m.verdict.Proposal)
+	} else if m.branch.Protected() {
+		remedy = fmt.Sprintf("An exception on this branch needs %d admins: call CreateProposal with this change.", m.branch.RequiredApprovals)
+	}
+	return &RefusedError{Verdict: m.verdict, Remedy: remedy}
 }
 
 // addVersion starts the mutation that gives the move's branch its new head.

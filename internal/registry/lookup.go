@@ -40,7 +40,7 @@ func (r *Registry) Uses(ctx context.Context, caller *auth.Caller, id int32) ([]U
 	}
 	var uses []Use
 	for _, use := range all {
-		s := newScope(caller, view, use.Stream)
+		s := r.newScope(caller, view, use.Stream)
 		if branch, err := s.liveBranch(auth.Reader, use.Branch); err == nil && (!use.AsKey || branch.Head.KeySchemaID != 0) {
 			uses = append(uses, Use{use, streamFor(caller, s.stream)})
 		}

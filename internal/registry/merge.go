@@ -28,63 +28,64 @@ type Merge struct {
 	ValidateOnly bool
 }
 
-func (req Merge) check() error {
-	const why = " with acknowledge, since an acknowledgement holds for two given versions"
+func (req Merge) checkForm() error {
 	return firstOf(CheckStreamName(req.Stream), checkBranchOrDefault("source", req.Source), checkBranchOrDefault("target", req.Target),
 		checkNumber("source_version", req.SourceVersion), checkNumber("expected_version", req.ExpectedVersion),
-		checkText("message", req.Message), req.checkForm(), checkOptionalSchema(req.Resolution),
+		checkText("message", req.Message), req.checkLists(), checkOptionalSchema(req.Resolution))
+}
+
+func (req Merge) check() error {
+	const why = " with acknowledge, since an acknowledgement holds for two given versions"
+	return firstOf(req.checkForm(), req.checkReasoned(),
 		required("source_version", !req.acknowledges() || req.SourceVersion > 0, why),
 		required("expected_version", !req.acknowledges() || req.ExpectedVersion > 0, why))
 }
 
 // Merge makes a three-way merge, and passes the result through the target's gate.
 func (r *Registry) Merge(ctx context.Context, caller *auth.Caller, req Merge) (*Outcome, error) {
-	if err := req.Exceptions.check(); err != nil {
+	if err := req.check(); err != nil {
 		return nil, err
 	}
-	return r.merge(ctx, caller, req, req.role())
+	return write(ctx, r, caller, req.Stream, req.ValidateOnly, func(s *scope) (*Outcome, error) { return s.merge(ctx, req) })
 }
 
 // CheckMerge returns the verdict that [Registry.Merge] would reach. A refusal is not an error.
 func (r *Registry) CheckMerge(ctx context.Context, caller *auth.Caller, req Merge) (Verdict, error) {
-	req.ValidateOnly = true
-	return verdictOf(r.merge(ctx, caller, req, auth.Reader))
+	if err := req.checkForm(); err != nil {
+		return verdictOf(nil, err)
+	}
+	return checkAsReader(ctx, r, caller, req.Stream, func(s *scope) (*Outcome, error) { return s.merge(ctx, req) })
 }
 
-func (r *Registry) merge(ctx context.Context, caller *auth.Caller, req Merge, role auth.Role) (*Outcome, error) {
-	if err := req.check(); err != nil {
+func (s *scope) merge(ctx context.Context, req Merge) (*Outcome, error) {
+	pair, err := s.pair(req, req.role())
+	if err != nil {
 		return nil, err
 	}
-	return write(ctx, r, caller, req.Stream, req.ValidateOnly, func(s *scope) (*Outcome, error) {
-		pair, err := s.pair(req, role)
-		if err != nil {
-			return nil, err
-		}
-		source, err := s.version(ctx, pair.source, req.SourceVersion)
-		if err != nil {
-			return nil, err
-		}
-		head, err := s.version(ctx, pair.target, 0)
-		if err != nil {
-			return nil, err
-		}
-		base, pending, err := s.baseFor(ctx, req, pair, source)
-		if err != nil {
-			return nil, err
-		}
-		if !pending {
-			return unchanged(source, head), checkNothingToResolve(req.Resolution, source, head)
-		}
-		if err := expectHead(head.Ref(), req.ExpectedVersion); err != nil {
-			return nil, err
-		}
-		outcome, err := s.combine(ctx, req, base, source, head)
-		if err != nil {
-			return nil, err
-		}
-		pair.recordBase(s.mutation, source.Number, outcome.Version.Number)
-		return outcome, nil
-	})
+	source, err := s.version(ctx, pair.source, req.SourceVersion)
+	if err != nil {
+		return nil, err
+	}
+	head, err := s.version(ctx, pair.target, 0)
+	if err != nil {
+		return nil, err
+	}
+	base, pending, err := s.baseFor(ctx, req, pair, source)
+	if err != nil {
+		return nil, err
+	}
+	if !pending {
+		return unchanged(source, head), checkNothingToResolve(req.Resolution, source, head)
+	}
+	if err := expectHead(head.Ref(), req.ExpectedVersion); err != nil {
+		return nil, err
+	}
+	outcome, err := s.combine(ctx, req, base, source, head)
+	if err != nil {
+		return nil, err
+	}
+	pair.recordBase(s.mutation, source.Number, outcome.Version.Number)
+	return outcome, nil
 }
 
 // baseFor returns the base of a merge, and whether there is anything to merge. A merge that comes with
@@ -146,9 +147,9 @@ func (s *scope) combine(ctx context.Context, req Merge, base *Version, source, h
 	}
 	verdict.Source = source.Ref()
 	verdict.Findings = append(verdict.Findings, findings...)
-	return s.apply(move{
+	return s.apply(ctx, move{
 		kind: model.BranchMerged, branch: *head.On, schema: candidate, source: req.Resolution, from: source.Version,
-		verdict: verdict, exceptions: req.Exceptions, message: req.Message,
+		verdict: verdict, exceptions: req.Exceptions, allowRemoval: req.AllowRemoval, message: req.Message,
 		remedy: fmt.Sprintf("repeat the call at source_version %d and expected_version %d,", source.Number, head.Number),
 	})
 }

@@ -50,6 +50,14 @@ func (q eventQuery) seal() string {
 	return fmt.Sprintf("registry.eventQuery{EventFilter:registry.EventFilter{Stream:%q, Branch:%q}, newestFirst:%t}", q.Stream, q.Branch, q.newestFirst)
 }
 
+func (f ConsumerFilter) seal() string {
+	return fmt.Sprintf("consumers %q %q %q", f.Stream, f.Branch, f.Field)
+}
+
+func (f ProposalFilter) seal() string {
+	return fmt.Sprintf("proposals %q %q %t", f.Stream, f.Branch, f.ShowClosed)
+}
+
 // A pager fills a page. A token holds the key of the first item that did not fit, so that items
 // which come and go meanwhile make no other item repeat or vanish.
 type pager[T any] struct {

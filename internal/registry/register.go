@@ -29,18 +29,39 @@ type Registration struct {
 	Exceptions
 }
 
+func (req Registration) checkForm() error {
+	return firstOf(checkBranchRef(req.Stream, req.Branch), checkText("message", req.Message),
+		checkNumber("expected_version", req.ExpectedVersion), checkSchema(req.Schema), req.checkLists())
+}
+
 // Register makes a schema the head. If it is the head already, nothing is written.
 func (r *Registry) Register(ctx context.Context, caller *auth.Caller, req Registration) (*Outcome, error) {
-	return r.register(ctx, caller, req, false)
+	if err := firstOf(req.checkForm(), req.checkReasoned()); err != nil {
+		return nil, err
+	}
+	candidate := model.NewSchema(req.Schema.Schema)
+	return write(ctx, r, caller, req.Stream, false, func(s *scope) (*Outcome, error) { return s.register(ctx, req, candidate) })
 }
 
 // Check returns the verdict that [Registry.Register] would reach. A refusal is not an error.
 func (r *Registry) Check(ctx context.Context, caller *auth.Caller, req Registration) (Verdict, error) {
-	verdict, err := verdictOf(r.register(ctx, caller, req, true))
+	if err := req.checkForm(); err != nil {
+		return verdictOf(nil, err)
+	}
+	candidate := model.NewSchema(req.Schema.Schema)
+	verdict, err := checkAsReader(ctx, r, caller, req.Stream, func(s *scope) (*Outcome, error) { return s.register(ctx, req, candidate) })
 	if isNew := verdict.Against.Number == 0 && verdict.Findings.Allowed(); isNew && err == nil {
 		verdict.Changes = compat.Diff(&schema.Schema{}, req.Schema.Schema)
 	}
 	return verdict, err
+}
+
+// checkAsReader returns a decision's verdict to anyone who may read what it is about.
+func checkAsReader(ctx context.Context, r *Registry, caller *auth.Caller, stream string, decide decision[*Outcome]) (Verdict, error) {
+	return verdictOf(write(ctx, r, caller, stream, true, func(s *scope) (*Outcome, error) {
+		s.mostNeeded = auth.Reader
+		return decide(s)
+	}))
 }
 
 func verdictOf(outcome *Outcome, err error) (Verdict, error) {
@@ -53,39 +74,22 @@ func verdictOf(outcome *Outcome, err error) (Verdict, error) {
 	return outcome.Verdict, nil
 }
 
-func (r *Registry) register(ctx context.Context, caller *auth.Caller, req Registration, checkOnly bool) (*Outcome, error) {
-	if err := firstOf(checkBranchRef(req.Stream, req.Branch), checkText("message", req.Message),
-		checkNumber("expected_version", req.ExpectedVersion), checkSchema(req.Schema)); err != nil {
-		return nil, err
+// register decides a registration, whose schema is candidate.
+func (s *scope) register(ctx context.Context, req Registration, candidate *model.Schema) (*Outcome, error) {
+	// Naming another branch must not make it the new stream's default for ever.
+	if s.stream == nil && req.AllowMissing && (req.Branch == "" || req.Branch == DefaultBranch) {
+		if err := firstOf(s.permit(req.role(), DefaultBranch), expectHead(Ref{Stream: s.name, Branch: DefaultBranch}, req.ExpectedVersion)); err != nil {
+			return nil, err
+		}
+		return s.create(ctx, NewStream{Branch: DefaultBranch, Mode: compat.DefaultMode, Schema: req.Schema, Message: req.Message}, candidate, req.Exceptions)
 	}
-	role, err := req.role(), req.check()
-	if checkOnly {
-		role, err = auth.Reader, req.checkForm()
-	}
+	branch, err := s.liveBranch(req.role(), req.Branch)
 	if err != nil {
 		return nil, err
 	}
-	candidate := model.NewSchema(req.Schema.Schema)
-	return write(ctx, r, caller, req.Stream, checkOnly, func(s *scope) (*Outcome, error) {
-		// Naming another branch must not make it the new stream's default for ever.
-		if s.stream == nil && req.AllowMissing && (req.Branch == "" || req.Branch == DefaultBranch) {
-			if err := firstOf(s.permit(role, DefaultBranch), expectHead(Ref{Stream: s.name, Branch: DefaultBranch}, req.ExpectedVersion)); err != nil {
-				return nil, err
-			}
-			return s.create(NewStream{Branch: DefaultBranch, Mode: compat.DefaultMode, Schema: req.Schema, Message: req.Message}, candidate, req.Exceptions)
-		}
-		branch, err := s.liveBranch(role, req.Branch)
-		if err != nil {
-			return nil, err
-		}
-		return r.registerOn(ctx, s, branch, candidate, req)
-	})
-}
-
-func (r *Registry) registerOn(ctx context.Context, s *scope, branch *model.Branch, candidate *model.Schema, req Registration) (*Outcome, error) {
 	head := refOf(branch.Head)
 	if req.Reuse || branch.Head.Fingerprint == candidate.Fingerprint {
-		switch found, err := r.find(ctx, branch, candidate); {
+		switch found, err := s.registry.find(ctx, branch, candidate); {
 		case err != nil:
 			return nil, err
 		case found.standing == retracted:
@@ -101,13 +105,20 @@ func (r *Registry) registerOn(ctx context.Context, s *scope, branch *model.Branc
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := s.apply(move{
+	// An old copy is not even proposed. Whoever means to go back proposes a reset.
+	if s.trial != nil && !verdict.Findings.Allowed() {
+		refused := &RefusedError{Verdict: verdict}
+		if err := s.explainOldCopy(ctx, branch, candidate, refused); err != nil || refused.OldVersion > 0 {
+			return nil, firstOf(err, refused)
+		}
+	}
+	outcome, err := s.apply(ctx, move{
 		kind: model.VersionRegistered, branch: *branch, schema: candidate, source: req.Schema, verdict: verdict,
-		exceptions: req.Exceptions, message: req.Message,
+		exceptions: req.Exceptions, allowRemoval: req.AllowRemoval, message: req.Message,
 		remedy: fmt.Sprintf("call ResetBranch for this schema at expected_version %d,", head.Number),
 	})
 	if refused, ok := errors.AsType[*RefusedError](err); ok && !refused.InvalidSchema() {
-		return nil, r.explainOldCopy(ctx, s, branch, candidate, refused)
+		return nil, firstOf(s.explainOldCopy(ctx, branch, candidate, refused), refused)
 	}
 	return outcome, err
 }
@@ -122,36 +133,4 @@ func checkWaivedAlready(waive []string, existing Version) error {
 		}
 	}
 	return nil
-}
-
-// explainOldCopy returns a refusal with other advice if its schema is from an earlier epoch. The
-// usual advice, a reset, would undo whatever ended that epoch.
-func (r *Registry) explainOldCopy(ctx context.Context, s *scope, branch *model.Branch, candidate *model.Schema, refused *RefusedError) error {
-	// A branch that is still in its first epoch goes on from its parent's epochs.
-	lineage := branch
-	if parent, err := s.parentOf(branch, auth.Reader); branch.EpochStart == 1 && err == nil && branch.ParentVersion >= parent.EpochStart {
-		lineage = parent
-	}
-	if lineage.EpochStart == 1 {
-		return refused
-	}
-	found, err := r.find(ctx, lineage, candidate)
-	if err != nil {
-		return err
-	}
-	if found.standing == absent || found.Number >= lineage.EpochStart {
-		return refused
-	}
-	refused.OldVersion = found.Number
-	refused.Remedy = ""
-	advice := found.oldCopy()
-	if lineage != branch {
-		advice = "on " + lineage.Name + ", " + advice
-	}
-	for i := range refused.Findings {
-		if f := &refused.Findings[i]; f.Severity != schema.Warning {
-			f.Hint = advice
-		}
-	}
-	return refused
 }

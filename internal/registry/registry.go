@@ -17,11 +17,14 @@ type Registry struct {
 	store  *store.Store
 	feed   *feed.Feed
 	queues queues
+	// defaultApprovals is what the default branch of a new stream requires.
+	defaultApprovals int32
 }
 
-// New returns a registry. The feed must be running while it is used.
-func New(s *store.Store, f *feed.Feed) *Registry {
-	return &Registry{store: s, feed: f}
+// New returns a registry. The feed must be running while it is used. The default branch of a new stream
+// requires defaultApprovals, or 1 if that is 0.
+func New(s *store.Store, f *feed.Feed, defaultApprovals int32) *Registry {
+	return &Registry{store: s, feed: f, defaultApprovals: max(defaultApprovals, 1)}
 }
 
 // Ref names a version. An empty branch is the default branch, and number 0 is the head.

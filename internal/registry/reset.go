@@ -22,14 +22,17 @@ type Reset struct {
 	ValidateOnly          bool
 }
 
-func (req Reset) check() error {
+func (req Reset) checkForm() error {
 	if req.FromParent && req.Schema != nil {
 		return Invalid("from_parent", "and a schema cannot both be given")
 	}
-	return firstOf(checkBranchRef(req.Stream, req.Branch), checkText("message", req.Message), req.Exceptions.check(),
+	return firstOf(checkBranchRef(req.Stream, req.Branch), checkText("message", req.Message), req.checkLists(), checkOptionalSchema(req.Schema))
+}
+
+func (req Reset) check() error {
+	return firstOf(req.checkForm(), req.checkReasoned(),
 		required("reason", req.hasReason(), ": say why consumers must replay"),
-		required("expected_version", req.ExpectedVersion > 0, ": give the number of the head that you have looked at"),
-		checkOptionalSchema(req.Schema))
+		required("expected_version", req.ExpectedVersion > 0, ": give the number of the head that you have looked at"))
 }
 
 // Reset starts a branch's next epoch.
@@ -37,26 +40,28 @@ func (r *Registry) Reset(ctx context.Context, caller *auth.Caller, req Reset) (*
 	if err := req.check(); err != nil {
 		return nil, err
 	}
-	return write(ctx, r, caller, req.Stream, req.ValidateOnly, func(s *scope) (*Outcome, error) {
-		branch, err := s.liveBranch(auth.Admin, req.Branch)
-		if err != nil {
-			return nil, err
-		}
-		if err := expectHead(refOf(branch.Head), req.ExpectedVersion); err != nil {
-			return nil, err
-		}
-		m := move{
-			kind: model.BranchReset, branch: *branch, source: req.Schema, exceptions: req.Exceptions, newEpoch: true,
-			message: req.Message, remedy: "repeat the call",
-		}
-		if err := s.resetTo(ctx, &m, req); err != nil {
-			return nil, err
-		}
-		if m.verdict, err = s.judge(ctx, branch, m.schema, false); err != nil {
-			return nil, err
-		}
-		return s.apply(m)
-	})
+	return write(ctx, r, caller, req.Stream, req.ValidateOnly, func(s *scope) (*Outcome, error) { return s.reset(ctx, req) })
+}
+
+func (s *scope) reset(ctx context.Context, req Reset) (*Outcome, error) {
+	branch, err := s.liveBranch(auth.Admin, req.Branch)
+	if err != nil {
+		return nil, err
+	}
+	if err := expectHead(refOf(branch.Head), req.ExpectedVersion); err != nil {
+		return nil, err
+	}
+	m := move{
+		kind: model.BranchReset, branch: *branch, source: req.Schema, exceptions: req.Exceptions, newEpoch: true,
+		message: req.Message, remedy: "repeat the call",
+	}
+	if err := s.resetTo(ctx, &m, req); err != nil {
+		return nil, err
+	}
+	if m.verdict, err = s.judge(ctx, branch, m.schema, false); err != nil {
+		return nil, err
+	}
+	return s.apply(ctx, m)
 }
 
 // resetTo gives the move its schema.

@@ -89,4 +89,8 @@ type Verdict struct {
 	Changes []compat.Change
 	// OldVersion, unless 0, is the version of an earlier epoch that has the refused schema.
 	OldVersion int32
+	// Proposal, unless 0, is the one for exactly this change. It is approved if the change is allowed.
+	Proposal int64
+	// RequiredApprovals is the branch's.
+	RequiredApprovals int32
 }

@@ -21,9 +21,13 @@ type Revert struct {
 	ValidateOnly bool
 }
 
+func (req Revert) checkForm() error {
+	return firstOf(checkBranchRef(req.Stream, req.Branch), checkText("message", req.Message), req.checkLists(),
+		required("version", req.Version > 0, ": give the number of the version to go back to"))
+}
+
 func (req Revert) check() error {
-	return firstOf(checkBranchRef(req.Stream, req.Branch), checkText("message", req.Message), req.Exceptions.check(),
-		required("version", req.Version > 0, ": give the number of the version to go back to"),
+	return firstOf(req.checkForm(),
 		required("reason", req.hasReason(), ": say how you know that no record of the later versions remains"),
 		required("expected_version", req.ExpectedVersion > 0, ": give the number of the head that you have looked at"))
 }
@@ -33,28 +37,30 @@ func (r *Registry) Revert(ctx context.Context, caller *auth.Caller, req Revert) 
 	if err := req.check(); err != nil {
 		return nil, err
 	}
-	return write(ctx, r, caller, req.Stream, req.ValidateOnly, func(s *scope) (*Outcome, error) {
-		branch, err := s.liveBranch(auth.Admin, req.Branch)
-		if err != nil {
-			return nil, err
-		}
-		if err := expectHead(refOf(branch.Head), req.ExpectedVersion); err != nil {
-			return nil, err
-		}
-		target, err := s.version(ctx, branch, req.Version)
-		if err != nil {
-			return nil, err
-		}
-		if err := checkRevertible(target); err != nil {
-			return nil, err
-		}
-		m := move{kind: model.BranchReverted, branch: *branch, schema: target.Schema, from: target.Version, exceptions: req.Exceptions, message: req.Message}
-		m.branch.RetractAfter(target.Number)
-		if m.verdict, err = s.judgeRevert(ctx, &m.branch, target); err != nil {
-			return nil, err
-		}
-		return s.apply(m)
-	})
+	return write(ctx, r, caller, req.Stream, req.ValidateOnly, func(s *scope) (*Outcome, error) { return s.revert(ctx, req) })
+}
+
+func (s *scope) revert(ctx context.Context, req Revert) (*Outcome, error) {
+	branch, err := s.liveBranch(auth.Admin, req.Branch)
+	if err != nil {
+		return nil, err
+	}
+	if err := expectHead(refOf(branch.Head), req.ExpectedVersion); err != nil {
+		return nil, err
+	}
+	target, err := s.version(ctx, branch, req.Version)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkRevertible(target); err != nil {
+		return nil, err
+	}
+	m := move{kind: model.BranchReverted, branch: *branch, schema: target.Schema, from: target.Version, exceptions: req.Exceptions, message: req.Message}
+	m.branch.RetractAfter(target.Number)
+	if m.verdict, err = s.judgeRevert(ctx, &m.branch, target); err != nil {
+		return nil, err
+	}
+	return s.apply(ctx, m)
 }
 
 func checkRevertible(target Version) error {

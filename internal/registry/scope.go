@@ -1,32 +1,44 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/feed"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/schema"
 )
 
 // A scope is one caller's look at one stream, at one moment.
 type scope struct {
-	caller *auth.Caller
-	view   *feed.View
-	name   string
+	registry *Registry
+	caller   *auth.Caller
+	// mostNeeded, unless 0, is enough of a role for anything, since the decision is only tried out.
+	mostNeeded auth.Role
+	view       *feed.View
+	name       string
 	// stream is nil if it never existed.
 	stream *model.Stream
 	// mutation is what a decision would have committed, or nil if it has nothing to write.
 	mutation *store.Mutation
+
+	// trial is set while a decision is made for a proposal, and so may have any exception.
+	trial *trial
+	// landing is the approved proposal that the decision carries out, if any.
+	landing *model.Proposal
+	// unsaved is a consumer's schema that the stream has, and the database not yet.
+	unsaved *model.Schema
 }
 
-func newScope(caller *auth.Caller, view *feed.View, stream string) *scope {
-	return &scope{caller: caller, view: view, name: stream, stream: view.Stream(stream)}
+func (r *Registry) newScope(caller *auth.Caller, view *feed.View, stream string) *scope {
+	return &scope{registry: r, caller: caller, view: view, name: stream, stream: view.Stream(stream)}
 }
 
 // look returns a scope on what is in memory, which may be a moment behind.
 func (r *Registry) look(caller *auth.Caller, stream string) *scope {
-	return newScope(caller, r.feed.View(), stream)
+	return r.newScope(caller, r.feed.View(), stream)
 }
 
 // sync returns a scope that shows every write acknowledged so far.
@@ -39,6 +51,7 @@ func (r *Registry) sync(ctx context.Context, caller *auth.Caller, stream string)
 
 // permit checks a role on a branch, or on [auth.AllBranches]. With an empty branch any will do.
 func (s *scope) permit(role auth.Role, branch string) error {
+	role = min(role, cmp.Or(s.mostNeeded, role))
 	if branch == "" && s.caller.CanSomewhereIn(role, s.name) || s.caller.Can(role, s.name, branch) {
 		return nil
 	}
@@ -112,9 +125,27 @@ func (s *scope) version(ctx context.Context, branch *model.Branch, number int32)
 	return Version{Version: version, Schema: body, On: branch}, nil
 }
 
-// mutate starts the scope's mutation, with the caller as its author.
+// unnumbered returns the schema of a consumer or a proposal.
+func (s *scope) unnumbered(ctx context.Context, fingerprint schema.Fingerprint) (*model.Schema, error) {
+	if s.unsaved != nil && s.unsaved.Fingerprint == fingerprint {
+		return s.unsaved, nil
+	}
+	return s.view.Unnumbered(ctx, fingerprint)
+}
+
+func (s *scope) person() model.Person { return model.Person{ID: s.caller.ID, Name: s.caller.Name} }
+
+// mutate starts the scope's mutation, with the caller as its author. If that lands a proposal, it
+// closes the proposal too, which so lands only once.
 func (s *scope) mutate(kind model.EventKind, branch string, note model.Note) *store.Mutation {
 	note.Author = s.caller.Name
+	if s.landing != nil {
+		note = noteProposal(note, s.landing)
+		note.Reason = cmp.Or(note.Reason, s.landing.Reason)
+	}
 	s.mutation = store.NewMutation(s.stream, kind, branch, note)
+	if s.landing != nil {
+		closeProposal(s.mutation, s.landing, model.Landed, s.caller.Name, "")
+	}
 	return s.mutation
 }

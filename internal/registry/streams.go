@@ -51,7 +51,7 @@ func (r *Registry) CreateStream(ctx context.Context, caller *auth.Caller, req Ne
 		case err != nil:
 			return nil, err
 		case s.stream == nil:
-			outcome, err := s.create(req, first, Exceptions{})
+			outcome, err := s.create(ctx, req, first, Exceptions{})
 			if err != nil {
 				return nil, err
 			}
@@ -63,11 +63,11 @@ func (r *Registry) CreateStream(ctx context.Context, caller *auth.Caller, req Ne
 	})
 }
 
-func (s *scope) create(req NewStream, first *model.Schema, exceptions Exceptions) (*Outcome, error) {
+func (s *scope) create(ctx context.Context, req NewStream, first *model.Schema, exceptions Exceptions) (*Outcome, error) {
 	now := model.Now()
 	s.stream = &model.Stream{Name: s.name, Description: req.Description, Labels: req.Labels, DefaultBranch: req.Branch, CreateTime: now}
-	return s.apply(move{
-		kind: model.StreamCreated, branch: model.Branch{Name: req.Branch, Mode: req.Mode, CreateTime: now},
+	return s.apply(ctx, move{
+		kind: model.StreamCreated, branch: model.Branch{Name: req.Branch, Mode: req.Mode, RequiredApprovals: s.registry.defaultApprovals, CreateTime: now},
 		schema: first, source: req.Schema, exceptions: exceptions, newEpoch: true, message: req.Message,
 		verdict: Verdict{Against: Ref{Stream: s.name, Branch: req.Branch}},
 	})
@@ -131,7 +131,7 @@ func (r *Registry) Streams(ctx context.Context, caller *auth.Caller, filter Stre
 		if !filter.admits(stream) || !caller.CanSomewhereIn(auth.Reader, name) {
 			continue
 		}
-		found, err := newScope(caller, view, name).mentions(ctx, word)
+		found, err := r.newScope(caller, view, name).mentions(ctx, word)
 		if err != nil {
 			return p.List, err
 		}

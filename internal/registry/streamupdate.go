@@ -73,19 +73,37 @@ func (r *Registry) UpdateStream(ctx context.Context, caller *auth.Caller, req St
 	})
 }
 
+// StreamDeletion asks for a stream to be deleted.
+type StreamDeletion struct{ Stream, Reason string }
+
+func (req StreamDeletion) checkForm() error {
+	return firstOf(CheckStreamName(req.Stream), checkText("reason", req.Reason))
+}
+
 // DeleteStream hides a stream. Its name stays taken, so deleting is no way round the gate.
-func (r *Registry) DeleteStream(ctx context.Context, caller *auth.Caller, name, reason string) (Stream, error) {
-	if err := firstOf(CheckStreamName(name), checkText("reason", reason)); err != nil {
+func (r *Registry) DeleteStream(ctx context.Context, caller *auth.Caller, req StreamDeletion) (Stream, error) {
+	if err := req.checkForm(); err != nil {
 		return Stream{}, err
 	}
-	return write(ctx, r, caller, name, false, func(s *scope) (Stream, error) {
-		if _, err := s.liveStream(auth.Admin, auth.AllBranches); err != nil {
-			return Stream{}, err
+	return write(ctx, r, caller, req.Stream, false, func(s *scope) (Stream, error) { return s.deleteStream(req) })
+}
+
+func (s *scope) deleteStream(req StreamDeletion) (Stream, error) {
+	if _, err := s.liveStream(auth.Admin, auth.AllBranches); err != nil {
+		return Stream{}, err
+	}
+	i := &intent{change: model.Change{Kind: model.DeleteStream, Head: s.headNumber("")}, affected: s.allOf("")}
+	for _, branch := range s.stream.Branches {
+		if branch.Protected() && !branch.Deleted() {
+			i.facts = append(i.facts, refOf(branch.Head).String())
 		}
-		mutation := s.mutate(model.StreamDeleted, "", model.Note{Reason: reason})
-		mutation.Stream.DeleteTime = mutation.Event.Time
-		return streamFor(caller, mutation.Stream), nil
-	})
+	}
+	if err := s.authorize(i, true); err != nil {
+		return Stream{}, err
+	}
+	mutation := s.mutate(model.StreamDeleted, "", model.Note{Reason: req.Reason})
+	mutation.Stream.DeleteTime = mutation.Event.Time
+	return streamFor(s.caller, mutation.Stream), nil
 }
 
 // UndeleteStream brings a deleted stream back as it was.

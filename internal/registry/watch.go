@@ -87,7 +87,7 @@ func (w *Watcher) Next(ctx context.Context, whoNow func() (*auth.Caller, error))
 		for len(w.pending) > 0 {
 			e := &w.pending[0]
 			w.pending = w.pending[1:]
-			if w.filter.admits(caller, e) {
+			if w.filter.admits(caller, e.Stream, e.Branch) {
 				w.delivered = e.Position
 				return *e, nil
 			}

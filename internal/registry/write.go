@@ -21,8 +21,10 @@ func write[Result any](ctx context.Context, r *Registry, caller *auth.Caller, st
 	}
 	var result Result
 	err := r.decideUntilCertain(ctx, caller, stream, func(s *scope) (err error) {
-		result, err = decide(s)
-		return err
+		if result, err = decide(s); err != nil {
+			return err
+		}
+		return s.closeStale(ctx)
 	})
 	return result, err
 }

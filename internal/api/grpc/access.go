@@ -36,12 +36,21 @@ func roleOf(method string) (role auth.Role, declared bool) {
 		pb.RegistryService_GetSchema_FullMethodName,
 		pb.RegistryService_ValidateRecords_FullMethodName,
 		pb.RegistryService_ExportSchema_FullMethodName,
+		pb.RegistryService_ListConsumers_FullMethodName,
+		pb.RegistryService_GetProposal_FullMethodName,
+		pb.RegistryService_ListProposals_FullMethodName,
 		pb.RegistryService_ListEvents_FullMethodName,
 		pb.RegistryService_Watch_FullMethodName:
 		return auth.Reader, true
+	case pb.RegistryService_DeclareConsumer_FullMethodName,
+		pb.RegistryService_RetireConsumer_FullMethodName:
+		return auth.Consumer, true
 	case pb.RegistryService_CreateStream_FullMethodName,
 		pb.RegistryService_UpdateStream_FullMethodName,
 		pb.RegistryService_CreateBranch_FullMethodName,
+		pb.RegistryService_CreateProposal_FullMethodName,
+		pb.RegistryService_ReviewProposal_FullMethodName,
+		pb.RegistryService_LandProposal_FullMethodName,
 		pb.RegistryService_MergeBranch_FullMethodName,
 		pb.RegistryService_RegisterSchema_FullMethodName:
 		return auth.Writer, true

@@ -105,6 +105,15 @@ func TestEveryCallNeedsItsRole(t *testing.T) {
 		{"ExportSchema", `{"schemaId": 1, "format": "SCHEMA_FORMAT_FOUNDRY_DATASET"}`, auth.Reader},
 		{"ListEvents", s, auth.Reader},
 		{"Watch", s, auth.Reader},
+		{"ListConsumers", s, auth.Reader},
+		{"ListProposals", s, auth.Reader},
+		{"DeclareConsumer", `{"stream": "s", "name": "c"}`, auth.Consumer},
+		{"CreateProposal", `{"reason": "x", "retireConsumer": {"stream": "s", "name": "c"}}`, auth.Writer},
+		{"GetProposal", `{"id": 6}`, auth.Reader},
+		{"ReviewProposal", `{"id": 6, "decision": "REVIEW_DECISION_APPROVE"}`, auth.Admin},
+		{"LandProposal", `{"id": 6}`, auth.Writer},
+		{"DeclareConsumer", `{"stream": "s", "name": "c"}`, auth.Consumer},
+		{"RetireConsumer", `{"stream": "s", "name": "c"}`, auth.Consumer},
 		{"CreateStream", `{"stream": "s1", "schemaJson": "{}"}`, auth.Writer},
 		{"CreateStream", `{"stream": "s3", "schemaJson": "{}", "mode": "COMPATIBILITY_MODE_NONE"}`, auth.Admin},
 		{"UpdateStream", `{"stream": "s", "description": "d"}`, auth.Writer},
@@ -137,7 +146,7 @@ func TestEveryCallNeedsItsRole(t *testing.T) {
 				switch c.name {
 				case "ListStreams":
 					want = codes.OK // and shows nothing; see the next test
-				case "GetSchema", "ExportSchema":
+				case "GetSchema", "ExportSchema", "GetProposal":
 					want = codes.NotFound
 				}
 				equal(t, status.Code(g.call(g.as(grants...), c.name, c.request)), want)

@@ -9,10 +9,7 @@ import (
 )
 
 func (s *service) CreateBranch(ctx context.Context, req *pb.CreateBranchRequest) (*pb.CreateBranchResponse, error) {
-	result, err := s.registry.CreateBranch(ctx, callerOf(ctx), registry.NewBranch{
-		Stream: req.GetStream(), Branch: req.GetBranch(), Parent: req.GetParent(), ParentVersion: req.GetParentVersion(),
-		Schema: sourceOf(req.GetBody() != nil, req), Exceptions: acknowledgementOf(req), Message: req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
-	})
+	result, err := s.registry.CreateBranch(ctx, callerOf(ctx), newBranchOf(req))
 	if err != nil {
 		return nil, err
 	}
@@ -39,10 +36,11 @@ func (s *service) ListBranches(ctx context.Context, req *pb.ListBranchesRequest)
 }
 
 func (s *service) UpdateBranch(ctx context.Context, req *pb.UpdateBranchRequest) (*pb.UpdateBranchResponse, error) {
-	if err := checkMask(req.GetUpdateMask().GetPaths(), "mode"); err != nil {
+	update, err := branchUpdateOf(req)
+	if err != nil {
 		return nil, err
 	}
-	result, err := s.registry.SetMode(ctx, callerOf(ctx), req.GetStream(), req.GetBranch(), wire.FromMode(req.GetMode()), req.GetReason())
+	result, err := s.registry.UpdateBranch(ctx, callerOf(ctx), update)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +50,7 @@ func (s *service) UpdateBranch(ctx context.Context, req *pb.UpdateBranchRequest)
 }
 
 func (s *service) DeleteBranch(ctx context.Context, req *pb.DeleteBranchRequest) (*pb.DeleteBranchResponse, error) {
-	branch, err := s.registry.DeleteBranch(ctx, callerOf(ctx), req.GetStream(), req.GetBranch(), req.GetReason())
+	branch, err := s.registry.DeleteBranch(ctx, callerOf(ctx), branchDeletionOf(req))
 	if err != nil {
 		return nil, err
 	}
@@ -60,11 +58,7 @@ func (s *service) DeleteBranch(ctx context.Context, req *pb.DeleteBranchRequest)
 }
 
 func (s *service) ResetBranch(ctx context.Context, req *pb.ResetBranchRequest) (*pb.ResetBranchResponse, error) {
-	result, err := s.registry.Reset(ctx, callerOf(ctx), registry.Reset{
-		Stream: req.GetStream(), Branch: req.GetBranch(), Schema: sourceOf(req.GetBody() != nil, req), FromParent: req.GetFromParent(),
-		ExpectedParentVersion: req.GetExpectedParentVersion(),
-		Exceptions:            acknowledgementOf(req), ExpectedVersion: req.GetExpectedVersion(), Message: req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
-	})
+	result, err := s.registry.Reset(ctx, callerOf(ctx), resetOf(req))
 	if err != nil {
 		return nil, err
 	}
@@ -74,10 +68,7 @@ func (s *service) ResetBranch(ctx context.Context, req *pb.ResetBranchRequest) (
 }
 
 func (s *service) RevertBranch(ctx context.Context, req *pb.RevertBranchRequest) (*pb.RevertBranchResponse, error) {
-	result, err := s.registry.Revert(ctx, callerOf(ctx), registry.Revert{
-		Stream: req.GetStream(), Branch: req.GetBranch(), Version: req.GetVersion(), ExpectedVersion: req.GetExpectedVersion(),
-		Exceptions: waiverOf(req), Message: req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
-	})
+	result, err := s.registry.Revert(ctx, callerOf(ctx), revertOf(req))
 	if err != nil {
 		return nil, err
 	}
@@ -88,12 +79,7 @@ func (s *service) RevertBranch(ctx context.Context, req *pb.RevertBranchRequest)
 }
 
 func (s *service) MergeBranch(ctx context.Context, req *pb.MergeBranchRequest) (*pb.MergeBranchResponse, error) {
-	result, err := s.registry.Merge(ctx, callerOf(ctx), registry.Merge{
-		Stream: req.GetStream(), Source: req.GetSource(), Target: req.GetTarget(), SourceVersion: req.GetSourceVersion(),
-		ExpectedVersion: req.GetExpectedVersion(), AllowRemoval: req.GetAllowRemoval(), Resolution: sourceOf(req.GetBody() != nil, req),
-		Exceptions: registry.Exceptions{Acknowledge: req.GetAcknowledge(), Waive: req.GetWaive(), Reason: req.GetReason()},
-		Message:    req.GetMessage(), ValidateOnly: req.GetValidateOnly(),
-	})
+	result, err := s.registry.Merge(ctx, callerOf(ctx), mergeOf(req))
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +96,10 @@ func (s *service) CheckMerge(ctx context.Context, req *pb.CheckMergeRequest) (*p
 	if err != nil {
 		return nil, err
 	}
-	reply := &pb.CheckMergeResponse{Allowed: verdict.Findings.Allowed(), Source: refMessage(verdict.Source), Target: refMessage(verdict.Against)}
+	reply := &pb.CheckMergeResponse{
+		Allowed: verdict.Findings.Allowed(), Source: refMessage(verdict.Source), Target: refMessage(verdict.Against),
+		ProposalId: verdict.Proposal, RequiredApprovals: verdict.RequiredApprovals,
+	}
 	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(verdict.Findings))
 	reply.Changes, reply.OmittedChanges = fit(reply, wire.Changes(verdict.Changes))
 	return reply, nil

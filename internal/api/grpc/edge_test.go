@@ -43,7 +43,7 @@ func startExtended(t *testing.T, options ...grpc.ServerOption) (*grpc.ClientConn
 	go f.Run(t.Context())
 
 	server := grpcapi.New(grpcapi.Config{
-		Backend: api.Backend{Registry: registry.New(s, f), Authenticator: auth.Authenticator{Tokens: must.Get(auth.OpenTokens(file))(t)}, Limiter: load.NewLimiter(), Log: log},
+		Backend: api.Backend{Registry: registry.New(s, f, 1), Authenticator: auth.Authenticator{Tokens: must.Get(auth.OpenTokens(file))(t)}, Limiter: load.NewLimiter(), Log: log},
 		Health:  health.NewServer(), Metrics: metrics.New(s, f), ReplyBytes: 1 << 20, Options: options,
 	})
 	grpc_testing.RegisterTestServiceServer(server, grpc_testing.UnimplementedTestServiceServer{})

@@ -78,6 +78,7 @@ func branchMessage(b *model.Branch) *pb.Branch {
 	return &pb.Branch{
 		Stream: b.Head.Stream, Name: b.Name, Mode: wire.Mode(b.Mode), Parent: b.Parent, ParentVersion: b.ParentVersion,
 		HeadVersion: b.Head.Number, Epoch: b.Head.Epoch, CreateTime: timestamp(b.CreateTime), DeleteTime: timestamp(b.DeleteTime),
+		RequiredApprovals: b.RequiredApprovals,
 	}
 }
 
@@ -88,7 +89,7 @@ func versionMessage(v registry.Version) *pb.Version {
 		SchemaId: v.SchemaID, KeySchemaId: v.KeySchemaID, Fingerprint: v.Fingerprint.String(),
 		Author: v.Author, Message: v.Message, CreateTime: timestamp(v.Time), Origin: wire.EventKind(string(v.Origin)),
 		Reason: v.Reason, Acknowledged: v.Acknowledged, SourceBranch: v.SourceBranch, SourceVersion: v.SourceVersion,
-		Waived: v.Waived, Retracted: v.Retracted(),
+		Waived: v.Waived, Retracted: v.Retracted(), ProposalId: v.Proposal, Proposer: v.Proposer, Approvers: v.Approvers,
 	}
 }
 
@@ -109,6 +110,7 @@ func eventMessage(e model.Event) *pb.Event {
 		Stream: e.Stream, Branch: e.Branch, ReplayRequired: e.ReplayRequired(), CreateTime: timestamp(e.Time),
 		Author: e.Author, Message: e.Message, Reason: e.Reason, Acknowledged: e.Acknowledged,
 		SourceBranch: e.SourceBranch, SourceVersion: e.SourceVersion, Waived: e.Waived,
+		Consumer: e.Consumer, ProposalId: e.Proposal, Proposer: e.Proposer, Approvers: e.Approvers,
 	}
 	if v := e.Version; v != nil {
 		m.VersionNumber, m.Epoch, m.SchemaId = v.Number, v.Epoch, v.SchemaID

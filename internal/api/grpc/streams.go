@@ -84,7 +84,7 @@ func masked(mask *fieldmaskpb.FieldMask, field string, hasValue bool) bool {
 }
 
 func (s *service) DeleteStream(ctx context.Context, req *pb.DeleteStreamRequest) (*pb.DeleteStreamResponse, error) {
-	stream, err := s.registry.DeleteStream(ctx, callerOf(ctx), req.GetStream(), req.GetReason())
+	stream, err := s.registry.DeleteStream(ctx, callerOf(ctx), streamDeletionOf(req))
 	if err != nil {
 		return nil, err
 	}

@@ -12,11 +12,7 @@ import (
 )
 
 func (s *service) RegisterSchema(ctx context.Context, req *pb.RegisterSchemaRequest) (*pb.RegisterSchemaResponse, error) {
-	result, err := s.registry.Register(ctx, callerOf(ctx), registry.Registration{
-		Stream: req.GetStream(), Branch: req.GetBranch(), Schema: sourceOf(req.GetBody() != nil, req), Message: req.GetMessage(),
-		ExpectedVersion: req.GetExpectedVersion(), AllowMissing: req.GetAllowMissing(), AllowRemoval: req.GetAllowRemoval(), Reuse: req.GetReuse(),
-		Exceptions: waiverOf(req),
-	})
+	result, err := s.registry.Register(ctx, callerOf(ctx), registrationOf(req))
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +29,10 @@ func (s *service) CheckSchema(ctx context.Context, req *pb.CheckSchemaRequest) (
 	if err != nil {
 		return nil, err
 	}
-	reply := &pb.CheckSchemaResponse{Allowed: verdict.Findings.Allowed(), Branch: verdict.Against.Branch, HeadVersion: verdict.Against.Number, OldVersion: verdict.OldVersion}
+	reply := &pb.CheckSchemaResponse{
+		Allowed: verdict.Findings.Allowed(), Branch: verdict.Against.Branch, HeadVersion: verdict.Against.Number, OldVersion: verdict.OldVersion,
+		ProposalId: verdict.Proposal, RequiredApprovals: verdict.RequiredApprovals,
+	}
 	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(verdict.Findings))
 	reply.Changes, reply.OmittedChanges = fit(reply, wire.Changes(verdict.Changes))
 	return reply, nil

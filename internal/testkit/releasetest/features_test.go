@@ -37,6 +37,15 @@ var features = map[string]feature{
 	"default": register(`a:long b:long? c:long'{"streamschema.default":1}'`),
 	"rename":  register(`a:long c:long?'{"streamschema.renamedFrom":["b"]}'`),
 	"waiver":  register("a:long b:date?", "TYPE_CHANGED:b"),
+	"consumer": func(ctx context.Context, server *servertest.Server, stream string) error {
+		_, err := server.DeclareConsumer(ctx, &pb.DeclareConsumerRequest{Stream: stream, Name: "c", Fields: []string{"b"}, Contact: "#c"})
+		return err
+	},
+	"proposal": func(ctx context.Context, server *servertest.Server, stream string) error {
+		reset := &pb.ResetBranchRequest{Stream: stream, Body: &pb.ResetBranchRequest_SchemaJson{SchemaJson: schematest.JSON("a:long key(a)")}}
+		_, err := server.CreateProposal(ctx, &pb.CreateProposalRequest{Reason: "test", Change: &pb.CreateProposalRequest_ResetBranch{ResetBranch: reset}})
+		return err
+	},
 	"revert": func(ctx context.Context, server *servertest.Server, stream string) error {
 		_, err := server.RevertBranch(ctx, &pb.RevertBranchRequest{Stream: stream, Version: 1, ExpectedVersion: 2, Reason: "test"})
 		return err
@@ -62,12 +71,21 @@ func TestWhatIsNewFencesItsStreamAndSurvivesABackup(t *testing.T) {
 		defer original.Close()
 		var file bytes.Buffer
 		must.Get(backup.Write(t.Context(), original, &file))(t)
-		restored := must.Get(store.Open(t.Context(), dbtest.SQLite(t)))(t)
-		defer restored.Close()
+		copied := dbtest.SQLite(t)
+		restored := must.Get(store.Open(t.Context(), copied))(t)
 		must.Do(t, restored.Load(t.Context(), backup.Items(&file), 0))
 		if diff := cmp.Diff(everything(t, original), everything(t, restored)); diff != "" {
 			t.Error(diff)
 		}
+		must.Do(t, restored.Close())
+
+		// Their schemas have come along too.
+		server = servertest.Start(t, copied)
+		if err := register("a:long")(t.Context(), server, "consumer"); err == nil || !strings.Contains(err.Error(), "c (#c) would break") {
+			t.Errorf("a change that breaks the consumer: %v", err)
+		}
+		open := must.Get(server.ListProposals(t.Context(), &pb.ListProposalsRequest{}))(t).GetProposals()
+		must.Get(server.LandProposal(t.Context(), &pb.LandProposalRequest{Id: open[0].GetId()}))(t)
 	})
 }
 

@@ -99,6 +99,13 @@ func (r release) checkServes(t *testing.T, database string) {
 	}
 }
 
+// addedSince leaves out the fields that no release knew, and that are not zero for what one stored.
+var addedSince = cmp.Options{
+	protocmp.IgnoreFields(new(pb.Branch), "required_approvals"),
+	protocmp.IgnoreFields(new(pb.CheckSchemaResponse), "required_approvals"),
+	protocmp.IgnoreFields(new(pb.CheckMergeResponse), "required_approvals"),
+}
+
 // checkAnswer repeats a recorded call, and compares the replies.
 func checkAnswer(t *testing.T, server *servertest.Server, line []byte) {
 	t.Helper()
@@ -115,7 +122,7 @@ func checkAnswer(t *testing.T, server *servertest.Server, line []byte) {
 	must.Do(t, protojson.Unmarshal(recorded.Reply, want))
 	if err := server.Conn.Invoke(t.Context(), "/"+string(service.FullName())+"/"+recorded.Call, request, got); err != nil {
 		t.Errorf("%s %s: %v", recorded.Call, recorded.Request, err)
-	} else if diff := cmp.Diff(want, got, protocmp.Transform()); diff != "" {
+	} else if diff := cmp.Diff(want, got, protocmp.Transform(), addedSince); diff != "" {
 		t.Errorf("%s %s (-then +now):\n%s", recorded.Call, recorded.Request, diff)
 	}
 }

@@ -1,0 +1,42 @@
+package grpcapi
+
+import (
+	"context"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/wire"
+)
+
+func (s *service) DeclareConsumer(ctx context.Context, req *pb.DeclareConsumerRequest) (*pb.DeclareConsumerResponse, error) {
+	result, err := s.registry.Declare(ctx, callerOf(ctx), declarationOf(req))
+	if err != nil {
+		return nil, err
+	}
+	return &pb.DeclareConsumerResponse{Consumer: consumerMessage(result.Consumer), Changed: result.Changed, Schema: wire.Schema(result.Reader)}, nil
+}
+
+func (s *service) ListConsumers(ctx context.Context, req *pb.ListConsumersRequest) (*pb.ListConsumersResponse, error) {
+	filter := registry.ConsumerFilter{Stream: req.GetStream(), Branch: req.GetBranch(), Field: req.GetField()}
+	list, err := s.registry.Consumers(ctx, callerOf(ctx), filter, pageOf(req))
+	if err != nil {
+		return nil, err
+	}
+	return &pb.ListConsumersResponse{Consumers: each(list.Items, consumerMessage), NextPageToken: list.Next}, nil
+}
+
+func (s *service) RetireConsumer(ctx context.Context, req *pb.RetireConsumerRequest) (*pb.RetireConsumerResponse, error) {
+	retired, err := s.registry.Retire(ctx, callerOf(ctx), retirementOf(req))
+	if err != nil {
+		return nil, err
+	}
+	return &pb.RetireConsumerResponse{Consumer: consumerMessage(retired)}, nil
+}
+
+func consumerMessage(c registry.Consumer) *pb.Consumer {
+	return &pb.Consumer{
+		Stream: c.Stream, Branch: c.Branch, Name: c.Name, Contact: c.Contact, Owner: c.Owner.Name,
+		Fields: c.Fields, OwnSchema: c.OwnSchema, Fingerprint: c.Schema.String(), Version: c.Version, Epoch: c.Epoch, Behind: c.Behind,
+		CreateTime: timestamp(c.CreateTime), UpdateTime: timestamp(c.UpdateTime), RetireTime: timestamp(c.RetireTime),
+	}
+}

@@ -1,0 +1,100 @@
+package grpcapi
+
+import (
+	"context"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/wire"
+)
+
+func (s *service) CreateProposal(ctx context.Context, req *pb.CreateProposalRequest) (*pb.CreateProposalResponse, error) {
+	change, call, err := proposedOf(req)
+	if err != nil {
+		return nil, err
+	}
+	if err := refuseUnknownFields(call); err != nil {
+		return nil, err
+	}
+	reason := req.GetReason()
+	if reasoned, ok := call.(interface{ GetReason() string }); ok && reason == "" {
+		reason = reasoned.GetReason()
+	}
+	dryRun, ok := call.(interface{ GetValidateOnly() bool })
+	result, err := s.registry.Propose(ctx, callerOf(ctx), change, reason, ok && dryRun.GetValidateOnly())
+	if err != nil {
+		return nil, err
+	}
+	return &pb.CreateProposalResponse{Proposal: proposalMessage(result.Proposal), Created: result.Created}, nil
+}
+
+func (s *service) GetProposal(ctx context.Context, req *pb.GetProposalRequest) (*pb.GetProposalResponse, error) {
+	details, err := s.registry.Proposal(ctx, callerOf(ctx), req.GetId())
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.GetProposalResponse{Proposal: proposalMessage(details.Proposal)}
+	if details.Schema != nil {
+		reply.Schema = wire.Schema(details.Schema)
+	}
+	reply.Changes, reply.OmittedChanges = fit(reply, wire.Changes(details.Changes))
+	return reply, nil
+}
+
+func (s *service) ListProposals(ctx context.Context, req *pb.ListProposalsRequest) (*pb.ListProposalsResponse, error) {
+	filter := registry.ProposalFilter{Stream: req.GetStream(), Branch: req.GetBranch(), ShowClosed: req.GetShowClosed()}
+	list, err := s.registry.Proposals(ctx, callerOf(ctx), filter, pageOf(req))
+	if err != nil {
+		return nil, err
+	}
+	return &pb.ListProposalsResponse{Proposals: each(list.Items, proposalMessage), NextPageToken: list.Next}, nil
+}
+
+var decisions = map[pb.ReviewDecision]registry.Decision{
+	pb.ReviewDecision_REVIEW_DECISION_APPROVE:  registry.Approve,
+	pb.ReviewDecision_REVIEW_DECISION_REJECT:   registry.Reject,
+	pb.ReviewDecision_REVIEW_DECISION_WITHDRAW: registry.Withdraw,
+	pb.ReviewDecision_REVIEW_DECISION_REOPEN:   registry.Reopen,
+}
+
+func (s *service) ReviewProposal(ctx context.Context, req *pb.ReviewProposalRequest) (*pb.ReviewProposalResponse, error) {
+	proposal, err := s.registry.Review(ctx, callerOf(ctx), req.GetId(), decisions[req.GetDecision()], req.GetReason())
+	if err != nil {
+		return nil, err
+	}
+	return &pb.ReviewProposalResponse{Proposal: proposalMessage(proposal)}, nil
+}
+
+func (s *service) LandProposal(ctx context.Context, req *pb.LandProposalRequest) (*pb.LandProposalResponse, error) {
+	landed, err := s.registry.Land(ctx, callerOf(ctx), req.GetId())
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.LandProposalResponse{Proposal: proposalMessage(landed.Proposal)}
+	if landed.Head != nil {
+		reply.Version = versionMessage(*landed.Head)
+	}
+	return reply, nil
+}
+
+func proposalMessage(p *registry.Proposal) *pb.Proposal {
+	if p == nil {
+		return nil
+	}
+	m := &pb.Proposal{
+		Id: p.ID, Stream: p.Stream, Branch: p.Change.Branch, Summary: p.Summary(),
+		Kind:     pb.ProposalKind(pb.ProposalKind_value["PROPOSAL_KIND_"+string(p.Change.Kind)]),
+		State:    pb.ProposalState(pb.ProposalState_value["PROPOSAL_STATE_"+string(p.State)]),
+		Proposer: p.Proposer.Name, Reason: p.Reason, Approvers: p.ApproverNames(), RequiredApprovals: p.RequiredApprovals,
+		HeadVersion: p.Change.Head, StartsEpoch: p.Change.StartsEpoch,
+		Findings: wire.Findings(p.Findings), OmittedFindings: p.OmittedFindings, Consumers: p.Consumers,
+		Closer: p.Closer, CloseReason: p.CloseReason, CreateTime: timestamp(p.CreateTime), UpdateTime: timestamp(p.UpdateTime),
+	}
+	if p.Approved {
+		m.State = pb.ProposalState_PROPOSAL_STATE_APPROVED
+	}
+	if p.MovesHead() {
+		m.Fingerprint = p.Change.Schema.String()
+	}
+	return m
+}

@@ -1,0 +1,141 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/schema"
+)
+
+// Limits on proposals, which all stay in memory.
+const (
+	maxOpenProposals  = 20 // on one branch
+	maxShownBytes     = 32 << 10
+	maxShownConsumers = 100
+)
+
+// Proposed is the result of proposing a change.
+type Proposed struct {
+	// Proposal is nil if the call would change nothing.
+	Proposal *Proposal
+	// Created reports whether the proposal is new.
+	Created bool
+}
+
+// Propose opens a proposal in place of a change, unless the change has one at this head. An admin's
+// proposing counts as their approval.
+func (r *Registry) Propose(ctx context.Context, caller *auth.Caller, req Request, reason string, validateOnly bool) (Proposed, error) {
+	if err := firstOf(req.checkForm(), checkText("reason", reason), required("reason", strings.TrimSpace(reason) != "", ": say why, for those who review it")); err != nil {
+		return Proposed{}, err
+	}
+	return write(ctx, r, caller, req.streamName(), validateOnly, func(s *scope) (Proposed, error) {
+		i, err := s.tryOut(ctx, req)
+		if i == nil || err != nil {
+			return Proposed{}, err
+		}
+		isAdmin := s.permitOn(auth.Admin, i.change) == nil
+		if same := s.sameProposal(i); same != nil {
+			if isAdmin && same.State == model.Open {
+				same = s.addApproval(same, reason)
+			}
+			return Proposed{Proposal: s.proposalResult(same)}, nil
+		}
+		if err := s.checkRoomFor(i.change); err != nil {
+			return Proposed{}, err
+		}
+		p := model.Proposal{Stream: s.name, Change: i.change, Proposer: s.person(), Reason: reason, State: model.Open}
+		show(&p, i)
+		if isAdmin {
+			p.Approvers = []model.Person{s.person()}
+		}
+		mutation := s.mutate(model.ProposalCreated, i.change.Branch, noteProposal(model.Note{Reason: reason, Message: summarize(i.change)}, &p))
+		mutation.Unnumbered = i.schema
+		p.CreateTime, p.UpdateTime = mutation.Event.Time, mutation.Event.Time
+		return Proposed{Proposal: s.proposalResult(mutation.OpenProposal(p)), Created: true}, nil
+	})
+}
+
+// tryOut returns the intent of a writer's call, or nil if the call would change nothing.
+func (s *scope) tryOut(ctx context.Context, req Request) (*intent, error) {
+	tried := *s
+	tried.mostNeeded, tried.trial = auth.Writer, new(trial)
+	if err := req.try(ctx, &tried); err != nil {
+		return nil, err
+	}
+	if s.stream == nil {
+		return nil, errNeedsNoProposal("a new stream")
+	}
+	i := tried.trial.intent
+	if i == nil {
+		return nil, nil
+	}
+	if !i.change.StartsEpoch && len(strings.Join(breakingIDs(i.findings), ",")) > maxWaived {
+		return nil, errorf(Precondition, "TOO_MANY_FINDINGS", "the change breaks more than can be waived; propose a reset")
+	}
+	return i, s.permitOn(auth.Writer, i.change)
+}
+
+func errNeedsNoProposal(what string) error {
+	return errorf(Precondition, "NEEDS_NO_PROPOSAL", "%s needs no proposal; make the call itself", what)
+}
+
+// permitOn checks a role on what a change concerns.
+func (s *scope) permitOn(role auth.Role, c model.Change) error {
+	return s.permit(role, cmp.Or(c.Branch, auth.AllBranches))
+}
+
+// sameProposal returns the open or the rejected proposal of a change, or nil.
+func (s *scope) sameProposal(i *intent) *model.Proposal {
+	for _, p := range s.proposals(model.Open, model.Rejected) {
+		same := effectOf(p.Change) == effectOf(i.change) && p.Change.StartsEpoch == i.change.StartsEpoch
+		if same && (p.State == model.Rejected || outgrown(p, i) == "") {
+			return p
+		}
+	}
+	return nil
+}
+
+func (s *scope) checkRoomFor(c model.Change) error {
+	open := slices.DeleteFunc(s.proposals(model.Open), func(p *model.Proposal) bool { return p.Change.Branch != c.Branch })
+	if len(open) >= maxOpenProposals {
+		return errorf(Precondition, "TOO_MANY_PROPOSALS", "%s has %d open proposals; land, reject or withdraw one first",
+			Ref{Stream: s.name, Branch: c.Branch}, len(open))
+	}
+	return nil
+}
+
+// show gives a proposal what its approvers see of an intent, and binds it to that.
+func show(p *model.Proposal, i *intent) {
+	p.Binding = i.binding()
+	p.Consumers = slices.Clone(i.affected.names(i.change.StartsEpoch))
+	p.Consumers = p.Consumers[:min(len(p.Consumers), maxShownConsumers)]
+
+	findings := slices.Clone(i.findings)
+	if i.change.StartsEpoch {
+		compat.DowngradeToWarnings(findings)
+	}
+	findings.Sort()
+	p.Findings = nil
+	size := 0
+	for _, f := range findings {
+		size += len(f.Path) + len(f.Message)
+		if size > maxShownBytes {
+			break
+		}
+		// A hint is for the author, and a place is in the author's file.
+		p.Findings = append(p.Findings, schema.Finding{Rule: f.Rule, Severity: f.Severity, Path: f.Path, Message: f.Message, AgainstVersion: f.AgainstVersion})
+	}
+	p.OmittedFindings = int32(len(findings) - len(p.Findings))
+}
+
+// noteProposal returns a note that also names a proposal.
+func noteProposal(note model.Note, p *model.Proposal) model.Note {
+	note.Proposal, note.Proposer = p.ID, p.Proposer.Name
+	note.Approvers = Proposal{Proposal: p}.ApproverNames()
+	return note
+}
