@@ -102,3 +102,29 @@ func ExampleClient_Lookup() {
 	// visits@master:2
 	// true
 }
+
+// A consumer declares what it reads whenever it starts. Nobody can then drop that by mistake.
+func ExampleClient_DeclareConsumer() {
+	ctx := context.Background()
+	registry, err := client.New(address)
+	if err != nil {
+		panic(err)
+	}
+	defer registry.Close()
+	invoices := client.Ref{Stream: "invoices"}
+	total := schema.Field{Name: "total", FieldSchema: schema.FieldSchema{Type: schema.Long}}
+	if _, err := registry.Register(ctx, invoices, &schema.Schema{Fields: []schema.Field{total}}, client.RegisterOptions{AllowMissing: true}); err != nil {
+		panic(err)
+	}
+
+	if _, err := registry.DeclareConsumer(ctx, "billing", invoices, client.DeclareOptions{Fields: []string{"total"}, Contact: "#billing"}); err != nil {
+		panic(err)
+	}
+
+	findings, err := registry.Check(ctx, invoices, &schema.Schema{}, client.CheckOptions{AllowRemoval: true})
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(findings[0].Rule, findings[0].Message)
+	// Output: CONSUMER_BROKEN billing (#billing) would break: the field is gone
+}

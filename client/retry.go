@@ -44,6 +44,8 @@ func repeatable(method string, req any) bool {
 		return req.GetExpectedVersion() > 0 || req.GetReuse()
 	case *pb.MergeBranchRequest:
 		return req.GetSourceVersion() > 0 || req.GetValidateOnly() // a version is merged only once
+	case *pb.DeclareConsumerRequest, *pb.CreateProposalRequest:
+		return true // the same again writes nothing
 	case interface{ GetValidateOnly() bool }:
 		return req.GetValidateOnly()
 	}
