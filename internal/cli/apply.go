@@ -19,8 +19,8 @@ import (
 )
 
 type applyOptions struct {
-	branch, message      string
-	allowRemoval, dryRun bool
+	branch, message, reason       string
+	allowRemoval, dryRun, propose bool
 }
 
 // A plan is what apply knows of one stream.
@@ -56,6 +56,9 @@ stream must have that branch already.`,
 	allowRemovalFlag(cmd, &options.allowRemoval)
 	messageFlag(cmd, &options.message)
 	dryRunFlag(cmd, &options.dryRun)
+	proposeFlag(cmd, &options.propose, &options.reason)
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "propose")
+	cmd.MarkFlagsRequiredTogether("propose", "reason")
 	return cmd
 }
 
@@ -66,6 +69,9 @@ func (a *app) apply(ctx context.Context, dir string, options applyOptions) error
 	}
 	if err := a.checkPlans(ctx, plans, options); err != nil {
 		return err
+	}
+	if options.propose {
+		return a.proposePlans(ctx, plans, options)
 	}
 	var pending []*plan
 	refused := 0
@@ -109,6 +115,46 @@ func (a *app) apply(ctx context.Context, dir string, options applyOptions) error
 		return &exitError{status: status}
 	}
 	return nil
+}
+
+// proposePlans opens a proposal for each change that the gate refuses. It makes no change, and those
+// that need no exception need no proposal.
+func (a *app) proposePlans(ctx context.Context, plans []*plan, options applyOptions) error {
+	var proposed, allowed, failed, status int
+	for _, p := range plans {
+		var err error
+		switch {
+		case p.missing != nil:
+			err = p.missing
+		case p.file.Schema == nil:
+			err = a.printValidity(p.file)
+		case p.check.GetAllowed():
+			allowed++
+			continue
+		default:
+			change := &pb.CreateProposalRequest_RegisterSchema{RegisterSchema: p.registration(options)}
+			err = a.propose(ctx, p.ref, p.file, &pb.CreateProposalRequest{Reason: options.reason, Change: change})
+		}
+		if err != nil {
+			failed++
+			status = max(status, a.printError(err))
+		} else {
+			proposed++
+		}
+	}
+	a.printSummary("%d proposed, %d need no proposal, %d refused; no head was moved", proposed, allowed, failed)
+	if failed > 0 {
+		return &exitError{status: status}
+	}
+	return nil
+}
+
+// registration returns the call that makes a plan's change, at the head that it was checked against.
+func (p *plan) registration(options applyOptions) *pb.RegisterSchemaRequest {
+	return &pb.RegisterSchemaRequest{
+		Stream: p.ref.Stream, Branch: p.ref.Branch, Body: &pb.RegisterSchemaRequest_Schema{Schema: p.file.Schema.Proto()},
+		ExpectedVersion: p.check.GetHeadVersion(), AllowMissing: true, AllowRemoval: options.allowRemoval, Message: options.message,
+	}
 }
 
 // printSummary prints a closing line. It goes to standard error if standard output is JSON.
@@ -178,10 +224,7 @@ func (a *app) writePlans(ctx context.Context, plans []*plan, unchanged int, opti
 	bar := a.stderr.Progress("registering", len(plans))
 	defer bar.Clear()
 	for i, p := range plans {
-		reply, err := a.api().RegisterSchema(ctx, &pb.RegisterSchemaRequest{
-			Stream: p.ref.Stream, Branch: p.ref.Branch, Body: &pb.RegisterSchemaRequest_Schema{Schema: p.file.Schema.Proto()},
-			ExpectedVersion: p.check.GetHeadVersion(), AllowMissing: true, AllowRemoval: options.allowRemoval, Message: options.message,
-		})
+		reply, err := a.api().RegisterSchema(ctx, p.registration(options))
 		if err != nil {
 			return fmt.Errorf("stopped at %s, after %d of %s; it is safe to apply again: %w", p.ref, i, text.Count(len(plans), "change"), err)
 		}

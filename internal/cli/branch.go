@@ -10,6 +10,8 @@ import (
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/wire"
 )
 
@@ -20,8 +22,9 @@ func (a *app) branchCommand() *cobra.Command {
 
 func (a *app) branchCreateCommand() *cobra.Command {
 	var (
-		req  pb.CreateBranchRequest
-		from string
+		req     pb.CreateBranchRequest
+		from    string
+		propose bool
 	)
 	cmd := &cobra.Command{
 		Use:               "create STREAM@BRANCH [FILE]",
@@ -51,6 +54,9 @@ func (a *app) branchCreateCommand() *cobra.Command {
 			if file != nil {
 				req.Body = &pb.CreateBranchRequest_Schema{Schema: file.Schema.Proto()}
 			}
+			if propose {
+				return a.propose(cmd.Context(), ref, file, &pb.CreateProposalRequest{Change: &pb.CreateProposalRequest_CreateBranch{CreateBranch: &req}})
+			}
 			reply, err := a.api().CreateBranch(cmd.Context(), &req)
 			if err != nil {
 				return a.printRefusal(err, ref.String(), file)
@@ -61,6 +67,7 @@ func (a *app) branchCreateCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&from, "from", "", "the `REF` to copy (default: the default branch's head)")
 	acknowledgementFlags(cmd, &req.Acknowledge, &req.Reason)
+	proposeFlag(cmd, &propose, &req.Reason)
 	messageFlag(cmd, &req.Message)
 	return cmd
 }
@@ -88,13 +95,22 @@ func (a *app) branchListCommand() *cobra.Command {
 			a.stdout.Message(&pb.ListBranchesResponse{Branches: branches})
 			return nil
 		}
-		printList(a, branches, "no branches", "BRANCH HEAD EPOCH MODE FROM", func(b *pb.Branch) []string {
+		printList(a, branches, "no branches", "BRANCH HEAD EPOCH MODE FROM APPROVALS", func(b *pb.Branch) []string {
 			return []string{
 				markDeleted(b.GetName(), b.GetDeleteTime() != nil), fmt.Sprint(b.GetHeadVersion()), fmt.Sprint(b.GetEpoch()), string(wire.FromMode(b.GetMode())), parentOf(b),
+				describeProtection(b),
 			}
 		})
 		return nil
 	})
+}
+
+// describeProtection returns the approvals that a branch requires, if it is protected.
+func describeProtection(b *pb.Branch) string {
+	if b.GetRequiredApprovals() <= 1 {
+		return ""
+	}
+	return fmt.Sprint(b.GetRequiredApprovals())
 }
 
 // onBranch makes cmd take a branch as its only argument, and call run with it.
@@ -112,28 +128,58 @@ func (a *app) onBranch(cmd *cobra.Command, run func(ctx context.Context, ref cli
 
 func (a *app) branchSetCommand() *cobra.Command {
 	var (
-		mode   compat.Mode
-		reason string
+		req     pb.UpdateBranchRequest
+		mode    compat.Mode
+		propose bool
 	)
-	cmd := &cobra.Command{Use: "set REF --mode MODE", Short: "Change a branch's compatibility mode", Example: "  registry branch set orders@dev --mode FULL"}
+	cmd := &cobra.Command{
+		Use:     "set REF [--mode MODE] [--approvals N]",
+		Short:   "Change a branch's compatibility mode, or how many admins an exception needs",
+		Example: "  registry branch set orders@dev --mode FULL\n  registry branch set orders --approvals 2",
+	}
 	modeFlag(cmd, &mode, "the new mode")
-	reasonFlag(cmd, &reason)
-	cmd.MarkFlagsOneRequired("mode")
+	cmd.Flags().Int32Var(&req.RequiredApprovals, "approvals", 0, "the `N` admins that an exception needs; 2 or more protects the branch")
+	proposeFlag(cmd, &propose, &req.Reason)
+	cmd.MarkFlagsOneRequired("mode", "approvals")
 	return a.onBranch(cmd, func(ctx context.Context, ref client.Ref) error {
-		reply, err := a.api().UpdateBranch(ctx, &pb.UpdateBranchRequest{Stream: ref.Stream, Branch: ref.Branch, Mode: wire.Mode(mode), Reason: reason})
-		if err == nil {
-			a.printReply(reply, nil, "%s@%s: the mode is %s", ref.Stream, reply.GetBranch().GetName(), mode)
+		if cmd.Flags().Changed("approvals") {
+			if err := registry.CheckApprovals("--approvals", req.GetRequiredApprovals()); err != nil {
+				return &exitError{exitUsage, err}
+			}
 		}
-		return err
+		req.Stream, req.Branch, req.Mode = ref.Stream, ref.Branch, wire.Mode(mode)
+		if propose {
+			return a.propose(ctx, ref, nil, &pb.CreateProposalRequest{Change: &pb.CreateProposalRequest_UpdateBranch{UpdateBranch: &req}})
+		}
+		reply, err := a.api().UpdateBranch(ctx, &req)
+		if err != nil {
+			return err
+		}
+		var settings []string
+		if mode != "" {
+			settings = append(settings, "the mode is "+string(mode))
+		}
+		if n := req.GetRequiredApprovals(); n != 0 {
+			settings = append(settings, "an exception needs "+text.Count(n, "admin"))
+		}
+		a.printReply(reply, nil, "%s@%s: %s", ref.Stream, reply.GetBranch().GetName(), strings.Join(settings, ", and "))
+		return nil
 	})
 }
 
 func (a *app) branchDeleteCommand() *cobra.Command {
-	var reason string
+	var (
+		req     pb.DeleteBranchRequest
+		propose bool
+	)
 	cmd := &cobra.Command{Use: "delete REF", Short: "Delete a branch; its versions stay readable by number", Example: "  registry branch delete orders@dev"}
-	reasonFlag(cmd, &reason)
+	proposeFlag(cmd, &propose, &req.Reason)
 	return a.onBranch(cmd, func(ctx context.Context, ref client.Ref) error {
-		reply, err := a.api().DeleteBranch(ctx, &pb.DeleteBranchRequest{Stream: ref.Stream, Branch: ref.Branch, Reason: reason})
+		req.Stream, req.Branch = ref.Stream, ref.Branch
+		if propose {
+			return a.propose(ctx, ref, nil, &pb.CreateProposalRequest{Change: &pb.CreateProposalRequest_DeleteBranch{DeleteBranch: &req}})
+		}
+		reply, err := a.api().DeleteBranch(ctx, &req)
 		if err == nil {
 			a.printReply(reply, nil, "%s: deleted", ref)
 		}

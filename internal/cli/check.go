@@ -84,7 +84,8 @@ func (a *app) printCheck(ref client.Ref, file *schemaFile, reply *pb.CheckSchema
 		return nil
 	}
 	err := a.printVerdict(ref.String(), fmt.Sprint("version ", reply.GetHeadVersion()), file.name, reply)
-	a.suggestException(reply, fmt.Sprintf("reset %s %s --expected-version %d", ref, file.argument(), reply.GetHeadVersion()))
+	arguments := fmt.Sprintf("%s %s --expected-version %d", ref, file.argument(), reply.GetHeadVersion())
+	a.suggestException(reply, "reset "+arguments, "register "+arguments)
 	return err
 }
 

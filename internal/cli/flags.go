@@ -106,7 +106,11 @@ func messageFlag(cmd *cobra.Command, message *string) {
 	cmd.Flags().StringVarP(message, "message", "m", "", "`TEXT` that says what has changed")
 }
 
+// reasonFlag adds --reason, unless the command has it.
 func reasonFlag(cmd *cobra.Command, reason *string) {
+	if cmd.Flags().Lookup("reason") != nil {
+		return
+	}
 	cmd.Flags().StringVar(reason, "reason", "", "`TEXT` that says why, for the event log")
 }
 
@@ -124,12 +128,9 @@ func acknowledgementFlags(cmd *cobra.Command, acknowledge *[]string, reason *str
 	reasonFlag(cmd, reason)
 }
 
-// waiverFlags adds --waive, and --reason unless the command has it.
 func waiverFlags(cmd *cobra.Command, waive *[]string, reason *string) {
 	cmd.Flags().Var(findingsValue{waive}, "waive", "a BREAKING finding to let through, for the rest of the epoch; list exactly those that fire")
-	if cmd.Flags().Lookup("reason") == nil {
-		reasonFlag(cmd, reason)
-	}
+	reasonFlag(cmd, reason)
 }
 
 // findingsValue is a repeatable RULE:PATH flag. Commas part findings, except in a name's backticks.

@@ -12,7 +12,6 @@ import (
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/cli/output"
-	"github.com/streamschema/registry/internal/wire"
 )
 
 const pageSize = 1000
@@ -129,32 +128,6 @@ func (a *app) logCommand() *cobra.Command {
 	}
 	limitFlag(cmd, &limit)
 	return cmd
-}
-
-// describeEvent says in a line what an event did, and why.
-func describeEvent(kind pb.EventKind, note interface {
-	GetMessage() string
-	GetReason() string
-	GetAcknowledged() []string
-	GetWaived() []string
-	GetSourceBranch() string
-	GetSourceVersion() int32
-},
-) string {
-	line := strings.ToLower(strings.ReplaceAll(wire.FromEventKind(kind), "_", " "))
-	if kind == pb.EventKind_EVENT_KIND_BRANCH_REVERTED {
-		line += fmt.Sprint(" to version ", note.GetSourceVersion())
-	} else if note.GetSourceBranch() != "" {
-		line += fmt.Sprintf(" from %s:%d", note.GetSourceBranch(), note.GetSourceVersion())
-	}
-	if rules := note.GetAcknowledged(); len(rules) > 0 {
-		line += " (" + strings.Join(rules, ", ") + ")"
-	}
-	if findings := note.GetWaived(); len(findings) > 0 {
-		line += " (waived " + strings.Join(findings, ", ") + ")"
-	}
-	parts := []string{line, note.GetMessage(), note.GetReason()}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
 }
 
 func (a *app) eventsCommand() *cobra.Command {

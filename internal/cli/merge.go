@@ -19,6 +19,7 @@ func (a *app) mergeCommand() *cobra.Command {
 	var (
 		req     pb.MergeBranchRequest
 		resolve string
+		propose bool
 	)
 	cmd := &cobra.Command{
 		Use:   "merge REF",
@@ -43,6 +44,9 @@ func (a *app) mergeCommand() *cobra.Command {
 				}
 				req.Body = &pb.MergeBranchRequest_Schema{Schema: resolution.Schema.Proto()}
 			}
+			if propose {
+				return a.propose(cmd.Context(), ref, resolution, &pb.CreateProposalRequest{Change: &pb.CreateProposalRequest_MergeBranch{MergeBranch: &req}})
+			}
 			return a.merge(cmd.Context(), &req, resolution)
 		},
 	}
@@ -52,6 +56,7 @@ func (a *app) mergeCommand() *cobra.Command {
 	expectedVersionFlag(cmd, &req.ExpectedVersion)
 	acknowledgementFlags(cmd, &req.Acknowledge, &req.Reason)
 	waiverFlags(cmd, &req.Waive, &req.Reason)
+	proposeFlag(cmd, &propose, &req.Reason)
 	messageFlag(cmd, &req.Message)
 	dryRunFlag(cmd, &req.ValidateOnly)
 	return cmd
@@ -102,6 +107,7 @@ func (a *app) merge(ctx context.Context, req *pb.MergeBranchRequest, resolution 
 	if len(made.GetAcknowledged()) > 0 {
 		result += fmt.Sprint(", starting epoch ", made.GetEpoch())
 	}
+	result += byProposal(made.GetProposalId())
 	a.printMerged(check, reply.GetCreated(), outcome, result, resolution)
 	return nil
 }
@@ -126,7 +132,11 @@ func (a *app) printMergeCheck(check *pb.CheckMergeResponse, resolution *schemaFi
 	case a.format == jsonOutput:
 		a.stdout.Message(check)
 	case check.GetAllowed():
-		a.printMerged(check, len(check.GetChanges()) > 0, "would merge", fmt.Sprint("version ", head.GetNumber()+1), resolution)
+		result := fmt.Sprint("version ", head.GetNumber()+1)
+		if check.GetProposalId() != 0 {
+			result += "; allowed" + byProposal(check.GetProposalId())
+		}
+		a.printMerged(check, len(check.GetChanges()) > 0, "would merge", result, resolution)
 	default:
 		a.stdout.Line(output.Bold, "%s: merging %s is refused against version %d", branchOf(head), from, head.GetNumber())
 		a.printDetails(resolution.path(), check)
@@ -134,11 +144,9 @@ func (a *app) printMergeCheck(check *pb.CheckMergeResponse, resolution *schemaFi
 		if resolution != nil {
 			command += " --resolve " + resolution.argument()
 		}
-		a.suggestException(check, command)
+		a.suggestException(check, command, command)
 		if wire.FromFindings(check.GetFindings()).Has(schema.Conflict) {
-			a.stdout.Blank()
-			a.stdout.Line(output.Plain, "To merge these two versions as a file says:")
-			a.stdout.Line(output.Plain, "  registry %s --resolve FILE", command)
+			a.suggest("To merge these two versions as a file says:", "registry "+command+" --resolve FILE")
 		}
 	}
 	return refusedUnless(check.GetAllowed())

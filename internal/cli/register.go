@@ -11,7 +11,10 @@ import (
 )
 
 func (a *app) registerCommand() *cobra.Command {
-	var req pb.RegisterSchemaRequest
+	var (
+		req     pb.RegisterSchemaRequest
+		propose bool
+	)
 	cmd := &cobra.Command{
 		Use:               "register REF FILE",
 		Short:             "Make a file's schema the head of a branch",
@@ -26,6 +29,9 @@ func (a *app) registerCommand() *cobra.Command {
 			req.Stream = ref.Stream
 			req.Branch = ref.Branch
 			req.Body = &pb.RegisterSchemaRequest_Schema{Schema: file.Schema.Proto()}
+			if propose {
+				return a.propose(cmd.Context(), ref, file, &pb.CreateProposalRequest{Change: &pb.CreateProposalRequest_RegisterSchema{RegisterSchema: &req}})
+			}
 			reply, err := a.api().RegisterSchema(cmd.Context(), &req)
 			if err == nil {
 				a.printRegistered(reply, file)
@@ -48,17 +54,19 @@ func (a *app) registerCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&req.Reuse, "reuse", false, "settle for an earlier version of this epoch that has the schema")
 	allowRemovalFlag(cmd, &req.AllowRemoval)
 	waiverFlags(cmd, &req.Waive, &req.Reason)
+	proposeFlag(cmd, &propose, &req.Reason)
 	expectedVersionFlag(cmd, &req.ExpectedVersion)
 	messageFlag(cmd, &req.Message)
 	return cmd
 }
 
 func (a *app) printRegistered(reply *pb.RegisterSchemaResponse, file *schemaFile) {
-	v, outcome := reply.GetVersion(), "registered as"
+	v := reply.GetVersion()
+	outcome, by := "registered as", byProposal(v.GetProposalId())
 	if !reply.GetCreated() {
-		outcome = "already"
+		outcome, by = "already", ""
 	}
-	a.printReply(reply, file, "%s: %s version %d (schema id %d)", branchOf(v), outcome, v.GetNumber(), v.GetSchemaId())
+	a.printReply(reply, file, "%s: %s version %d (schema id %d)%s", branchOf(v), outcome, v.GetNumber(), v.GetSchemaId(), by)
 }
 
 func branchOf(v interface {

@@ -3,15 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/cli/output"
-	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/wire"
 	"github.com/streamschema/registry/schema"
 )
@@ -44,6 +41,8 @@ func (a *app) printVerdict(subject, against, file string, reply *pb.CheckSchemaR
 		a.stdout.Line(output.Bold, "%s: refused against %s", subject, against)
 	case len(reply.GetChanges()) == 0:
 		a.stdout.Line(output.Bold, "%s: no change from %s", subject, against)
+	case reply.GetProposalId() != 0:
+		a.stdout.Line(output.Bold, "%s: allowed%s, against %s", subject, byProposal(reply.GetProposalId()), against)
 	default:
 		a.stdout.Line(output.Bold, "%s: allowed against %s", subject, against)
 	}
@@ -107,40 +106,6 @@ func (a *app) printRefusal(err error, subject string, file *schemaFile) error {
 		against = "" // it is the schema that is invalid
 	}
 	return a.printVerdict(subject, against, file.path(), reply)
-}
-
-// suggestException prints what would let a refused change through. epochCommand would start an epoch with it.
-func (a *app) suggestException(reply findingsReply, epochCommand string) {
-	check, _ := reply.(*pb.CheckSchemaResponse)
-	if a.format == jsonOutput || check.GetOldVersion() > 0 {
-		return
-	}
-	gated := gatedRules(reply)
-	if len(gated) == 0 {
-		a.suggestWaiver(wire.FromFindings(reply.GetFindings()))
-		return
-	}
-	a.stdout.Blank()
-	a.stdout.Line(output.Plain, "To start a new epoch, which consumers must replay:")
-	a.stdout.Line(output.Plain, `  registry %s \`, epochCommand)
-	a.stdout.Line(output.Plain, `    --acknowledge %s %s`, strings.Join(gated, ","), text.ReasonFlag)
-}
-
-// suggestWaiver prints the flags that would waive a few findings. A removal has a flag of its own.
-func (a *app) suggestWaiver(findings schema.Findings) {
-	const most = 5
-	var flags []string
-	for _, f := range findings {
-		if f.Severity == schema.Breaking && f.Rule != compat.RemovalRule() {
-			flags = append(flags, "--waive "+text.ShellWord(compat.IDOf(f).String()))
-		}
-	}
-	if len(flags) == 0 || len(flags) > most || findings.Has(schema.Invalid) {
-		return
-	}
-	a.stdout.Blank()
-	a.stdout.Line(output.Plain, "If there is no safe way, an admin who accepts the harm can add:")
-	a.stdout.Line(output.Plain, "  %s %s", strings.Join(flags, " "), text.ReasonFlag)
 }
 
 func gatedRules(reply findingsReply) []string {

@@ -22,8 +22,8 @@ import (
 
 func (a *app) resetCommand() *cobra.Command {
 	var (
-		req pb.ResetBranchRequest
-		yes bool
+		req          pb.ResetBranchRequest
+		yes, propose bool
 	)
 	cmd := &cobra.Command{
 		Use:   "reset REF [FILE | --from-parent]",
@@ -46,6 +46,13 @@ GATED rule.`,
 			if err != nil {
 				return err
 			}
+			if file != nil {
+				req.Body = &pb.ResetBranchRequest_Schema{Schema: file.Schema.Proto()}
+			}
+			req.Stream, req.Branch = ref.Stream, ref.Branch
+			if propose {
+				return a.propose(cmd.Context(), ref, file, &pb.CreateProposalRequest{Change: &pb.CreateProposalRequest_ResetBranch{ResetBranch: &req}})
+			}
 			interactive := a.format == textOutput && !a.stdinTaken && a.stdout.IsTerminal() && term.IsTerminal(int(a.stdin.Fd()))
 			ask := interactive && !yes && !req.GetValidateOnly()
 			return a.reset(cmd.Context(), ref, file, &req, ask)
@@ -54,6 +61,7 @@ GATED rule.`,
 	cmd.Flags().BoolVar(&req.FromParent, "from-parent", false, "copy the parent's head")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask; go by the flags alone")
 	acknowledgementFlags(cmd, &req.Acknowledge, &req.Reason)
+	proposeFlag(cmd, &propose, &req.Reason)
 	expectedVersionFlag(cmd, &req.ExpectedVersion)
 	messageFlag(cmd, &req.Message)
 	dryRunFlag(cmd, &req.ValidateOnly)
@@ -70,20 +78,21 @@ func (a *app) reset(ctx context.Context, ref client.Ref, file *schemaFile, req *
 	if err := expectHead(ref, head, req.GetExpectedVersion()); err != nil {
 		return err
 	}
-	req.Stream, req.Branch, req.ExpectedVersion = ref.Stream, ref.Branch, head
+	req.Branch, req.ExpectedVersion = ref.Branch, head
 	command := "reset " + ref.String()
 	if file != nil {
-		req.Body = &pb.ResetBranchRequest_Schema{Schema: file.Schema.Proto()}
 		command = command + " " + file.argument()
 	} else if req.GetFromParent() {
 		command += " --from-parent"
 	}
 
+	ask = ask && check.GetRequiredApprovals() <= 1 // on a protected branch, one person's answer settles nothing
 	gated := gatedRules(check)
 	unacknowledged := slices.ContainsFunc(gated, func(rule string) bool { return !slices.Contains(req.GetAcknowledge(), rule) })
 	if !ask && unacknowledged {
 		err := a.printVerdict(ref.String(), fmt.Sprint("version ", head), file.path(), check)
-		a.suggestException(check, fmt.Sprintf("%s --expected-version %d", command, head))
+		command = fmt.Sprintf("%s --expected-version %d", command, head)
+		a.suggestException(check, command, command)
 		return err
 	}
 	if req.GetValidateOnly() {

@@ -12,7 +12,10 @@ import (
 )
 
 func (a *app) revertCommand() *cobra.Command {
-	var req pb.RevertBranchRequest
+	var (
+		req     pb.RevertBranchRequest
+		propose bool
+	)
 	cmd := &cobra.Command{
 		Use:   "revert REF:N --reason TEXT",
 		Short: "Go back to a version of this epoch, and retract those since",
@@ -37,10 +40,15 @@ leave them out, and a producer that still has one of their schemas is refused.`,
 			if req.GetReason() == "" {
 				return usagef("a revert needs --reason")
 			}
+			req.Stream, req.Branch, req.Version = ref.Stream, ref.Branch, ref.Number
+			if propose {
+				return a.propose(cmd.Context(), ref, nil, &pb.CreateProposalRequest{Change: &pb.CreateProposalRequest_RevertBranch{RevertBranch: &req}})
+			}
 			return a.revert(cmd.Context(), ref, &req)
 		},
 	}
 	waiverFlags(cmd, &req.Waive, &req.Reason)
+	proposeFlag(cmd, &propose, &req.Reason)
 	expectedVersionFlag(cmd, &req.ExpectedVersion)
 	messageFlag(cmd, &req.Message)
 	dryRunFlag(cmd, &req.ValidateOnly)
@@ -48,7 +56,6 @@ leave them out, and a producer that still has one of their schemas is refused.`,
 }
 
 func (a *app) revert(ctx context.Context, ref client.Ref, req *pb.RevertBranchRequest) error {
-	req.Stream, req.Branch, req.Version = ref.Stream, ref.Branch, ref.Number
 	if req.GetExpectedVersion() == 0 {
 		branch, err := a.api().GetBranch(ctx, &pb.GetBranchRequest{Stream: ref.Stream, Branch: ref.Branch})
 		if err != nil {

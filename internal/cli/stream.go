@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
+	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/wire"
@@ -128,11 +129,18 @@ func (a *app) streamSetCommand() *cobra.Command {
 }
 
 func (a *app) streamDeleteCommand() *cobra.Command {
-	var reason string
+	var (
+		req     pb.DeleteStreamRequest
+		propose bool
+	)
 	cmd := &cobra.Command{Use: "delete STREAM", Short: "Hide a stream; its name stays taken", Example: "  registry stream delete clicks --reason Unused"}
-	reasonFlag(cmd, &reason)
+	proposeFlag(cmd, &propose, &req.Reason)
 	return a.onStream(cmd, func(ctx context.Context, stream string) error {
-		reply, err := a.api().DeleteStream(ctx, &pb.DeleteStreamRequest{Stream: stream, Reason: reason})
+		req.Stream = stream
+		if propose {
+			return a.propose(ctx, client.Ref{Stream: stream}, nil, &pb.CreateProposalRequest{Change: &pb.CreateProposalRequest_DeleteStream{DeleteStream: &req}})
+		}
+		reply, err := a.api().DeleteStream(ctx, &req)
 		if err == nil {
 			a.printReply(reply, nil, "%s: deleted; to undo: registry stream undelete %[1]s", stream)
 		}

@@ -4,6 +4,7 @@ package text
 import (
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -90,3 +91,15 @@ func Ref(stream, branch string, number int32) string {
 // ReasonFlag stands for the reason in a command that is suggested. If the command is pasted as it is,
 // the shell refuses it, where a placeholder would be recorded as the reason for ever.
 const ReasonFlag = `--reason "${REASON:?}"`
+
+// Age returns a span of time in its largest unit, up to days.
+func Age(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d >= day:
+		return Count(int64(d/day), "day")
+	case d >= time.Hour:
+		return Count(int64(d/time.Hour), "hour")
+	}
+	return Count(int64(max(d, 0)/time.Minute), "minute")
+}

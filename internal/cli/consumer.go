@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/cli/output"
+	"github.com/streamschema/registry/internal/text"
+)
+
+func (a *app) consumerCommand() *cobra.Command {
+	return parentCommand("consumer", "Say who reads a branch, so that no change breaks them unseen",
+		a.consumerDeclareCommand(), a.consumerListCommand(), a.consumerRetireCommand())
+}
+
+func (a *app) consumerDeclareCommand() *cobra.Command {
+	var (
+		req          pb.DeclareConsumerRequest
+		path, reason string
+		propose      bool
+	)
+	cmd := &cobra.Command{
+		Use:   "declare NAME REF [--field PATH]... [--schema FILE]",
+		Short: "Say what a consumer reads: some fields of the head, all of them, or a schema",
+		Long: `Say what a consumer reads: some fields of the head, all of them, or a schema of its own.
+
+The same declaration again writes nothing, so a service can make it whenever it starts.`,
+		Example: `  registry consumer declare billing orders --field id --field total --contact '#billing'
+  registry consumer declare billing orders --schema reader.json
+  registry consumer declare archive orders --refresh`,
+		Args: arguments(2, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ref, err := a.branchRef(args[1])
+			if err != nil {
+				return err
+			}
+			req.Stream, req.Branch, req.Name = ref.Stream, ref.Branch, args[0]
+			var file *schemaFile
+			if path != "" {
+				if file, err = a.readSchema(path); err != nil {
+					return err
+				}
+				req.Body = &pb.DeclareConsumerRequest_Schema{Schema: file.Schema.Proto()}
+			}
+			if propose {
+				return a.propose(cmd.Context(), ref, file, &pb.CreateProposalRequest{Reason: reason, Change: &pb.CreateProposalRequest_DeclareConsumer{DeclareConsumer: &req}})
+			}
+			reply, err := a.api().DeclareConsumer(cmd.Context(), &req)
+			if err != nil {
+				return a.printRefusal(err, ref.String(), file)
+			}
+			a.printDeclared(reply)
+			return nil
+		},
+	}
+	cmd.Flags().StringArrayVar(&req.Fields, "field", nil, "the `PATH` of a field that it reads (default: all)")
+	cmd.Flags().StringVar(&path, "schema", "", "the `FILE` with the schema that it reads records with")
+	cmd.Flags().StringVar(&req.Contact, "contact", "", "`TEXT` that says how to reach its people")
+	cmd.Flags().BoolVar(&req.Refresh, "refresh", false, "declare against the present head and epoch, even if the declaration is the same")
+	proposeFlag(cmd, &propose, &reason)
+	cmd.MarkFlagsMutuallyExclusive("field", "schema")
+	return cmd
+}
+
+func (a *app) printDeclared(reply *pb.DeclareConsumerResponse) {
+	c, outcome := reply.GetConsumer(), "declared"
+	if !reply.GetChanged() {
+		outcome = "already declared"
+	}
+	a.printReply(reply, nil, "%s: %s is %s, against version %d", branchOf(c), c.GetName(), outcome, c.GetVersion())
+	if c.GetBehind() {
+		a.stderr.Line(output.Yellow, "that is epoch %d, which has ended; once %s has replayed, declare it with --refresh", c.GetEpoch(), c.GetName())
+	}
+}
+
+func (a *app) consumerListCommand() *cobra.Command {
+	req := &pb.ListConsumersRequest{PageSize: pageSize}
+	cmd := &cobra.Command{
+		Use:               "list [REF]",
+		Short:             "List consumers, and who has yet to declare against a new epoch",
+		Example:           "  registry consumer list\n  registry consumer list orders --field address.city",
+		Args:              arguments(0, 1),
+		ValidArgsFunction: a.completeRef,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ref, err := a.optionalRef(args)
+			if err != nil {
+				return err
+			}
+			req.Stream, req.Branch = ref.Stream, ref.Branch
+			consumers, err := collect(0, func(token string) ([]*pb.Consumer, string, error) {
+				req.PageToken = token
+				reply, err := a.api().ListConsumers(cmd.Context(), req)
+				return reply.GetConsumers(), reply.GetNextPageToken(), err
+			})
+			if err != nil {
+				return err
+			}
+			if a.format == jsonOutput {
+				a.stdout.Message(&pb.ListConsumersResponse{Consumers: consumers})
+				return nil
+			}
+			printList(a, consumers, "no consumers", "CONSUMER REF EPOCH AGE OWNER CONTACT READS", consumerRow)
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&req.Field, "field", "", "only those that read the field with this `PATH`")
+	return cmd
+}
+
+func consumerRow(c *pb.Consumer) []string {
+	epoch := fmt.Sprint(c.GetEpoch())
+	if c.GetBehind() {
+		epoch += " (behind: must replay)"
+	}
+	reads := text.Shorten(strings.Join(c.GetFields(), ", "), 200)
+	if c.GetOwnSchema() {
+		reads = "its own schema"
+	} else if reads == "" {
+		reads = fmt.Sprint("all fields of version ", c.GetVersion())
+	}
+	age := text.Age(time.Since(c.GetUpdateTime().AsTime()))
+	return []string{c.GetName(), branchOf(c).String(), epoch, age, c.GetOwner(), c.GetContact(), reads}
+}
+
+func (a *app) consumerRetireCommand() *cobra.Command {
+	var (
+		req     pb.RetireConsumerRequest
+		propose bool
+	)
+	cmd := &cobra.Command{
+		Use:     "retire NAME REF",
+		Short:   "End a consumer's declaration",
+		Example: "  registry consumer retire billing orders --reason 'Switched off'",
+		Args:    arguments(2, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ref, err := a.branchRef(args[1])
+			if err != nil {
+				return err
+			}
+			req.Stream, req.Branch, req.Name = ref.Stream, ref.Branch, args[0]
+			if propose {
+				return a.propose(cmd.Context(), ref, nil, &pb.CreateProposalRequest{Change: &pb.CreateProposalRequest_RetireConsumer{RetireConsumer: &req}})
+			}
+			reply, err := a.api().RetireConsumer(cmd.Context(), &req)
+			if err == nil {
+				a.printReply(reply, nil, "%s: %s is retired", branchOf(reply.GetConsumer()), req.GetName())
+			}
+			return err
+		},
+	}
+	proposeFlag(cmd, &propose, &req.Reason)
+	return cmd
+}

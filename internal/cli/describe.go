@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/wire"
+)
+
+// A note is what an event and the version that it made both have.
+type note interface {
+	GetMessage() string
+	GetReason() string
+	GetAcknowledged() []string
+	GetWaived() []string
+	GetSourceBranch() string
+	GetSourceVersion() int32
+	GetProposalId() int64
+	GetProposer() string
+	GetApprovers() []string
+}
+
+// describeEvent says in a line what an event did, and why.
+func describeEvent(kind pb.EventKind, n note) string {
+	line := strings.ToLower(strings.ReplaceAll(wire.FromEventKind(kind), "_", " "))
+	if event, ok := n.(*pb.Event); ok && event.GetConsumer() != "" {
+		line = strings.Replace(line, " ", " "+event.GetConsumer()+" ", 1)
+	}
+	if kind == pb.EventKind_EVENT_KIND_BRANCH_REVERTED {
+		line += fmt.Sprint(" to version ", n.GetSourceVersion())
+	} else if n.GetSourceBranch() != "" {
+		line += fmt.Sprintf(" from %s:%d", n.GetSourceBranch(), n.GetSourceVersion())
+	}
+	if rules := n.GetAcknowledged(); len(rules) > 0 {
+		line += " (" + strings.Join(rules, ", ") + ")"
+	}
+	if findings := n.GetWaived(); len(findings) > 0 {
+		line += " (waived " + strings.Join(findings, ", ") + ")"
+	}
+	if review, ok := strings.CutPrefix(line, "proposal "); ok {
+		line = fmt.Sprintf("proposal %d %s", n.GetProposalId(), review)
+	} else if id := n.GetProposalId(); id != 0 {
+		line += fmt.Sprintf("%s of %s, approved by %s", byProposal(id), n.GetProposer(), strings.Join(n.GetApprovers(), " and "))
+	}
+	parts := []string{line, n.GetMessage(), n.GetReason()}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/streamschema/registry/client"
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/cli/output"
+)
+
+func proposeFlag(cmd *cobra.Command, propose *bool, reason *string) {
+	cmd.Flags().BoolVar(propose, "propose", false, "open a proposal in place of the change, for admins to approve; needs --reason")
+	reasonFlag(cmd, reason)
+}
+
+// propose opens a proposal for a change to ref. file is the one that the change has the schema of, or nil.
+func (a *app) propose(ctx context.Context, ref client.Ref, file *schemaFile, req *pb.CreateProposalRequest) error {
+	reply, err := a.api().CreateProposal(ctx, req)
+	if err != nil {
+		return a.printRefusal(err, ref.String(), file)
+	}
+	p := reply.GetProposal()
+	switch {
+	case a.format == jsonOutput:
+		a.stdout.Message(reply)
+		return nil
+	case p == nil:
+		a.stdout.Line(output.Plain, "%s: there is no change to propose", ref)
+		return nil
+	case p.GetId() == 0:
+		a.stdout.Line(output.Bold, "%s: would propose to %s", branchOf(p), p.GetSummary())
+	case reply.GetCreated():
+		a.stdout.Line(output.Bold, "%s: opened proposal %d, to %s", branchOf(p), p.GetId(), p.GetSummary())
+	default:
+		a.stdout.Line(output.Bold, "%s: proposal %d has this change already", branchOf(p), p.GetId())
+	}
+	a.printFindings("", p)
+	if p.GetId() != 0 {
+		a.stdout.Blank()
+		a.printStanding(p)
+	}
+	return nil
+}
+
+// printStanding says where a proposal stands, and what comes next.
+func (a *app) printStanding(p *pb.Proposal) {
+	line := fmt.Sprintf("proposal %d is %s", p.GetId(), stateOf(p))
+	switch p.GetState() {
+	case pb.ProposalState_PROPOSAL_STATE_OPEN:
+		line += fmt.Sprintf(", with %s approvals; an admin can run: registry proposal approve %d", approvalsOf(p), p.GetId())
+	case pb.ProposalState_PROPOSAL_STATE_APPROVED:
+		line += fmt.Sprintf("; make the change, or run: registry proposal land %d", p.GetId())
+	default:
+		if p.GetCloser() != "" {
+			line += ", by " + p.GetCloser()
+		}
+		if p.GetCloseReason() != "" {
+			line += ": " + p.GetCloseReason()
+		}
+	}
+	a.stdout.Line(output.Plain, "%s", line)
+}
+
+func stateOf(p *pb.Proposal) string {
+	return strings.ToLower(strings.TrimPrefix(p.GetState().String(), "PROPOSAL_STATE_"))
+}
+
+func approvalsOf(p *pb.Proposal) string {
+	return fmt.Sprintf("%d of %d", len(p.GetApprovers()), p.GetRequiredApprovals())
+}
+
+// byProposal returns the words that name the proposal which lets a change through, if one does.
+func byProposal(id int64) string {
+	if id == 0 {
+		return ""
+	}
+	return fmt.Sprint(", by proposal ", id)
+}

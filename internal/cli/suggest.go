@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/cli/output"
+	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/wire"
+	"github.com/streamschema/registry/schema"
+)
+
+// gateReply is the answer to a check by a server.
+type gateReply interface {
+	checkReply
+	GetProposalId() int64
+	GetRequiredApprovals() int32
+}
+
+// suggestException prints what would let a refused change through. epochCommand would start an epoch
+// with the change, and plainCommand is the one to propose it with.
+func (a *app) suggestException(reply gateReply, epochCommand, plainCommand string) {
+	check, _ := reply.(*pb.CheckSchemaResponse)
+	findings := wire.FromFindings(reply.GetFindings())
+	noExceptionHelps := findings.Has(schema.Invalid) || findings.Has(schema.Conflict) || check.GetOldVersion() > 0
+	if a.format == jsonOutput || reply.GetAllowed() || noExceptionHelps {
+		return
+	}
+	switch gated := findings.Rules(schema.Gated); {
+	case reply.GetProposalId() != 0:
+		a.suggest("APPROVAL_REQUIRED: this change is proposed, and waits for admins:", fmt.Sprint("registry proposal show ", reply.GetProposalId()))
+	case reply.GetRequiredApprovals() > 1:
+		a.suggest(fmt.Sprintf("APPROVAL_REQUIRED: an exception on this branch needs %d admins. To ask them:", reply.GetRequiredApprovals()),
+			"registry "+plainCommand+` \`, "  --propose "+text.ReasonFlag)
+	case len(gated) > 0:
+		a.suggest("To start a new epoch, which consumers must replay:",
+			"registry "+epochCommand+` \`, "  --acknowledge "+strings.Join(gated, ",")+" "+text.ReasonFlag)
+	default:
+		a.suggestWaiver(findings)
+	}
+}
+
+func (a *app) suggest(heading string, lines ...string) {
+	a.stdout.Blank()
+	a.stdout.Line(output.Plain, "%s", heading)
+	for _, line := range lines {
+		a.stdout.Line(output.Plain, "  %s", line)
+	}
+}
+
+// suggestWaiver prints the flags that would waive a few findings. A removal has a flag of its own.
+func (a *app) suggestWaiver(findings schema.Findings) {
+	const most = 5
+	var flags []string
+	for _, f := range findings {
+		if f.Severity == schema.Breaking && f.Rule != compat.RemovalRule() {
+			flags = append(flags, "--waive "+text.ShellWord(compat.IDOf(f).String()))
+		}
+	}
+	if 0 < len(flags) && len(flags) <= most {
+		a.suggest("If there is no safe way, an admin who accepts the harm can add:", strings.Join(flags, " ")+" "+text.ReasonFlag)
+	}
+}
