@@ -14,17 +14,37 @@ var ErrUnknownToken = errors.New("the token is missing or not known")
 type Authenticator struct {
 	// Tokens is the file of static tokens, if there is one.
 	Tokens *Tokens
+	// OIDC accepts the JWTs of some issuers, unless it is nil.
+	OIDC *OIDC
 }
 
 // Required reports whether callers need a token.
-func (a Authenticator) Required() bool { return a.Tokens != nil }
+func (a Authenticator) Required() bool { return a.Tokens != nil || a.OIDC != nil }
 
-// Authenticate returns the caller who has a token.
-func (a Authenticator) Authenticate(_ context.Context, token string) (*Caller, error) {
+// Authenticate returns the caller who has a token. It fails with [ErrIssuerUnavailable] if it cannot tell.
+func (a Authenticator) Authenticate(ctx context.Context, token string) (*Caller, error) {
 	if !a.Required() {
 		return Anonymous(), nil
 	}
+	if a.OIDC != nil && isJWT(token) {
+		return a.OIDC.authenticate(ctx, token)
+	}
+	if a.Tokens == nil {
+		return nil, ErrUnknownToken
+	}
 	return a.Tokens.Authenticate(token)
+}
+
+// isJWT reports whether a token has three parts, of which the first starts with "{" in Base64.
+// No token from [CreateToken] does.
+func isJWT(token string) bool { return strings.HasPrefix(token, "e") && strings.Count(token, ".") == 2 }
+
+// SignIn returns the way to sign in through an issuer, or nil if there is none.
+func (a Authenticator) SignIn() *SignIn {
+	if a.OIDC == nil {
+		return nil
+	}
+	return a.OIDC.signIn
 }
 
 // Bearer returns the token in an Authorization header's value, or nothing.

@@ -21,7 +21,12 @@ func Classify(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
 	}
+	if rejected, ok := errors.AsType[*auth.RejectedError](err); ok {
+		return errorf(Unauthenticated, "UNAUTHENTICATED", "%s", rejected)
+	}
 	switch {
+	case errors.Is(err, auth.ErrIssuerUnavailable):
+		return errorf(Unavailable, "ISSUER_UNAVAILABLE", "the registry cannot reach the OIDC issuer to find out who is calling; try again shortly")
 	case errors.Is(err, auth.ErrUnknownToken):
 		return errorf(Unauthenticated, "UNAUTHENTICATED", `the token is missing or not known; send it as "authorization: Bearer TOKEN", or with --token`)
 	case errors.Is(err, load.ErrBusy):

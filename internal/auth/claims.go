@@ -1,0 +1,104 @@
+package auth
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/document"
+)
+
+// A caller's id and name are stored, so they are bounded.
+const maxSubjectBytes, maxNameBytes = 512, 256
+
+// claims are what a JWT says of its bearer.
+type claims struct{ root *document.Node }
+
+// at returns the claim at a path of members, or nil. An email address that the issuer has not
+// verified counts as missing, since anyone may have typed it.
+func (c claims) at(path ...string) *document.Node {
+	if path[0] == "email" && !slices.Equal(c.values("email_verified"), []string{"true"}) {
+		return nil
+	}
+	node := c.root
+	for _, name := range path {
+		node = node.Member(name)
+	}
+	return node
+}
+
+// single returns a claim that is one string, or else nothing.
+func (c claims) single(name string) string {
+	value, _ := c.at(name).AsString()
+	return value
+}
+
+// values returns a claim's value, or each of a list's, as text. Objects, nulls and empty strings are left out.
+func (c claims) values(path ...string) []string {
+	var values []string
+	for _, item := range itemsOf(c.at(path...)) {
+		if isScalar(item) {
+			values = append(values, item.Text)
+		}
+	}
+	return values
+}
+
+func (c claims) hasAudience(audience string) bool { return slices.Contains(c.values("aud"), audience) }
+
+// itemsOf returns a list's items. Any other value is taken for a list of one.
+func itemsOf(node *document.Node) []document.Node {
+	switch {
+	case node == nil:
+		return nil
+	case node.Kind == document.Array:
+		return node.Children
+	}
+	return []document.Node{*node}
+}
+
+func isScalar(node document.Node) bool {
+	return node.Text != "" && (node.Kind == document.String || node.Kind == document.Number || node.Kind == document.Bool)
+}
+
+// A rule gives its grants to a token that meets all of its conditions.
+type rule struct {
+	conditions []condition
+	grants     []Grant
+}
+
+// A condition is met when any value of a claim matches any of the patterns.
+type condition struct {
+	path     []string
+	patterns []string
+}
+
+func (r rule) appliesTo(c claims) bool {
+	return !slices.ContainsFunc(r.conditions, func(wanted condition) bool { return !wanted.isMetBy(c) })
+}
+
+func (w condition) isMetBy(c claims) bool {
+	return slices.ContainsFunc(c.values(w.path...), func(value string) bool {
+		return slices.ContainsFunc(w.patterns, func(pattern string) bool { return matches(pattern, value) })
+	})
+}
+
+// callerWith returns the caller whom verified claims describe, with the grants of every rule that applies.
+func (i *issuer) callerWith(c claims) (*Caller, error) {
+	subject := c.single("sub")
+	if subject == "" || len(subject) > maxSubjectBytes || text.Printable(subject) != subject {
+		return nil, errSubject
+	}
+	name := cmp.Or(strings.TrimSpace(c.single(i.nameClaim)), subject)
+	caller := &Caller{
+		ID:   "oidc:" + i.url + "#" + subject, // no issuer's URL has a #
+		Name: strings.Clone(text.Shorten(text.Printable(name), maxNameBytes)),
+	}
+	for _, r := range i.rules {
+		if r.appliesTo(c) {
+			caller.Grants = append(caller.Grants, r.grants...)
+		}
+	}
+	return caller, nil
+}
