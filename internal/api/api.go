@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 
+	"golang.org/x/time/rate"
 	"google.golang.org/grpc/codes"
 
 	"github.com/streamschema/registry/internal/auth"
@@ -18,6 +19,9 @@ type Backend struct {
 	Authenticator auth.Authenticator
 	Limiter       *load.Limiter
 	Log           *slog.Logger
+	// StrangerLimit, unless nil, bounds the log's lines about callers who have no grant at all.
+	// Anyone can get such a token from a public issuer.
+	StrangerLimit *rate.Limiter
 }
 
 // Status is how one kind of failure is sent.

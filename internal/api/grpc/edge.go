@@ -46,28 +46,32 @@ type handler func(context.Context) error
 // enter takes a call through the steps that come before its request is read. gRPC runs its unary
 // interceptors only after decoding, which can take fifty times the request's size: too much to
 // spend on a stranger.
-func (e *edge) enter(ctx context.Context, method string, rest handler) error {
+func (e *edge) enter(ctx context.Context, c *call, rest handler) error {
 	ctx = e.Limiter.Begin(ctx)
 	defer load.Release(ctx)
-	if isPublic(method) {
+	if isPublic(c.method) {
 		return withStatus(rest(ctx))
 	}
-	return e.observe(ctx, method, func(ctx context.Context) error {
+	return e.observe(ctx, c, func(ctx context.Context) error {
 		return recoverPanic(ctx, func(ctx context.Context) error {
-			return e.admit(ctx, method, rest)
+			return e.admit(ctx, c.method, func(ctx context.Context) error {
+				c.caller = callerOf(ctx)
+				return rest(ctx)
+			})
 		})
 	})
 }
 
 // observe gives a call's error its status, and records how the call ended.
-func (e *edge) observe(ctx context.Context, method string, rest handler) error {
+func (e *edge) observe(ctx context.Context, c *call, rest handler) error {
 	start := time.Now()
 	err := withStatus(rest(ctx))
-	name, code, took := path.Base(method), status.Code(err), time.Since(start)
+	name, code, took := path.Base(c.method), status.Code(err), time.Since(start)
 	e.Metrics.Called(name, code.String(), took)
 	if refused, ok := errors.AsType[*registry.RefusedError](err); ok {
 		e.Metrics.Refused(refused.Rules())
 	}
+	e.logRefusal(ctx, c, err)
 	level := slog.LevelDebug
 	// gRPC itself says INTERNAL of a client that breaks the protocol, which is no fault of ours.
 	if _, ours := errors.AsType[*statusError](err); ours && code == codes.Internal {
@@ -109,8 +113,12 @@ func (e *edge) guard(service grpc.ServiceDesc) *grpc.ServiceDesc {
 
 func (e *edge) guardUnary(method string, handle grpc.MethodHandler) grpc.MethodHandler {
 	return func(server any, ctx context.Context, _ func(any) error, interceptors grpc.UnaryServerInterceptor) (reply any, err error) {
-		err = e.enter(ctx, method, func(ctx context.Context) (err error) {
-			read := func(req any) error { return readRequest(ctx, method, true, req) }
+		c := &call{method: method}
+		err = e.enter(ctx, c, func(ctx context.Context) (err error) {
+			read := func(req any) error {
+				c.request = req
+				return readRequest(ctx, method, true, req)
+			}
 			reply, err = handle(server, ctx, read, interceptors)
 			return err
 		})
@@ -124,7 +132,7 @@ func (e *edge) guardStream(server any, stream grpc.ServerStream, info *grpc.Stre
 	ctx, cancel := context.WithCancel(stream.Context())
 	defer cancel()
 	defer context.AfterFunc(e.draining, cancel)()
-	return e.enter(ctx, info.FullMethod, func(ctx context.Context) error {
+	return e.enter(ctx, &call{method: info.FullMethod}, func(ctx context.Context) error {
 		open := e.watches
 		if isPublic(info.FullMethod) {
 			open = e.publicStreams
