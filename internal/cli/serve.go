@@ -52,27 +52,33 @@ func (a *app) serveCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&config.GRPCAddr, "grpc", defaultGRPCAddr, "the `ADDR` to serve gRPC on")
 	flags.StringVar(&config.HTTPAddr, "http", "127.0.0.1:8081", "the `ADDR` to serve the console, Confluent's API and metrics on")
-	flags.StringSliceVar(&config.HTTPHosts, "http-host", nil, "without --auth, a further `NAME` that browsers may reach the console by")
+	flags.StringSliceVar(&config.HTTPHosts, "http-host", nil, "without --auth or --oidc, a further `NAME` that browsers may reach the console by")
 	flags.Uint32Var(&cacheMiB, "cache-size", daemon.DefaultCacheBytes>>20, "the `MiB` of schemas to keep in memory")
 	flags.DurationVar(&config.MaxConnectionAge, "max-connection-age", daemon.DefaultConnectionAge, "ask clients to connect again after this long, so that new replicas get a share; 0 is never")
 	flags.Var(choice(&logLevel, "debug", "info", "warn", "error"), "log-level", "debug (which logs every call), info, warn or error")
 	flags.Var(choice(&logFormat, "text", "json"), "log-format", "text or json")
 	flags.StringVar(&security.auth, "auth", "", "the `FILE` of tokens that callers need; see 'registry token create'")
-	flags.BoolVar(&config.AllowAnonymous, "allow-anonymous", false, "listen beyond loopback even without --auth")
+	flags.StringVar(&security.oidc, "oidc", "", "the `FILE` of OpenID Connect issuers whose tokens are accepted, and their grants")
+	flags.BoolVar(&config.AllowAnonymous, "allow-anonymous", false, "listen beyond loopback even without --auth or --oidc")
 	flags.StringVar(&security.cert, "tls-cert", "", "serve TLS, with the certificate in this PEM `FILE`")
 	flags.StringVar(&security.key, "tls-key", "", "the `FILE` with that certificate's key")
 	flags.StringVar(&security.clientCA, "client-ca", "", "require clients' certificates from the authorities in this PEM `FILE`")
-	configures(flags, "grpc", "http", "http-host", "cache-size", "max-connection-age", "log-level", "log-format", "auth", "allow-anonymous", "tls-cert", "tls-key", "client-ca")
+	configures(flags, "grpc", "http", "http-host", "cache-size", "max-connection-age", "log-level", "log-format", "auth", "oidc", "allow-anonymous", "tls-cert", "tls-key", "client-ca")
 	completeChoices(cmd, "log-level", "log-format")
 	return cmd
 }
 
 // securityFlags name the files that secure a server.
-type securityFlags struct{ auth, cert, key, clientCA string }
+type securityFlags struct{ auth, oidc, cert, key, clientCA string }
 
 func (s securityFlags) configure(config *daemon.Config) (err error) {
 	if s.auth != "" {
 		if config.Tokens, err = auth.OpenTokens(s.auth); err != nil {
+			return err
+		}
+	}
+	if s.oidc != "" {
+		if config.OIDC, err = auth.OpenOIDC(s.oidc, config.Log); err != nil {
 			return err
 		}
 	}

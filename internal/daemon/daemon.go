@@ -38,7 +38,7 @@ const DefaultConnectionAge = 5 * time.Minute
 const gracePeriod = 10 * time.Second
 
 // ErrExposed is returned for an address beyond loopback when anyone there could do anything.
-var ErrExposed = errors.New("is open to other hosts, and there is no access control; give --auth, or --allow-anonymous if that is intended")
+var ErrExposed = errors.New("is open to other hosts, and there is no access control; give --auth or --oidc, or --allow-anonymous if that is intended")
 
 // Config says how to serve.
 type Config struct {
@@ -46,8 +46,9 @@ type Config struct {
 	GRPCAddr, HTTPAddr string
 	// CacheBytes bounds the schemas held in memory; 0 is the default.
 	CacheBytes uint64
-	// Tokens is nil for no access control, which beyond loopback needs AllowAnonymous.
+	// With neither Tokens nor OIDC there is no access control, which beyond loopback needs AllowAnonymous.
 	Tokens         *auth.Tokens
+	OIDC           *auth.OIDC
 	AllowAnonymous bool
 	// HTTPHosts are names that the server goes by, besides loopback's and that in HTTPAddr.
 	HTTPHosts []string
@@ -97,7 +98,8 @@ func Open(ctx context.Context, config Config) (_ *Daemon, err error) {
 		return nil, err
 	}
 
-	backend := api.Backend{Registry: registry.New(d.store, d.feed, 0), Authenticator: auth.Authenticator{Tokens: d.tokens}, Limiter: load.NewLimiter(), Log: d.log}
+	backend := api.Backend{Registry: registry.New(d.store, d.feed, 0), Authenticator: config.authenticator(), Limiter: load.NewLimiter(), Log: d.log}
+	backend.StrangerLimit = api.NewStrangerLimit()
 	measures := metrics.New(d.store, d.feed)
 	d.health = newReadiness(d.feed)
 	d.grpc = grpcapi.New(grpcapi.Config{
@@ -126,13 +128,17 @@ func (d *Daemon) grpcOptions(c Config) (options []grpc.ServerOption) {
 	return options
 }
 
+func (c Config) authenticator() auth.Authenticator {
+	return auth.Authenticator{Tokens: c.Tokens, OIDC: c.OIDC}
+}
+
 func (c Config) listen(ctx context.Context, flag, addr string) (net.Listener, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", addr)
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with %s", err, flag)
 	}
 	// What was bound is judged, and not its name, which may resolve to anything.
-	if bound, ok := listener.Addr().(*net.TCPAddr); c.Tokens == nil && !c.AllowAnonymous && (!ok || !bound.IP.IsLoopback()) {
+	if bound, ok := listener.Addr().(*net.TCPAddr); !c.authenticator().Required() && !c.AllowAnonymous && (!ok || !bound.IP.IsLoopback()) {
 		return nil, errors.Join(fmt.Errorf("%s %s %w", flag, addr, ErrExposed), listener.Close())
 	}
 	return listener, nil

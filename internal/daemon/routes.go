@@ -54,7 +54,7 @@ func (c Config) requireHost(next http.Handler) http.Handler {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !slices.Contains(known, hostOf(r.Host)) {
-			http.Error(w, "the server does not go by this name; start it with --http-host NAME, or with --auth", http.StatusForbidden)
+			http.Error(w, "the server does not go by this name; start it with --http-host NAME, or with --auth or --oidc", http.StatusForbidden)
 			return
 		}
 		next.ServeHTTP(w, r)
