@@ -47,7 +47,11 @@ func New(backend api.Backend) http.Handler {
 	mux.Handle("GET /ui/compare", c.guard(c.compare))
 	mux.Handle("/ui/try", c.guard(c.try))
 	mux.HandleFunc("POST /ui/sign-in", c.signIn)
-	mux.HandleFunc("POST /ui/sign-out", signOut)
+	mux.HandleFunc("POST /ui/sign-out", c.signOut)
+	if backend.Authenticator.SignIn() != nil {
+		mux.HandleFunc("GET "+startPath, c.goToIssuer)
+		mux.HandleFunc("GET "+auth.CallbackPath, c.returnFromIssuer)
+	}
 	mux.Handle("GET /ui/static/{file}", http.StripPrefix(Root, http.FileServerFS(assets)))
 	mux.Handle(Root, c.guard(func(http.ResponseWriter, request) error {
 		return &registry.Error{Code: registry.NotFound, Message: "there is no such page"}
@@ -66,7 +70,7 @@ func (c *site) guard(view func(http.ResponseWriter, request) error) http.Handler
 	return func(w http.ResponseWriter, r *http.Request) {
 		caller, err := c.Authenticator.Authenticate(r.Context(), tokenOf(r))
 		if errors.Is(err, auth.ErrUnknownToken) {
-			show(c, w, request{Request: r}, http.StatusUnauthorized, "sign-in", "Sign in", signInForm{Next: r.URL.RequestURI()})
+			c.showSignIn(w, r, http.StatusUnauthorized, r.URL.RequestURI(), "")
 			return
 		}
 		if err == nil {
