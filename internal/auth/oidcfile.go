@@ -242,8 +242,8 @@ func (f *oidcFile) texts(object *document.Node, name string) []string {
 
 func (f *oidcFile) text(node *document.Node) string {
 	value, _ := node.AsString()
-	if value == "" {
-		f.fail(node, "expected text that is not empty")
+	if value == "" || value != strings.TrimSpace(value) {
+		f.fail(node, "expected text that is not empty, with no space before or after it")
 	}
 	return value
 }

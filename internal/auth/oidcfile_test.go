@@ -51,6 +51,7 @@ func TestFaultsInTheFileOfIssuers(t *testing.T) {
 		{"https://login", "http://login", "url must be an https://"},
 		{"https://login", "https://me:" + secret + "@login", "no user"},
 		{"login.example.com", "login.example.com#a", "fragment"},
+		{"[registry]", `["registry "]`, "no space before or after"},
 		{"[registry]", "[]", "audiences is empty"},
 		{"{groups: admins, staff: True}", "{}", "at least one claim"},
 		{"groups: admins", "groups: ", "for the claim to match"},
