@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
 	"github.com/streamschema/registry/internal/testkit/must"
@@ -84,6 +86,19 @@ func TestSigningInThroughAnIssuer(t *testing.T) {
 	v.open(http.MethodPost, v.console+"/ui/sign-out")
 	if v.isSignedIn() {
 		t.Error("signing out did nothing")
+	}
+}
+
+// Only a browser enforces the Content-Security-Policy and the size of a cookie.
+func TestABrowserSignsInThroughAnIssuer(t *testing.T) {
+	issuer := oidctest.Start(t)
+	console := newVisitor(t, issuer).console
+	ctx := browser(t)
+	issuer.SignInAs(inGroups(300))
+	must.Get(chromedp.RunResponse(ctx, chromedp.Navigate(console+"/ui/")))(t)
+	must.Get(chromedp.RunResponse(ctx, chromedp.Click(chromedp.CSS("#sign-in-oidc"))))(t)
+	if shown := must.Get(chromedp.Run(ctx, chromedp.Evaluate[string](`document.body.textContent`)))(t); !strings.Contains(shown, "ann@example.com") {
+		t.Errorf("the page has %s", shown)
 	}
 }
 
