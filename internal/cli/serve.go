@@ -8,6 +8,7 @@ import (
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/daemon"
 	"github.com/streamschema/registry/internal/daemon/certs"
+	"github.com/streamschema/registry/internal/registry"
 )
 
 const defaultGRPCAddr = "127.0.0.1:50051"
@@ -41,6 +42,12 @@ func (a *app) serveCommand() *cobra.Command {
 			if err := security.configure(&config); err != nil {
 				return &exitError{exitUsage, err}
 			}
+			if err := registry.CheckApprovals("--default-approvals", config.DefaultApprovals); err != nil {
+				return &exitError{exitUsage, err}
+			}
+			if config.DefaultApprovals > 1 && config.Tokens == nil && config.OIDC == nil {
+				return usagef("--default-approvals needs --auth or --oidc, to tell admins apart")
+			}
 			d, err := daemon.Open(cmd.Context(), config)
 			if err != nil {
 				return err
@@ -59,11 +66,12 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.Var(choice(&logFormat, "text", "json"), "log-format", "text or json")
 	flags.StringVar(&security.auth, "auth", "", "the `FILE` of tokens that callers need; see 'registry token create'")
 	flags.StringVar(&security.oidc, "oidc", "", "the `FILE` of OpenID Connect issuers whose tokens are accepted, and their grants")
+	flags.Int32Var(&config.DefaultApprovals, "default-approvals", 1, "the `N` admins that an exception needs on a new stream's default branch")
 	flags.BoolVar(&config.AllowAnonymous, "allow-anonymous", false, "listen beyond loopback even without --auth or --oidc")
 	flags.StringVar(&security.cert, "tls-cert", "", "serve TLS, with the certificate in this PEM `FILE`")
 	flags.StringVar(&security.key, "tls-key", "", "the `FILE` with that certificate's key")
 	flags.StringVar(&security.clientCA, "client-ca", "", "require clients' certificates from the authorities in this PEM `FILE`")
-	configures(flags, "grpc", "http", "http-host", "cache-size", "max-connection-age", "log-level", "log-format", "auth", "oidc", "allow-anonymous", "tls-cert", "tls-key", "client-ca")
+	configures(flags, "grpc", "http", "http-host", "cache-size", "max-connection-age", "log-level", "log-format", "auth", "oidc", "default-approvals", "allow-anonymous", "tls-cert", "tls-key", "client-ca")
 	completeChoices(cmd, "log-level", "log-format")
 	return cmd
 }

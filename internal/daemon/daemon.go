@@ -50,6 +50,8 @@ type Config struct {
 	Tokens         *auth.Tokens
 	OIDC           *auth.OIDC
 	AllowAnonymous bool
+	// DefaultApprovals is what the default branch of a new stream requires; 0 is 1.
+	DefaultApprovals int32
 	// HTTPHosts are names that the server goes by, besides loopback's and that in HTTPAddr.
 	HTTPHosts []string
 	// MaxConnectionAge, unless 0, is when a client is asked to connect again.
@@ -98,7 +100,7 @@ func Open(ctx context.Context, config Config) (_ *Daemon, err error) {
 		return nil, err
 	}
 
-	backend := api.Backend{Registry: registry.New(d.store, d.feed, 0), Authenticator: config.authenticator(), Limiter: load.NewLimiter(), Log: d.log}
+	backend := api.Backend{Registry: registry.New(d.store, d.feed, config.DefaultApprovals), Authenticator: config.authenticator(), Limiter: load.NewLimiter(), Log: d.log}
 	backend.StrangerLimit = api.NewStrangerLimit()
 	measures := metrics.New(d.store, d.feed)
 	d.health = newReadiness(d.feed)
