@@ -6,13 +6,17 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/cli"
+	"github.com/streamschema/registry/internal/daemon"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/internal/testkit/servertest"
@@ -22,7 +26,8 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"registry": func() { os.Exit(cli.Main()) }})
 }
 
-// TestScripts runs each script against a server of its own.
+// TestScripts runs each script against a server of its own. If the script has a file called tokens,
+// the server has access control.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
@@ -30,7 +35,11 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			tb, _ := env.T().(testing.TB)
 			port, err := dbtest.FreePort()
-			env.Setenv("REGISTRY_SERVER", servertest.Start(tb, dbtest.SQLite(tb)).GRPCAddr)
+			env.Setenv("REGISTRY_SERVER", servertest.Start(tb, dbtest.SQLite(tb), func(c *daemon.Config) {
+				if tokens, err := auth.OpenTokens(filepath.Join(env.WorkDir, "tokens")); err == nil {
+					c.Tokens = tokens
+				}
+			}).GRPCAddr)
 			env.Setenv("NOBODY", fmt.Sprint("127.0.0.1:", port))
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return err
@@ -40,6 +49,24 @@ func TestScripts(t *testing.T) {
 			"schema": func(ts *testscript.TestScript, _ bool, args []string) {
 				text := strings.ReplaceAll(schematest.JSON(args[1]), `{"name"`, "\n"+`{"name"`)
 				ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o600))
+			},
+			// as NAME GRANT... makes the commands that follow those of a caller. The grants may be left out
+			// once the caller has them.
+			"as": func(ts *testscript.TestScript, _ bool, args []string) {
+				if len(args) > 1 {
+					token, err := auth.CreateToken(ts.MkAbs("tokens"), args[0], args[1:])
+					ts.Check(err)
+					ts.Setenv("TOKEN_"+args[0], token)
+				}
+				ts.Setenv("REGISTRY_TOKEN", ts.Getenv("TOKEN_"+args[0]))
+			},
+			// proposal sets $ID to the number of the proposal that the last command printed.
+			"proposal": func(ts *testscript.TestScript, _ bool, _ []string) {
+				found := regexp.MustCompile(`(?:proposal |"id":")(\d+)`).FindStringSubmatch(ts.ReadFile("stdout"))
+				if found == nil {
+					ts.Fatalf("no proposal was printed")
+				}
+				ts.Setenv("ID", found[1])
 			},
 			// exits STATUS ARGS... runs the registry command, which must end with that status.
 			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
