@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -46,11 +47,11 @@ func TestSyncSeesAnotherReplicasWriteWithoutWaitingForThePoll(t *testing.T) {
 	onFeed(t, func(t *testing.T, f *Feed, s *store.Store) {
 		start := time.Now()
 		must.Get(s.Commit(t.Context(), addBranch(&model.Stream{Name: "s"}, "a")))(t)
-		if f.View().Stream("s") != nil {
+		if f.View().Snapshot().Stream("s") != nil {
 			t.Error("memory has the write before anything has asked for it")
 		}
-		if must.Get(f.Sync(t.Context()))(t).Stream("s") == nil || !time.Now().Equal(start) {
-			t.Errorf("after %v, the stream is %v", time.Since(start), f.View().Stream("s"))
+		if must.Get(f.Sync(t.Context()))(t).Snapshot().Stream("s") == nil || !time.Now().Equal(start) {
+			t.Errorf("after %v, the stream is %v", time.Since(start), f.View().Snapshot().Stream("s"))
 		}
 	})
 }
@@ -58,11 +59,11 @@ func TestSyncSeesAnotherReplicasWriteWithoutWaitingForThePoll(t *testing.T) {
 func TestThePollKeepsWhatDidNotChange(t *testing.T) {
 	onFeed(t, func(t *testing.T, f *Feed, s *store.Store) {
 		must.Get(f.Commit(t.Context(), addBranch(&model.Stream{Name: "s"}, "a")))(t)
-		before := f.View().Stream("s")
+		before := f.View().Snapshot().Stream("s")
 		must.Get(s.Commit(t.Context(), addBranch(before, "b")))(t)
 		time.Sleep(pollInterval)
 		synctest.Wait()
-		if after := f.View().Stream("s"); after.Branches["a"] != before.Branches["a"] || after.Branches["b"] == nil || len(before.Branches) != 1 {
+		if after := f.View().Snapshot().Stream("s"); after.Branches["a"] != before.Branches["a"] || after.Branches["b"] == nil || len(before.Branches) != 1 {
 			t.Errorf("the branches went from %v to %v", before.Branches, after.Branches)
 		}
 	})
@@ -74,7 +75,7 @@ func TestAMutationOfAnOutdatedStateDoesNotLand(t *testing.T) {
 		if must.Get(f.Commit(t.Context(), addBranch(&model.Stream{Name: "s"}, "ours")))(t) {
 			t.Error("it landed")
 		}
-		if branches := must.Get(f.Sync(t.Context()))(t).Stream("s").Branches; len(branches) != 1 || branches["theirs"] == nil {
+		if branches := must.Get(f.Sync(t.Context()))(t).Snapshot().Stream("s").Branches; len(branches) != 1 || branches["theirs"] == nil {
 			t.Errorf("the branches are %v", branches)
 		}
 	})
@@ -88,8 +89,8 @@ func TestAWatcherFarBehindGetsEveryEventInOrder(t *testing.T) {
 		}
 		must.Get(s.Commit(t.Context(), mutations...))(t)
 		view := must.Get(f.Sync(t.Context()))(t)
-		if len(view.Names()) != len(mutations) {
-			t.Errorf("the view has %d of %d streams", len(view.Names()), len(mutations))
+		if streams := slices.Collect(view.Snapshot().Streams("", "")); len(streams) != len(mutations) {
+			t.Errorf("the view has %d of %d streams", len(streams), len(mutations))
 		}
 		for read := (model.Position{}); read != view.Position(); {
 			events, next, err := view.After(t.Context(), read, "")

@@ -2,11 +2,12 @@ package feed
 
 import (
 	"iter"
-	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/maypok86/otter/v2"
+	"github.com/tidwall/btree"
 
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
@@ -26,13 +27,13 @@ type View struct {
 	summaries    *otter.Cache[summaryKey, weighedSummary]
 	holders      *otter.Cache[int32, []holder]
 
+	snapshot atomic.Pointer[Snapshot]
+
 	mu       sync.RWMutex
 	position model.Position
-	streams  map[string]*model.Stream
+	streams  btree.Map[string, *model.Stream]
 	// heads counts the branches that have each schema id as their head's or their key's.
 	heads map[int32]int
-	// names is sorted. It is replaced, never changed, and nil when it must be made again.
-	names []string
 	// recent ends at position, and has no gaps. Its items never change.
 	recent []model.Event
 	// moved is closed and replaced when position moves, and closed for good on retirement.
@@ -41,12 +42,14 @@ type View struct {
 }
 
 func newView(f *Feed) *View {
-	return &View{
+	v := &View{
 		feed: f, versions: newVersionCache(f.schemas.budget / 8), holders: newHolderCache(f.schemas.budget / 16),
 		summaries: newSummaryCache(f.schemas.budget / 2), moved: make(chan struct{}),
-		streams: map[string]*model.Stream{}, heads: map[int32]int{},
+		heads:        map[int32]int{},
 		fingerprints: otter.Must(&otter.Options[int32, schema.Fingerprint]{MaximumSize: int(f.schemas.budget/1024) + 1}),
 	}
+	v.publish()
+	return v
 }
 
 // Position returns the last event that the view reflects.
@@ -56,22 +59,12 @@ func (v *View) Position() model.Position {
 	return v.position
 }
 
-// Stream returns a stream, deleted or not, or nil if it never existed. Until the stream changes,
-// it returns the same pointer.
-func (v *View) Stream(name string) *model.Stream {
-	v.mu.RLock()
-	defer v.mu.RUnlock()
-	return v.streams[name]
-}
+// Snapshot returns the streams as they are now.
+func (v *View) Snapshot() *Snapshot { return v.snapshot.Load() }
 
-// Names returns the names of all streams, sorted. The caller must not change them.
-func (v *View) Names() []string {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.names == nil {
-		v.names = slices.Sorted(maps.Keys(v.streams))
-	}
-	return v.names
+// publish makes a snapshot, which shares all but what changes later. It needs the lock held.
+func (v *View) publish() {
+	v.snapshot.Store(&Snapshot{Position: v.position, streams: v.streams.Copy()})
 }
 
 // holds reports whether p is among the recent events.
@@ -90,7 +83,7 @@ func (v *View) advance(u *store.Update) {
 		return
 	}
 	for _, stream := range u.Streams {
-		old := v.streams[stream.Name]
+		old, _ := v.streams.Get(stream.Name)
 		if old != nil && old.Position == stream.Position {
 			continue
 		}
@@ -129,14 +122,12 @@ func (v *View) adopt(before model.Position, mutations []*store.Mutation) bool {
 
 // put makes a stream's state the one that the view has.
 func (v *View) put(stream *model.Stream) {
-	old := v.streams[stream.Name]
-	v.streams[stream.Name] = stream
+	old, _ := v.streams.Set(stream.Name, stream)
 	for head := range liveHeads(stream) {
 		v.heads[head.SchemaID]++
 		v.heads[head.KeySchemaID]++
 	}
 	if old == nil {
-		v.names = nil
 		return
 	}
 	for head := range liveHeads(old) {
@@ -178,6 +169,7 @@ func (v *View) appendEvents(events []model.Event) {
 			v.remember(e.Version)
 		}
 	}
+	v.publish()
 	v.wakeWatchers()
 }
 

@@ -55,20 +55,21 @@ func (r *Registry) Consumers(ctx context.Context, caller *auth.Caller, filter Co
 		return p.List, err
 	}
 	where := EventFilter{Stream: filter.Stream, Branch: filter.Branch}
-	view, names, err := r.streamsIn(ctx, caller, where)
+	now, streams, err := r.streamsIn(ctx, caller, where)
 	if err != nil {
 		return p.List, err
 	}
 	if filter.Stream != "" && filter.Branch != "" {
-		if _, err := r.newScope(caller, view, filter.Stream).liveBranch(auth.Reader, filter.Branch); err != nil {
+		if _, err := r.newScope(caller, now, filter.Stream).liveBranch(auth.Reader, filter.Branch); err != nil {
 			return p.List, err
 		}
 	}
-	for _, name := range names {
-		if stream := view.Stream(name); len(stream.Consumers) == 0 || stream.Deleted() {
+	for stream := range streams {
+		name := stream.Name
+		if len(stream.Consumers) == 0 || stream.Deleted() {
 			continue
 		}
-		s := r.newScope(caller, view, name)
+		s := r.newScope(caller, now, name)
 		for _, c := range s.consumersOf("") {
 			key := name + " " + model.ConsumerKey(c.Branch, c.Name)
 			if key < p.from || !where.admits(caller, name, c.Branch) {

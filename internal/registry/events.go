@@ -2,10 +2,11 @@ package registry
 
 import (
 	"context"
+	"iter"
+	"slices"
 	"strconv"
 
 	"github.com/streamschema/registry/internal/auth"
-	"github.com/streamschema/registry/internal/feed"
 	"github.com/streamschema/registry/internal/model"
 )
 
@@ -27,22 +28,24 @@ func (f EventFilter) permit(caller *auth.Caller) error {
 	return s.permit(auth.Reader, f.Branch)
 }
 
-// streamsIn returns the names of the streams that a filter selects, in a view that shows every write
+// streamsIn yields the streams that a filter selects, as of a moment that shows every write
 // acknowledged so far.
-func (r *Registry) streamsIn(ctx context.Context, caller *auth.Caller, filter EventFilter) (*feed.View, []string, error) {
+func (r *Registry) streamsIn(ctx context.Context, caller *auth.Caller, filter EventFilter) (moment, iter.Seq[*model.Stream], error) {
 	if err := filter.check(caller); err != nil {
-		return nil, nil, err
+		return moment{}, nil, err
 	}
-	s, err := r.sync(ctx, caller, filter.Stream)
-	switch {
-	case err != nil:
-		return nil, nil, err
-	case filter.Stream == "":
-		return s.view, s.view.Names(), nil
-	case s.stream == nil:
-		return nil, nil, s.noStream()
+	now, err := r.now(ctx)
+	if err != nil {
+		return now, nil, err
 	}
-	return s.view, []string{filter.Stream}, nil
+	if filter.Stream == "" {
+		return now, now.Streams("", ""), nil
+	}
+	s := r.newScope(caller, now, filter.Stream)
+	if s.stream == nil {
+		return now, nil, s.noStream()
+	}
+	return now, slices.Values([]*model.Stream{s.stream}), nil
 }
 
 // admits reports whether the caller wants what happens on a branch, and may see it. An empty branch

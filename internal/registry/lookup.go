@@ -34,13 +34,13 @@ func (r *Registry) Uses(ctx context.Context, caller *auth.Caller, id int32) ([]U
 	if err != nil {
 		return nil, err
 	}
-	view, err := r.feed.Sync(ctx)
+	now, err := r.now(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var uses []Use
 	for _, use := range all {
-		s := r.newScope(caller, view, use.Stream)
+		s := r.newScope(caller, now, use.Stream)
 		if branch, err := s.liveBranch(auth.Reader, use.Branch); err == nil && (!use.AsKey || branch.Head.KeySchemaID != 0) {
 			uses = append(uses, Use{use, streamFor(caller, s.stream)})
 		}

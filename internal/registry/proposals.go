@@ -198,20 +198,19 @@ func (r *Registry) Proposals(ctx context.Context, caller *auth.Caller, filter Pr
 		return p.List, err
 	}
 	where := EventFilter{Stream: filter.Stream, Branch: filter.Branch}
-	view, names, err := r.streamsIn(ctx, caller, where)
+	now, streams, err := r.streamsIn(ctx, caller, where)
 	if err != nil {
 		return p.List, err
 	}
-	ids, err := p.span(view.Position().Revision, true)
+	ids, err := p.span(now.Position.Revision, true)
 	if err != nil {
 		return p.List, err
 	}
 	var found []*Proposal
-	for _, name := range names {
-		stream := view.Stream(name)
+	for stream := range streams {
 		for _, proposal := range stream.Proposals {
 			wanted := proposal.ID <= ids.Last && (filter.ShowClosed || proposal.State == model.Open)
-			if wanted && where.admits(caller, name, proposal.Change.Branch) {
+			if wanted && where.admits(caller, stream.Name, proposal.Change.Branch) {
 				found = append(found, proposalIn(stream, proposal))
 			}
 		}

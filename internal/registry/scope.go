@@ -32,13 +32,30 @@ type scope struct {
 	unsaved *model.Schema
 }
 
-func (r *Registry) newScope(caller *auth.Caller, view *feed.View, stream string) *scope {
-	return &scope{registry: r, caller: caller, view: view, name: stream, stream: view.Stream(stream)}
+// A moment is the streams at one position, with the view that has their versions and schemas.
+type moment struct {
+	*feed.Snapshot
+	view *feed.View
+}
+
+func momentOf(view *feed.View) moment { return moment{view.Snapshot(), view} }
+
+// now returns a moment that shows every write acknowledged so far.
+func (r *Registry) now(ctx context.Context) (moment, error) {
+	view, err := r.feed.Sync(ctx)
+	if err != nil {
+		return moment{}, err
+	}
+	return momentOf(view), nil
+}
+
+func (r *Registry) newScope(caller *auth.Caller, at moment, stream string) *scope {
+	return &scope{registry: r, caller: caller, view: at.view, name: stream, stream: at.Stream(stream)}
 }
 
 // look returns a scope on what is in memory, which may be a moment behind.
 func (r *Registry) look(caller *auth.Caller, stream string) *scope {
-	return r.newScope(caller, r.feed.View(), stream)
+	return r.newScope(caller, momentOf(r.feed.View()), stream)
 }
 
 // sync returns a scope that shows every write acknowledged so far.

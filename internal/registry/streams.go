@@ -3,7 +3,6 @@ package registry
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/streamschema/registry/internal/auth"
@@ -108,7 +107,7 @@ func (f StreamFilter) admits(stream *model.Stream) bool {
 			return false
 		}
 	}
-	return strings.HasPrefix(stream.Name, f.Prefix) && (f.ShowDeleted || !stream.Deleted())
+	return f.ShowDeleted || !stream.Deleted()
 }
 
 // Streams lists the streams that the caller may read, by name.
@@ -117,21 +116,20 @@ func (r *Registry) Streams(ctx context.Context, caller *auth.Caller, filter Stre
 	if err := firstOf(checkLabels(filter.Labels), err); err != nil {
 		return p.List, err
 	}
-	view, err := r.feed.Sync(ctx)
+	now, err := r.now(ctx)
 	if err != nil {
 		return p.List, err
 	}
-	names, word := view.Names(), strings.ToLower(filter.Search)
-	start, _ := slices.BinarySearch(names, max(p.from, filter.Prefix))
-	for _, name := range names[start:] {
+	word := strings.ToLower(filter.Search)
+	for stream := range now.Streams(filter.Prefix, p.from) {
 		if err := ctx.Err(); err != nil {
 			return p.List, err
 		}
-		stream := view.Stream(name)
+		name := stream.Name
 		if !filter.admits(stream) || !caller.CanSomewhereIn(auth.Reader, name) {
 			continue
 		}
-		found, err := r.newScope(caller, view, name).mentions(ctx, word)
+		found, err := r.newScope(caller, now, name).mentions(ctx, word)
 		if err != nil {
 			return p.List, err
 		}
