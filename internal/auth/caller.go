@@ -5,7 +5,8 @@ import (
 	"errors"
 	"regexp"
 	"slices"
-	"strings"
+
+	"github.com/streamschema/registry/internal/text"
 )
 
 // Role is a level of access. Each includes those before it.
@@ -76,13 +77,13 @@ const AllBranches = "*"
 // Can reports whether the caller has a role on a branch.
 func (c *Caller) Can(role Role, stream, branch string) bool {
 	return slices.ContainsFunc(c.Grants, func(g Grant) bool {
-		return g.Role >= role && matches(g.Streams, stream) && matches(g.Branches, branch)
+		return g.Role >= role && text.Matches(g.Streams, stream) && text.Matches(g.Branches, branch)
 	})
 }
 
 // CanSomewhereIn reports whether the caller has a role on any branch that a stream could have.
 func (c *Caller) CanSomewhereIn(role Role, stream string) bool {
-	return slices.ContainsFunc(c.Grants, func(g Grant) bool { return g.Role >= role && matches(g.Streams, stream) })
+	return slices.ContainsFunc(c.Grants, func(g Grant) bool { return g.Role >= role && text.Matches(g.Streams, stream) })
 }
 
 // CanSomewhere reports whether the caller has a role on anything at all.
@@ -92,21 +93,3 @@ func (c *Caller) CanSomewhere(role Role) bool {
 
 // CanEverywhere reports whether the caller has a role on every branch of every stream.
 func (c *Caller) CanEverywhere(role Role) bool { return c.Can(role, "*", AllBranches) }
-
-// matches is path.Match with * alone, which here spans slashes too.
-func matches(pattern, name string) bool {
-	prefix, rest, wild := strings.Cut(pattern, "*")
-	name, ok := strings.CutPrefix(name, prefix)
-	if !ok || !wild {
-		return ok && name == ""
-	}
-	for {
-		var part string
-		if part, rest, wild = strings.Cut(rest, "*"); !wild {
-			return strings.HasSuffix(name, part)
-		}
-		if _, name, ok = strings.Cut(name, part); !ok {
-			return false
-		}
-	}
-}

@@ -80,7 +80,7 @@ func (r rule) appliesTo(c claims) bool {
 
 func (w condition) isMetBy(c claims) bool {
 	return slices.ContainsFunc(c.values(w.path...), func(value string) bool {
-		return slices.ContainsFunc(w.patterns, func(pattern string) bool { return matches(pattern, value) })
+		return slices.ContainsFunc(w.patterns, func(pattern string) bool { return text.Matches(pattern, value) })
 	})
 }
 
