@@ -18,6 +18,8 @@ func helpers() template.FuncMap {
 		// HTML escaping leaves control characters and direction overrides at work, or unseen.
 		"plain": text.Printable,
 		"when":  func(t time.Time) string { return t.Format("2 Jan 2006, 15:04 UTC") },
+		"age":   func(t time.Time) string { return text.Age(time.Since(t)) },
+		"reads": describeReads,
 		"prior": func(number int32) int32 { return number - 1 },
 		"origin": func(v *model.Version) string {
 			_, verb, _ := strings.Cut(string(v.Origin), "_")

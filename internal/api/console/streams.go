@@ -48,6 +48,7 @@ type streamPage struct {
 	Older, Next string
 	Branch      *model.Branch
 	History     []registry.Version
+	Consumers   consumerList
 }
 
 func (c *site) stream(w http.ResponseWriter, r request) error {
@@ -78,6 +79,9 @@ func (c *site) stream(w http.ResponseWriter, r request) error {
 		return err
 	}
 	page.History, page.Next = history.Items, history.Next
+	if page.Consumers, err = c.consumersOf(r, stream.Name, page.Branch); err != nil {
+		return err
+	}
 	show(c, w, r, http.StatusOK, "stream", stream.Name, page)
 	return nil
 }
