@@ -11,6 +11,7 @@ import (
 	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/text/document"
+	"github.com/streamschema/registry/internal/text/fieldpath"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -19,6 +20,8 @@ type versionPage struct {
 	Ref, Filter string
 	Tree        []node
 	Downloads   []download
+	// Readership is set only for a head.
+	Readership readership
 }
 
 type download struct {
@@ -31,10 +34,15 @@ type node struct {
 	Name, Type, Metadata string
 	// Roles are those of a key or CDC field.
 	Roles []string
-	// Part is set for an array's items or a map's key or value, which have no name of their own.
-	Part, Nullable, Open bool
-	Children             []node
+	// Suffix is what a part adds to its parent's path. It is empty for a field.
+	Suffix         string
+	Nullable, Open bool
+	Readers        readers
+	Children       []node
 }
+
+// Part reports whether the node is an array's items or a map's key or value, which have no name of their own.
+func (n node) Part() bool { return n.Suffix != "" }
 
 func (c *site) version(w http.ResponseWriter, r request) error {
 	found, err := c.find(r, "ref")
@@ -61,6 +69,11 @@ func (c *site) version(w http.ResponseWriter, r request) error {
 	if page.Filter != "" {
 		page.Tree = prune(page.Tree, strings.ToLower(page.Filter))
 	}
+	if found.Number == found.On.Head.Number && !found.On.Deleted() {
+		if page.Readership, err = c.markReaders(r, found, page.Tree); err != nil {
+			return err
+		}
+	}
 	for _, format := range convert.Targets() {
 		_, losses, err := convert.Export(s, format)
 		if err != nil {
@@ -86,18 +99,18 @@ func nodeOf(name string, f schema.FieldSchema) node {
 	if !f.Metadata.IsZero() {
 		n.Metadata = text.Shorten(f.Metadata.String(), 400)
 	}
-	part := func(name string, f schema.FieldSchema) node {
+	part := func(name, suffix string, f schema.FieldSchema) node {
 		child := nodeOf(name, f)
-		child.Part = true
+		child.Suffix = suffix
 		return child
 	}
 	switch t := f.Type.(type) {
 	case schema.Struct:
 		n.Children = fieldNodes(t.Fields)
 	case schema.Array:
-		n.Children = []node{part("items", t.Items)}
+		n.Children = []node{part("items", fieldpath.Items, t.Items)}
 	case schema.Map:
-		n.Children = []node{part("key", t.Key), part("value", t.Value)}
+		n.Children = []node{part("key", fieldpath.Key, t.Key), part("value", fieldpath.Value, t.Value)}
 	}
 	n.Open = len(n.Children) <= fewChildren
 	return n
@@ -105,7 +118,7 @@ func nodeOf(name string, f schema.FieldSchema) node {
 
 // prune keeps the fields whose names hold a word, and those around them.
 func prune(nodes []node, word string) []node {
-	matches := func(n node) bool { return !n.Part && strings.Contains(strings.ToLower(n.Name), word) }
+	matches := func(n node) bool { return !n.Part() && strings.Contains(strings.ToLower(n.Name), word) }
 	for i := range nodes {
 		if !matches(nodes[i]) {
 			nodes[i].Children, nodes[i].Open = prune(nodes[i].Children, word), true
