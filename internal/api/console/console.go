@@ -45,6 +45,8 @@ func New(backend api.Backend) http.Handler {
 	mux.Handle("GET /ui/version", c.guard(c.version))
 	mux.Handle("GET /ui/download", c.guard(c.download))
 	mux.Handle("GET /ui/compare", c.guard(c.compare))
+	mux.Handle("GET /ui/proposals", c.guard(c.proposals))
+	mux.Handle("GET /ui/proposals/{id}", c.guard(c.proposal))
 	mux.Handle("/ui/try", c.guard(c.try))
 	mux.HandleFunc("POST /ui/sign-in", c.signIn)
 	mux.HandleFunc("POST /ui/sign-out", c.signOut)

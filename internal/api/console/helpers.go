@@ -16,11 +16,15 @@ func helpers() template.FuncMap {
 		"ref":   text.Ref,
 		"count": text.Count[int],
 		// HTML escaping leaves control characters and direction overrides at work, or unseen.
-		"plain": text.Printable,
-		"when":  func(t time.Time) string { return t.Format("2 Jan 2006, 15:04 UTC") },
-		"age":   func(t time.Time) string { return text.Age(time.Since(t)) },
-		"reads": describeReads,
-		"prior": func(number int32) int32 { return number - 1 },
+		"plain":        text.Printable,
+		"when":         func(t time.Time) string { return t.Format("2 Jan 2006, 15:04 UTC") },
+		"age":          func(t time.Time) string { return text.Age(time.Since(t)) },
+		"reads":        describeReads,
+		"state":        stateOf,
+		"proposalLink": proposalLink,
+		"shorten":      text.Shorten,
+		"names":        func(names []string) string { return text.Printable(strings.Join(names, ", ")) },
+		"prior":        func(number int32) int32 { return number - 1 },
 		"origin": func(v *model.Version) string {
 			_, verb, _ := strings.Cut(string(v.Origin), "_")
 			return strings.ToLower(verb)

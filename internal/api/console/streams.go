@@ -48,6 +48,7 @@ type streamPage struct {
 	Older, Next string
 	Branch      *model.Branch
 	History     []registry.Version
+	Proposals   registry.List[*registry.Proposal]
 	Consumers   consumerList
 }
 
@@ -80,6 +81,10 @@ func (c *site) stream(w http.ResponseWriter, r request) error {
 	}
 	page.History, page.Next = history.Items, history.Next
 	if page.Consumers, err = c.consumersOf(r, stream.Name, page.Branch); err != nil {
+		return err
+	}
+	open := registry.ProposalFilter{Stream: stream.Name, Branch: name}
+	if page.Proposals, err = c.Registry.Proposals(r.Context(), r.caller, open, registry.Page{Size: pageSize}); err != nil {
 		return err
 	}
 	show(c, w, r, http.StatusOK, "stream", stream.Name, page)

@@ -1,0 +1,98 @@
+package console
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/internal/registry"
+)
+
+type proposalsPage struct {
+	registry.List[*registry.Proposal]
+	// Stream is empty for all streams, and Closed unless the closed proposals are listed too.
+	Stream, Closed string
+	Later          bool
+}
+
+func (c *site) proposals(w http.ResponseWriter, r request) (err error) {
+	page := proposalsPage{Stream: r.query("stream"), Closed: r.query("closed"), Later: r.query("page") != ""}
+	filter := registry.ProposalFilter{Stream: page.Stream, ShowClosed: page.Closed != ""}
+	if page.List, err = c.Registry.Proposals(r.Context(), r.caller, filter, registry.Page{Size: pageSize, Token: r.query("page")}); err != nil {
+		return err
+	}
+	show(c, w, r, http.StatusOK, "proposals", "Proposals", page)
+	return nil
+}
+
+func proposalLink(id int64) string { return link(fmt.Sprint("proposals/", id)) }
+
+// stateOf returns one word for where a proposal stands.
+func stateOf(p *registry.Proposal) string {
+	if p.Approved {
+		return "approved"
+	}
+	return strings.ToLower(string(p.State))
+}
+
+type proposalPage struct {
+	*registry.ProposalDetails
+	Outcome outcome
+	// Affected are the consumers that the proposal names, and Gone the names that are no longer declared.
+	Affected []registry.Consumer
+	Gone     []string
+}
+
+func (c *site) proposal(w http.ResponseWriter, r request) error {
+	p, err := c.findProposal(r)
+	if err != nil {
+		return err
+	}
+	page := proposalPage{ProposalDetails: p, Outcome: outcomeOf(p.Findings, p.Changes)}
+	page.Outcome.MoreFindings += int(p.OmittedFindings)
+	if page.Affected, page.Gone, err = c.affectedBy(r, p.Proposal.Proposal); err != nil {
+		return err
+	}
+	show(c, w, r, http.StatusOK, "proposal", fmt.Sprint("Proposal ", p.ID), page)
+	return nil
+}
+
+// findProposal returns the proposal that the path names.
+func (c *site) findProposal(r request) (*registry.ProposalDetails, error) {
+	id, err := strconv.ParseInt(r.PathValue("id"), 10, 64)
+	if err != nil {
+		return nil, registry.Invalid("a proposal's id", "is a number")
+	}
+	return c.Registry.Proposal(r.Context(), r.caller, id)
+}
+
+// affectedBy looks up the consumers that a proposal names, for their contacts. It also returns the
+// names that it does not find.
+func (c *site) affectedBy(r request, p *model.Proposal) (found []registry.Consumer, missing []string, err error) {
+	missing = slices.Clone(p.Consumers)
+	filter := registry.ConsumerFilter{Stream: p.Stream, Branch: p.Change.Branch}
+	page := registry.Page{Size: 1000}
+	for len(missing) > 0 {
+		list, err := c.Registry.Consumers(r.Context(), r.caller, filter, page)
+		if registry.HasCode(err, registry.NotFound) {
+			break // the branch or the stream has been deleted
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, consumer := range list.Items {
+			if i := slices.Index(missing, consumer.Name); i >= 0 {
+				found = append(found, consumer)
+				missing = slices.Delete(missing, i, i+1)
+			}
+		}
+		if list.Next == "" {
+			break
+		}
+		page.Token = list.Next
+	}
+	return found, missing, nil
+}
