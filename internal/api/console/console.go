@@ -1,5 +1,6 @@
-// Package console is the read-only console. It is rendered on the server and has no script, so every
-// view is a URL. It calls the same use cases as gRPC does, with the same grants.
+// Package console shows the registry in a browser, and lets people review and land proposals there.
+// It is rendered on the server and has no script, so every view is a URL, and only a POST changes
+// anything. It calls the same use cases as gRPC does, with the same grants.
 package console
 
 import (
@@ -47,6 +48,7 @@ func New(backend api.Backend) http.Handler {
 	mux.Handle("GET /ui/compare", c.guard(c.compare))
 	mux.Handle("GET /ui/proposals", c.guard(c.proposals))
 	mux.Handle("GET /ui/proposals/{id}", c.guard(c.proposal))
+	mux.Handle("POST /ui/proposals/{id}", c.guard(c.review))
 	mux.Handle("/ui/try", c.guard(c.try))
 	mux.HandleFunc("POST /ui/sign-in", c.signIn)
 	mux.HandleFunc("POST /ui/sign-out", c.signOut)

@@ -44,19 +44,30 @@ type proposalPage struct {
 	// Affected are the consumers that the proposal names, and Gone the names that are no longer declared.
 	Affected []registry.Consumer
 	Gone     []string
+	Buttons  buttons
+	// Shown is the digest that an approval must come back with.
+	Shown   string
+	Refusal refusal
 }
 
 func (c *site) proposal(w http.ResponseWriter, r request) error {
+	return c.showProposal(w, r, http.StatusOK, refusal{})
+}
+
+func (c *site) showProposal(w http.ResponseWriter, r request, status int, refused refusal) error {
 	p, err := c.findProposal(r)
 	if err != nil {
 		return err
 	}
-	page := proposalPage{ProposalDetails: p, Outcome: outcomeOf(p.Findings, p.Changes)}
+	page := proposalPage{
+		ProposalDetails: p, Outcome: outcomeOf(p.Findings, p.Changes),
+		Buttons: buttonsFor(r.caller, p.Proposal), Shown: digestOfShown(p.Proposal), Refusal: refused,
+	}
 	page.Outcome.MoreFindings += int(p.OmittedFindings)
 	if page.Affected, page.Gone, err = c.affectedBy(r, p.Proposal.Proposal); err != nil {
 		return err
 	}
-	show(c, w, r, http.StatusOK, "proposal", fmt.Sprint("Proposal ", p.ID), page)
+	show(c, w, r, status, "proposal", fmt.Sprint("Proposal ", p.ID), page)
 	return nil
 }
 

@@ -1,0 +1,96 @@
+package console
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/streamschema/registry/internal/api"
+	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/internal/registry"
+)
+
+const maxReviewBytes = 64 << 10
+
+// decisions are the values of the form's buttons, apart from "land".
+var decisions = map[string]registry.Decision{"approve": registry.Approve, "reject": registry.Reject, "withdraw": registry.Withdraw}
+
+// buttons are those that a caller could use. They only spare a refusal: the registry decides.
+type buttons struct{ Approve, Reject, Withdraw, Land bool }
+
+func buttonsFor(caller *auth.Caller, p *registry.Proposal) buttons {
+	if p.State != model.Open {
+		return buttons{}
+	}
+	branch := cmp.Or(p.Change.Branch, auth.AllBranches)
+	isAdmin, isWriter := caller.Can(auth.Admin, p.Stream, branch), caller.Can(auth.Writer, p.Stream, branch)
+	isCaller := func(person model.Person) bool { return person.ID == caller.ID }
+	return buttons{
+		Approve:  isAdmin && !slices.ContainsFunc(p.Approvers, isCaller),
+		Reject:   isAdmin,
+		Withdraw: isWriter && isCaller(p.Proposer),
+		Land:     isWriter && p.Approved,
+	}
+}
+
+// TakeReason reports whether any of the buttons records a reason.
+func (b buttons) TakeReason() bool { return b.Approve || b.Reject || b.Withdraw }
+
+// digestOfShown stands for all on a proposal's page that reopening it can alter. Another admin's
+// approval leaves it as it is.
+func digestOfShown(p *registry.Proposal) string {
+	hash := sha256.New()
+	_, _ = fmt.Fprintf(hash, "%d %q %q", p.ID, p.Binding, p.Consumers) // a hash takes every write
+	for _, f := range p.Findings {
+		_, _ = fmt.Fprintf(hash, " %q %q %q", f.Rule, f.Path, f.Message)
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+// A refusal is why a form had no effect, and the reason that was typed in it.
+type refusal struct{ Message, Reason string }
+
+// review carries out the form on a proposal's page, and leads back to that page.
+func (c *site) review(w http.ResponseWriter, r request) error {
+	form, err := readForm(w, r.Request, maxReviewBytes)
+	if err != nil {
+		return err
+	}
+	p, err := c.findProposal(r)
+	if err != nil {
+		return err
+	}
+	write := api.Write{Caller: r.caller, Method: "ReviewProposal", Stream: p.Stream, Branch: p.Change.Branch}
+	if form.Get("action") == "land" {
+		write.Method = "LandProposal"
+		_, err = c.Registry.Land(r.Context(), r.caller, p.ID)
+	} else {
+		err = c.decide(r, p.Proposal, form)
+	}
+	if err != nil {
+		c.LogRefusal(r.Context(), write, err)
+		status, problem := c.explain(r.Request, err)
+		return c.showProposal(w, r, status, refusal{problem.Message, form.Get("reason")})
+	}
+	http.Redirect(w, r.Request, proposalLink(p.ID), http.StatusSeeOther)
+	return nil
+}
+
+func (c *site) decide(r request, p *registry.Proposal, form url.Values) error {
+	decision, known := decisions[form.Get("action")]
+	if !known {
+		return registry.Invalid("the form's action", "is not approve, reject, withdraw or land")
+	}
+	if decision == registry.Approve && form.Get("shown") != digestOfShown(p) {
+		message := fmt.Sprintf("proposal %d has changed since you saw it, so it was not approved; look at it again", p.ID)
+		return &registry.Error{Code: registry.Precondition, Reason: "PROPOSAL_CHANGED", Message: message}
+	}
+	oneLine := strings.Join(strings.Fields(form.Get("reason")), " ")
+	_, err := c.Registry.Review(r.Context(), r.caller, p.ID, decision, oneLine)
+	return err
+}
