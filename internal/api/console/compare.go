@@ -17,6 +17,10 @@ type outcome struct {
 	Findings                  schema.Findings
 	Changes                   []compat.Change
 	MoreFindings, MoreChanges int
+	// Proposal, unless 0, is the open one for this change. MustPropose is set if one should be opened.
+	Proposal          int64
+	MustPropose       bool
+	RequiredApprovals int32
 }
 
 func outcomeOf(findings schema.Findings, changes []compat.Change) outcome {
@@ -25,6 +29,13 @@ func outcomeOf(findings schema.Findings, changes []compat.Change) outcome {
 		Allowed: findings.Allowed(), Findings: findings[:min(len(findings), mostFindings)], Changes: changes[:min(len(changes), mostChanges)],
 		MoreFindings: max(len(findings)-mostFindings, 0), MoreChanges: max(len(changes)-mostChanges, 0),
 	}
+}
+
+// answerOf returns the outcome of a check.
+func answerOf(verdict registry.Verdict, changes []compat.Change) outcome {
+	answer := outcomeOf(verdict.Findings, changes)
+	answer.Proposal, answer.MustPropose, answer.RequiredApprovals = verdict.Proposal, mustPropose(verdict), verdict.RequiredApprovals
+	return answer
 }
 
 type comparePage struct {
@@ -39,6 +50,8 @@ type comparePage struct {
 	Question string
 	Answer   outcome
 	Merge    bool
+	// Command would propose a change that needs it. File is what it reads, unless it is a merge.
+	Command, File string
 }
 
 func (c *site) compare(w http.ResponseWriter, r request) error {
@@ -79,13 +92,19 @@ func (c *site) askTheGate(r request, page *comparePage, a, b registry.Version) e
 		})
 		if !registry.HasCode(err, registry.Precondition) && !registry.HasCode(err, registry.NotFound) {
 			page.Question = fmt.Sprintf("Merging %s:%d into %s", b.Branch, b.Number, a.Branch)
-			page.Answer, page.Merge = outcomeOf(verdict.Findings, verdict.Changes), true
+			page.Answer, page.Merge = answerOf(verdict, verdict.Changes), true
+			if page.Answer.MustPropose {
+				page.Command = proposeMergeCommand(verdict)
+			}
 			return err
 		}
 	}
 	verdict, err := c.Registry.Check(r.Context(), r.caller, registry.Registration{
 		Stream: a.Stream, Branch: a.Branch, Schema: &schema.Source{Schema: b.Schema.Parsed},
 	})
-	page.Question, page.Answer = "Registering the second on "+text.Ref(a.Stream, a.Branch, 0), outcomeOf(verdict.Findings, nil)
+	page.Question, page.Answer = "Registering the second on "+text.Ref(a.Stream, a.Branch, 0), answerOf(verdict, nil)
+	if page.Answer.MustPropose {
+		page.Command, page.File = registerCommand(verdict, false), a.Stream+".json"
+	}
 	return err
 }

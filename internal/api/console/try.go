@@ -1,7 +1,6 @@
 package console
 
 import (
-	"fmt"
 	"net/http"
 	"strings"
 
@@ -27,7 +26,7 @@ type tryPage struct {
 	Outcome            outcome
 	// Withheld is set if the draft is too large to be shown again.
 	Withheld bool
-	// Command would apply the draft. It is empty if none would.
+	// Command would apply or propose the draft. It is empty if none would.
 	Command string
 }
 
@@ -70,7 +69,8 @@ func (c *site) try(w http.ResponseWriter, r request) error {
 		if err != nil {
 			return err
 		}
-		page.Outcome, page.Command = outcomeOf(verdict.Findings, verdict.Changes), commandFor(page, verdict)
+		page.Outcome = answerOf(verdict, verdict.Changes)
+		page.Command = registerCommand(verdict, page.AllowRemoval)
 		if len(page.Text) > longestShown {
 			page.Text, page.Withheld = "", true
 		}
@@ -94,22 +94,4 @@ func editable(s *schema.Schema) string {
 	// Within a string, these quote marks would have been escaped.
 	rest = strings.NewReplacer(`], "keyFieldNames": [`, "],\n  \"keyFieldNames\": [", `], "changeDataCapture": {`, "],\n  \"changeDataCapture\": {").Replace(rest)
 	return "{\n  \"fields\": [" + strings.Join(lines, ",") + "\n  " + rest + "\n}\n"
-}
-
-func commandFor(page tryPage, verdict registry.Verdict) string {
-	verb, flags := "register", fmt.Sprint("--expected-version ", verdict.Against.Number)
-	switch gated := verdict.Findings.Rules(schema.Gated); {
-	case verdict.OldVersion > 0:
-		return ""
-	case len(gated) > 0:
-		verb, flags = "reset", fmt.Sprintf(`%s --acknowledge %s %s`, flags, strings.Join(gated, ","), text.ReasonFlag)
-	case !verdict.Findings.Allowed() || len(verdict.Changes) == 0:
-		return ""
-	case page.AllowRemoval:
-		flags += " --allow-removal"
-	}
-	if strings.HasPrefix(page.Stream, "-") {
-		return fmt.Sprintf("registry %s %s -- %s %s.json", verb, flags, page.Ref, page.Stream)
-	}
-	return fmt.Sprintf("registry %s %s %s.json \\\n  %s", verb, page.Ref, page.Stream, flags)
 }
