@@ -41,6 +41,8 @@ func stateOf(p *registry.Proposal) string {
 type proposalPage struct {
 	*registry.ProposalDetails
 	Outcome outcome
+	// ReaderTree is the schema that a consumer would be declared with.
+	ReaderTree []node
 	// Affected are the consumers that the proposal names, and Gone the names that are no longer declared.
 	Affected []registry.Consumer
 	Gone     []string
@@ -64,6 +66,9 @@ func (c *site) showProposal(w http.ResponseWriter, r request, status int, refuse
 		Buttons: buttonsFor(r.caller, p.Proposal), Shown: digestOfShown(p.Proposal), Refusal: refused,
 	}
 	page.Outcome.MoreFindings += int(p.OmittedFindings)
+	if p.Schema != nil && !p.MovesHead() {
+		page.ReaderTree = fieldNodes(p.Schema.Fields)
+	}
 	if page.Affected, page.Gone, err = c.affectedBy(r, p.Proposal.Proposal); err != nil {
 		return err
 	}

@@ -82,6 +82,16 @@ func TestAProposalOutlivesItsStream(t *testing.T) {
 	team.reader.sees(page, `landed .* No longer declared: billing`)
 }
 
+func TestAProposedDeclarationShowsItsSchema(t *testing.T) {
+	team := newTeam(t)
+	team.writer.declare("billing", "total")
+	change := &pb.DeclareConsumerRequest{Stream: "orders", Name: "billing", Body: &pb.DeclareConsumerRequest_SchemaJson{SchemaJson: jsonOf("id:string")}}
+	proposed := must.Get(team.ann.API().CreateProposal(t.Context(), &pb.CreateProposalRequest{
+		Reason: "it has moved on", Change: &pb.CreateProposalRequest_DeclareConsumer{DeclareConsumer: change},
+	}))(t)
+	team.reader.sees(fmt.Sprint("/ui/proposals/", proposed.GetProposal().GetId()), `would read ?id string Affected consumers .* billing .* total`)
+}
+
 func TestFormsThatChangeNothing(t *testing.T) {
 	var logged atomic.Int32
 	team := newTeam(t, func(c *daemon.Config) { c.Log = logtest.On("Proposal stream=orders", func() { logged.Add(1) }) })
