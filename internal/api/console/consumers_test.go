@@ -59,3 +59,18 @@ func TestOnlyTheFirstRowsOfALargeSchemaNameTheirReaders(t *testing.T) {
 	team.reader.sees("/ui/version?ref=orders", `Only the first 2000 rows.* f1999 long nullable read by archive f2000 long nullable id`)
 	team.reader.sees("/ui/version?ref=orders&q=f2000", `f2000 long nullable read by archive`)
 }
+
+func TestDeclarationsDoNotCrowdVersionsOutOfTheGraph(t *testing.T) {
+	team, notation := newTeam(t), keyed
+	for i := range 21 {
+		notation = fmt.Sprintf("f%d:long? %s", i, notation)
+		must.Get(team.writer.Register(t.Context(), orders, schematest.Of(notation), client.RegisterOptions{}))(t)
+		team.writer.declare(fmt.Sprint("job", i), "total")
+	}
+	older := team.reader.linkIn("/ui/streams/orders", `href="([^"]*)">Older changes`)
+	for path, want := range map[string]int{"/ui/streams/orders": 20, older: 2} {
+		if got := strings.Count(team.reader.fetch(path, nil).body, `class="dot`); got != want {
+			t.Errorf("%s draws %d versions, not %d", path, got, want)
+		}
+	}
+}

@@ -11,12 +11,12 @@ import (
 
 // The graph has a lane for each branch and a column for each version, oldest first. Sizes are pixels.
 const (
-	graphEvents = 20
-	labelWidth  = 170
-	graphWidth  = 1060
-	widestStep  = 96
-	laneHeight  = 64
-	colours     = 5
+	graphVersions = 20
+	labelWidth    = 170
+	graphWidth    = 1060
+	widestStep    = 96
+	laneHeight    = 64
+	colours       = 5
 )
 
 type graph struct {

@@ -61,7 +61,7 @@ func (c *site) stream(w http.ResponseWriter, r request) error {
 	if i := slices.Index(page.Branches, stream.Branch(stream.DefaultBranch)); i > 0 {
 		page.Branches = slices.Concat(page.Branches[i:i+1], page.Branches[:i], page.Branches[i+1:])
 	}
-	events, err := c.Registry.Events(r.Context(), r.caller, registry.EventFilter{Stream: stream.Name}, true, registry.Page{Size: graphEvents, Token: r.query("graph")})
+	events, err := c.eventsToDraw(r, stream.Name)
 	if err != nil {
 		return err
 	}
@@ -89,4 +89,25 @@ func (c *site) stream(w http.ResponseWriter, r request) error {
 	}
 	show(c, w, r, http.StatusOK, "stream", stream.Name, page)
 	return nil
+}
+
+// eventsToDraw returns a page of events with up to graphVersions versions in it. Most events may be
+// declarations and reviews, which are not drawn, so it first looks ahead for where the page should end.
+func (c *site) eventsToDraw(r request, stream string) (registry.List[model.Event], error) {
+	const lookAhead = 1000
+	newest := func(size int) (registry.List[model.Event], error) {
+		page := registry.Page{Size: int32(size), Token: r.query("graph")}
+		return c.Registry.Events(r.Context(), r.caller, registry.EventFilter{Stream: stream}, true, page)
+	}
+	events, err := newest(lookAhead)
+	versions := 0
+	for i, event := range events.Items {
+		if event.Version != nil {
+			versions++
+		}
+		if versions > graphVersions {
+			return newest(i)
+		}
+	}
+	return events, err
 }
