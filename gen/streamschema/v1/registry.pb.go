@@ -10,6 +10,7 @@ import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	fieldmaskpb "google.golang.org/protobuf/types/known/fieldmaskpb"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -1152,8 +1153,9 @@ func (x *GetBranchResponse) GetBranch() *Branch {
 }
 
 type ListBranchesRequest struct {
-	state  protoimpl.MessageState `protogen:"open.v1"`
-	Stream string                 `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A name, or a pattern in which * stands for any run of characters.
+	Stream string `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
 	// As in ListStreamsRequest.
 	PageSize  int32  `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
@@ -3090,7 +3092,9 @@ type GetVersionRequest struct {
 	// The head may then be a moment old, or older while the database is down.
 	AllowStale bool `protobuf:"varint,4,opt,name=allow_stale,json=allowStale,proto3" json:"allow_stale,omitempty"`
 	// Reply with schema_json in place of schema.
-	AsJson        bool `protobuf:"varint,5,opt,name=as_json,json=asJson,proto3" json:"as_json,omitempty"`
+	AsJson bool `protobuf:"varint,5,opt,name=as_json,json=asJson,proto3" json:"as_json,omitempty"`
+	// In place of number: the version that was the head at this time.
+	AtTime        *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=at_time,json=atTime,proto3" json:"at_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3158,6 +3162,13 @@ func (x *GetVersionRequest) GetAsJson() bool {
 		return x.AsJson
 	}
 	return false
+}
+
+func (x *GetVersionRequest) GetAtTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.AtTime
+	}
+	return nil
 }
 
 type GetVersionResponse struct {
@@ -3590,6 +3601,730 @@ func (*GetSchemaResponse_Schema) isGetSchemaResponse_Body() {}
 
 func (*GetSchemaResponse_SchemaJson) isGetSchemaResponse_Body() {}
 
+// Every filter that is given must hold. Each is an exact text, or a pattern in
+// which * stands for any run of characters.
+type SearchFieldsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As in ListStreamsRequest.
+	PageSize  int32  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// A field's name at any depth, or its whole path.
+	Field string `protobuf:"bytes,3,opt,name=field,proto3" json:"field,omitempty"`
+	// Each is KEY or KEY=VALUE, of the field's metadata.
+	Metadata []string `protobuf:"bytes,4,rep,name=metadata,proto3" json:"metadata,omitempty"`
+	// Each is KEY=VALUE, of the stream's labels.
+	Labels []string `protobuf:"bytes,5,rep,name=labels,proto3" json:"labels,omitempty"`
+	// Such as long, decimal or decimal(10,2).
+	Type string `protobuf:"bytes,6,opt,name=type,proto3" json:"type,omitempty"`
+	// Empty: all streams.
+	Stream string `protobuf:"bytes,7,opt,name=stream,proto3" json:"stream,omitempty"`
+	// Empty: each stream's default branch.
+	Branch        string `protobuf:"bytes,8,opt,name=branch,proto3" json:"branch,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SearchFieldsRequest) Reset() {
+	*x = SearchFieldsRequest{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[44]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SearchFieldsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SearchFieldsRequest) ProtoMessage() {}
+
+func (x *SearchFieldsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[44]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SearchFieldsRequest.ProtoReflect.Descriptor instead.
+func (*SearchFieldsRequest) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{44}
+}
+
+func (x *SearchFieldsRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *SearchFieldsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+func (x *SearchFieldsRequest) GetField() string {
+	if x != nil {
+		return x.Field
+	}
+	return ""
+}
+
+func (x *SearchFieldsRequest) GetMetadata() []string {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
+func (x *SearchFieldsRequest) GetLabels() []string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *SearchFieldsRequest) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *SearchFieldsRequest) GetStream() string {
+	if x != nil {
+		return x.Stream
+	}
+	return ""
+}
+
+func (x *SearchFieldsRequest) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
+type SearchFieldsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// By stream, and then in the order of its schema.
+	Fields        []*FoundField `protobuf:"bytes,1,rep,name=fields,proto3" json:"fields,omitempty"`
+	NextPageToken string        `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SearchFieldsResponse) Reset() {
+	*x = SearchFieldsResponse{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[45]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SearchFieldsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SearchFieldsResponse) ProtoMessage() {}
+
+func (x *SearchFieldsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[45]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SearchFieldsResponse.ProtoReflect.Descriptor instead.
+func (*SearchFieldsResponse) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{45}
+}
+
+func (x *SearchFieldsResponse) GetFields() []*FoundField {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+func (x *SearchFieldsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// A field of a head.
+type FoundField struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Stream   string                 `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
+	Branch   string                 `protobuf:"bytes,2,opt,name=branch,proto3" json:"branch,omitempty"`
+	Version  int32                  `protobuf:"varint,3,opt,name=version,proto3" json:"version,omitempty"`
+	Path     string                 `protobuf:"bytes,4,opt,name=path,proto3" json:"path,omitempty"`
+	Type     string                 `protobuf:"bytes,5,opt,name=type,proto3" json:"type,omitempty"`
+	Nullable bool                   `protobuf:"varint,6,opt,name=nullable,proto3" json:"nullable,omitempty"`
+	// Its place in the key, from 1; 0 if it is not a key field.
+	KeyPosition int32 `protobuf:"varint,7,opt,name=key_position,json=keyPosition,proto3" json:"key_position,omitempty"`
+	// It is CDC's deletion field, or its ordering field.
+	Deletion bool `protobuf:"varint,8,opt,name=deletion,proto3" json:"deletion,omitempty"`
+	Ordering bool `protobuf:"varint,9,opt,name=ordering,proto3" json:"ordering,omitempty"`
+	// The metadata and the labels that matched, each as KEY=VALUE. Long ones are cut short.
+	MatchedMetadata []string `protobuf:"bytes,10,rep,name=matched_metadata,json=matchedMetadata,proto3" json:"matched_metadata,omitempty"`
+	MatchedLabels   []string `protobuf:"bytes,11,rep,name=matched_labels,json=matchedLabels,proto3" json:"matched_labels,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *FoundField) Reset() {
+	*x = FoundField{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[46]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FoundField) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FoundField) ProtoMessage() {}
+
+func (x *FoundField) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[46]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FoundField.ProtoReflect.Descriptor instead.
+func (*FoundField) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{46}
+}
+
+func (x *FoundField) GetStream() string {
+	if x != nil {
+		return x.Stream
+	}
+	return ""
+}
+
+func (x *FoundField) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
+func (x *FoundField) GetVersion() int32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *FoundField) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *FoundField) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *FoundField) GetNullable() bool {
+	if x != nil {
+		return x.Nullable
+	}
+	return false
+}
+
+func (x *FoundField) GetKeyPosition() int32 {
+	if x != nil {
+		return x.KeyPosition
+	}
+	return 0
+}
+
+func (x *FoundField) GetDeletion() bool {
+	if x != nil {
+		return x.Deletion
+	}
+	return false
+}
+
+func (x *FoundField) GetOrdering() bool {
+	if x != nil {
+		return x.Ordering
+	}
+	return false
+}
+
+func (x *FoundField) GetMatchedMetadata() []string {
+	if x != nil {
+		return x.MatchedMetadata
+	}
+	return nil
+}
+
+func (x *FoundField) GetMatchedLabels() []string {
+	if x != nil {
+		return x.MatchedLabels
+	}
+	return nil
+}
+
+type BatchChangeRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// They are made in order, so a later one sees an earlier one. None may have
+	// validate_only of its own.
+	Items []*BatchItem `protobuf:"bytes,1,rep,name=items,proto3" json:"items,omitempty"`
+	// Answer as the call would, but write nothing. This needs only the reader role:
+	// denied says what the caller could not write.
+	ValidateOnly bool `protobuf:"varint,2,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Before a registration on a branch that is missing, start that branch as a copy
+	// of the default branch. With allow_missing, a new stream gets the schema on its
+	// default branch, master, and the branch is a copy of that.
+	CreateBranches bool `protobuf:"varint,3,opt,name=create_branches,json=createBranches,proto3" json:"create_branches,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *BatchChangeRequest) Reset() {
+	*x = BatchChangeRequest{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[47]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchChangeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchChangeRequest) ProtoMessage() {}
+
+func (x *BatchChangeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[47]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchChangeRequest.ProtoReflect.Descriptor instead.
+func (*BatchChangeRequest) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{47}
+}
+
+func (x *BatchChangeRequest) GetItems() []*BatchItem {
+	if x != nil {
+		return x.Items
+	}
+	return nil
+}
+
+func (x *BatchChangeRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *BatchChangeRequest) GetCreateBranches() bool {
+	if x != nil {
+		return x.CreateBranches
+	}
+	return false
+}
+
+// One change of a batch.
+type BatchItem struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Change:
+	//
+	//	*BatchItem_RegisterSchema
+	//	*BatchItem_CreateBranch
+	//	*BatchItem_MergeBranch
+	//	*BatchItem_UpdateBranch
+	//	*BatchItem_DeleteBranch
+	Change        isBatchItem_Change `protobuf_oneof:"change"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchItem) Reset() {
+	*x = BatchItem{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[48]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchItem) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchItem) ProtoMessage() {}
+
+func (x *BatchItem) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[48]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchItem.ProtoReflect.Descriptor instead.
+func (*BatchItem) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{48}
+}
+
+func (x *BatchItem) GetChange() isBatchItem_Change {
+	if x != nil {
+		return x.Change
+	}
+	return nil
+}
+
+func (x *BatchItem) GetRegisterSchema() *RegisterSchemaRequest {
+	if x != nil {
+		if x, ok := x.Change.(*BatchItem_RegisterSchema); ok {
+			return x.RegisterSchema
+		}
+	}
+	return nil
+}
+
+func (x *BatchItem) GetCreateBranch() *CreateBranchRequest {
+	if x != nil {
+		if x, ok := x.Change.(*BatchItem_CreateBranch); ok {
+			return x.CreateBranch
+		}
+	}
+	return nil
+}
+
+func (x *BatchItem) GetMergeBranch() *MergeBranchRequest {
+	if x != nil {
+		if x, ok := x.Change.(*BatchItem_MergeBranch); ok {
+			return x.MergeBranch
+		}
+	}
+	return nil
+}
+
+func (x *BatchItem) GetUpdateBranch() *UpdateBranchRequest {
+	if x != nil {
+		if x, ok := x.Change.(*BatchItem_UpdateBranch); ok {
+			return x.UpdateBranch
+		}
+	}
+	return nil
+}
+
+func (x *BatchItem) GetDeleteBranch() *DeleteBranchRequest {
+	if x != nil {
+		if x, ok := x.Change.(*BatchItem_DeleteBranch); ok {
+			return x.DeleteBranch
+		}
+	}
+	return nil
+}
+
+type isBatchItem_Change interface {
+	isBatchItem_Change()
+}
+
+type BatchItem_RegisterSchema struct {
+	RegisterSchema *RegisterSchemaRequest `protobuf:"bytes,1,opt,name=register_schema,json=registerSchema,proto3,oneof"`
+}
+
+type BatchItem_CreateBranch struct {
+	CreateBranch *CreateBranchRequest `protobuf:"bytes,2,opt,name=create_branch,json=createBranch,proto3,oneof"`
+}
+
+type BatchItem_MergeBranch struct {
+	MergeBranch *MergeBranchRequest `protobuf:"bytes,3,opt,name=merge_branch,json=mergeBranch,proto3,oneof"`
+}
+
+type BatchItem_UpdateBranch struct {
+	UpdateBranch *UpdateBranchRequest `protobuf:"bytes,4,opt,name=update_branch,json=updateBranch,proto3,oneof"`
+}
+
+type BatchItem_DeleteBranch struct {
+	DeleteBranch *DeleteBranchRequest `protobuf:"bytes,5,opt,name=delete_branch,json=deleteBranch,proto3,oneof"`
+}
+
+func (*BatchItem_RegisterSchema) isBatchItem_Change() {}
+
+func (*BatchItem_CreateBranch) isBatchItem_Change() {}
+
+func (*BatchItem_MergeBranch) isBatchItem_Change() {}
+
+func (*BatchItem_UpdateBranch) isBatchItem_Change() {}
+
+func (*BatchItem_DeleteBranch) isBatchItem_Change() {}
+
+type BatchChangeResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whether every change is allowed. If so, and unless validate_only, all were
+	// made. Otherwise none was.
+	Allowed bool `protobuf:"varint,1,opt,name=allowed,proto3" json:"allowed,omitempty"`
+	// One for each item, in order.
+	Results       []*BatchResult `protobuf:"bytes,2,rep,name=results,proto3" json:"results,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchChangeResponse) Reset() {
+	*x = BatchChangeResponse{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchChangeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchChangeResponse) ProtoMessage() {}
+
+func (x *BatchChangeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchChangeResponse.ProtoReflect.Descriptor instead.
+func (*BatchChangeResponse) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{49}
+}
+
+func (x *BatchChangeResponse) GetAllowed() bool {
+	if x != nil {
+		return x.Allowed
+	}
+	return false
+}
+
+func (x *BatchChangeResponse) GetResults() []*BatchResult {
+	if x != nil {
+		return x.Results
+	}
+	return nil
+}
+
+// What came of one change, or would have.
+type BatchResult struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Stream string                 `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
+	// The gate's answer, with the branch. It is allowed unless the change is refused
+	// or has a failure.
+	Check *CheckSchemaResponse `protobuf:"bytes,2,opt,name=check,proto3" json:"check,omitempty"`
+	// Set if the change fails for another cause than its findings.
+	Failure *BatchFailure `protobuf:"bytes,3,opt,name=failure,proto3" json:"failure,omitempty"`
+	// Unless empty, the role that the caller lacks for it. Without validate_only,
+	// that is a failure too.
+	Denied string `protobuf:"bytes,4,opt,name=denied,proto3" json:"denied,omitempty"`
+	// False when it has nothing to write.
+	Changed bool `protobuf:"varint,5,opt,name=changed,proto3" json:"changed,omitempty"`
+	// The branch was started by this change.
+	BranchCreated bool `protobuf:"varint,6,opt,name=branch_created,json=branchCreated,proto3" json:"branch_created,omitempty"`
+	// The version that has the schema afterwards. Its id is 0 unless it is stored.
+	Version  int32 `protobuf:"varint,7,opt,name=version,proto3" json:"version,omitempty"`
+	SchemaId int32 `protobuf:"varint,8,opt,name=schema_id,json=schemaId,proto3" json:"schema_id,omitempty"`
+	// The version that was merged or copied, if any.
+	Source        *VersionRef `protobuf:"bytes,9,opt,name=source,proto3" json:"source,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchResult) Reset() {
+	*x = BatchResult{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchResult) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchResult) ProtoMessage() {}
+
+func (x *BatchResult) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchResult.ProtoReflect.Descriptor instead.
+func (*BatchResult) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{50}
+}
+
+func (x *BatchResult) GetStream() string {
+	if x != nil {
+		return x.Stream
+	}
+	return ""
+}
+
+func (x *BatchResult) GetCheck() *CheckSchemaResponse {
+	if x != nil {
+		return x.Check
+	}
+	return nil
+}
+
+func (x *BatchResult) GetFailure() *BatchFailure {
+	if x != nil {
+		return x.Failure
+	}
+	return nil
+}
+
+func (x *BatchResult) GetDenied() string {
+	if x != nil {
+		return x.Denied
+	}
+	return ""
+}
+
+func (x *BatchResult) GetChanged() bool {
+	if x != nil {
+		return x.Changed
+	}
+	return false
+}
+
+func (x *BatchResult) GetBranchCreated() bool {
+	if x != nil {
+		return x.BranchCreated
+	}
+	return false
+}
+
+func (x *BatchResult) GetVersion() int32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *BatchResult) GetSchemaId() int32 {
+	if x != nil {
+		return x.SchemaId
+	}
+	return 0
+}
+
+func (x *BatchResult) GetSource() *VersionRef {
+	if x != nil {
+		return x.Source
+	}
+	return nil
+}
+
+// The error that a change of a batch would get alone.
+type BatchFailure struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A google.rpc.Code.
+	Code int32 `protobuf:"varint,1,opt,name=code,proto3" json:"code,omitempty"`
+	// As in a google.rpc.ErrorInfo.
+	Reason        string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	Message       string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchFailure) Reset() {
+	*x = BatchFailure{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchFailure) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchFailure) ProtoMessage() {}
+
+func (x *BatchFailure) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchFailure.ProtoReflect.Descriptor instead.
+func (*BatchFailure) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{51}
+}
+
+func (x *BatchFailure) GetCode() int32 {
+	if x != nil {
+		return x.Code
+	}
+	return 0
+}
+
+func (x *BatchFailure) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *BatchFailure) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 type ExportSchemaRequest struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	SchemaId int32                  `protobuf:"varint,1,opt,name=schema_id,json=schemaId,proto3" json:"schema_id,omitempty"`
@@ -3601,7 +4336,7 @@ type ExportSchemaRequest struct {
 
 func (x *ExportSchemaRequest) Reset() {
 	*x = ExportSchemaRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[44]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3613,7 +4348,7 @@ func (x *ExportSchemaRequest) String() string {
 func (*ExportSchemaRequest) ProtoMessage() {}
 
 func (x *ExportSchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[44]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3626,7 +4361,7 @@ func (x *ExportSchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportSchemaRequest.ProtoReflect.Descriptor instead.
 func (*ExportSchemaRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{44}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *ExportSchemaRequest) GetSchemaId() int32 {
@@ -3656,7 +4391,7 @@ type ExportSchemaResponse struct {
 
 func (x *ExportSchemaResponse) Reset() {
 	*x = ExportSchemaResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[45]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3668,7 +4403,7 @@ func (x *ExportSchemaResponse) String() string {
 func (*ExportSchemaResponse) ProtoMessage() {}
 
 func (x *ExportSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[45]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3681,7 +4416,7 @@ func (x *ExportSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportSchemaResponse.ProtoReflect.Descriptor instead.
 func (*ExportSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{45}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *ExportSchemaResponse) GetText() string {
@@ -3719,7 +4454,7 @@ type ValidateRecordsRequest struct {
 
 func (x *ValidateRecordsRequest) Reset() {
 	*x = ValidateRecordsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[46]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3731,7 +4466,7 @@ func (x *ValidateRecordsRequest) String() string {
 func (*ValidateRecordsRequest) ProtoMessage() {}
 
 func (x *ValidateRecordsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[46]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3744,7 +4479,7 @@ func (x *ValidateRecordsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateRecordsRequest.ProtoReflect.Descriptor instead.
 func (*ValidateRecordsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{46}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *ValidateRecordsRequest) GetStream() string {
@@ -3789,7 +4524,7 @@ type ValidateRecordsResponse struct {
 
 func (x *ValidateRecordsResponse) Reset() {
 	*x = ValidateRecordsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[47]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3801,7 +4536,7 @@ func (x *ValidateRecordsResponse) String() string {
 func (*ValidateRecordsResponse) ProtoMessage() {}
 
 func (x *ValidateRecordsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[47]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3814,7 +4549,7 @@ func (x *ValidateRecordsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateRecordsResponse.ProtoReflect.Descriptor instead.
 func (*ValidateRecordsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{47}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *ValidateRecordsResponse) GetValid() bool {
@@ -3850,7 +4585,7 @@ type RecordResult struct {
 
 func (x *RecordResult) Reset() {
 	*x = RecordResult{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[48]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3862,7 +4597,7 @@ func (x *RecordResult) String() string {
 func (*RecordResult) ProtoMessage() {}
 
 func (x *RecordResult) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[48]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3875,7 +4610,7 @@ func (x *RecordResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordResult.ProtoReflect.Descriptor instead.
 func (*RecordResult) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{48}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *RecordResult) GetValid() bool {
@@ -3924,7 +4659,7 @@ type DeclareConsumerRequest struct {
 
 func (x *DeclareConsumerRequest) Reset() {
 	*x = DeclareConsumerRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3936,7 +4671,7 @@ func (x *DeclareConsumerRequest) String() string {
 func (*DeclareConsumerRequest) ProtoMessage() {}
 
 func (x *DeclareConsumerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3949,7 +4684,7 @@ func (x *DeclareConsumerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeclareConsumerRequest.ProtoReflect.Descriptor instead.
 func (*DeclareConsumerRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{49}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *DeclareConsumerRequest) GetStream() string {
@@ -4049,7 +4784,7 @@ type DeclareConsumerResponse struct {
 
 func (x *DeclareConsumerResponse) Reset() {
 	*x = DeclareConsumerResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4061,7 +4796,7 @@ func (x *DeclareConsumerResponse) String() string {
 func (*DeclareConsumerResponse) ProtoMessage() {}
 
 func (x *DeclareConsumerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4074,7 +4809,7 @@ func (x *DeclareConsumerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeclareConsumerResponse.ProtoReflect.Descriptor instead.
 func (*DeclareConsumerResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{50}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *DeclareConsumerResponse) GetConsumer() *Consumer {
@@ -4115,7 +4850,7 @@ type ListConsumersRequest struct {
 
 func (x *ListConsumersRequest) Reset() {
 	*x = ListConsumersRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4127,7 +4862,7 @@ func (x *ListConsumersRequest) String() string {
 func (*ListConsumersRequest) ProtoMessage() {}
 
 func (x *ListConsumersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4140,7 +4875,7 @@ func (x *ListConsumersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConsumersRequest.ProtoReflect.Descriptor instead.
 func (*ListConsumersRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{51}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *ListConsumersRequest) GetPageSize() int32 {
@@ -4188,7 +4923,7 @@ type ListConsumersResponse struct {
 
 func (x *ListConsumersResponse) Reset() {
 	*x = ListConsumersResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4200,7 +4935,7 @@ func (x *ListConsumersResponse) String() string {
 func (*ListConsumersResponse) ProtoMessage() {}
 
 func (x *ListConsumersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4213,7 +4948,7 @@ func (x *ListConsumersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConsumersResponse.ProtoReflect.Descriptor instead.
 func (*ListConsumersResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{52}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{60}
 }
 
 func (x *ListConsumersResponse) GetConsumers() []*Consumer {
@@ -4242,7 +4977,7 @@ type RetireConsumerRequest struct {
 
 func (x *RetireConsumerRequest) Reset() {
 	*x = RetireConsumerRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[53]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4254,7 +4989,7 @@ func (x *RetireConsumerRequest) String() string {
 func (*RetireConsumerRequest) ProtoMessage() {}
 
 func (x *RetireConsumerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[53]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4267,7 +5002,7 @@ func (x *RetireConsumerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetireConsumerRequest.ProtoReflect.Descriptor instead.
 func (*RetireConsumerRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{53}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{61}
 }
 
 func (x *RetireConsumerRequest) GetStream() string {
@@ -4307,7 +5042,7 @@ type RetireConsumerResponse struct {
 
 func (x *RetireConsumerResponse) Reset() {
 	*x = RetireConsumerResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[54]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4319,7 +5054,7 @@ func (x *RetireConsumerResponse) String() string {
 func (*RetireConsumerResponse) ProtoMessage() {}
 
 func (x *RetireConsumerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[54]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4332,7 +5067,7 @@ func (x *RetireConsumerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetireConsumerResponse.ProtoReflect.Descriptor instead.
 func (*RetireConsumerResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{54}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{62}
 }
 
 func (x *RetireConsumerResponse) GetConsumer() *Consumer {
@@ -4369,7 +5104,7 @@ type CreateProposalRequest struct {
 
 func (x *CreateProposalRequest) Reset() {
 	*x = CreateProposalRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[55]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4381,7 +5116,7 @@ func (x *CreateProposalRequest) String() string {
 func (*CreateProposalRequest) ProtoMessage() {}
 
 func (x *CreateProposalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[55]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4394,7 +5129,7 @@ func (x *CreateProposalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateProposalRequest.ProtoReflect.Descriptor instead.
 func (*CreateProposalRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{55}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{63}
 }
 
 func (x *CreateProposalRequest) GetReason() string {
@@ -4577,7 +5312,7 @@ type CreateProposalResponse struct {
 
 func (x *CreateProposalResponse) Reset() {
 	*x = CreateProposalResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[56]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4589,7 +5324,7 @@ func (x *CreateProposalResponse) String() string {
 func (*CreateProposalResponse) ProtoMessage() {}
 
 func (x *CreateProposalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[56]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4602,7 +5337,7 @@ func (x *CreateProposalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateProposalResponse.ProtoReflect.Descriptor instead.
 func (*CreateProposalResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{56}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{64}
 }
 
 func (x *CreateProposalResponse) GetProposal() *Proposal {
@@ -4628,7 +5363,7 @@ type GetProposalRequest struct {
 
 func (x *GetProposalRequest) Reset() {
 	*x = GetProposalRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[57]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4640,7 +5375,7 @@ func (x *GetProposalRequest) String() string {
 func (*GetProposalRequest) ProtoMessage() {}
 
 func (x *GetProposalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[57]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4653,7 +5388,7 @@ func (x *GetProposalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetProposalRequest.ProtoReflect.Descriptor instead.
 func (*GetProposalRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{57}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{65}
 }
 
 func (x *GetProposalRequest) GetId() int64 {
@@ -4677,7 +5412,7 @@ type GetProposalResponse struct {
 
 func (x *GetProposalResponse) Reset() {
 	*x = GetProposalResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[58]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4689,7 +5424,7 @@ func (x *GetProposalResponse) String() string {
 func (*GetProposalResponse) ProtoMessage() {}
 
 func (x *GetProposalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[58]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4702,7 +5437,7 @@ func (x *GetProposalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetProposalResponse.ProtoReflect.Descriptor instead.
 func (*GetProposalResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{58}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{66}
 }
 
 func (x *GetProposalResponse) GetProposal() *Proposal {
@@ -4750,7 +5485,7 @@ type ListProposalsRequest struct {
 
 func (x *ListProposalsRequest) Reset() {
 	*x = ListProposalsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[59]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4762,7 +5497,7 @@ func (x *ListProposalsRequest) String() string {
 func (*ListProposalsRequest) ProtoMessage() {}
 
 func (x *ListProposalsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[59]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4775,7 +5510,7 @@ func (x *ListProposalsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProposalsRequest.ProtoReflect.Descriptor instead.
 func (*ListProposalsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{59}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{67}
 }
 
 func (x *ListProposalsRequest) GetPageSize() int32 {
@@ -4823,7 +5558,7 @@ type ListProposalsResponse struct {
 
 func (x *ListProposalsResponse) Reset() {
 	*x = ListProposalsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[60]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4835,7 +5570,7 @@ func (x *ListProposalsResponse) String() string {
 func (*ListProposalsResponse) ProtoMessage() {}
 
 func (x *ListProposalsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[60]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4848,7 +5583,7 @@ func (x *ListProposalsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProposalsResponse.ProtoReflect.Descriptor instead.
 func (*ListProposalsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{60}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{68}
 }
 
 func (x *ListProposalsResponse) GetProposals() []*Proposal {
@@ -4877,7 +5612,7 @@ type ReviewProposalRequest struct {
 
 func (x *ReviewProposalRequest) Reset() {
 	*x = ReviewProposalRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[61]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4889,7 +5624,7 @@ func (x *ReviewProposalRequest) String() string {
 func (*ReviewProposalRequest) ProtoMessage() {}
 
 func (x *ReviewProposalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[61]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4902,7 +5637,7 @@ func (x *ReviewProposalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReviewProposalRequest.ProtoReflect.Descriptor instead.
 func (*ReviewProposalRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{61}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{69}
 }
 
 func (x *ReviewProposalRequest) GetId() int64 {
@@ -4935,7 +5670,7 @@ type ReviewProposalResponse struct {
 
 func (x *ReviewProposalResponse) Reset() {
 	*x = ReviewProposalResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[62]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4947,7 +5682,7 @@ func (x *ReviewProposalResponse) String() string {
 func (*ReviewProposalResponse) ProtoMessage() {}
 
 func (x *ReviewProposalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[62]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4960,7 +5695,7 @@ func (x *ReviewProposalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReviewProposalResponse.ProtoReflect.Descriptor instead.
 func (*ReviewProposalResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{62}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{70}
 }
 
 func (x *ReviewProposalResponse) GetProposal() *Proposal {
@@ -4979,7 +5714,7 @@ type LandProposalRequest struct {
 
 func (x *LandProposalRequest) Reset() {
 	*x = LandProposalRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[63]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4991,7 +5726,7 @@ func (x *LandProposalRequest) String() string {
 func (*LandProposalRequest) ProtoMessage() {}
 
 func (x *LandProposalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[63]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5004,7 +5739,7 @@ func (x *LandProposalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LandProposalRequest.ProtoReflect.Descriptor instead.
 func (*LandProposalRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{63}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{71}
 }
 
 func (x *LandProposalRequest) GetId() int64 {
@@ -5025,7 +5760,7 @@ type LandProposalResponse struct {
 
 func (x *LandProposalResponse) Reset() {
 	*x = LandProposalResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[64]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5037,7 +5772,7 @@ func (x *LandProposalResponse) String() string {
 func (*LandProposalResponse) ProtoMessage() {}
 
 func (x *LandProposalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[64]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5050,7 +5785,7 @@ func (x *LandProposalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LandProposalResponse.ProtoReflect.Descriptor instead.
 func (*LandProposalResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{64}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{72}
 }
 
 func (x *LandProposalResponse) GetProposal() *Proposal {
@@ -5075,15 +5810,24 @@ type ListEventsRequest struct {
 	// Empty: all streams.
 	Stream string `protobuf:"bytes,3,opt,name=stream,proto3" json:"stream,omitempty"`
 	// Empty: all branches. Events of a whole stream concern each of its branches.
-	Branch        string `protobuf:"bytes,4,opt,name=branch,proto3" json:"branch,omitempty"`
-	NewestFirst   bool   `protobuf:"varint,5,opt,name=newest_first,json=newestFirst,proto3" json:"newest_first,omitempty"`
+	Branch      string `protobuf:"bytes,4,opt,name=branch,proto3" json:"branch,omitempty"`
+	NewestFirst bool   `protobuf:"varint,5,opt,name=newest_first,json=newestFirst,proto3" json:"newest_first,omitempty"`
+	// Only events at or after since, and before until.
+	Since *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
+	Until *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=until,proto3" json:"until,omitempty"`
+	// Unless empty, only those whose author has this name, or matches this pattern.
+	Author string `protobuf:"bytes,8,opt,name=author,proto3" json:"author,omitempty"`
+	// Unless empty, only those of one of these kinds.
+	Kinds []EventKind `protobuf:"varint,9,rep,packed,name=kinds,proto3,enum=streamschema.v1.EventKind" json:"kinds,omitempty"`
+	// Unless empty, only those that acknowledged or waived this rule.
+	Rule          string `protobuf:"bytes,10,opt,name=rule,proto3" json:"rule,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListEventsRequest) Reset() {
 	*x = ListEventsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[65]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5095,7 +5839,7 @@ func (x *ListEventsRequest) String() string {
 func (*ListEventsRequest) ProtoMessage() {}
 
 func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[65]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5108,7 +5852,7 @@ func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListEventsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{65}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{73}
 }
 
 func (x *ListEventsRequest) GetPageSize() int32 {
@@ -5146,6 +5890,41 @@ func (x *ListEventsRequest) GetNewestFirst() bool {
 	return false
 }
 
+func (x *ListEventsRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *ListEventsRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *ListEventsRequest) GetAuthor() string {
+	if x != nil {
+		return x.Author
+	}
+	return ""
+}
+
+func (x *ListEventsRequest) GetKinds() []EventKind {
+	if x != nil {
+		return x.Kinds
+	}
+	return nil
+}
+
+func (x *ListEventsRequest) GetRule() string {
+	if x != nil {
+		return x.Rule
+	}
+	return ""
+}
+
 type ListEventsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Events        []*Event               `protobuf:"bytes,1,rep,name=events,proto3" json:"events,omitempty"`
@@ -5156,7 +5935,7 @@ type ListEventsResponse struct {
 
 func (x *ListEventsResponse) Reset() {
 	*x = ListEventsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[66]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5168,7 +5947,7 @@ func (x *ListEventsResponse) String() string {
 func (*ListEventsResponse) ProtoMessage() {}
 
 func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[66]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5181,7 +5960,7 @@ func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListEventsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{66}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{74}
 }
 
 func (x *ListEventsResponse) GetEvents() []*Event {
@@ -5213,7 +5992,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[67]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5225,7 +6004,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[67]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5238,7 +6017,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{67}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{75}
 }
 
 func (x *WatchRequest) GetStream() string {
@@ -5271,7 +6050,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[68]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5283,7 +6062,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[68]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5296,7 +6075,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{68}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{76}
 }
 
 func (x *WatchResponse) GetEvent() *Event {
@@ -5310,7 +6089,7 @@ var File_streamschema_v1_registry_proto protoreflect.FileDescriptor
 
 const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\n" +
-	"\x1estreamschema/v1/registry.proto\x12\x0fstreamschema.v1\x1a google/protobuf/field_mask.proto\x1a\x1dstreamschema/v1/finding.proto\x1a\x1estreamschema/v1/resource.proto\x1a\x1cstreamschema/v1/review.proto\x1a\x1cstreamschema/v1/schema.proto\"\xc7\x03\n" +
+	"\x1estreamschema/v1/registry.proto\x12\x0fstreamschema.v1\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dstreamschema/v1/finding.proto\x1a\x1estreamschema/v1/resource.proto\x1a\x1cstreamschema/v1/review.proto\x1a\x1cstreamschema/v1/schema.proto\"\xc7\x03\n" +
 	"\x13CreateStreamRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x127\n" +
 	"\x06schema\x18\x02 \x01(\v2\x1d.streamschema.v1.StreamSchemaH\x00R\x06schema\x12!\n" +
@@ -5558,14 +6337,15 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"schemaJsonB\x06\n" +
 	"\x04body\"J\n" +
 	"\x14LookupSchemaResponse\x122\n" +
-	"\aversion\x18\x01 \x01(\v2\x18.streamschema.v1.VersionR\aversion\"\x95\x01\n" +
+	"\aversion\x18\x01 \x01(\v2\x18.streamschema.v1.VersionR\aversion\"\xca\x01\n" +
 	"\x11GetVersionRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x16\n" +
 	"\x06number\x18\x03 \x01(\x05R\x06number\x12\x1f\n" +
 	"\vallow_stale\x18\x04 \x01(\bR\n" +
 	"allowStale\x12\x17\n" +
-	"\aas_json\x18\x05 \x01(\bR\x06asJson\"H\n" +
+	"\aas_json\x18\x05 \x01(\bR\x06asJson\x123\n" +
+	"\aat_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x06atTime\"H\n" +
 	"\x12GetVersionResponse\x122\n" +
 	"\aversion\x18\x01 \x01(\v2\x18.streamschema.v1.VersionR\aversion\"\xba\x01\n" +
 	"\x13ListVersionsRequest\x12\x16\n" +
@@ -5593,7 +6373,62 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\vschema_json\x18\x02 \x01(\tH\x00R\n" +
 	"schemaJson\x12 \n" +
 	"\vfingerprint\x18\x03 \x01(\tR\vfingerprintB\x06\n" +
-	"\x04body\"i\n" +
+	"\x04body\"\xdf\x01\n" +
+	"\x13SearchFieldsRequest\x12\x1b\n" +
+	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\x12\x14\n" +
+	"\x05field\x18\x03 \x01(\tR\x05field\x12\x1a\n" +
+	"\bmetadata\x18\x04 \x03(\tR\bmetadata\x12\x16\n" +
+	"\x06labels\x18\x05 \x03(\tR\x06labels\x12\x12\n" +
+	"\x04type\x18\x06 \x01(\tR\x04type\x12\x16\n" +
+	"\x06stream\x18\a \x01(\tR\x06stream\x12\x16\n" +
+	"\x06branch\x18\b \x01(\tR\x06branch\"s\n" +
+	"\x14SearchFieldsResponse\x123\n" +
+	"\x06fields\x18\x01 \x03(\v2\x1b.streamschema.v1.FoundFieldR\x06fields\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xc7\x02\n" +
+	"\n" +
+	"FoundField\x12\x16\n" +
+	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
+	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x18\n" +
+	"\aversion\x18\x03 \x01(\x05R\aversion\x12\x12\n" +
+	"\x04path\x18\x04 \x01(\tR\x04path\x12\x12\n" +
+	"\x04type\x18\x05 \x01(\tR\x04type\x12\x1a\n" +
+	"\bnullable\x18\x06 \x01(\bR\bnullable\x12!\n" +
+	"\fkey_position\x18\a \x01(\x05R\vkeyPosition\x12\x1a\n" +
+	"\bdeletion\x18\b \x01(\bR\bdeletion\x12\x1a\n" +
+	"\bordering\x18\t \x01(\bR\bordering\x12)\n" +
+	"\x10matched_metadata\x18\n" +
+	" \x03(\tR\x0fmatchedMetadata\x12%\n" +
+	"\x0ematched_labels\x18\v \x03(\tR\rmatchedLabels\"\x94\x01\n" +
+	"\x12BatchChangeRequest\x120\n" +
+	"\x05items\x18\x01 \x03(\v2\x1a.streamschema.v1.BatchItemR\x05items\x12#\n" +
+	"\rvalidate_only\x18\x02 \x01(\bR\fvalidateOnly\x12'\n" +
+	"\x0fcreate_branches\x18\x03 \x01(\bR\x0ecreateBranches\"\x99\x03\n" +
+	"\tBatchItem\x12Q\n" +
+	"\x0fregister_schema\x18\x01 \x01(\v2&.streamschema.v1.RegisterSchemaRequestH\x00R\x0eregisterSchema\x12K\n" +
+	"\rcreate_branch\x18\x02 \x01(\v2$.streamschema.v1.CreateBranchRequestH\x00R\fcreateBranch\x12H\n" +
+	"\fmerge_branch\x18\x03 \x01(\v2#.streamschema.v1.MergeBranchRequestH\x00R\vmergeBranch\x12K\n" +
+	"\rupdate_branch\x18\x04 \x01(\v2$.streamschema.v1.UpdateBranchRequestH\x00R\fupdateBranch\x12K\n" +
+	"\rdelete_branch\x18\x05 \x01(\v2$.streamschema.v1.DeleteBranchRequestH\x00R\fdeleteBranchB\b\n" +
+	"\x06change\"g\n" +
+	"\x13BatchChangeResponse\x12\x18\n" +
+	"\aallowed\x18\x01 \x01(\bR\aallowed\x126\n" +
+	"\aresults\x18\x02 \x03(\v2\x1c.streamschema.v1.BatchResultR\aresults\"\xdf\x02\n" +
+	"\vBatchResult\x12\x16\n" +
+	"\x06stream\x18\x01 \x01(\tR\x06stream\x12:\n" +
+	"\x05check\x18\x02 \x01(\v2$.streamschema.v1.CheckSchemaResponseR\x05check\x127\n" +
+	"\afailure\x18\x03 \x01(\v2\x1d.streamschema.v1.BatchFailureR\afailure\x12\x16\n" +
+	"\x06denied\x18\x04 \x01(\tR\x06denied\x12\x18\n" +
+	"\achanged\x18\x05 \x01(\bR\achanged\x12%\n" +
+	"\x0ebranch_created\x18\x06 \x01(\bR\rbranchCreated\x12\x18\n" +
+	"\aversion\x18\a \x01(\x05R\aversion\x12\x1b\n" +
+	"\tschema_id\x18\b \x01(\x05R\bschemaId\x123\n" +
+	"\x06source\x18\t \x01(\v2\x1b.streamschema.v1.VersionRefR\x06source\"T\n" +
+	"\fBatchFailure\x12\x12\n" +
+	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x18\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\"i\n" +
 	"\x13ExportSchemaRequest\x12\x1b\n" +
 	"\tschema_id\x18\x01 \x01(\x05R\bschemaId\x125\n" +
 	"\x06format\x18\x02 \x01(\x0e2\x1d.streamschema.v1.SchemaFormatR\x06format\"\x8b\x01\n" +
@@ -5691,14 +6526,20 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\"\x81\x01\n" +
 	"\x14LandProposalResponse\x125\n" +
 	"\bproposal\x18\x01 \x01(\v2\x19.streamschema.v1.ProposalR\bproposal\x122\n" +
-	"\aversion\x18\x02 \x01(\v2\x18.streamschema.v1.VersionR\aversion\"\xa2\x01\n" +
+	"\aversion\x18\x02 \x01(\v2\x18.streamschema.v1.VersionR\aversion\"\xe4\x02\n" +
 	"\x11ListEventsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\x12\x16\n" +
 	"\x06stream\x18\x03 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x04 \x01(\tR\x06branch\x12!\n" +
-	"\fnewest_first\x18\x05 \x01(\bR\vnewestFirst\"l\n" +
+	"\fnewest_first\x18\x05 \x01(\bR\vnewestFirst\x120\n" +
+	"\x05since\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x16\n" +
+	"\x06author\x18\b \x01(\tR\x06author\x120\n" +
+	"\x05kinds\x18\t \x03(\x0e2\x1a.streamschema.v1.EventKindR\x05kinds\x12\x12\n" +
+	"\x04rule\x18\n" +
+	" \x01(\tR\x04rule\"l\n" +
 	"\x12ListEventsResponse\x12.\n" +
 	"\x06events\x18\x01 \x03(\v2\x16.streamschema.v1.EventR\x06events\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"V\n" +
@@ -5713,7 +6554,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x15SCHEMA_FORMAT_FOUNDRY\x10\x01\x12!\n" +
 	"\x1dSCHEMA_FORMAT_FOUNDRY_DATASET\x10\x02\x12\x16\n" +
 	"\x12SCHEMA_FORMAT_AVRO\x10\x03\x12\x17\n" +
-	"\x13SCHEMA_FORMAT_SPARK\x10\x042\xac\x19\n" +
+	"\x13SCHEMA_FORMAT_SPARK\x10\x042\xe8\x1a\n" +
 	"\x0fRegistryService\x12[\n" +
 	"\fCreateStream\x12$.streamschema.v1.CreateStreamRequest\x1a%.streamschema.v1.CreateStreamResponse\x12W\n" +
 	"\tGetStream\x12!.streamschema.v1.GetStreamRequest\x1a\".streamschema.v1.GetStreamResponse\"\x03\x90\x02\x01\x12]\n" +
@@ -5739,6 +6580,8 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\fListVersions\x12$.streamschema.v1.ListVersionsRequest\x1a%.streamschema.v1.ListVersionsResponse\"\x03\x90\x02\x01\x12`\n" +
 	"\fDiffVersions\x12$.streamschema.v1.DiffVersionsRequest\x1a%.streamschema.v1.DiffVersionsResponse\"\x03\x90\x02\x01\x12W\n" +
 	"\tGetSchema\x12!.streamschema.v1.GetSchemaRequest\x1a\".streamschema.v1.GetSchemaResponse\"\x03\x90\x02\x01\x12`\n" +
+	"\fSearchFields\x12$.streamschema.v1.SearchFieldsRequest\x1a%.streamschema.v1.SearchFieldsResponse\"\x03\x90\x02\x01\x12X\n" +
+	"\vBatchChange\x12#.streamschema.v1.BatchChangeRequest\x1a$.streamschema.v1.BatchChangeResponse\x12`\n" +
 	"\fExportSchema\x12$.streamschema.v1.ExportSchemaRequest\x1a%.streamschema.v1.ExportSchemaResponse\"\x03\x90\x02\x01\x12i\n" +
 	"\x0fValidateRecords\x12'.streamschema.v1.ValidateRecordsRequest\x1a(.streamschema.v1.ValidateRecordsResponse\"\x03\x90\x02\x01\x12d\n" +
 	"\x0fDeclareConsumer\x12'.streamschema.v1.DeclareConsumerRequest\x1a(.streamschema.v1.DeclareConsumerResponse\x12c\n" +
@@ -5767,7 +6610,7 @@ func file_streamschema_v1_registry_proto_rawDescGZIP() []byte {
 }
 
 var file_streamschema_v1_registry_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_streamschema_v1_registry_proto_msgTypes = make([]protoimpl.MessageInfo, 72)
+var file_streamschema_v1_registry_proto_msgTypes = make([]protoimpl.MessageInfo, 80)
 var file_streamschema_v1_registry_proto_goTypes = []any{
 	(SchemaFormat)(0),               // 0: streamschema.v1.SchemaFormat
 	(*CreateStreamRequest)(nil),     // 1: streamschema.v1.CreateStreamRequest
@@ -5814,205 +6657,234 @@ var file_streamschema_v1_registry_proto_goTypes = []any{
 	(*DiffVersionsResponse)(nil),    // 42: streamschema.v1.DiffVersionsResponse
 	(*GetSchemaRequest)(nil),        // 43: streamschema.v1.GetSchemaRequest
 	(*GetSchemaResponse)(nil),       // 44: streamschema.v1.GetSchemaResponse
-	(*ExportSchemaRequest)(nil),     // 45: streamschema.v1.ExportSchemaRequest
-	(*ExportSchemaResponse)(nil),    // 46: streamschema.v1.ExportSchemaResponse
-	(*ValidateRecordsRequest)(nil),  // 47: streamschema.v1.ValidateRecordsRequest
-	(*ValidateRecordsResponse)(nil), // 48: streamschema.v1.ValidateRecordsResponse
-	(*RecordResult)(nil),            // 49: streamschema.v1.RecordResult
-	(*DeclareConsumerRequest)(nil),  // 50: streamschema.v1.DeclareConsumerRequest
-	(*DeclareConsumerResponse)(nil), // 51: streamschema.v1.DeclareConsumerResponse
-	(*ListConsumersRequest)(nil),    // 52: streamschema.v1.ListConsumersRequest
-	(*ListConsumersResponse)(nil),   // 53: streamschema.v1.ListConsumersResponse
-	(*RetireConsumerRequest)(nil),   // 54: streamschema.v1.RetireConsumerRequest
-	(*RetireConsumerResponse)(nil),  // 55: streamschema.v1.RetireConsumerResponse
-	(*CreateProposalRequest)(nil),   // 56: streamschema.v1.CreateProposalRequest
-	(*CreateProposalResponse)(nil),  // 57: streamschema.v1.CreateProposalResponse
-	(*GetProposalRequest)(nil),      // 58: streamschema.v1.GetProposalRequest
-	(*GetProposalResponse)(nil),     // 59: streamschema.v1.GetProposalResponse
-	(*ListProposalsRequest)(nil),    // 60: streamschema.v1.ListProposalsRequest
-	(*ListProposalsResponse)(nil),   // 61: streamschema.v1.ListProposalsResponse
-	(*ReviewProposalRequest)(nil),   // 62: streamschema.v1.ReviewProposalRequest
-	(*ReviewProposalResponse)(nil),  // 63: streamschema.v1.ReviewProposalResponse
-	(*LandProposalRequest)(nil),     // 64: streamschema.v1.LandProposalRequest
-	(*LandProposalResponse)(nil),    // 65: streamschema.v1.LandProposalResponse
-	(*ListEventsRequest)(nil),       // 66: streamschema.v1.ListEventsRequest
-	(*ListEventsResponse)(nil),      // 67: streamschema.v1.ListEventsResponse
-	(*WatchRequest)(nil),            // 68: streamschema.v1.WatchRequest
-	(*WatchResponse)(nil),           // 69: streamschema.v1.WatchResponse
-	nil,                             // 70: streamschema.v1.CreateStreamRequest.LabelsEntry
-	nil,                             // 71: streamschema.v1.ListStreamsRequest.LabelsEntry
-	nil,                             // 72: streamschema.v1.UpdateStreamRequest.LabelsEntry
-	(*StreamSchema)(nil),            // 73: streamschema.v1.StreamSchema
-	(CompatibilityMode)(0),          // 74: streamschema.v1.CompatibilityMode
-	(*Version)(nil),                 // 75: streamschema.v1.Version
-	(*Finding)(nil),                 // 76: streamschema.v1.Finding
-	(*Stream)(nil),                  // 77: streamschema.v1.Stream
-	(*fieldmaskpb.FieldMask)(nil),   // 78: google.protobuf.FieldMask
-	(*Branch)(nil),                  // 79: streamschema.v1.Branch
-	(*Change)(nil),                  // 80: streamschema.v1.Change
-	(*VersionRef)(nil),              // 81: streamschema.v1.VersionRef
-	(*Consumer)(nil),                // 82: streamschema.v1.Consumer
-	(*Proposal)(nil),                // 83: streamschema.v1.Proposal
-	(ReviewDecision)(0),             // 84: streamschema.v1.ReviewDecision
-	(*Event)(nil),                   // 85: streamschema.v1.Event
+	(*SearchFieldsRequest)(nil),     // 45: streamschema.v1.SearchFieldsRequest
+	(*SearchFieldsResponse)(nil),    // 46: streamschema.v1.SearchFieldsResponse
+	(*FoundField)(nil),              // 47: streamschema.v1.FoundField
+	(*BatchChangeRequest)(nil),      // 48: streamschema.v1.BatchChangeRequest
+	(*BatchItem)(nil),               // 49: streamschema.v1.BatchItem
+	(*BatchChangeResponse)(nil),     // 50: streamschema.v1.BatchChangeResponse
+	(*BatchResult)(nil),             // 51: streamschema.v1.BatchResult
+	(*BatchFailure)(nil),            // 52: streamschema.v1.BatchFailure
+	(*ExportSchemaRequest)(nil),     // 53: streamschema.v1.ExportSchemaRequest
+	(*ExportSchemaResponse)(nil),    // 54: streamschema.v1.ExportSchemaResponse
+	(*ValidateRecordsRequest)(nil),  // 55: streamschema.v1.ValidateRecordsRequest
+	(*ValidateRecordsResponse)(nil), // 56: streamschema.v1.ValidateRecordsResponse
+	(*RecordResult)(nil),            // 57: streamschema.v1.RecordResult
+	(*DeclareConsumerRequest)(nil),  // 58: streamschema.v1.DeclareConsumerRequest
+	(*DeclareConsumerResponse)(nil), // 59: streamschema.v1.DeclareConsumerResponse
+	(*ListConsumersRequest)(nil),    // 60: streamschema.v1.ListConsumersRequest
+	(*ListConsumersResponse)(nil),   // 61: streamschema.v1.ListConsumersResponse
+	(*RetireConsumerRequest)(nil),   // 62: streamschema.v1.RetireConsumerRequest
+	(*RetireConsumerResponse)(nil),  // 63: streamschema.v1.RetireConsumerResponse
+	(*CreateProposalRequest)(nil),   // 64: streamschema.v1.CreateProposalRequest
+	(*CreateProposalResponse)(nil),  // 65: streamschema.v1.CreateProposalResponse
+	(*GetProposalRequest)(nil),      // 66: streamschema.v1.GetProposalRequest
+	(*GetProposalResponse)(nil),     // 67: streamschema.v1.GetProposalResponse
+	(*ListProposalsRequest)(nil),    // 68: streamschema.v1.ListProposalsRequest
+	(*ListProposalsResponse)(nil),   // 69: streamschema.v1.ListProposalsResponse
+	(*ReviewProposalRequest)(nil),   // 70: streamschema.v1.ReviewProposalRequest
+	(*ReviewProposalResponse)(nil),  // 71: streamschema.v1.ReviewProposalResponse
+	(*LandProposalRequest)(nil),     // 72: streamschema.v1.LandProposalRequest
+	(*LandProposalResponse)(nil),    // 73: streamschema.v1.LandProposalResponse
+	(*ListEventsRequest)(nil),       // 74: streamschema.v1.ListEventsRequest
+	(*ListEventsResponse)(nil),      // 75: streamschema.v1.ListEventsResponse
+	(*WatchRequest)(nil),            // 76: streamschema.v1.WatchRequest
+	(*WatchResponse)(nil),           // 77: streamschema.v1.WatchResponse
+	nil,                             // 78: streamschema.v1.CreateStreamRequest.LabelsEntry
+	nil,                             // 79: streamschema.v1.ListStreamsRequest.LabelsEntry
+	nil,                             // 80: streamschema.v1.UpdateStreamRequest.LabelsEntry
+	(*StreamSchema)(nil),            // 81: streamschema.v1.StreamSchema
+	(CompatibilityMode)(0),          // 82: streamschema.v1.CompatibilityMode
+	(*Version)(nil),                 // 83: streamschema.v1.Version
+	(*Finding)(nil),                 // 84: streamschema.v1.Finding
+	(*Stream)(nil),                  // 85: streamschema.v1.Stream
+	(*fieldmaskpb.FieldMask)(nil),   // 86: google.protobuf.FieldMask
+	(*Branch)(nil),                  // 87: streamschema.v1.Branch
+	(*Change)(nil),                  // 88: streamschema.v1.Change
+	(*VersionRef)(nil),              // 89: streamschema.v1.VersionRef
+	(*timestamppb.Timestamp)(nil),   // 90: google.protobuf.Timestamp
+	(*Consumer)(nil),                // 91: streamschema.v1.Consumer
+	(*Proposal)(nil),                // 92: streamschema.v1.Proposal
+	(ReviewDecision)(0),             // 93: streamschema.v1.ReviewDecision
+	(EventKind)(0),                  // 94: streamschema.v1.EventKind
+	(*Event)(nil),                   // 95: streamschema.v1.Event
 }
 var file_streamschema_v1_registry_proto_depIdxs = []int32{
-	73,  // 0: streamschema.v1.CreateStreamRequest.schema:type_name -> streamschema.v1.StreamSchema
-	74,  // 1: streamschema.v1.CreateStreamRequest.mode:type_name -> streamschema.v1.CompatibilityMode
-	70,  // 2: streamschema.v1.CreateStreamRequest.labels:type_name -> streamschema.v1.CreateStreamRequest.LabelsEntry
-	75,  // 3: streamschema.v1.CreateStreamResponse.version:type_name -> streamschema.v1.Version
-	76,  // 4: streamschema.v1.CreateStreamResponse.findings:type_name -> streamschema.v1.Finding
-	77,  // 5: streamschema.v1.CreateStreamResponse.stream:type_name -> streamschema.v1.Stream
-	77,  // 6: streamschema.v1.GetStreamResponse.stream:type_name -> streamschema.v1.Stream
-	71,  // 7: streamschema.v1.ListStreamsRequest.labels:type_name -> streamschema.v1.ListStreamsRequest.LabelsEntry
-	77,  // 8: streamschema.v1.ListStreamsResponse.streams:type_name -> streamschema.v1.Stream
-	72,  // 9: streamschema.v1.UpdateStreamRequest.labels:type_name -> streamschema.v1.UpdateStreamRequest.LabelsEntry
-	78,  // 10: streamschema.v1.UpdateStreamRequest.update_mask:type_name -> google.protobuf.FieldMask
-	77,  // 11: streamschema.v1.UpdateStreamResponse.stream:type_name -> streamschema.v1.Stream
-	77,  // 12: streamschema.v1.DeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
-	77,  // 13: streamschema.v1.UndeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
-	73,  // 14: streamschema.v1.CreateBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	79,  // 15: streamschema.v1.CreateBranchResponse.branch:type_name -> streamschema.v1.Branch
-	75,  // 16: streamschema.v1.CreateBranchResponse.version:type_name -> streamschema.v1.Version
-	76,  // 17: streamschema.v1.CreateBranchResponse.findings:type_name -> streamschema.v1.Finding
-	79,  // 18: streamschema.v1.GetBranchResponse.branch:type_name -> streamschema.v1.Branch
-	79,  // 19: streamschema.v1.ListBranchesResponse.branches:type_name -> streamschema.v1.Branch
-	74,  // 20: streamschema.v1.UpdateBranchRequest.mode:type_name -> streamschema.v1.CompatibilityMode
-	78,  // 21: streamschema.v1.UpdateBranchRequest.update_mask:type_name -> google.protobuf.FieldMask
-	79,  // 22: streamschema.v1.UpdateBranchResponse.branch:type_name -> streamschema.v1.Branch
-	76,  // 23: streamschema.v1.UpdateBranchResponse.findings:type_name -> streamschema.v1.Finding
-	79,  // 24: streamschema.v1.DeleteBranchResponse.branch:type_name -> streamschema.v1.Branch
-	73,  // 25: streamschema.v1.ResetBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	75,  // 26: streamschema.v1.ResetBranchResponse.version:type_name -> streamschema.v1.Version
-	76,  // 27: streamschema.v1.ResetBranchResponse.findings:type_name -> streamschema.v1.Finding
-	75,  // 28: streamschema.v1.RevertBranchResponse.version:type_name -> streamschema.v1.Version
-	76,  // 29: streamschema.v1.RevertBranchResponse.findings:type_name -> streamschema.v1.Finding
-	80,  // 30: streamschema.v1.RevertBranchResponse.changes:type_name -> streamschema.v1.Change
-	73,  // 31: streamschema.v1.MergeBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	75,  // 32: streamschema.v1.MergeBranchResponse.version:type_name -> streamschema.v1.Version
-	76,  // 33: streamschema.v1.MergeBranchResponse.findings:type_name -> streamschema.v1.Finding
-	73,  // 34: streamschema.v1.CheckMergeRequest.schema:type_name -> streamschema.v1.StreamSchema
-	76,  // 35: streamschema.v1.CheckMergeResponse.findings:type_name -> streamschema.v1.Finding
-	80,  // 36: streamschema.v1.CheckMergeResponse.changes:type_name -> streamschema.v1.Change
-	81,  // 37: streamschema.v1.CheckMergeResponse.source:type_name -> streamschema.v1.VersionRef
-	81,  // 38: streamschema.v1.CheckMergeResponse.target:type_name -> streamschema.v1.VersionRef
-	73,  // 39: streamschema.v1.RegisterSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	75,  // 40: streamschema.v1.RegisterSchemaResponse.version:type_name -> streamschema.v1.Version
-	76,  // 41: streamschema.v1.RegisterSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	73,  // 42: streamschema.v1.CheckSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	76,  // 43: streamschema.v1.CheckSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	80,  // 44: streamschema.v1.CheckSchemaResponse.changes:type_name -> streamschema.v1.Change
-	73,  // 45: streamschema.v1.LookupSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	75,  // 46: streamschema.v1.LookupSchemaResponse.version:type_name -> streamschema.v1.Version
-	75,  // 47: streamschema.v1.GetVersionResponse.version:type_name -> streamschema.v1.Version
-	75,  // 48: streamschema.v1.ListVersionsResponse.versions:type_name -> streamschema.v1.Version
-	81,  // 49: streamschema.v1.DiffVersionsRequest.before:type_name -> streamschema.v1.VersionRef
-	81,  // 50: streamschema.v1.DiffVersionsRequest.after:type_name -> streamschema.v1.VersionRef
-	80,  // 51: streamschema.v1.DiffVersionsResponse.changes:type_name -> streamschema.v1.Change
-	73,  // 52: streamschema.v1.GetSchemaResponse.schema:type_name -> streamschema.v1.StreamSchema
-	0,   // 53: streamschema.v1.ExportSchemaRequest.format:type_name -> streamschema.v1.SchemaFormat
-	76,  // 54: streamschema.v1.ExportSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	49,  // 55: streamschema.v1.ValidateRecordsResponse.results:type_name -> streamschema.v1.RecordResult
-	76,  // 56: streamschema.v1.RecordResult.findings:type_name -> streamschema.v1.Finding
-	73,  // 57: streamschema.v1.DeclareConsumerRequest.schema:type_name -> streamschema.v1.StreamSchema
-	82,  // 58: streamschema.v1.DeclareConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
-	73,  // 59: streamschema.v1.DeclareConsumerResponse.schema:type_name -> streamschema.v1.StreamSchema
-	82,  // 60: streamschema.v1.ListConsumersResponse.consumers:type_name -> streamschema.v1.Consumer
-	82,  // 61: streamschema.v1.RetireConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
-	31,  // 62: streamschema.v1.CreateProposalRequest.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
-	27,  // 63: streamschema.v1.CreateProposalRequest.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
-	23,  // 64: streamschema.v1.CreateProposalRequest.reset_branch:type_name -> streamschema.v1.ResetBranchRequest
-	25,  // 65: streamschema.v1.CreateProposalRequest.revert_branch:type_name -> streamschema.v1.RevertBranchRequest
-	13,  // 66: streamschema.v1.CreateProposalRequest.create_branch:type_name -> streamschema.v1.CreateBranchRequest
-	19,  // 67: streamschema.v1.CreateProposalRequest.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
-	21,  // 68: streamschema.v1.CreateProposalRequest.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
-	9,   // 69: streamschema.v1.CreateProposalRequest.delete_stream:type_name -> streamschema.v1.DeleteStreamRequest
-	50,  // 70: streamschema.v1.CreateProposalRequest.declare_consumer:type_name -> streamschema.v1.DeclareConsumerRequest
-	54,  // 71: streamschema.v1.CreateProposalRequest.retire_consumer:type_name -> streamschema.v1.RetireConsumerRequest
-	83,  // 72: streamschema.v1.CreateProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	83,  // 73: streamschema.v1.GetProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	73,  // 74: streamschema.v1.GetProposalResponse.schema:type_name -> streamschema.v1.StreamSchema
-	80,  // 75: streamschema.v1.GetProposalResponse.changes:type_name -> streamschema.v1.Change
-	83,  // 76: streamschema.v1.ListProposalsResponse.proposals:type_name -> streamschema.v1.Proposal
-	84,  // 77: streamschema.v1.ReviewProposalRequest.decision:type_name -> streamschema.v1.ReviewDecision
-	83,  // 78: streamschema.v1.ReviewProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	83,  // 79: streamschema.v1.LandProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	75,  // 80: streamschema.v1.LandProposalResponse.version:type_name -> streamschema.v1.Version
-	85,  // 81: streamschema.v1.ListEventsResponse.events:type_name -> streamschema.v1.Event
-	85,  // 82: streamschema.v1.WatchResponse.event:type_name -> streamschema.v1.Event
-	1,   // 83: streamschema.v1.RegistryService.CreateStream:input_type -> streamschema.v1.CreateStreamRequest
-	3,   // 84: streamschema.v1.RegistryService.GetStream:input_type -> streamschema.v1.GetStreamRequest
-	5,   // 85: streamschema.v1.RegistryService.ListStreams:input_type -> streamschema.v1.ListStreamsRequest
-	7,   // 86: streamschema.v1.RegistryService.UpdateStream:input_type -> streamschema.v1.UpdateStreamRequest
-	9,   // 87: streamschema.v1.RegistryService.DeleteStream:input_type -> streamschema.v1.DeleteStreamRequest
-	11,  // 88: streamschema.v1.RegistryService.UndeleteStream:input_type -> streamschema.v1.UndeleteStreamRequest
-	13,  // 89: streamschema.v1.RegistryService.CreateBranch:input_type -> streamschema.v1.CreateBranchRequest
-	15,  // 90: streamschema.v1.RegistryService.GetBranch:input_type -> streamschema.v1.GetBranchRequest
-	17,  // 91: streamschema.v1.RegistryService.ListBranches:input_type -> streamschema.v1.ListBranchesRequest
-	19,  // 92: streamschema.v1.RegistryService.UpdateBranch:input_type -> streamschema.v1.UpdateBranchRequest
-	21,  // 93: streamschema.v1.RegistryService.DeleteBranch:input_type -> streamschema.v1.DeleteBranchRequest
-	23,  // 94: streamschema.v1.RegistryService.ResetBranch:input_type -> streamschema.v1.ResetBranchRequest
-	25,  // 95: streamschema.v1.RegistryService.RevertBranch:input_type -> streamschema.v1.RevertBranchRequest
-	27,  // 96: streamschema.v1.RegistryService.MergeBranch:input_type -> streamschema.v1.MergeBranchRequest
-	29,  // 97: streamschema.v1.RegistryService.CheckMerge:input_type -> streamschema.v1.CheckMergeRequest
-	31,  // 98: streamschema.v1.RegistryService.RegisterSchema:input_type -> streamschema.v1.RegisterSchemaRequest
-	33,  // 99: streamschema.v1.RegistryService.CheckSchema:input_type -> streamschema.v1.CheckSchemaRequest
-	35,  // 100: streamschema.v1.RegistryService.LookupSchema:input_type -> streamschema.v1.LookupSchemaRequest
-	37,  // 101: streamschema.v1.RegistryService.GetVersion:input_type -> streamschema.v1.GetVersionRequest
-	39,  // 102: streamschema.v1.RegistryService.ListVersions:input_type -> streamschema.v1.ListVersionsRequest
-	41,  // 103: streamschema.v1.RegistryService.DiffVersions:input_type -> streamschema.v1.DiffVersionsRequest
-	43,  // 104: streamschema.v1.RegistryService.GetSchema:input_type -> streamschema.v1.GetSchemaRequest
-	45,  // 105: streamschema.v1.RegistryService.ExportSchema:input_type -> streamschema.v1.ExportSchemaRequest
-	47,  // 106: streamschema.v1.RegistryService.ValidateRecords:input_type -> streamschema.v1.ValidateRecordsRequest
-	50,  // 107: streamschema.v1.RegistryService.DeclareConsumer:input_type -> streamschema.v1.DeclareConsumerRequest
-	52,  // 108: streamschema.v1.RegistryService.ListConsumers:input_type -> streamschema.v1.ListConsumersRequest
-	54,  // 109: streamschema.v1.RegistryService.RetireConsumer:input_type -> streamschema.v1.RetireConsumerRequest
-	56,  // 110: streamschema.v1.RegistryService.CreateProposal:input_type -> streamschema.v1.CreateProposalRequest
-	58,  // 111: streamschema.v1.RegistryService.GetProposal:input_type -> streamschema.v1.GetProposalRequest
-	60,  // 112: streamschema.v1.RegistryService.ListProposals:input_type -> streamschema.v1.ListProposalsRequest
-	62,  // 113: streamschema.v1.RegistryService.ReviewProposal:input_type -> streamschema.v1.ReviewProposalRequest
-	64,  // 114: streamschema.v1.RegistryService.LandProposal:input_type -> streamschema.v1.LandProposalRequest
-	66,  // 115: streamschema.v1.RegistryService.ListEvents:input_type -> streamschema.v1.ListEventsRequest
-	68,  // 116: streamschema.v1.RegistryService.Watch:input_type -> streamschema.v1.WatchRequest
-	2,   // 117: streamschema.v1.RegistryService.CreateStream:output_type -> streamschema.v1.CreateStreamResponse
-	4,   // 118: streamschema.v1.RegistryService.GetStream:output_type -> streamschema.v1.GetStreamResponse
-	6,   // 119: streamschema.v1.RegistryService.ListStreams:output_type -> streamschema.v1.ListStreamsResponse
-	8,   // 120: streamschema.v1.RegistryService.UpdateStream:output_type -> streamschema.v1.UpdateStreamResponse
-	10,  // 121: streamschema.v1.RegistryService.DeleteStream:output_type -> streamschema.v1.DeleteStreamResponse
-	12,  // 122: streamschema.v1.RegistryService.UndeleteStream:output_type -> streamschema.v1.UndeleteStreamResponse
-	14,  // 123: streamschema.v1.RegistryService.CreateBranch:output_type -> streamschema.v1.CreateBranchResponse
-	16,  // 124: streamschema.v1.RegistryService.GetBranch:output_type -> streamschema.v1.GetBranchResponse
-	18,  // 125: streamschema.v1.RegistryService.ListBranches:output_type -> streamschema.v1.ListBranchesResponse
-	20,  // 126: streamschema.v1.RegistryService.UpdateBranch:output_type -> streamschema.v1.UpdateBranchResponse
-	22,  // 127: streamschema.v1.RegistryService.DeleteBranch:output_type -> streamschema.v1.DeleteBranchResponse
-	24,  // 128: streamschema.v1.RegistryService.ResetBranch:output_type -> streamschema.v1.ResetBranchResponse
-	26,  // 129: streamschema.v1.RegistryService.RevertBranch:output_type -> streamschema.v1.RevertBranchResponse
-	28,  // 130: streamschema.v1.RegistryService.MergeBranch:output_type -> streamschema.v1.MergeBranchResponse
-	30,  // 131: streamschema.v1.RegistryService.CheckMerge:output_type -> streamschema.v1.CheckMergeResponse
-	32,  // 132: streamschema.v1.RegistryService.RegisterSchema:output_type -> streamschema.v1.RegisterSchemaResponse
-	34,  // 133: streamschema.v1.RegistryService.CheckSchema:output_type -> streamschema.v1.CheckSchemaResponse
-	36,  // 134: streamschema.v1.RegistryService.LookupSchema:output_type -> streamschema.v1.LookupSchemaResponse
-	38,  // 135: streamschema.v1.RegistryService.GetVersion:output_type -> streamschema.v1.GetVersionResponse
-	40,  // 136: streamschema.v1.RegistryService.ListVersions:output_type -> streamschema.v1.ListVersionsResponse
-	42,  // 137: streamschema.v1.RegistryService.DiffVersions:output_type -> streamschema.v1.DiffVersionsResponse
-	44,  // 138: streamschema.v1.RegistryService.GetSchema:output_type -> streamschema.v1.GetSchemaResponse
-	46,  // 139: streamschema.v1.RegistryService.ExportSchema:output_type -> streamschema.v1.ExportSchemaResponse
-	48,  // 140: streamschema.v1.RegistryService.ValidateRecords:output_type -> streamschema.v1.ValidateRecordsResponse
-	51,  // 141: streamschema.v1.RegistryService.DeclareConsumer:output_type -> streamschema.v1.DeclareConsumerResponse
-	53,  // 142: streamschema.v1.RegistryService.ListConsumers:output_type -> streamschema.v1.ListConsumersResponse
-	55,  // 143: streamschema.v1.RegistryService.RetireConsumer:output_type -> streamschema.v1.RetireConsumerResponse
-	57,  // 144: streamschema.v1.RegistryService.CreateProposal:output_type -> streamschema.v1.CreateProposalResponse
-	59,  // 145: streamschema.v1.RegistryService.GetProposal:output_type -> streamschema.v1.GetProposalResponse
-	61,  // 146: streamschema.v1.RegistryService.ListProposals:output_type -> streamschema.v1.ListProposalsResponse
-	63,  // 147: streamschema.v1.RegistryService.ReviewProposal:output_type -> streamschema.v1.ReviewProposalResponse
-	65,  // 148: streamschema.v1.RegistryService.LandProposal:output_type -> streamschema.v1.LandProposalResponse
-	67,  // 149: streamschema.v1.RegistryService.ListEvents:output_type -> streamschema.v1.ListEventsResponse
-	69,  // 150: streamschema.v1.RegistryService.Watch:output_type -> streamschema.v1.WatchResponse
-	117, // [117:151] is the sub-list for method output_type
-	83,  // [83:117] is the sub-list for method input_type
-	83,  // [83:83] is the sub-list for extension type_name
-	83,  // [83:83] is the sub-list for extension extendee
-	0,   // [0:83] is the sub-list for field type_name
+	81,  // 0: streamschema.v1.CreateStreamRequest.schema:type_name -> streamschema.v1.StreamSchema
+	82,  // 1: streamschema.v1.CreateStreamRequest.mode:type_name -> streamschema.v1.CompatibilityMode
+	78,  // 2: streamschema.v1.CreateStreamRequest.labels:type_name -> streamschema.v1.CreateStreamRequest.LabelsEntry
+	83,  // 3: streamschema.v1.CreateStreamResponse.version:type_name -> streamschema.v1.Version
+	84,  // 4: streamschema.v1.CreateStreamResponse.findings:type_name -> streamschema.v1.Finding
+	85,  // 5: streamschema.v1.CreateStreamResponse.stream:type_name -> streamschema.v1.Stream
+	85,  // 6: streamschema.v1.GetStreamResponse.stream:type_name -> streamschema.v1.Stream
+	79,  // 7: streamschema.v1.ListStreamsRequest.labels:type_name -> streamschema.v1.ListStreamsRequest.LabelsEntry
+	85,  // 8: streamschema.v1.ListStreamsResponse.streams:type_name -> streamschema.v1.Stream
+	80,  // 9: streamschema.v1.UpdateStreamRequest.labels:type_name -> streamschema.v1.UpdateStreamRequest.LabelsEntry
+	86,  // 10: streamschema.v1.UpdateStreamRequest.update_mask:type_name -> google.protobuf.FieldMask
+	85,  // 11: streamschema.v1.UpdateStreamResponse.stream:type_name -> streamschema.v1.Stream
+	85,  // 12: streamschema.v1.DeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
+	85,  // 13: streamschema.v1.UndeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
+	81,  // 14: streamschema.v1.CreateBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	87,  // 15: streamschema.v1.CreateBranchResponse.branch:type_name -> streamschema.v1.Branch
+	83,  // 16: streamschema.v1.CreateBranchResponse.version:type_name -> streamschema.v1.Version
+	84,  // 17: streamschema.v1.CreateBranchResponse.findings:type_name -> streamschema.v1.Finding
+	87,  // 18: streamschema.v1.GetBranchResponse.branch:type_name -> streamschema.v1.Branch
+	87,  // 19: streamschema.v1.ListBranchesResponse.branches:type_name -> streamschema.v1.Branch
+	82,  // 20: streamschema.v1.UpdateBranchRequest.mode:type_name -> streamschema.v1.CompatibilityMode
+	86,  // 21: streamschema.v1.UpdateBranchRequest.update_mask:type_name -> google.protobuf.FieldMask
+	87,  // 22: streamschema.v1.UpdateBranchResponse.branch:type_name -> streamschema.v1.Branch
+	84,  // 23: streamschema.v1.UpdateBranchResponse.findings:type_name -> streamschema.v1.Finding
+	87,  // 24: streamschema.v1.DeleteBranchResponse.branch:type_name -> streamschema.v1.Branch
+	81,  // 25: streamschema.v1.ResetBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	83,  // 26: streamschema.v1.ResetBranchResponse.version:type_name -> streamschema.v1.Version
+	84,  // 27: streamschema.v1.ResetBranchResponse.findings:type_name -> streamschema.v1.Finding
+	83,  // 28: streamschema.v1.RevertBranchResponse.version:type_name -> streamschema.v1.Version
+	84,  // 29: streamschema.v1.RevertBranchResponse.findings:type_name -> streamschema.v1.Finding
+	88,  // 30: streamschema.v1.RevertBranchResponse.changes:type_name -> streamschema.v1.Change
+	81,  // 31: streamschema.v1.MergeBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	83,  // 32: streamschema.v1.MergeBranchResponse.version:type_name -> streamschema.v1.Version
+	84,  // 33: streamschema.v1.MergeBranchResponse.findings:type_name -> streamschema.v1.Finding
+	81,  // 34: streamschema.v1.CheckMergeRequest.schema:type_name -> streamschema.v1.StreamSchema
+	84,  // 35: streamschema.v1.CheckMergeResponse.findings:type_name -> streamschema.v1.Finding
+	88,  // 36: streamschema.v1.CheckMergeResponse.changes:type_name -> streamschema.v1.Change
+	89,  // 37: streamschema.v1.CheckMergeResponse.source:type_name -> streamschema.v1.VersionRef
+	89,  // 38: streamschema.v1.CheckMergeResponse.target:type_name -> streamschema.v1.VersionRef
+	81,  // 39: streamschema.v1.RegisterSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	83,  // 40: streamschema.v1.RegisterSchemaResponse.version:type_name -> streamschema.v1.Version
+	84,  // 41: streamschema.v1.RegisterSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	81,  // 42: streamschema.v1.CheckSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	84,  // 43: streamschema.v1.CheckSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	88,  // 44: streamschema.v1.CheckSchemaResponse.changes:type_name -> streamschema.v1.Change
+	81,  // 45: streamschema.v1.LookupSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	83,  // 46: streamschema.v1.LookupSchemaResponse.version:type_name -> streamschema.v1.Version
+	90,  // 47: streamschema.v1.GetVersionRequest.at_time:type_name -> google.protobuf.Timestamp
+	83,  // 48: streamschema.v1.GetVersionResponse.version:type_name -> streamschema.v1.Version
+	83,  // 49: streamschema.v1.ListVersionsResponse.versions:type_name -> streamschema.v1.Version
+	89,  // 50: streamschema.v1.DiffVersionsRequest.before:type_name -> streamschema.v1.VersionRef
+	89,  // 51: streamschema.v1.DiffVersionsRequest.after:type_name -> streamschema.v1.VersionRef
+	88,  // 52: streamschema.v1.DiffVersionsResponse.changes:type_name -> streamschema.v1.Change
+	81,  // 53: streamschema.v1.GetSchemaResponse.schema:type_name -> streamschema.v1.StreamSchema
+	47,  // 54: streamschema.v1.SearchFieldsResponse.fields:type_name -> streamschema.v1.FoundField
+	49,  // 55: streamschema.v1.BatchChangeRequest.items:type_name -> streamschema.v1.BatchItem
+	31,  // 56: streamschema.v1.BatchItem.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
+	13,  // 57: streamschema.v1.BatchItem.create_branch:type_name -> streamschema.v1.CreateBranchRequest
+	27,  // 58: streamschema.v1.BatchItem.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
+	19,  // 59: streamschema.v1.BatchItem.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
+	21,  // 60: streamschema.v1.BatchItem.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
+	51,  // 61: streamschema.v1.BatchChangeResponse.results:type_name -> streamschema.v1.BatchResult
+	34,  // 62: streamschema.v1.BatchResult.check:type_name -> streamschema.v1.CheckSchemaResponse
+	52,  // 63: streamschema.v1.BatchResult.failure:type_name -> streamschema.v1.BatchFailure
+	89,  // 64: streamschema.v1.BatchResult.source:type_name -> streamschema.v1.VersionRef
+	0,   // 65: streamschema.v1.ExportSchemaRequest.format:type_name -> streamschema.v1.SchemaFormat
+	84,  // 66: streamschema.v1.ExportSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	57,  // 67: streamschema.v1.ValidateRecordsResponse.results:type_name -> streamschema.v1.RecordResult
+	84,  // 68: streamschema.v1.RecordResult.findings:type_name -> streamschema.v1.Finding
+	81,  // 69: streamschema.v1.DeclareConsumerRequest.schema:type_name -> streamschema.v1.StreamSchema
+	91,  // 70: streamschema.v1.DeclareConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
+	81,  // 71: streamschema.v1.DeclareConsumerResponse.schema:type_name -> streamschema.v1.StreamSchema
+	91,  // 72: streamschema.v1.ListConsumersResponse.consumers:type_name -> streamschema.v1.Consumer
+	91,  // 73: streamschema.v1.RetireConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
+	31,  // 74: streamschema.v1.CreateProposalRequest.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
+	27,  // 75: streamschema.v1.CreateProposalRequest.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
+	23,  // 76: streamschema.v1.CreateProposalRequest.reset_branch:type_name -> streamschema.v1.ResetBranchRequest
+	25,  // 77: streamschema.v1.CreateProposalRequest.revert_branch:type_name -> streamschema.v1.RevertBranchRequest
+	13,  // 78: streamschema.v1.CreateProposalRequest.create_branch:type_name -> streamschema.v1.CreateBranchRequest
+	19,  // 79: streamschema.v1.CreateProposalRequest.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
+	21,  // 80: streamschema.v1.CreateProposalRequest.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
+	9,   // 81: streamschema.v1.CreateProposalRequest.delete_stream:type_name -> streamschema.v1.DeleteStreamRequest
+	58,  // 82: streamschema.v1.CreateProposalRequest.declare_consumer:type_name -> streamschema.v1.DeclareConsumerRequest
+	62,  // 83: streamschema.v1.CreateProposalRequest.retire_consumer:type_name -> streamschema.v1.RetireConsumerRequest
+	92,  // 84: streamschema.v1.CreateProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	92,  // 85: streamschema.v1.GetProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	81,  // 86: streamschema.v1.GetProposalResponse.schema:type_name -> streamschema.v1.StreamSchema
+	88,  // 87: streamschema.v1.GetProposalResponse.changes:type_name -> streamschema.v1.Change
+	92,  // 88: streamschema.v1.ListProposalsResponse.proposals:type_name -> streamschema.v1.Proposal
+	93,  // 89: streamschema.v1.ReviewProposalRequest.decision:type_name -> streamschema.v1.ReviewDecision
+	92,  // 90: streamschema.v1.ReviewProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	92,  // 91: streamschema.v1.LandProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	83,  // 92: streamschema.v1.LandProposalResponse.version:type_name -> streamschema.v1.Version
+	90,  // 93: streamschema.v1.ListEventsRequest.since:type_name -> google.protobuf.Timestamp
+	90,  // 94: streamschema.v1.ListEventsRequest.until:type_name -> google.protobuf.Timestamp
+	94,  // 95: streamschema.v1.ListEventsRequest.kinds:type_name -> streamschema.v1.EventKind
+	95,  // 96: streamschema.v1.ListEventsResponse.events:type_name -> streamschema.v1.Event
+	95,  // 97: streamschema.v1.WatchResponse.event:type_name -> streamschema.v1.Event
+	1,   // 98: streamschema.v1.RegistryService.CreateStream:input_type -> streamschema.v1.CreateStreamRequest
+	3,   // 99: streamschema.v1.RegistryService.GetStream:input_type -> streamschema.v1.GetStreamRequest
+	5,   // 100: streamschema.v1.RegistryService.ListStreams:input_type -> streamschema.v1.ListStreamsRequest
+	7,   // 101: streamschema.v1.RegistryService.UpdateStream:input_type -> streamschema.v1.UpdateStreamRequest
+	9,   // 102: streamschema.v1.RegistryService.DeleteStream:input_type -> streamschema.v1.DeleteStreamRequest
+	11,  // 103: streamschema.v1.RegistryService.UndeleteStream:input_type -> streamschema.v1.UndeleteStreamRequest
+	13,  // 104: streamschema.v1.RegistryService.CreateBranch:input_type -> streamschema.v1.CreateBranchRequest
+	15,  // 105: streamschema.v1.RegistryService.GetBranch:input_type -> streamschema.v1.GetBranchRequest
+	17,  // 106: streamschema.v1.RegistryService.ListBranches:input_type -> streamschema.v1.ListBranchesRequest
+	19,  // 107: streamschema.v1.RegistryService.UpdateBranch:input_type -> streamschema.v1.UpdateBranchRequest
+	21,  // 108: streamschema.v1.RegistryService.DeleteBranch:input_type -> streamschema.v1.DeleteBranchRequest
+	23,  // 109: streamschema.v1.RegistryService.ResetBranch:input_type -> streamschema.v1.ResetBranchRequest
+	25,  // 110: streamschema.v1.RegistryService.RevertBranch:input_type -> streamschema.v1.RevertBranchRequest
+	27,  // 111: streamschema.v1.RegistryService.MergeBranch:input_type -> streamschema.v1.MergeBranchRequest
+	29,  // 112: streamschema.v1.RegistryService.CheckMerge:input_type -> streamschema.v1.CheckMergeRequest
+	31,  // 113: streamschema.v1.RegistryService.RegisterSchema:input_type -> streamschema.v1.RegisterSchemaRequest
+	33,  // 114: streamschema.v1.RegistryService.CheckSchema:input_type -> streamschema.v1.CheckSchemaRequest
+	35,  // 115: streamschema.v1.RegistryService.LookupSchema:input_type -> streamschema.v1.LookupSchemaRequest
+	37,  // 116: streamschema.v1.RegistryService.GetVersion:input_type -> streamschema.v1.GetVersionRequest
+	39,  // 117: streamschema.v1.RegistryService.ListVersions:input_type -> streamschema.v1.ListVersionsRequest
+	41,  // 118: streamschema.v1.RegistryService.DiffVersions:input_type -> streamschema.v1.DiffVersionsRequest
+	43,  // 119: streamschema.v1.RegistryService.GetSchema:input_type -> streamschema.v1.GetSchemaRequest
+	45,  // 120: streamschema.v1.RegistryService.SearchFields:input_type -> streamschema.v1.SearchFieldsRequest
+	48,  // 121: streamschema.v1.RegistryService.BatchChange:input_type -> streamschema.v1.BatchChangeRequest
+	53,  // 122: streamschema.v1.RegistryService.ExportSchema:input_type -> streamschema.v1.ExportSchemaRequest
+	55,  // 123: streamschema.v1.RegistryService.ValidateRecords:input_type -> streamschema.v1.ValidateRecordsRequest
+	58,  // 124: streamschema.v1.RegistryService.DeclareConsumer:input_type -> streamschema.v1.DeclareConsumerRequest
+	60,  // 125: streamschema.v1.RegistryService.ListConsumers:input_type -> streamschema.v1.ListConsumersRequest
+	62,  // 126: streamschema.v1.RegistryService.RetireConsumer:input_type -> streamschema.v1.RetireConsumerRequest
+	64,  // 127: streamschema.v1.RegistryService.CreateProposal:input_type -> streamschema.v1.CreateProposalRequest
+	66,  // 128: streamschema.v1.RegistryService.GetProposal:input_type -> streamschema.v1.GetProposalRequest
+	68,  // 129: streamschema.v1.RegistryService.ListProposals:input_type -> streamschema.v1.ListProposalsRequest
+	70,  // 130: streamschema.v1.RegistryService.ReviewProposal:input_type -> streamschema.v1.ReviewProposalRequest
+	72,  // 131: streamschema.v1.RegistryService.LandProposal:input_type -> streamschema.v1.LandProposalRequest
+	74,  // 132: streamschema.v1.RegistryService.ListEvents:input_type -> streamschema.v1.ListEventsRequest
+	76,  // 133: streamschema.v1.RegistryService.Watch:input_type -> streamschema.v1.WatchRequest
+	2,   // 134: streamschema.v1.RegistryService.CreateStream:output_type -> streamschema.v1.CreateStreamResponse
+	4,   // 135: streamschema.v1.RegistryService.GetStream:output_type -> streamschema.v1.GetStreamResponse
+	6,   // 136: streamschema.v1.RegistryService.ListStreams:output_type -> streamschema.v1.ListStreamsResponse
+	8,   // 137: streamschema.v1.RegistryService.UpdateStream:output_type -> streamschema.v1.UpdateStreamResponse
+	10,  // 138: streamschema.v1.RegistryService.DeleteStream:output_type -> streamschema.v1.DeleteStreamResponse
+	12,  // 139: streamschema.v1.RegistryService.UndeleteStream:output_type -> streamschema.v1.UndeleteStreamResponse
+	14,  // 140: streamschema.v1.RegistryService.CreateBranch:output_type -> streamschema.v1.CreateBranchResponse
+	16,  // 141: streamschema.v1.RegistryService.GetBranch:output_type -> streamschema.v1.GetBranchResponse
+	18,  // 142: streamschema.v1.RegistryService.ListBranches:output_type -> streamschema.v1.ListBranchesResponse
+	20,  // 143: streamschema.v1.RegistryService.UpdateBranch:output_type -> streamschema.v1.UpdateBranchResponse
+	22,  // 144: streamschema.v1.RegistryService.DeleteBranch:output_type -> streamschema.v1.DeleteBranchResponse
+	24,  // 145: streamschema.v1.RegistryService.ResetBranch:output_type -> streamschema.v1.ResetBranchResponse
+	26,  // 146: streamschema.v1.RegistryService.RevertBranch:output_type -> streamschema.v1.RevertBranchResponse
+	28,  // 147: streamschema.v1.RegistryService.MergeBranch:output_type -> streamschema.v1.MergeBranchResponse
+	30,  // 148: streamschema.v1.RegistryService.CheckMerge:output_type -> streamschema.v1.CheckMergeResponse
+	32,  // 149: streamschema.v1.RegistryService.RegisterSchema:output_type -> streamschema.v1.RegisterSchemaResponse
+	34,  // 150: streamschema.v1.RegistryService.CheckSchema:output_type -> streamschema.v1.CheckSchemaResponse
+	36,  // 151: streamschema.v1.RegistryService.LookupSchema:output_type -> streamschema.v1.LookupSchemaResponse
+	38,  // 152: streamschema.v1.RegistryService.GetVersion:output_type -> streamschema.v1.GetVersionResponse
+	40,  // 153: streamschema.v1.RegistryService.ListVersions:output_type -> streamschema.v1.ListVersionsResponse
+	42,  // 154: streamschema.v1.RegistryService.DiffVersions:output_type -> streamschema.v1.DiffVersionsResponse
+	44,  // 155: streamschema.v1.RegistryService.GetSchema:output_type -> streamschema.v1.GetSchemaResponse
+	46,  // 156: streamschema.v1.RegistryService.SearchFields:output_type -> streamschema.v1.SearchFieldsResponse
+	50,  // 157: streamschema.v1.RegistryService.BatchChange:output_type -> streamschema.v1.BatchChangeResponse
+	54,  // 158: streamschema.v1.RegistryService.ExportSchema:output_type -> streamschema.v1.ExportSchemaResponse
+	56,  // 159: streamschema.v1.RegistryService.ValidateRecords:output_type -> streamschema.v1.ValidateRecordsResponse
+	59,  // 160: streamschema.v1.RegistryService.DeclareConsumer:output_type -> streamschema.v1.DeclareConsumerResponse
+	61,  // 161: streamschema.v1.RegistryService.ListConsumers:output_type -> streamschema.v1.ListConsumersResponse
+	63,  // 162: streamschema.v1.RegistryService.RetireConsumer:output_type -> streamschema.v1.RetireConsumerResponse
+	65,  // 163: streamschema.v1.RegistryService.CreateProposal:output_type -> streamschema.v1.CreateProposalResponse
+	67,  // 164: streamschema.v1.RegistryService.GetProposal:output_type -> streamschema.v1.GetProposalResponse
+	69,  // 165: streamschema.v1.RegistryService.ListProposals:output_type -> streamschema.v1.ListProposalsResponse
+	71,  // 166: streamschema.v1.RegistryService.ReviewProposal:output_type -> streamschema.v1.ReviewProposalResponse
+	73,  // 167: streamschema.v1.RegistryService.LandProposal:output_type -> streamschema.v1.LandProposalResponse
+	75,  // 168: streamschema.v1.RegistryService.ListEvents:output_type -> streamschema.v1.ListEventsResponse
+	77,  // 169: streamschema.v1.RegistryService.Watch:output_type -> streamschema.v1.WatchResponse
+	134, // [134:170] is the sub-list for method output_type
+	98,  // [98:134] is the sub-list for method input_type
+	98,  // [98:98] is the sub-list for extension type_name
+	98,  // [98:98] is the sub-list for extension extendee
+	0,   // [0:98] is the sub-list for field type_name
 }
 
 func init() { file_streamschema_v1_registry_proto_init() }
@@ -6060,11 +6932,18 @@ func file_streamschema_v1_registry_proto_init() {
 		(*GetSchemaResponse_Schema)(nil),
 		(*GetSchemaResponse_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[49].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[48].OneofWrappers = []any{
+		(*BatchItem_RegisterSchema)(nil),
+		(*BatchItem_CreateBranch)(nil),
+		(*BatchItem_MergeBranch)(nil),
+		(*BatchItem_UpdateBranch)(nil),
+		(*BatchItem_DeleteBranch)(nil),
+	}
+	file_streamschema_v1_registry_proto_msgTypes[57].OneofWrappers = []any{
 		(*DeclareConsumerRequest_Schema)(nil),
 		(*DeclareConsumerRequest_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[55].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[63].OneofWrappers = []any{
 		(*CreateProposalRequest_RegisterSchema)(nil),
 		(*CreateProposalRequest_MergeBranch)(nil),
 		(*CreateProposalRequest_ResetBranch)(nil),
@@ -6082,7 +6961,7 @@ func file_streamschema_v1_registry_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_streamschema_v1_registry_proto_rawDesc), len(file_streamschema_v1_registry_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   72,
+			NumMessages:   80,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -41,6 +41,8 @@ const (
 	RegistryService_ListVersions_FullMethodName    = "/streamschema.v1.RegistryService/ListVersions"
 	RegistryService_DiffVersions_FullMethodName    = "/streamschema.v1.RegistryService/DiffVersions"
 	RegistryService_GetSchema_FullMethodName       = "/streamschema.v1.RegistryService/GetSchema"
+	RegistryService_SearchFields_FullMethodName    = "/streamschema.v1.RegistryService/SearchFields"
+	RegistryService_BatchChange_FullMethodName     = "/streamschema.v1.RegistryService/BatchChange"
 	RegistryService_ExportSchema_FullMethodName    = "/streamschema.v1.RegistryService/ExportSchema"
 	RegistryService_ValidateRecords_FullMethodName = "/streamschema.v1.RegistryService/ValidateRecords"
 	RegistryService_DeclareConsumer_FullMethodName = "/streamschema.v1.RegistryService/DeclareConsumer"
@@ -89,7 +91,7 @@ type RegistryServiceClient interface {
 	CreateBranch(ctx context.Context, in *CreateBranchRequest, opts ...grpc.CallOption) (*CreateBranchResponse, error)
 	// Returns a branch's settings.
 	GetBranch(ctx context.Context, in *GetBranchRequest, opts ...grpc.CallOption) (*GetBranchResponse, error)
-	// Lists a stream's branches by name.
+	// Lists the branches of one stream or of many, by stream and name.
 	ListBranches(ctx context.Context, in *ListBranchesRequest, opts ...grpc.CallOption) (*ListBranchesResponse, error)
 	// Changes a branch's compatibility mode, or the approvals that it needs.
 	UpdateBranch(ctx context.Context, in *UpdateBranchRequest, opts ...grpc.CallOption) (*UpdateBranchResponse, error)
@@ -122,6 +124,12 @@ type RegistryServiceClient interface {
 	DiffVersions(ctx context.Context, in *DiffVersionsRequest, opts ...grpc.CallOption) (*DiffVersionsResponse, error)
 	// Returns the schema that has an id.
 	GetSchema(ctx context.Context, in *GetSchemaRequest, opts ...grpc.CallOption) (*GetSchemaResponse, error)
+	// Finds fields in the heads of the branches that the caller may read.
+	SearchFields(ctx context.Context, in *SearchFieldsRequest, opts ...grpc.CallOption) (*SearchFieldsResponse, error)
+	// Makes up to 1,000 changes, to any streams, in one transaction: all or none.
+	// Each passes the same gate, grants and proposals as it would alone. A refusal is
+	// an answer, not an error, so that every one is reported: look at allowed.
+	BatchChange(ctx context.Context, in *BatchChangeRequest, opts ...grpc.CallOption) (*BatchChangeResponse, error)
 	// Returns the schema that has an id in another format.
 	ExportSchema(ctx context.Context, in *ExportSchemaRequest, opts ...grpc.CallOption) (*ExportSchemaResponse, error)
 	// Checks records against a version. An invalid record is an answer, not an error.
@@ -381,6 +389,26 @@ func (c *registryServiceClient) GetSchema(ctx context.Context, in *GetSchemaRequ
 	return out, nil
 }
 
+func (c *registryServiceClient) SearchFields(ctx context.Context, in *SearchFieldsRequest, opts ...grpc.CallOption) (*SearchFieldsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SearchFieldsResponse)
+	err := c.cc.Invoke(ctx, RegistryService_SearchFields_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *registryServiceClient) BatchChange(ctx context.Context, in *BatchChangeRequest, opts ...grpc.CallOption) (*BatchChangeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(BatchChangeResponse)
+	err := c.cc.Invoke(ctx, RegistryService_BatchChange_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *registryServiceClient) ExportSchema(ctx context.Context, in *ExportSchemaRequest, opts ...grpc.CallOption) (*ExportSchemaResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ExportSchemaResponse)
@@ -544,7 +572,7 @@ type RegistryServiceServer interface {
 	CreateBranch(context.Context, *CreateBranchRequest) (*CreateBranchResponse, error)
 	// Returns a branch's settings.
 	GetBranch(context.Context, *GetBranchRequest) (*GetBranchResponse, error)
-	// Lists a stream's branches by name.
+	// Lists the branches of one stream or of many, by stream and name.
 	ListBranches(context.Context, *ListBranchesRequest) (*ListBranchesResponse, error)
 	// Changes a branch's compatibility mode, or the approvals that it needs.
 	UpdateBranch(context.Context, *UpdateBranchRequest) (*UpdateBranchResponse, error)
@@ -577,6 +605,12 @@ type RegistryServiceServer interface {
 	DiffVersions(context.Context, *DiffVersionsRequest) (*DiffVersionsResponse, error)
 	// Returns the schema that has an id.
 	GetSchema(context.Context, *GetSchemaRequest) (*GetSchemaResponse, error)
+	// Finds fields in the heads of the branches that the caller may read.
+	SearchFields(context.Context, *SearchFieldsRequest) (*SearchFieldsResponse, error)
+	// Makes up to 1,000 changes, to any streams, in one transaction: all or none.
+	// Each passes the same gate, grants and proposals as it would alone. A refusal is
+	// an answer, not an error, so that every one is reported: look at allowed.
+	BatchChange(context.Context, *BatchChangeRequest) (*BatchChangeResponse, error)
 	// Returns the schema that has an id in another format.
 	ExportSchema(context.Context, *ExportSchemaRequest) (*ExportSchemaResponse, error)
 	// Checks records against a version. An invalid record is an answer, not an error.
@@ -681,6 +715,12 @@ func (UnimplementedRegistryServiceServer) DiffVersions(context.Context, *DiffVer
 }
 func (UnimplementedRegistryServiceServer) GetSchema(context.Context, *GetSchemaRequest) (*GetSchemaResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetSchema not implemented")
+}
+func (UnimplementedRegistryServiceServer) SearchFields(context.Context, *SearchFieldsRequest) (*SearchFieldsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SearchFields not implemented")
+}
+func (UnimplementedRegistryServiceServer) BatchChange(context.Context, *BatchChangeRequest) (*BatchChangeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method BatchChange not implemented")
 }
 func (UnimplementedRegistryServiceServer) ExportSchema(context.Context, *ExportSchemaRequest) (*ExportSchemaResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ExportSchema not implemented")
@@ -1135,6 +1175,42 @@ func _RegistryService_GetSchema_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _RegistryService_SearchFields_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SearchFieldsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RegistryServiceServer).SearchFields(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RegistryService_SearchFields_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RegistryServiceServer).SearchFields(ctx, req.(*SearchFieldsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RegistryService_BatchChange_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(BatchChangeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RegistryServiceServer).BatchChange(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RegistryService_BatchChange_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RegistryServiceServer).BatchChange(ctx, req.(*BatchChangeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _RegistryService_ExportSchema_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ExportSchemaRequest)
 	if err := dec(in); err != nil {
@@ -1438,6 +1514,14 @@ var RegistryService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetSchema",
 			Handler:    _RegistryService_GetSchema_Handler,
+		},
+		{
+			MethodName: "SearchFields",
+			Handler:    _RegistryService_SearchFields_Handler,
+		},
+		{
+			MethodName: "BatchChange",
+			Handler:    _RegistryService_BatchChange_Handler,
 		},
 		{
 			MethodName: "ExportSchema",
