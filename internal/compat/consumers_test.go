@@ -19,6 +19,7 @@ func TestWhatBreaksAConsumer(t *testing.T) {
 		{"nulls", "a:long", "a:long", "a:long?", "a: a null cannot be read as a required value"},
 		{"a rename", "a:long", "a:long", "b:long" + from("a"), "a: the field is renamed to b"},
 		{"whose name it has declared first", "b:long" + from("a"), "a:long", "b:long" + from("a"), ""},
+		{"or another field that takes that name", "b:long?" + from("a"), "a:long", "a:long b:long?", "a: it would read the field b in place of this one"},
 		{"but not with its type", "b:integer" + from("a"), "a:integer", "b:long" + from("a"), "a: long cannot be read as integer"},
 		{"at depth", "m:map<long,array<struct<x:long>>>", "m:map<long,array<struct<x:long y:long>>>", "m:map<long,array<struct<y:long>>>", "m{value}[].x: the field is gone"},
 		{"a field that it waits for, of another type", "a:long?", "", "a:string?", "a: string cannot be read as long"},

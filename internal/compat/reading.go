@@ -44,6 +44,8 @@ func (r *reading) fields(reader, head, next []schema.Field, inHead bool) {
 		r.named.EnterField(name, was)
 		r.indexed.EnterField(name, is)
 		switch {
+		case was >= 0 && is >= 0 && next[is].Name != name && indexOf(nextIndex, name, nil) >= 0:
+			r.report("it would read the field " + fieldpath.Name(next[is].Name) + " in place of this one")
 		case is >= 0:
 			r.value(field.FieldSchema, old, next[is].FieldSchema)
 		case old != nil && takesType(field.Type, old.Type):
