@@ -72,6 +72,9 @@ func (a *app) printDeclared(reply *pb.DeclareConsumerResponse) {
 		outcome = "already declared"
 	}
 	a.printReply(reply, nil, "%s: %s is %s, against version %d", branchOf(c), c.GetName(), outcome, c.GetVersion())
+	if why := c.GetUnreadable(); why != "" {
+		a.stderr.Line(output.Yellow, "it cannot read the head: %s", why)
+	}
 	if c.GetBehind() {
 		a.stderr.Line(output.Yellow, "that is epoch %d, which has ended; once %s has replayed, declare it with --refresh", c.GetEpoch(), c.GetName())
 	}
@@ -121,6 +124,9 @@ func consumerRow(c *pb.Consumer) []string {
 		reads = "its own schema"
 	} else if reads == "" {
 		reads = fmt.Sprint("all fields of version ", c.GetVersion())
+	}
+	if c.GetUnreadable() != "" {
+		reads = "[cannot read the head] " + reads
 	}
 	age := text.Age(time.Since(c.GetUpdateTime().AsTime()))
 	return []string{c.GetName(), branchOf(c).String(), epoch, age, c.GetOwner(), c.GetContact(), reads}

@@ -25,8 +25,12 @@ type note interface {
 // describeEvent says in a line what an event did, and why.
 func describeEvent(kind pb.EventKind, n note) string {
 	line := strings.ToLower(strings.ReplaceAll(wire.FromEventKind(kind), "_", " "))
-	if event, ok := n.(*pb.Event); ok && event.GetConsumer() != "" {
-		line = strings.Replace(line, " ", " "+event.GetConsumer()+" ", 1)
+	event, _ := n.(*pb.Event)
+	consumers := strings.Join(event.GetConsumers(), ", ")
+	if verb, ok := strings.CutPrefix(line, "consumer "); ok {
+		line = "consumer " + consumers + " " + verb
+	} else if consumers != "" {
+		line += ", breaking " + consumers
 	}
 	if kind == pb.EventKind_EVENT_KIND_BRANCH_REVERTED {
 		line += fmt.Sprint(" to version ", n.GetSourceVersion())

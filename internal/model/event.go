@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Position is a place in the event log: that of an event, or the zero value before the first.
 type Position struct {
@@ -17,8 +20,8 @@ type Note struct {
 	Waived        []string
 	SourceBranch  string
 	SourceVersion int32
-	// Consumer is the one that was declared or retired.
-	Consumer string
+	// Consumers has the one that was declared or retired, or those that a waiver broke.
+	Consumers []string
 	// Proposal, unless 0, is the one that the event concerns or lands.
 	Proposal  int64
 	Proposer  string
@@ -28,8 +31,8 @@ type Note struct {
 // Bytes returns the size of the note's free text.
 func (n Note) Bytes() int {
 	size := len(n.Message) + len(n.Reason)
-	for _, finding := range n.Waived {
-		size += len(finding)
+	for _, name := range slices.Concat(n.Waived, n.Consumers) {
+		size += len(name)
 	}
 	return size
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/schema"
 )
 
 // Consumer is a consumer as it stands on its branch now.
@@ -16,10 +17,32 @@ type Consumer struct {
 	*model.Consumer
 	// Behind is set if it was declared against an earlier epoch. It then holds up no change.
 	Behind bool
+	// Unreadable, unless empty, says why it cannot read the head.
+	Unreadable string
 }
 
 func consumerOn(branch *model.Branch, c *model.Consumer) Consumer {
 	return Consumer{Consumer: c, Behind: c.Epoch != branch.Head.Epoch}
+}
+
+// examine is [consumerOn] that also finds whether a waiver has broken the consumer.
+func (s *scope) examine(ctx context.Context, c *model.Consumer) (Consumer, error) {
+	branch := s.stream.Branches[c.Branch]
+	consumer := consumerOn(branch, c)
+	waivedSince := slices.ContainsFunc(branch.Waivers, func(w compat.Waiver) bool { return w.Version > c.Version })
+	if consumer.Behind || !waivedSince {
+		return consumer, nil
+	}
+	head, err := s.version(ctx, branch, 0)
+	if err != nil {
+		return consumer, err
+	}
+	reader, err := s.unnumbered(ctx, c.Schema)
+	if err != nil {
+		return consumer, err
+	}
+	consumer.Unreadable = compat.Unreadable(reader.Parsed, head.Schema.Parsed)
+	return consumer, nil
 }
 
 // liveConsumer returns nil for one that is retired, or was never declared.
@@ -79,7 +102,14 @@ func (r *Registry) Consumers(ctx context.Context, caller *auth.Caller, filter Co
 			if err != nil {
 				return p.List, err
 			}
-			if wanted && !p.add(consumerOn(s.stream.Branches[c.Branch], c), key, len(strings.Join(c.Fields, "    "))) {
+			if !wanted {
+				continue
+			}
+			consumer, err := s.examine(ctx, c)
+			if err != nil {
+				return p.List, err
+			}
+			if !p.add(consumer, key, len(strings.Join(c.Fields, "    "))+len(consumer.Unreadable)) {
 				return p.List, nil
 			}
 		}
@@ -92,11 +122,26 @@ func (s *scope) reads(ctx context.Context, c *model.Consumer, path string) (bool
 	if path == "" {
 		return true, nil
 	}
+	paths, err := s.pathsOf(ctx, c)
+	return paths.Has(path), err
+}
+
+// pathsOf returns the paths that a consumer reads. Those who read all fields share a few large schemas,
+// so the scope keeps the paths of the last few.
+func (s *scope) pathsOf(ctx context.Context, c *model.Consumer) (compat.Paths, error) {
+	const kept = 16
+	if paths, ok := s.paths[c.Schema]; ok {
+		return paths, nil
+	}
 	reader, err := s.unnumbered(ctx, c.Schema)
 	if err != nil {
-		return false, err
+		return compat.Paths{}, err
 	}
-	return compat.PathsOf(reader.Parsed).Has(path), nil
+	if s.paths == nil || len(s.paths) == kept {
+		s.paths = map[schema.Fingerprint]compat.Paths{}
+	}
+	s.paths[c.Schema] = compat.PathsOf(reader.Parsed)
+	return s.paths[c.Schema], nil
 }
 
 // Readers calls visit with each consumer of a branch's current epoch, and the paths that it reads.
@@ -114,11 +159,11 @@ func (r *Registry) Readers(ctx context.Context, caller *auth.Caller, stream, bra
 	}
 	for _, c := range s.consumersOf(b.Name) {
 		if consumer := consumerOn(b, c); !consumer.Behind {
-			reader, err := s.unnumbered(ctx, c.Schema)
+			paths, err := s.pathsOf(ctx, c)
 			if err != nil {
 				return err
 			}
-			visit(consumer, compat.PathsOf(reader.Parsed))
+			visit(consumer, paths)
 		}
 	}
 	return nil

@@ -80,7 +80,8 @@ func (s *scope) declare(ctx context.Context, req Declaration) (*Declared, error)
 	}
 	next.Schema = reader.Fingerprint
 	if old != nil && req.repeats(old) && next.Schema == old.Schema && next.Epoch == old.Epoch && next.Contact == old.Contact {
-		return &Declared{Consumer: consumerOn(branch, old), Reader: reader.Parsed}, nil
+		unchanged, err := s.examine(ctx, old)
+		return &Declared{Consumer: unchanged, Reader: reader.Parsed}, err
 	}
 	if old != nil {
 		change := model.Change{
@@ -90,7 +91,7 @@ func (s *scope) declare(ctx context.Context, req Declaration) (*Declared, error)
 			return nil, err
 		}
 	}
-	mutation := s.mutate(model.ConsumerDeclared, branch.Name, model.Note{Consumer: req.Name})
+	mutation := s.mutate(model.ConsumerDeclared, branch.Name, model.Note{Consumers: []string{req.Name}})
 	mutation.Unnumbered = reader
 	next.CreateTime, next.UpdateTime = cmp.Or(next.CreateTime, mutation.Event.Time), mutation.Event.Time
 	return &Declared{Consumer: consumerOn(branch, mutation.PutConsumer(next)), Reader: reader.Parsed, Changed: true}, nil
@@ -186,7 +187,7 @@ func (s *scope) retire(req Retirement) (Consumer, error) {
 	if err := s.authorizeOn(old, branch, model.Change{Kind: model.RetireConsumer}, nil); err != nil {
 		return Consumer{}, err
 	}
-	mutation := s.mutate(model.ConsumerRetired, branch.Name, model.Note{Consumer: req.Name, Reason: req.Reason})
+	mutation := s.mutate(model.ConsumerRetired, branch.Name, model.Note{Consumers: []string{req.Name}, Reason: req.Reason})
 	retired := *old
 	retired.RetireTime = mutation.Event.Time
 	return consumerOn(branch, mutation.PutConsumer(retired)), nil

@@ -63,7 +63,7 @@ func (s *scope) apply(ctx context.Context, m move) (*Outcome, error) {
 		}
 	}
 	s.markExceptions(&m)
-	return &Outcome{Version: s.addVersion(m, gated), Created: true, Verdict: m.verdict}, nil
+	return &Outcome{Version: s.addVersion(m, gated, affected), Created: true, Verdict: m.verdict}, nil
 }
 
 // isException reports whether a move that has passed the gate needs a proposal on a protected branch.
@@ -128,10 +128,13 @@ func (m *move) refuse(remedy string) error {
 }
 
 // addVersion starts the mutation that gives the move's branch its new head.
-func (s *scope) addVersion(m move, acknowledged []string) Version {
+func (s *scope) addVersion(m move, acknowledged []string, affected affected) Version {
 	note := model.Note{Message: m.message, Reason: m.exceptions.Reason, Acknowledged: acknowledged}
 	for _, id := range m.exceptions.waivers() {
 		note.Waived = append(note.Waived, id.String())
+	}
+	if !m.newEpoch {
+		note.Consumers = affected.brokenNames
 	}
 	if m.from != nil {
 		note.SourceBranch, note.SourceVersion = m.from.Branch, m.from.Number

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/feed"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
@@ -30,6 +31,8 @@ type scope struct {
 	landing *model.Proposal
 	// unsaved is a consumer's schema that the stream has, and the database not yet.
 	unsaved *model.Schema
+	// paths is a cache for [scope.pathsOf].
+	paths map[schema.Fingerprint]compat.Paths
 }
 
 // A moment is the streams at one position, with the view that has their versions and schemas.

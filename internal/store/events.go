@@ -18,11 +18,11 @@ func insertEvent(e model.Event) []statement {
 	statements := []statement{exec(`
 		INSERT INTO events (revision, event_id, kind, stream, branch, version_number,
 			author, message, reason, acknowledged, source_branch, source_version, create_time, waived,
-			consumer, proposal, proposer, approvers)
+			consumers, proposal, proposer, approvers)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)`,
 		e.Revision, e.EventID, string(e.Kind), e.Stream, e.Branch, number,
 		e.Author, e.Message, e.Reason, strings.Join(e.Acknowledged, ","), e.SourceBranch, e.SourceVersion, e.Time.UnixMicro(), listColumn(e.Waived),
-		e.Consumer, e.Proposal, e.Proposer, listColumn(e.Approvers))}
+		listColumn(e.Consumers), e.Proposal, e.Proposer, listColumn(e.Approvers))}
 	if v := e.Version; v != nil {
 		statements = append(statements, exec(`
 			INSERT INTO versions (stream, branch, number, epoch, starts_epoch, schema_id, key_schema_id, revision)
@@ -36,7 +36,7 @@ const (
 	eventColumns = `
 		e.revision, e.event_id, e.kind, e.stream, e.branch, e.version_number,
 		e.author, e.message, e.reason, e.acknowledged, e.source_branch, e.source_version, e.create_time, e.waived,
-		e.consumer, e.proposal, e.proposer, e.approvers,
+		e.consumers, e.proposal, e.proposer, e.approvers,
 		COALESCE(v.epoch, 0), COALESCE(v.starts_epoch, FALSE), COALESCE(v.schema_id, 0), COALESCE(v.key_schema_id, 0), s.fingerprint`
 	joinVersionDetails = `
 		JOIN events e ON e.revision = v.revision
@@ -56,18 +56,19 @@ func scanEventAnd(r row, more ...any) (model.Event, error) {
 		acknowledged string
 		waived       string
 		approvers    string
+		consumers    string
 		created      int64
 		fingerprint  []byte
 	)
 	if err := r.Scan(append([]any{
 		&e.Revision, &e.EventID, (*string)(&e.Kind), &e.Stream, &e.Branch, &v.Number,
 		&e.Author, &e.Message, &e.Reason, &acknowledged, &e.SourceBranch, &e.SourceVersion, &created, &waived,
-		&e.Consumer, &e.Proposal, &e.Proposer, &approvers,
+		&consumers, &e.Proposal, &e.Proposer, &approvers,
 		&v.Epoch, &v.StartsEpoch, &v.SchemaID, &v.KeySchemaID, &fingerprint,
 	}, more...)...); err != nil {
 		return model.Event{}, err
 	}
-	if err := errors.Join(parseList(waived, &e.Waived), parseList(approvers, &e.Approvers)); err != nil {
+	if err := errors.Join(parseList(waived, &e.Waived), parseList(consumers, &e.Consumers), parseList(approvers, &e.Approvers)); err != nil {
 		return model.Event{}, err
 	}
 	e.Time = timeOf(&created)
@@ -115,7 +116,7 @@ type savedNote struct {
 	Waived        []string `json:"waived,omitempty"`
 	SourceBranch  string   `json:"sourceBranch,omitzero"`
 	SourceVersion int32    `json:"sourceVersion,omitzero"`
-	Consumer      string   `json:"consumer,omitzero"`
+	Consumers     []string `json:"consumers,omitempty"`
 	Proposal      int64    `json:"proposal,omitzero"`
 	Proposer      string   `json:"proposer,omitzero"`
 	Approvers     []string `json:"approvers,omitempty"`

@@ -5,9 +5,9 @@ LOCK TABLE counters IN EXCLUSIVE MODE;
 ALTER TABLE branches
     ADD COLUMN required_approvals integer NOT NULL DEFAULT 1;
 
--- approvers is a JSON list, or empty text for an empty list.
+-- consumers and approvers are JSON lists, or empty text for an empty list.
 ALTER TABLE events
-    ADD COLUMN consumer  text   NOT NULL DEFAULT '',
+    ADD COLUMN consumers text   NOT NULL DEFAULT '',
     ADD COLUMN proposal  bigint NOT NULL DEFAULT 0,
     ADD COLUMN proposer  text   NOT NULL DEFAULT '',
     ADD COLUMN approvers text   NOT NULL DEFAULT '';

@@ -4,7 +4,7 @@
 
 ALTER TABLE branches ADD COLUMN required_approvals integer NOT NULL DEFAULT 1;
 
-ALTER TABLE events ADD COLUMN consumer  text   NOT NULL DEFAULT '';
+ALTER TABLE events ADD COLUMN consumers text   NOT NULL DEFAULT '';
 ALTER TABLE events ADD COLUMN proposal  bigint NOT NULL DEFAULT 0;
 ALTER TABLE events ADD COLUMN proposer  text   NOT NULL DEFAULT '';
 ALTER TABLE events ADD COLUMN approvers text   NOT NULL DEFAULT '';

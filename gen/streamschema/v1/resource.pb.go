@@ -771,8 +771,8 @@ type Event struct {
 	ProposalId int64    `protobuf:"varint,18,opt,name=proposal_id,json=proposalId,proto3" json:"proposal_id,omitempty"`
 	Proposer   string   `protobuf:"bytes,19,opt,name=proposer,proto3" json:"proposer,omitempty"`
 	Approvers  []string `protobuf:"bytes,20,rep,name=approvers,proto3" json:"approvers,omitempty"`
-	// The consumer that was declared or retired.
-	Consumer      string `protobuf:"bytes,21,opt,name=consumer,proto3" json:"consumer,omitempty"`
+	// The consumer that was declared or retired, or those that a waiver broke.
+	Consumers     []string `protobuf:"bytes,21,rep,name=consumers,proto3" json:"consumers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -947,11 +947,11 @@ func (x *Event) GetApprovers() []string {
 	return nil
 }
 
-func (x *Event) GetConsumer() string {
+func (x *Event) GetConsumers() []string {
 	if x != nil {
-		return x.Consumer
+		return x.Consumers
 	}
-	return ""
+	return nil
 }
 
 var File_streamschema_v1_resource_proto protoreflect.FileDescriptor
@@ -1019,7 +1019,7 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"VersionRef\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x16\n" +
-	"\x06number\x18\x03 \x01(\x05R\x06number\"\xa4\x05\n" +
+	"\x06number\x18\x03 \x01(\x05R\x06number\"\xa6\x05\n" +
 	"\x05Event\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x12.\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1a.streamschema.v1.EventKindR\x04kind\x12\x16\n" +
@@ -1043,8 +1043,8 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"\vproposal_id\x18\x12 \x01(\x03R\n" +
 	"proposalId\x12\x1a\n" +
 	"\bproposer\x18\x13 \x01(\tR\bproposer\x12\x1c\n" +
-	"\tapprovers\x18\x14 \x03(\tR\tapprovers\x12\x1a\n" +
-	"\bconsumer\x18\x15 \x01(\tR\bconsumer*\xb1\x02\n" +
+	"\tapprovers\x18\x14 \x03(\tR\tapprovers\x12\x1c\n" +
+	"\tconsumers\x18\x15 \x03(\tR\tconsumers*\xb1\x02\n" +
 	"\x11CompatibilityMode\x12\"\n" +
 	"\x1eCOMPATIBILITY_MODE_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17COMPATIBILITY_MODE_NONE\x10\x01\x12\x1f\n" +

@@ -528,14 +528,16 @@ func (m *Event) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
-	if len(m.Consumer) > 0 {
-		i -= len(m.Consumer)
-		copy(dAtA[i:], m.Consumer)
-		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Consumer)))
-		i--
-		dAtA[i] = 0x1
-		i--
-		dAtA[i] = 0xaa
+	if len(m.Consumers) > 0 {
+		for iNdEx := len(m.Consumers) - 1; iNdEx >= 0; iNdEx-- {
+			i -= len(m.Consumers[iNdEx])
+			copy(dAtA[i:], m.Consumers[iNdEx])
+			i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Consumers[iNdEx])))
+			i--
+			dAtA[i] = 0x1
+			i--
+			dAtA[i] = 0xaa
+		}
 	}
 	if len(m.Approvers) > 0 {
 		for iNdEx := len(m.Approvers) - 1; iNdEx >= 0; iNdEx-- {
@@ -993,9 +995,11 @@ func (m *Event) SizeVT() (n int) {
 			n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
 	}
-	l = len(m.Consumer)
-	if l > 0 {
-		n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
+	if len(m.Consumers) > 0 {
+		for _, s := range m.Consumers {
+			l = len(s)
+			n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
+		}
 	}
 	n += len(m.unknownFields)
 	return n

@@ -247,7 +247,9 @@ type Consumer struct {
 	// When its declaration last changed.
 	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
 	// Set once it is retired.
-	RetireTime    *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=retire_time,json=retireTime,proto3" json:"retire_time,omitempty"`
+	RetireTime *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=retire_time,json=retireTime,proto3" json:"retire_time,omitempty"`
+	// Unless empty, why it cannot read the head, as after a waiver.
+	Unreadable    string `protobuf:"bytes,15,opt,name=unreadable,proto3" json:"unreadable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -378,6 +380,13 @@ func (x *Consumer) GetRetireTime() *timestamppb.Timestamp {
 		return x.RetireTime
 	}
 	return nil
+}
+
+func (x *Consumer) GetUnreadable() string {
+	if x != nil {
+		return x.Unreadable
+	}
+	return ""
 }
 
 // A change that waits for admins to approve it.
@@ -592,7 +601,7 @@ var File_streamschema_v1_review_proto protoreflect.FileDescriptor
 
 const file_streamschema_v1_review_proto_rawDesc = "" +
 	"\n" +
-	"\x1cstreamschema/v1/review.proto\x12\x0fstreamschema.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dstreamschema/v1/finding.proto\"\xd6\x03\n" +
+	"\x1cstreamschema/v1/review.proto\x12\x0fstreamschema.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dstreamschema/v1/finding.proto\"\xf6\x03\n" +
 	"\bConsumer\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x12\n" +
@@ -612,7 +621,10 @@ const file_streamschema_v1_review_proto_rawDesc = "" +
 	"\vupdate_time\x18\r \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"updateTime\x12;\n" +
 	"\vretire_time\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"retireTime\"\xea\x05\n" +
+	"retireTime\x12\x1e\n" +
+	"\n" +
+	"unreadable\x18\x0f \x01(\tR\n" +
+	"unreadable\"\xea\x05\n" +
 	"\bProposal\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x16\n" +
 	"\x06stream\x18\x02 \x01(\tR\x06stream\x12\x16\n" +

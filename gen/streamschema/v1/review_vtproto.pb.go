@@ -47,6 +47,13 @@ func (m *Consumer) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.Unreadable) > 0 {
+		i -= len(m.Unreadable)
+		copy(dAtA[i:], m.Unreadable)
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Unreadable)))
+		i--
+		dAtA[i] = 0x7a
+	}
 	if m.RetireTime != nil {
 		size, err := (*timestamppb.Timestamp)(m.RetireTime).MarshalToSizedBufferVT(dAtA[:i])
 		if err != nil {
@@ -408,6 +415,10 @@ func (m *Consumer) SizeVT() (n int) {
 	}
 	if m.RetireTime != nil {
 		l = (*timestamppb.Timestamp)(m.RetireTime).SizeVT()
+		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
+	l = len(m.Unreadable)
+	if l > 0 {
 		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
 	n += len(m.unknownFields)

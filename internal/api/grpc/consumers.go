@@ -36,7 +36,7 @@ func (s *service) RetireConsumer(ctx context.Context, req *pb.RetireConsumerRequ
 func consumerMessage(c registry.Consumer) *pb.Consumer {
 	return &pb.Consumer{
 		Stream: c.Stream, Branch: c.Branch, Name: c.Name, Contact: c.Contact, Owner: c.Owner.Name,
-		Fields: c.Fields, OwnSchema: c.OwnSchema, Fingerprint: c.Schema.String(), Version: c.Version, Epoch: c.Epoch, Behind: c.Behind,
+		Fields: c.Fields, OwnSchema: c.OwnSchema, Fingerprint: c.Schema.String(), Version: c.Version, Epoch: c.Epoch, Behind: c.Behind, Unreadable: c.Unreadable,
 		CreateTime: timestamp(c.CreateTime), UpdateTime: timestamp(c.UpdateTime), RetireTime: timestamp(c.RetireTime),
 	}
 }

@@ -110,7 +110,7 @@ func eventMessage(e model.Event) *pb.Event {
 		Stream: e.Stream, Branch: e.Branch, ReplayRequired: e.ReplayRequired(), CreateTime: timestamp(e.Time),
 		Author: e.Author, Message: e.Message, Reason: e.Reason, Acknowledged: e.Acknowledged,
 		SourceBranch: e.SourceBranch, SourceVersion: e.SourceVersion, Waived: e.Waived,
-		Consumer: e.Consumer, ProposalId: e.Proposal, Proposer: e.Proposer, Approvers: e.Approvers,
+		Consumers: e.Consumers, ProposalId: e.Proposal, Proposer: e.Proposer, Approvers: e.Approvers,
 	}
 	if v := e.Version; v != nil {
 		m.VersionNumber, m.Epoch, m.SchemaId = v.Number, v.Epoch, v.SchemaID
