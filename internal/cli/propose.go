@@ -61,6 +61,9 @@ func (a *app) printStanding(p *pb.Proposal) {
 		if p.GetCloseReason() != "" {
 			line += ": " + p.GetCloseReason()
 		}
+		if p.GetState() == pb.ProposalState_PROPOSAL_STATE_REJECTED {
+			line += fmt.Sprintf("; to ask again, run: registry proposal reopen %d", p.GetId())
+		}
 	}
 	a.stdout.Line(output.Plain, "%s", line)
 }
@@ -70,6 +73,9 @@ func stateOf(p *pb.Proposal) string {
 }
 
 func approvalsOf(p *pb.Proposal) string {
+	if p.GetState() > pb.ProposalState_PROPOSAL_STATE_APPROVED { // it is closed, and the branch may have needed another number then
+		return fmt.Sprint(len(p.GetApprovers()))
+	}
 	return fmt.Sprintf("%d of %d", len(p.GetApprovers()), p.GetRequiredApprovals())
 }
 

@@ -39,6 +39,12 @@ func (p Proposal) ApproverNames() (names []string) {
 	return names
 }
 
+// Shown stands for all that reopening a proposal can alter of what its reviewers see. Another admin's
+// approval leaves it as it is.
+func (p Proposal) Shown() string {
+	return digest(slices.Concat([]string{p.Binding.Facts}, p.Binding.Broken, p.Consumers)...)
+}
+
 // MovesHead reports whether the proposal's schema would be a branch's head.
 func (p Proposal) MovesHead() bool {
 	return p.Change.Schema != schema.Fingerprint{} && p.Change.Kind != model.DeclareConsumer
@@ -129,11 +135,11 @@ func (r *Registry) streamOfProposal(ctx context.Context, id int64) (string, erro
 	return stream, err
 }
 
-// proposal returns one of the stream's proposals. To a caller who may not read its branch, there is none.
+// proposal returns one of the stream's proposals. To a caller who may not read all that it concerns, there is none.
 func (s *scope) proposal(id int64) (*model.Proposal, error) {
 	if s.stream != nil {
 		for _, p := range s.stream.Proposals {
-			if p.ID == id && s.permit(auth.Reader, p.Change.Branch) == nil {
+			if p.ID == id && s.permitOn(auth.Reader, p.Change) == nil {
 				return p, nil
 			}
 		}
@@ -210,7 +216,8 @@ func (r *Registry) Proposals(ctx context.Context, caller *auth.Caller, filter Pr
 	for stream := range streams {
 		for _, proposal := range stream.Proposals {
 			wanted := proposal.ID <= ids.Last && (filter.ShowClosed || proposal.State == model.Open)
-			if wanted && where.admits(caller, stream.Name, proposal.Change.Branch) {
+			readable := caller.Can(auth.Reader, stream.Name, cmp.Or(proposal.Change.Branch, auth.AllBranches))
+			if wanted && readable && where.admits(caller, stream.Name, proposal.Change.Branch) {
 				found = append(found, proposalIn(stream, proposal))
 			}
 		}

@@ -14,7 +14,8 @@ import (
 
 // Limits on proposals, which all stay in memory.
 const (
-	maxOpenProposals  = 20 // on one branch
+	maxOpenOnBranch   = 20
+	maxOpenOnStream   = 200
 	maxShownBytes     = 32 << 10
 	maxShownConsumers = 100
 )
@@ -39,8 +40,12 @@ func (r *Registry) Propose(ctx context.Context, caller *auth.Caller, req Request
 			return Proposed{}, err
 		}
 		isAdmin := s.permitOn(auth.Admin, i.change) == nil
-		if same := s.sameProposal(i); same != nil {
-			if isAdmin && same.State == model.Open {
+		same, err := s.sameProposal(ctx, i)
+		if err != nil {
+			return Proposed{}, err
+		}
+		if same != nil {
+			if isAdmin && same.State == model.Open && !validateOnly {
 				same = s.addApproval(same, reason)
 			}
 			return Proposed{Proposal: s.proposalResult(same)}, nil
@@ -90,21 +95,34 @@ func (s *scope) permitOn(role auth.Role, c model.Change) error {
 }
 
 // sameProposal returns the open or the rejected proposal of a change, or nil.
-func (s *scope) sameProposal(i *intent) *model.Proposal {
+func (s *scope) sameProposal(ctx context.Context, i *intent) (*model.Proposal, error) {
 	for _, p := range s.proposals(model.Open, model.Rejected) {
-		same := effectOf(p.Change) == effectOf(i.change) && p.Change.StartsEpoch == i.change.StartsEpoch
-		if same && (p.State == model.Rejected || outgrown(p, i) == "") {
-			return p
+		if effectOf(p.Change) != effectOf(i.change) || p.Change.StartsEpoch != i.change.StartsEpoch {
+			continue
+		}
+		// New findings do not undo a rejection, but a consumer's name may have passed to another.
+		if (p.State == model.Open || p.Change.Consumer != "") && outgrown(p, i) != "" {
+			continue
+		}
+		// One that could not be reopened, as when its source is deleted, must not stand in the way.
+		if stale, err := s.rehearsal(s.stream).rehearse(ctx, p.Change); stale == "" {
+			return p, err
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 func (s *scope) checkRoomFor(c model.Change) error {
-	open := slices.DeleteFunc(s.proposals(model.Open), func(p *model.Proposal) bool { return p.Change.Branch != c.Branch })
-	if len(open) >= maxOpenProposals {
-		return errorf(Precondition, "TOO_MANY_PROPOSALS", "%s has %d open proposals; land, reject or withdraw one first",
-			Ref{Stream: s.name, Branch: c.Branch}, len(open))
+	full := func(where Ref, limit int) error {
+		return errorf(Precondition, "TOO_MANY_PROPOSALS", "%s has %d open proposals; land, reject or withdraw one first", where, limit)
+	}
+	open := s.proposals(model.Open)
+	if len(open) >= maxOpenOnStream {
+		return full(Ref{Stream: s.name}, maxOpenOnStream)
+	}
+	onBranch := slices.DeleteFunc(open, func(p *model.Proposal) bool { return p.Change.Branch != c.Branch })
+	if len(onBranch) >= maxOpenOnBranch {
+		return full(Ref{Stream: s.name, Branch: c.Branch}, maxOpenOnBranch)
 	}
 	return nil
 }

@@ -22,15 +22,25 @@ const (
 	Reopen
 )
 
+// Review is a decision about a proposal.
+type Review struct {
+	ID       int64
+	Decision Decision
+	Reason   string
+	// Shown, unless empty, must be the proposal's [Proposal.Shown] for it to be approved.
+	Shown string
+}
+
 // Review approves, rejects, withdraws or reopens a proposal. It moves no head.
-func (r *Registry) Review(ctx context.Context, caller *auth.Caller, id int64, decision Decision, reason string) (*Proposal, error) {
+func (r *Registry) Review(ctx context.Context, caller *auth.Caller, req Review) (*Proposal, error) {
+	decision, reason := req.Decision, req.Reason
 	if err := firstOf(required("decision", Approve <= decision && decision <= Reopen, ""), checkText("reason", reason)); err != nil {
 		return nil, err
 	}
-	return writeProposal(ctx, r, caller, id, func(s *scope, p *model.Proposal) (_ *Proposal, err error) {
+	return writeProposal(ctx, r, caller, req.ID, func(s *scope, p *model.Proposal) (_ *Proposal, err error) {
 		switch decision {
 		case Approve:
-			p, err = s.approve(ctx, p, reason)
+			p, err = s.approve(ctx, p, req)
 		case Reject:
 			p, err = s.reject(p, reason)
 		case Withdraw:
@@ -60,14 +70,17 @@ func writeProposal[Result any](ctx context.Context, r *Registry, caller *auth.Ca
 	})
 }
 
-func (s *scope) approve(ctx context.Context, p *model.Proposal, reason string) (*model.Proposal, error) {
+func (s *scope) approve(ctx context.Context, p *model.Proposal, req Review) (*model.Proposal, error) {
 	if err := firstOf(s.permitOn(auth.Admin, p.Change), checkState(p, model.Open)); err != nil {
 		return nil, err
 	}
 	if stale, err := s.rehearsal(s.stream).staleness(ctx, p); stale != "" || err != nil {
 		return nil, firstOf(err, errStale(p, stale))
 	}
-	return s.addApproval(p, reason), nil
+	if req.Shown != "" && req.Shown != (Proposal{Proposal: p}).Shown() {
+		return nil, errorf(Precondition, "PROPOSAL_CHANGED", "proposal %d has changed since you saw it, so it was not approved; look at it again", p.ID)
+	}
+	return s.addApproval(p, req.Reason), nil
 }
 
 // addApproval writes nothing if the caller has approved already.
@@ -173,6 +186,5 @@ func closeProposal(m *store.Mutation, p *model.Proposal, state model.ProposalSta
 	closed := *p
 	closed.State, closed.Closer, closed.CloseReason = state, closer, reason
 	closed.UpdateTime = m.Event.Time
-	closed.Binding = model.Binding{} // which nothing looks at again
 	return m.PutProposal(closed)
 }

@@ -161,7 +161,7 @@ func (s *scope) mutate(kind model.EventKind, branch string, note model.Note) *st
 	note.Author = s.caller.Name
 	if s.landing != nil {
 		note = noteProposal(note, s.landing)
-		note.Reason = cmp.Or(note.Reason, s.landing.Reason)
+		note.Reason = s.landing.Reason // which is the one that was approved
 	}
 	s.mutation = store.NewMutation(s.stream, kind, branch, note)
 	if s.landing != nil {

@@ -5604,8 +5604,10 @@ type ReviewProposalRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    int64                  `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
 	// Required.
-	Decision      ReviewDecision `protobuf:"varint,2,opt,name=decision,proto3,enum=streamschema.v1.ReviewDecision" json:"decision,omitempty"`
-	Reason        string         `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	Decision ReviewDecision `protobuf:"varint,2,opt,name=decision,proto3,enum=streamschema.v1.ReviewDecision" json:"decision,omitempty"`
+	Reason   string         `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Unless empty, an approval fails if this is no longer the proposal's.
+	Shown         string `protobuf:"bytes,4,opt,name=shown,proto3" json:"shown,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -5657,6 +5659,13 @@ func (x *ReviewProposalRequest) GetDecision() ReviewDecision {
 func (x *ReviewProposalRequest) GetReason() string {
 	if x != nil {
 		return x.Reason
+	}
+	return ""
+}
+
+func (x *ReviewProposalRequest) GetShown() string {
+	if x != nil {
+		return x.Shown
 	}
 	return ""
 }
@@ -6515,11 +6524,12 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"showClosed\"x\n" +
 	"\x15ListProposalsResponse\x127\n" +
 	"\tproposals\x18\x01 \x03(\v2\x19.streamschema.v1.ProposalR\tproposals\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"|\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x92\x01\n" +
 	"\x15ReviewProposalRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12;\n" +
 	"\bdecision\x18\x02 \x01(\x0e2\x1f.streamschema.v1.ReviewDecisionR\bdecision\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"O\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x14\n" +
+	"\x05shown\x18\x04 \x01(\tR\x05shown\"O\n" +
 	"\x16ReviewProposalResponse\x125\n" +
 	"\bproposal\x18\x01 \x01(\v2\x19.streamschema.v1.ProposalR\bproposal\"%\n" +
 	"\x13LandProposalRequest\x12\x0e\n" +

@@ -419,10 +419,12 @@ type Proposal struct {
 	// The names of the consumers that it would break or make replay, up to 100.
 	Consumers []string `protobuf:"bytes,16,rep,name=consumers,proto3" json:"consumers,omitempty"`
 	// Who landed, rejected or withdrew it, and why it was closed.
-	Closer        string                 `protobuf:"bytes,17,opt,name=closer,proto3" json:"closer,omitempty"`
-	CloseReason   string                 `protobuf:"bytes,18,opt,name=close_reason,json=closeReason,proto3" json:"close_reason,omitempty"`
-	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,19,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
-	UpdateTime    *timestamppb.Timestamp `protobuf:"bytes,20,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	Closer      string                 `protobuf:"bytes,17,opt,name=closer,proto3" json:"closer,omitempty"`
+	CloseReason string                 `protobuf:"bytes,18,opt,name=close_reason,json=closeReason,proto3" json:"close_reason,omitempty"`
+	CreateTime  *timestamppb.Timestamp `protobuf:"bytes,19,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	UpdateTime  *timestamppb.Timestamp `protobuf:"bytes,20,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	// Stands for its findings and consumers, which change if it is reopened.
+	Shown         string `protobuf:"bytes,21,opt,name=shown,proto3" json:"shown,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -597,6 +599,13 @@ func (x *Proposal) GetUpdateTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Proposal) GetShown() string {
+	if x != nil {
+		return x.Shown
+	}
+	return ""
+}
+
 var File_streamschema_v1_review_proto protoreflect.FileDescriptor
 
 const file_streamschema_v1_review_proto_rawDesc = "" +
@@ -624,7 +633,7 @@ const file_streamschema_v1_review_proto_rawDesc = "" +
 	"retireTime\x12\x1e\n" +
 	"\n" +
 	"unreadable\x18\x0f \x01(\tR\n" +
-	"unreadable\"\xea\x05\n" +
+	"unreadable\"\x80\x06\n" +
 	"\bProposal\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x16\n" +
 	"\x06stream\x18\x02 \x01(\tR\x06stream\x12\x16\n" +
@@ -648,7 +657,8 @@ const file_streamschema_v1_review_proto_rawDesc = "" +
 	"\vcreate_time\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12;\n" +
 	"\vupdate_time\x18\x14 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"updateTime*\xfc\x02\n" +
+	"updateTime\x12\x14\n" +
+	"\x05shown\x18\x15 \x01(\tR\x05shown*\xfc\x02\n" +
 	"\fProposalKind\x12\x1d\n" +
 	"\x19PROPOSAL_KIND_UNSPECIFIED\x10\x00\x12!\n" +
 	"\x1dPROPOSAL_KIND_REGISTER_SCHEMA\x10\x01\x12\x1e\n" +

@@ -198,6 +198,15 @@ func (m *Proposal) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.Shown) > 0 {
+		i -= len(m.Shown)
+		copy(dAtA[i:], m.Shown)
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.Shown)))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0xaa
+	}
 	if m.UpdateTime != nil {
 		size, err := (*timestamppb.Timestamp)(m.UpdateTime).MarshalToSizedBufferVT(dAtA[:i])
 		if err != nil {
@@ -508,6 +517,10 @@ func (m *Proposal) SizeVT() (n int) {
 	}
 	if m.UpdateTime != nil {
 		l = (*timestamppb.Timestamp)(m.UpdateTime).SizeVT()
+		n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
+	l = len(m.Shown)
+	if l > 0 {
 		n += 2 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
 	n += len(m.unknownFields)

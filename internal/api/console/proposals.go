@@ -63,7 +63,7 @@ func (c *site) showProposal(w http.ResponseWriter, r request, status int, refuse
 	}
 	page := proposalPage{
 		ProposalDetails: p, Outcome: outcomeOf(p.Findings, p.Changes),
-		Buttons: buttonsFor(r.caller, p.Proposal), Shown: digestOfShown(p.Proposal), Refusal: refused,
+		Buttons: buttonsFor(r.caller, p.Proposal), Shown: p.Shown(), Refusal: refused,
 	}
 	page.Outcome.MoreFindings += int(p.OmittedFindings)
 	if p.Schema != nil && !p.MovesHead() {

@@ -2,8 +2,6 @@ package console
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -41,17 +39,6 @@ func buttonsFor(caller *auth.Caller, p *registry.Proposal) buttons {
 // TakeReason reports whether any of the buttons records a reason.
 func (b buttons) TakeReason() bool { return b.Approve || b.Reject || b.Withdraw }
 
-// digestOfShown stands for all on a proposal's page that reopening it can alter. Another admin's
-// approval leaves it as it is.
-func digestOfShown(p *registry.Proposal) string {
-	hash := sha256.New()
-	_, _ = fmt.Fprintf(hash, "%d %q %q", p.ID, p.Binding, p.Consumers) // a hash takes every write
-	for _, f := range p.Findings {
-		_, _ = fmt.Fprintf(hash, " %q %q %q", f.Rule, f.Path, f.Message)
-	}
-	return fmt.Sprintf("%x", hash.Sum(nil))
-}
-
 // A refusal is why a form had no effect, and the reason that was typed in it.
 type refusal struct{ Message, Reason string }
 
@@ -86,11 +73,7 @@ func (c *site) decide(r request, p *registry.Proposal, form url.Values) error {
 	if !known {
 		return registry.Invalid("the form's action", "is not approve, reject, withdraw or land")
 	}
-	if decision == registry.Approve && form.Get("shown") != digestOfShown(p) {
-		message := fmt.Sprintf("proposal %d has changed since you saw it, so it was not approved; look at it again", p.ID)
-		return &registry.Error{Code: registry.Precondition, Reason: "PROPOSAL_CHANGED", Message: message}
-	}
 	oneLine := strings.Join(strings.Fields(form.Get("reason")), " ")
-	_, err := c.Registry.Review(r.Context(), r.caller, p.ID, decision, oneLine)
+	_, err := c.Registry.Review(r.Context(), r.caller, registry.Review{ID: p.ID, Decision: decision, Reason: oneLine, Shown: cmp.Or(form.Get("shown"), "none")})
 	return err
 }

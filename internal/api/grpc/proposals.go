@@ -58,7 +58,9 @@ var decisions = map[pb.ReviewDecision]registry.Decision{
 }
 
 func (s *service) ReviewProposal(ctx context.Context, req *pb.ReviewProposalRequest) (*pb.ReviewProposalResponse, error) {
-	proposal, err := s.registry.Review(ctx, callerOf(ctx), req.GetId(), decisions[req.GetDecision()], req.GetReason())
+	proposal, err := s.registry.Review(ctx, callerOf(ctx), registry.Review{
+		ID: req.GetId(), Decision: decisions[req.GetDecision()], Reason: req.GetReason(), Shown: req.GetShown(),
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +84,7 @@ func proposalMessage(p *registry.Proposal) *pb.Proposal {
 		return nil
 	}
 	m := &pb.Proposal{
-		Id: p.ID, Stream: p.Stream, Branch: p.Change.Branch, Summary: p.Summary(),
+		Id: p.ID, Stream: p.Stream, Branch: p.Change.Branch, Summary: p.Summary(), Shown: p.Shown(),
 		Kind:     pb.ProposalKind(pb.ProposalKind_value["PROPOSAL_KIND_"+string(p.Change.Kind)]),
 		State:    pb.ProposalState(pb.ProposalState_value["PROPOSAL_STATE_"+string(p.State)]),
 		Proposer: p.Proposer.Name, Reason: p.Reason, Approvers: p.ApproverNames(), RequiredApprovals: p.RequiredApprovals,
