@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -65,6 +66,9 @@ func (a *app) revert(ctx context.Context, ref client.Ref, req *pb.RevertBranchRe
 	}
 	reply, err := a.api().RevertBranch(ctx, req)
 	if err != nil {
+		if refused, ok := errors.AsType[*client.RefusedError](err); ok && a.format != jsonOutput {
+			defer a.suggestWaiver(refused.Findings)
+		}
 		return a.printRefusal(err, ref.String(), nil)
 	}
 	if a.format == jsonOutput {

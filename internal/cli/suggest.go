@@ -24,12 +24,11 @@ type gateReply interface {
 func (a *app) suggestException(reply gateReply, epochCommand, plainCommand string) {
 	check, _ := reply.(*pb.CheckSchemaResponse)
 	findings := wire.FromFindings(reply.GetFindings())
-	noExceptionHelps := findings.Has(schema.Invalid) || findings.Has(schema.Conflict) || check.GetOldVersion() > 0
-	if a.format == jsonOutput || reply.GetAllowed() || noExceptionHelps {
+	if a.format == jsonOutput || check.GetOldVersion() > 0 || !compat.NeedsException(findings) {
 		return
 	}
 	switch gated := findings.Rules(schema.Gated); {
-	case reply.GetProposalId() != 0:
+	case reply.GetRequiredApprovals() > 1 && reply.GetProposalId() != 0:
 		a.suggest("APPROVAL_REQUIRED: this change is proposed, and waits for admins:", fmt.Sprint("registry proposal show ", reply.GetProposalId()))
 	case reply.GetRequiredApprovals() > 1:
 		a.suggest(fmt.Sprintf("APPROVAL_REQUIRED: an exception on this branch needs %d admins. To ask them:", reply.GetRequiredApprovals()),

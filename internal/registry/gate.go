@@ -107,21 +107,17 @@ func (m *move) checkAcknowledged(gated []string) error {
 }
 
 func (m *move) checkNothingBreaks() error {
-	if m.verdict.Findings.Has(schema.Invalid) {
-		return &RefusedError{Verdict: m.verdict}
-	}
-	if m.verdict.Findings.Has(schema.Breaking) {
+	if m.verdict.Findings.Has(schema.Breaking) || m.verdict.Findings.Has(schema.Invalid) {
 		return m.refuse("")
 	}
 	return nil
 }
 
-// refuse returns the error for findings that an exception could pass. The remedy holds unless that
-// takes a proposal.
+// refuse returns the error for the move's findings. The remedy holds unless it takes a proposal.
 func (m *move) refuse(remedy string) error {
 	if m.verdict.Proposal != 0 {
 		remedy = fmt.Sprintf("Proposal %d would let this through, once it is approved.", m.verdict.Proposal)
-	} else if m.branch.Protected() {
+	} else if m.branch.Protected() && compat.NeedsException(m.verdict.Findings) {
 		remedy = fmt.Sprintf("An exception on this branch needs %d admins: call CreateProposal with this change.", m.branch.RequiredApprovals)
 	}
 	return &RefusedError{Verdict: m.verdict, Remedy: remedy}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/schema"
@@ -13,8 +14,7 @@ const proposeFlags = " --propose " + text.ReasonFlag
 
 // mustPropose reports whether a proposal is the way forward for a refused change, and none is open.
 func mustPropose(verdict registry.Verdict) bool {
-	noExceptionHelps := verdict.Findings.Has(schema.Invalid) || verdict.Findings.Has(schema.Conflict) || verdict.OldVersion > 0
-	return verdict.RequiredApprovals > 1 && verdict.Proposal == 0 && !verdict.Findings.Allowed() && !noExceptionHelps
+	return verdict.RequiredApprovals > 1 && verdict.Proposal == 0 && verdict.OldVersion == 0 && compat.NeedsException(verdict.Findings)
 }
 
 // registerCommand returns the command that would apply or propose the schema in the file STREAM.json.
