@@ -13,7 +13,7 @@ import (
 func TestCancelledCommitIsNotAcknowledged(t *testing.T) {
 	primary, standby := startPair(t)
 	server := newProcess(t, primary.URL())
-	c := must.Get(client.New(server.addr))(t)
+	c := must.Get(client.New(server.addr, client.WithToken(admin)))(t)
 	defer c.Close()
 	standby.Replication.Cut()
 

@@ -27,6 +27,12 @@ var (
 // asServer is the variable that makes the test binary the registry command.
 const asServer = "REGISTRY_TEST_AS_SERVER"
 
+// The callers in testdata/tokens. Only the two sides of a race call as the writers, so an event's author
+// tells which side has won.
+const admin, secondAdmin = "ann", "bob"
+
+var writers = [2]string{"ci", "dev"}
+
 func TestMain(m *testing.M) {
 	if os.Getenv(asServer) != "" {
 		os.Exit(cli.Main())
@@ -123,7 +129,8 @@ func newProcess(t *testing.T, database string) *process {
 // start returns once the server says that it is serving.
 func (p *process) start() {
 	serving := make(chan struct{})
-	p.cmd = exec.CommandContext(context.Background(), must.Get(os.Executable())(p.t), "serve", "--database", p.database, "--grpc", p.addr, "--http", "127.0.0.1:0")
+	p.cmd = exec.CommandContext(context.Background(), must.Get(os.Executable())(p.t), "serve",
+		"--database", p.database, "--grpc", p.addr, "--http", "127.0.0.1:0", "--auth", "testdata/tokens")
 	p.cmd.Env = append(os.Environ(), asServer+"=1")
 	announce := sync.OnceFunc(func() { close(serving) })
 	p.cmd.Stderr = writerFunc(func(log string) {

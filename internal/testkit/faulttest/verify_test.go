@@ -21,7 +21,9 @@ import (
 
 func (w *workload) verify(t *testing.T) {
 	t.Helper()
+	w.racer.finish()
 	log := w.readLog(t)
+	w.racer.verify(log)
 	w.verifyNothingLost(t)
 	stored := w.verifyVersions(t, log)
 	w.verifyCalls(t, log, stored)
@@ -108,6 +110,9 @@ func (w *workload) verifyCalls(t *testing.T, log []*pb.Event, stored map[client.
 	t.Helper()
 	byMessage := map[string]*pb.Event{}
 	for _, e := range log {
+		if !slices.Contains(streams, e.GetStream()) { // the messages of races repeat
+			continue
+		}
 		if e.GetMessage() != "" && byMessage[e.GetMessage()] != nil {
 			t.Errorf("write %s landed twice", e.GetMessage())
 		}

@@ -47,6 +47,7 @@ type workload struct {
 	began   time.Time
 	servers []*process
 	clients []*client.Client
+	racer   *racer
 	// watchers each deliver all that they see.
 	watchers []chan *pb.Event
 	wrote    chan struct{}
@@ -59,7 +60,7 @@ type workload struct {
 
 func newWorkload(t *testing.T, servers []*process) *workload {
 	t.Helper()
-	w := &workload{t: t, began: time.Now(), servers: servers, wrote: make(chan struct{})}
+	w := &workload{t: t, began: time.Now(), servers: servers, racer: newRacer(t, servers), wrote: make(chan struct{})}
 	for i, server := range servers {
 		w.clients = append(w.clients, w.connect(server.addr))
 		// Each watcher starts on a server of its own, and moves to another when that fails.
@@ -80,7 +81,7 @@ func newWorkload(t *testing.T, servers []*process) *workload {
 }
 
 func (w *workload) connect(addr string, options ...client.Option) *client.Client {
-	c := must.Get(client.New(addr, options...))(w.t)
+	c := must.Get(client.New(addr, append(options, client.WithToken(admin))...))(w.t)
 	w.t.Cleanup(func() { _ = c.Close() })
 	return c
 }
@@ -109,6 +110,7 @@ func (w *workload) start() (stop func()) {
 	for caller := range callerCount {
 		callers.Go(func() { w.call(ctx, caller) })
 	}
+	callers.Go(func() { w.race(ctx) })
 	return func() {
 		cancel()
 		callers.Wait()
@@ -148,6 +150,15 @@ func (w *workload) call(ctx context.Context, caller int) {
 	for n := 0; ctx.Err() == nil; n++ {
 		w.calling.RLock()
 		w.attempt(ctx, random, caller, n)
+		w.calling.RUnlock()
+	}
+}
+
+// race runs one race after another, until ctx ends.
+func (w *workload) race(ctx context.Context) {
+	for ctx.Err() == nil {
+		w.calling.RLock()
+		w.racer.runNext(ctx)
 		w.calling.RUnlock()
 	}
 }
