@@ -1,0 +1,40 @@
+package approvaltest
+
+import (
+	"cmp"
+	"strings"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+)
+
+// checkLandings returns the proposals that a call's events claim to land, and fails unless the test's
+// record lets each of them land.
+func (m *machine) checkLandings(events []*pb.Event) (landed []*proposal) {
+	for _, e := range events {
+		id := e.GetProposalId()
+		if id == 0 || strings.HasPrefix(e.GetKind().String(), "EVENT_KIND_PROPOSAL_") {
+			continue
+		}
+		p := m.proposal(id)
+		needed := m.now.approvalsFor(e.GetBranch())
+		head := m.headOf(cmp.Or(e.GetBranch(), "master"))
+		switch {
+		case p == nil || p.shown.GetBranch() != e.GetBranch():
+			m.failf("nobody made proposal %d for branch %q", id, e.GetBranch())
+		case p.landed:
+			m.failf("proposal %d landed twice", id)
+		case !p.open:
+			m.failf("proposal %d landed, though it was rejected or withdrawn", id)
+		case len(p.approvers) < needed:
+			m.failf("proposal %d landed with the approvers %v, and needs %d", id, p.approvers, needed)
+		case p.shown.GetHeadVersion() != head:
+			m.failf("proposal %d was approved for version %d, and landed on version %d", id, p.shown.GetHeadVersion(), head)
+		}
+		p.open = false
+		p.landed = true
+		m.covered[rpcOf(p.change)]++
+		m.covered[landingOf(p.change)]++
+		landed = append(landed, p)
+	}
+	return landed
+}
