@@ -51,20 +51,23 @@ func (f *Feed) Commit(ctx context.Context, m *store.Mutation) (landed bool, err 
 	return true, nil
 }
 
-// commitAll stores mutations until ctx ends. One counter orders all commits, so those that wait
+// commitLoop stores mutations until ctx ends. One counter orders all commits, so those that wait
 // meanwhile share the next transaction and its flush to disk.
-func (f *Feed) commitAll(ctx context.Context) {
+func (f *Feed) commitLoop(ctx context.Context) {
 	var logged time.Time
 	for {
+		var err error
 		select {
 		case first := <-f.commits:
-			err := f.commitBatch(ctx, f.gather(first))
-			if err != nil && ctx.Err() == nil && time.Since(logged) > time.Second {
-				logged = time.Now()
-				f.log.Error("a commit failed", "error", err)
-			}
+			err = f.commitBatch(ctx, f.gather(first))
+		case w := <-f.wholes:
+			err = f.commitWhole(ctx, w)
 		case <-ctx.Done():
 			return
+		}
+		if err != nil && ctx.Err() == nil && time.Since(logged) > time.Second {
+			logged = time.Now()
+			f.log.Error("a commit failed", "error", err)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/schema"
@@ -16,32 +17,65 @@ import (
 //
 // After an error, either all that did not conflict was stored or nothing was.
 func (s *Store) Commit(ctx context.Context, mutations ...*Mutation) (before model.Position, err error) {
-	before, began, err := s.commit(ctx, mutations)
-	if err != nil && !began && s.engine.unblock(ctx, err) {
-		before, _, err = s.commit(ctx, mutations)
-	}
-	return before, err
+	lookUp := func(b *batch) []statement { return append(b.lookUpGuards(mutations), b.lookUpIDs(mutations)...) }
+	return s.commit(ctx, lookUp, func(_ context.Context, _ conn, b *batch) error {
+		for _, m := range mutations {
+			m.Conflict = b.guards[m.Stream.Name] != m.guard
+			if m.Conflict {
+				continue
+			}
+			if err := b.add(m); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
-// commit also reports whether the transaction began. If not, nothing can have been stored.
-func (s *Store) commit(ctx context.Context, mutations []*Mutation) (before model.Position, began bool, err error) {
-	err = s.use(ctx, "commit", writing, queryTimeout, func(ctx context.Context, c conn) error {
-		b := batch{guards: map[string]model.Position{}, ids: map[schema.Fingerprint]int32{}}
-		if err := c.run(ctx, append(s.engine.begin(writing), b.lookUp(mutations)...)...); err != nil {
+// CommitAll stores all of some mutations, or none. It first shuts out every other writer, and then asks
+// for mutations that were made from the streams as they are at tip. So none can conflict, however busy
+// its stream is. All writers wait for decide, which must be quick.
+func (s *Store) CommitAll(ctx context.Context, decide func(tip model.Position) ([]*Mutation, error)) (before model.Position, err error) {
+	return s.commit(ctx, func(*batch) []statement { return nil }, func(ctx context.Context, c conn, b *batch) error {
+		mutations, err := decide(b.tip)
+		if err != nil || len(mutations) == 0 {
 			return err
 		}
-		before, began = b.tip, true
+		if err := c.run(ctx, b.lookUpIDs(mutations)...); err != nil {
+			return err
+		}
 		for _, m := range mutations {
 			if err := b.add(m); err != nil {
 				return err
 			}
 		}
+		return nil
+	})
+}
+
+// commit runs one writing transaction: it begins with lookUp's reads, and stores what fill adds. If it
+// cannot even begin, nothing can have been stored, and it may be tried once more.
+func (s *Store) commit(ctx context.Context, lookUp func(*batch) []statement, fill func(context.Context, conn, *batch) error) (before model.Position, err error) {
+	began := false
+	transaction := func(ctx context.Context, c conn) error {
+		b := &batch{guards: map[string]model.Position{}, ids: map[schema.Fingerprint]int32{}}
+		if err := c.run(ctx, slices.Concat(s.engine.begin(writing), []statement{b.get()}, lookUp(b))...); err != nil {
+			return err
+		}
+		before, began = b.tip, true
+		if err := fill(ctx, c, b); err != nil {
+			return err
+		}
 		if b.tip == before {
 			return c.run(ctx, exec(`ROLLBACK`))
 		}
 		return c.run(ctx, append(b.writes, b.put(), exec(`COMMIT`))...)
-	})
-	return before, began, err
+	}
+	err = s.use(ctx, "commit", writing, queryTimeout, transaction)
+	if err != nil && !began && s.engine.unblock(ctx, err) {
+		err = s.use(ctx, "commit", writing, queryTimeout, transaction)
+	}
+	return before, err
 }
 
 // A batch is the state of one writing transaction. No other writer runs meanwhile, so what it has
@@ -53,11 +87,12 @@ type batch struct {
 	writes []statement
 }
 
-// lookUp returns the reads that fill the batch in.
-func (b *batch) lookUp(mutations []*Mutation) []statement {
-	reads := []statement{b.get()}
+func (b *batch) lookUpGuards(mutations []*Mutation) []statement {
+	return each(mutations, func(m *Mutation) statement { return b.lookUpGuard(m.Stream.Name) })
+}
+
+func (b *batch) lookUpIDs(mutations []*Mutation) (reads []statement) {
 	for _, m := range mutations {
-		reads = append(reads, b.lookUpGuard(m.Stream.Name))
 		for _, s := range []*model.Schema{m.Schema, m.KeySchema} {
 			if s != nil {
 				reads = append(reads, b.lookUpID(s.Fingerprint))
@@ -86,10 +121,6 @@ func (b *batch) lookUpID(fingerprint schema.Fingerprint) statement {
 }
 
 func (b *batch) add(m *Mutation) (err error) {
-	m.Conflict = b.guards[m.Stream.Name] != m.guard
-	if m.Conflict {
-		return nil
-	}
 	b.tip = model.Position{Revision: b.tip.Revision + 1, EventID: rand.Int64()}
 	b.guards[m.Stream.Name] = b.tip
 	m.Stream.Position = b.tip

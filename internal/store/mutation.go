@@ -9,7 +9,7 @@ type Mutation struct {
 	Stream *model.Stream
 	Event  model.Event
 	// Schema is that of the event's version, if it has one. KeySchema is set when that version
-	// starts an epoch with a key.
+	// has a key whose id is not known.
 	Schema, KeySchema *model.Schema
 	// Unnumbered is the schema of a consumer or a proposal that the mutation adds, if any.
 	Unnumbered *model.Schema
