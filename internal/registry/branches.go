@@ -7,6 +7,7 @@ import (
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -21,6 +22,8 @@ type NewBranch struct {
 	ValidateOnly bool
 }
 
+func (req NewBranch) check() error { return firstOf(req.checkForm(), req.checkReasoned()) }
+
 func (req NewBranch) checkForm() error {
 	return firstOf(CheckStreamName(req.Stream), checkBranchName("branch", req.Branch), checkBranchOrDefault("parent", req.Parent),
 		checkNumber("parent_version", req.ParentVersion), checkText("message", req.Message), req.checkLists(), checkOptionalSchema(req.Schema))
@@ -29,7 +32,7 @@ func (req NewBranch) checkForm() error {
 // CreateBranch starts a branch. It has no records yet, so only the GATED rules apply: against the
 // parent's version and, if the name was in use before, against its last head.
 func (r *Registry) CreateBranch(ctx context.Context, caller *auth.Caller, req NewBranch) (*Outcome, error) {
-	if err := firstOf(req.checkForm(), req.checkReasoned()); err != nil {
+	if err := req.check(); err != nil {
 		return nil, err
 	}
 	return write(ctx, r, caller, req.Stream, req.ValidateOnly, func(s *scope) (*Outcome, error) { return s.createBranch(ctx, req) })
@@ -114,30 +117,42 @@ func (r *Registry) Branch(ctx context.Context, caller *auth.Caller, stream, name
 	return s.liveBranch(auth.Reader, name)
 }
 
-// BranchFilter selects a stream's branches.
+// BranchFilter selects branches. Stream is a name or a pattern.
 type BranchFilter struct {
 	Stream, Prefix string
 	ShowDeleted    bool
 }
 
-// Branches lists the branches that the caller may read, by name.
+// Branches lists the branches that the caller may read, by stream and name.
 func (r *Registry) Branches(ctx context.Context, caller *auth.Caller, filter BranchFilter, page Page) (List[*model.Branch], error) {
 	p, err := newPager[*model.Branch](page, filter)
-	if err := firstOf(CheckStreamName(filter.Stream), err); err != nil {
+	if err := firstOf(CheckStreamName(strings.ReplaceAll(filter.Stream, "*", "_")), err); err != nil {
 		return p.List, err
 	}
-	s, err := r.sync(ctx, caller, filter.Stream)
+	now, err := r.now(ctx)
 	if err != nil {
 		return p.List, err
 	}
-	if _, err := s.liveStream(auth.Reader, ""); err != nil {
+	// fill reports whether the page has room for more. keyPrefix starts the key of each branch.
+	fill := func(stream *model.Stream, keyPrefix string) bool {
+		for _, b := range streamFor(caller, stream).Branches(filter.ShowDeleted) {
+			key := keyPrefix + b.Name
+			if key >= p.from && strings.HasPrefix(b.Name, filter.Prefix) && !p.add(b, key, 0) {
+				return false
+			}
+		}
+		return true
+	}
+	if !text.IsPattern(filter.Stream) {
+		stream, err := r.newScope(caller, now, filter.Stream).liveStream(auth.Reader, "")
+		if err == nil {
+			fill(stream, "")
+		}
 		return p.List, err
 	}
-	for _, b := range streamFor(caller, s.stream).Branches(filter.ShowDeleted) {
-		if b.Name < p.from || !strings.HasPrefix(b.Name, filter.Prefix) {
-			continue
-		}
-		if !p.add(b, b.Name, 0) {
+	fromStream, _, _ := strings.Cut(p.from, " ")
+	for stream := range now.Streams(text.PatternPrefix(filter.Stream), fromStream) {
+		if !stream.Deleted() && text.Matches(filter.Stream, stream.Name) && !fill(stream, stream.Name+" ") {
 			break
 		}
 	}

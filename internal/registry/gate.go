@@ -152,6 +152,8 @@ func (s *scope) addVersion(m move, acknowledged []string, affected affected) Ver
 		version.KeySchemaID = 0 // the store fills it in, if there is a key
 		m.branch.EpochStart = version.Number
 		m.branch.Waivers = nil
+	}
+	if version.KeySchemaID == 0 { // as it also is after a head that is not stored yet
 		if key := m.schema.Parsed.KeySchema(); key != nil {
 			mutation.KeySchema = model.NewSchema(key)
 		}

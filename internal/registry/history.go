@@ -21,10 +21,13 @@ func (s *scope) judge(ctx context.Context, branch *model.Branch, candidate *mode
 	if err != nil {
 		return verdict, err
 	}
-	// Even a lone head is summarized, since its model is let go once it is superseded.
-	suspects, err := s.view.Suspects(ctx, branch, candidate.Parsed)
-	if err != nil {
-		return verdict, err
+	suspects := branch.Live()
+	// A summary is shared, and so holds only what is stored. Even a lone head is summarized, since its
+	// model is let go once it is superseded.
+	if s.pendingVersion(branch, head.Number) == nil {
+		if suspects, err = s.view.Suspects(ctx, branch, candidate.Parsed); err != nil {
+			return verdict, err
+		}
 	}
 	err = s.withHistory(ctx, head, suspects, func(history compat.History) {
 		verdict.Findings, verdict.Changes = compat.Check(candidate.Parsed, history, compat.Policy{Mode: branch.Mode, AllowRemoval: allowRemoval})
@@ -74,7 +77,11 @@ func (s *scope) withHistory(ctx context.Context, head Version, numbers iter.Seq[
 				return
 			}
 			earlier := compat.Version{Number: number}
-			earlier.Schema, err = s.view.LoadUncached(ctx, head.On, number)
+			if m := s.pendingVersion(head.On, number); m != nil {
+				earlier.Schema = m.Schema.Parsed
+			} else {
+				earlier.Schema, err = s.view.LoadUncached(ctx, head.On, number)
+			}
 			if err != nil || !yield(earlier) {
 				return
 			}

@@ -34,9 +34,11 @@ func (req Registration) checkForm() error {
 		checkNumber("expected_version", req.ExpectedVersion), checkSchema(req.Schema), req.checkLists())
 }
 
+func (req Registration) check() error { return firstOf(req.checkForm(), req.checkReasoned()) }
+
 // Register makes a schema the head. If it is the head already, nothing is written.
 func (r *Registry) Register(ctx context.Context, caller *auth.Caller, req Registration) (*Outcome, error) {
-	if err := firstOf(req.checkForm(), req.checkReasoned()); err != nil {
+	if err := req.check(); err != nil {
 		return nil, err
 	}
 	candidate := model.NewSchema(req.Schema.Schema)
@@ -49,11 +51,7 @@ func (r *Registry) Check(ctx context.Context, caller *auth.Caller, req Registrat
 		return verdictOf(nil, err)
 	}
 	candidate := model.NewSchema(req.Schema.Schema)
-	verdict, err := checkAsReader(ctx, r, caller, req.Stream, func(s *scope) (*Outcome, error) { return s.register(ctx, req, candidate) })
-	if isNew := verdict.Against.Number == 0 && verdict.Findings.Allowed(); isNew && err == nil {
-		verdict.Changes = compat.Diff(&schema.Schema{}, req.Schema.Schema)
-	}
-	return verdict, err
+	return checkAsReader(ctx, r, caller, req.Stream, func(s *scope) (*Outcome, error) { return s.register(ctx, req, candidate) })
 }
 
 // checkAsReader returns a decision's verdict to anyone who may read what it is about.
@@ -81,7 +79,11 @@ func (s *scope) register(ctx context.Context, req Registration, candidate *model
 		if err := firstOf(s.permit(req.role(), DefaultBranch), expectHead(Ref{Stream: s.name, Branch: DefaultBranch}, req.ExpectedVersion)); err != nil {
 			return nil, err
 		}
-		return s.create(ctx, NewStream{Branch: DefaultBranch, Mode: compat.DefaultMode, Schema: req.Schema, Message: req.Message}, candidate, req.Exceptions)
+		outcome, err := s.create(ctx, NewStream{Branch: DefaultBranch, Mode: compat.DefaultMode, Schema: req.Schema, Message: req.Message}, candidate, req.Exceptions)
+		if err == nil && s.mostNeeded == auth.Reader { // which is a check, and lists the changes
+			outcome.Changes = compat.Diff(&schema.Schema{}, candidate.Parsed)
+		}
+		return outcome, err
 	}
 	branch, err := s.liveBranch(req.role(), req.Branch)
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 // rehearsal returns a scope in which to make a proposal's change, on a state of the stream. Its caller
 // has every right, since it is the approvals that give them.
 func (s *scope) rehearsal(stream *model.Stream) *scope {
-	rehearsal := &scope{registry: s.registry, caller: s.caller.WithEveryRight(), view: s.view, name: s.name, stream: stream, trial: new(trial)}
+	rehearsal := &scope{registry: s.registry, caller: s.caller.WithEveryRight(), view: s.view, name: s.name, stream: stream, pending: s.pending, trial: new(trial)}
 	if s.mutation != nil {
 		rehearsal.unsaved = s.mutation.Unnumbered
 	}

@@ -18,8 +18,10 @@ type scope struct {
 	caller   *auth.Caller
 	// mostNeeded, unless 0, is enough of a role for anything, since the decision is only tried out.
 	mostNeeded auth.Role
-	view       *feed.View
-	name       string
+	// lacks is then the denial that the decision would have met.
+	lacks error
+	view  *feed.View
+	name  string
 	// stream is nil if it never existed.
 	stream *model.Stream
 	// mutation is what a decision would have committed, or nil if it has nothing to write.
@@ -31,6 +33,8 @@ type scope struct {
 	landing *model.Proposal
 	// unsaved is a consumer's schema that the stream has, and the database not yet.
 	unsaved *model.Schema
+	// pending are the stream's earlier mutations in the same batch, whose versions are not stored yet.
+	pending []*store.Mutation
 	// paths is a cache for [scope.pathsOf].
 	paths map[schema.Fingerprint]compat.Paths
 }
@@ -71,11 +75,18 @@ func (r *Registry) sync(ctx context.Context, caller *auth.Caller, stream string)
 
 // permit checks a role on a branch, or on [auth.AllBranches]. With an empty branch any will do.
 func (s *scope) permit(role auth.Role, branch string) error {
-	role = min(role, cmp.Or(s.mostNeeded, role))
-	if branch == "" && s.caller.CanSomewhereIn(role, s.name) || s.caller.Can(role, s.name, branch) {
+	has := func(role auth.Role) bool {
+		return branch == "" && s.caller.CanSomewhereIn(role, s.name) || s.caller.Can(role, s.name, branch)
+	}
+	if has(role) {
 		return nil
 	}
-	return denied(s.caller, role, Ref{Stream: s.name, Branch: branch})
+	on := Ref{Stream: s.name, Branch: branch}
+	if enough := min(role, cmp.Or(s.mostNeeded, role)); !has(enough) {
+		return denied(s.caller, enough, on)
+	}
+	s.lacks = firstOf(s.lacks, denied(s.caller, role, on))
+	return nil
 }
 
 // anyStream returns the stream, even if it is deleted. The role is checked first, so that an
@@ -134,6 +145,9 @@ func (s *scope) version(ctx context.Context, branch *model.Branch, number int32)
 	if number == 0 {
 		number = branch.Head.Number
 	}
+	if m := s.pendingVersion(branch, number); m != nil {
+		return Version{Version: m.Event.Version, Schema: m.Schema, On: branch}, nil
+	}
 	version, err := s.view.Version(ctx, branch, number)
 	if err != nil {
 		return Version{}, err
@@ -143,6 +157,16 @@ func (s *scope) version(ctx context.Context, branch *model.Branch, number int32)
 		return Version{}, err
 	}
 	return Version{Version: version, Schema: body, On: branch}, nil
+}
+
+// pendingVersion returns the pending mutation that makes a version, or nil.
+func (s *scope) pendingVersion(branch *model.Branch, number int32) *store.Mutation {
+	for _, m := range s.pending {
+		if v := m.Event.Version; v != nil && v.Number == number && v.Branch == branch.Name {
+			return m
+		}
+	}
+	return nil
 }
 
 // unnumbered returns the schema of a consumer or a proposal.

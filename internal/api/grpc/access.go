@@ -27,6 +27,7 @@ func roleOf(method string) (role auth.Role, declared bool) {
 		pb.RegistryService_ListStreams_FullMethodName,
 		pb.RegistryService_GetBranch_FullMethodName,
 		pb.RegistryService_ListBranches_FullMethodName,
+		pb.RegistryService_BatchChange_FullMethodName, // which answers a reader as a check does
 		pb.RegistryService_CheckMerge_FullMethodName,
 		pb.RegistryService_CheckSchema_FullMethodName,
 		pb.RegistryService_LookupSchema_FullMethodName,

@@ -105,6 +105,7 @@ func TestEveryCallNeedsItsRole(t *testing.T) {
 		{"ExportSchema", `{"schemaId": 1, "format": "SCHEMA_FORMAT_FOUNDRY_DATASET"}`, auth.Reader},
 		{"ListEvents", s, auth.Reader},
 		{"Watch", s, auth.Reader},
+		{"BatchChange", `{"items": [{"registerSchema": ` + register + `}], "validateOnly": true}`, auth.Reader},
 		{"ListConsumers", s, auth.Reader},
 		{"ListProposals", s, auth.Reader},
 		{"DeclareConsumer", `{"stream": "s", "name": "c"}`, auth.Consumer},
@@ -144,8 +145,8 @@ func TestEveryCallNeedsItsRole(t *testing.T) {
 				}
 				want := codes.PermissionDenied
 				switch c.name {
-				case "ListStreams":
-					want = codes.OK // and shows nothing; see the next test
+				case "ListStreams", "BatchChange":
+					want = codes.OK // and shows nothing, or has the denial in its result
 				case "GetSchema", "ExportSchema", "GetProposal":
 					want = codes.NotFound
 				}

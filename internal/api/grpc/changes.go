@@ -113,3 +113,8 @@ func proposedOf(req *pb.CreateProposalRequest) (registry.Request, proto.Message,
 	}
 	return nil, nil, registry.Invalid("change", "is required: give the call that would make it, such as register_schema")
 }
+
+func isDryRun(call proto.Message) bool {
+	dryRun, ok := call.(interface{ GetValidateOnly() bool })
+	return ok && dryRun.GetValidateOnly()
+}

@@ -104,6 +104,14 @@ func fullVersion(v registry.Version, asJSON bool) *pb.Version {
 	return m
 }
 
+// checkMessage returns a verdict without its findings and changes.
+func checkMessage(verdict registry.Verdict) *pb.CheckSchemaResponse {
+	return &pb.CheckSchemaResponse{
+		Allowed: verdict.Findings.Allowed(), Branch: verdict.Against.Branch, HeadVersion: verdict.Against.Number, OldVersion: verdict.OldVersion,
+		ProposalId: verdict.Proposal, RequiredApprovals: verdict.RequiredApprovals,
+	}
+}
+
 func eventMessage(e model.Event) *pb.Event {
 	m := &pb.Event{
 		Cursor: registry.Cursor(e.Position), Revision: e.Revision, Kind: wire.EventKind(string(e.Kind)),

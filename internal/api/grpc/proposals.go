@@ -20,8 +20,7 @@ func (s *service) CreateProposal(ctx context.Context, req *pb.CreateProposalRequ
 	if reasoned, ok := call.(interface{ GetReason() string }); ok && reason == "" {
 		reason = reasoned.GetReason()
 	}
-	dryRun, ok := call.(interface{ GetValidateOnly() bool })
-	result, err := s.registry.Propose(ctx, callerOf(ctx), change, reason, ok && dryRun.GetValidateOnly())
+	result, err := s.registry.Propose(ctx, callerOf(ctx), change, reason, isDryRun(call))
 	if err != nil {
 		return nil, err
 	}

@@ -34,6 +34,7 @@ type service struct {
 	authenticator auth.Authenticator
 	metrics       Metrics
 	replies       *replies
+	logRefusal    func(context.Context, api.Write, error)
 }
 
 // Metrics is told of calls.
@@ -89,7 +90,7 @@ func New(config Config) *Server {
 
 	s := &Server{grpc: grpc.NewServer(options...), edge: e, endStreams: endStreams}
 	pb.RegisterRegistryServiceServer(s, &service{
-		registry: config.Registry, authenticator: config.Authenticator, metrics: config.Metrics, replies: replies,
+		registry: config.Registry, authenticator: config.Authenticator, metrics: config.Metrics, replies: replies, logRefusal: config.LogRefusal,
 	})
 	grpc_health_v1.RegisterHealthServer(s, config.Health)
 	reflection.Register(s)

@@ -29,10 +29,7 @@ func (s *service) CheckSchema(ctx context.Context, req *pb.CheckSchemaRequest) (
 	if err != nil {
 		return nil, err
 	}
-	reply := &pb.CheckSchemaResponse{
-		Allowed: verdict.Findings.Allowed(), Branch: verdict.Against.Branch, HeadVersion: verdict.Against.Number, OldVersion: verdict.OldVersion,
-		ProposalId: verdict.Proposal, RequiredApprovals: verdict.RequiredApprovals,
-	}
+	reply := checkMessage(verdict)
 	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(verdict.Findings))
 	reply.Changes, reply.OmittedChanges = fit(reply, wire.Changes(verdict.Changes))
 	return reply, nil

@@ -1,0 +1,114 @@
+package grpcapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/api"
+	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/wire"
+)
+
+func (s *service) BatchChange(ctx context.Context, req *pb.BatchChangeRequest) (*pb.BatchChangeResponse, error) {
+	batch := registry.Batch{CreateBranches: req.GetCreateBranches(), ValidateOnly: req.GetValidateOnly()}
+	// One more than the limit is enough to be refused.
+	for _, item := range req.GetItems()[:min(len(req.GetItems()), registry.MaxBatchItems+1)] {
+		change, err := batchItemOf(item)
+		if err != nil {
+			return nil, err
+		}
+		batch.Items = append(batch.Items, change)
+	}
+	results, err := s.registry.Batch(ctx, callerOf(ctx), batch)
+	if err != nil {
+		return nil, err
+	}
+	if !req.GetValidateOnly() {
+		s.recordRefusals(ctx, results)
+	}
+	return batchMessage(results), nil
+}
+
+func batchItemOf(item *pb.BatchItem) (change registry.Request, err error) {
+	var call proto.Message
+	switch c := item.GetChange().(type) {
+	case *pb.BatchItem_RegisterSchema:
+		change, call = registrationOf(c.RegisterSchema), c.RegisterSchema
+	case *pb.BatchItem_CreateBranch:
+		change, call = newBranchOf(c.CreateBranch), c.CreateBranch
+	case *pb.BatchItem_MergeBranch:
+		change, call = mergeOf(c.MergeBranch), c.MergeBranch
+	case *pb.BatchItem_UpdateBranch:
+		change, err = branchUpdateOf(c.UpdateBranch)
+		call = c.UpdateBranch
+	case *pb.BatchItem_DeleteBranch:
+		change, call = branchDeletionOf(c.DeleteBranch), c.DeleteBranch
+	default:
+		return nil, registry.Invalid("items", "has one with no change that this server knows")
+	}
+	if isDryRun(call) {
+		return nil, registry.Invalid("items", "has one with validate_only, which belongs on the whole batch")
+	}
+	return change, cmp.Or(err, refuseUnknownFields(item), refuseUnknownFields(call))
+}
+
+// recordRefusals does for a batch's changes what the edge does for a call that fails.
+func (s *service) recordRefusals(ctx context.Context, results []registry.BatchResult) {
+	const mostLogged = 20
+	logged := 0
+	for _, result := range results {
+		if refused, ok := errors.AsType[*registry.RefusedError](result.Err); ok {
+			s.metrics.Refused(refused.Rules())
+		}
+		if result.Err != nil && logged < mostLogged {
+			logged++
+			s.logRefusal(ctx, api.Write{Caller: callerOf(ctx), Method: "BatchChange", Stream: result.Stream, Branch: result.Against.Branch}, result.Err)
+		}
+	}
+}
+
+// batchMessage gives each result an equal share of the room that is left once all have their essentials.
+func batchMessage(results []registry.BatchResult) *pb.BatchChangeResponse {
+	reply := &pb.BatchChangeResponse{Allowed: true, Results: each(results, batchResultMessage)}
+	const framing = 32
+	share := (maxReplyBytes-reply.SizeVT())/len(results) - framing
+	for i, m := range reply.GetResults() {
+		result, check := results[i], m.GetCheck()
+		reply.Allowed = reply.GetAllowed() && check.GetAllowed()
+		room := share + check.SizeVT()
+		check.Findings, check.OmittedFindings = fitInto(room-check.SizeVT(), wire.Findings(result.Findings))
+		check.Changes, check.OmittedChanges = fitInto(room-check.SizeVT(), wire.Changes(result.Changes))
+		check.OmittedFindings += int32(result.OmittedFindings)
+		check.OmittedChanges += int32(result.OmittedChanges)
+	}
+	return reply
+}
+
+func batchResultMessage(result registry.BatchResult) *pb.BatchResult {
+	const longest = 700
+	m := &pb.BatchResult{
+		Stream: text.Shorten(result.Stream, longest), Check: checkMessage(result.Verdict), Changed: result.Changed, BranchCreated: result.BranchCreated,
+	}
+	m.Check.Allowed = result.Err == nil
+	if _, refused := errors.AsType[*registry.RefusedError](result.Err); result.Err != nil && !refused {
+		e := registry.Classify(result.Err)
+		m.Failure = &pb.BatchFailure{Code: int32(api.StatusOf(e.Code).GRPC), Reason: e.Reason, Message: text.Shorten(e.Message, longest)}
+	}
+	if result.Denied != nil {
+		m.Denied = text.Shorten(result.Denied.Error(), longest)
+	}
+	if v := result.Version; v != nil {
+		m.Version, m.SchemaId = v.Number, v.SchemaID
+	}
+	if source := result.Source; source.Number > 0 {
+		m.Source = refMessage(source)
+	} else if v := result.Version; v != nil && v.SourceBranch != "" && result.BranchCreated {
+		m.Source = refMessage(registry.Ref{Stream: v.Stream, Branch: v.SourceBranch, Number: v.SourceVersion})
+	}
+	return m
+}

@@ -1,0 +1,110 @@
+package grpcapi_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"google.golang.org/grpc/codes"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
+)
+
+func registering(ref, notation string) *pb.BatchItem {
+	req := registration(ref, notation)
+	req.AllowMissing = true
+	return &pb.BatchItem{Change: &pb.BatchItem_RegisterSchema{RegisterSchema: req}}
+}
+
+func (f *fixture) batch(items ...*pb.BatchItem) *pb.BatchChangeResponse {
+	return must.Get(f.BatchChange(f.t.Context(), &pb.BatchChangeRequest{Items: items, CreateBranches: true}))(f.t)
+}
+
+// outcomes returns, for each result, its failure's reason, the rule of its first finding, or "ok".
+func outcomes(reply *pb.BatchChangeResponse) (all []string) {
+	for _, result := range reply.GetResults() {
+		switch check := result.GetCheck(); {
+		case check.GetAllowed():
+			all = append(all, "ok")
+		case result.GetFailure() != nil:
+			all = append(all, result.GetFailure().GetReason())
+		default:
+			all = append(all, check.GetFindings()[0].GetRule())
+		}
+	}
+	return all
+}
+
+func TestABatchReportsEveryRefusalAndWritesNothing(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		f.create("a", "k:long key(k)")
+		f.create("b", "k:long")
+		invalid := &pb.RegisterSchemaRequest{Stream: "c", Body: &pb.RegisterSchemaRequest_SchemaJson{SchemaJson: "{"}}
+		reply := f.batch(
+			registering("new", "k:long"),
+			registering("a", "k:long"),
+			registering("b", "k:long x:long"),
+			&pb.BatchItem{Change: &pb.BatchItem_RegisterSchema{RegisterSchema: invalid}},
+			&pb.BatchItem{Change: &pb.BatchItem_DeleteBranch{DeleteBranch: &pb.DeleteBranchRequest{Stream: "a", Branch: "dev"}}},
+			registering("no good", "k:long"),
+		)
+		equal(t, outcomes(reply), []string{"ok", "KEY_FIELDS_CHANGED", "REQUIRED_FIELD_ADDED", "MALFORMED", "BRANCH_NOT_FOUND", "INVALID_ARGUMENT"})
+		equal(t, reply.GetAllowed(), false)
+		equal(t, len(f.events()), 2)
+	})
+}
+
+func TestALaterChangeOfABatchSeesTheEarlierOnes(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		const keyed = "k:long key(k) "
+		merge := &pb.BatchItem{Change: &pb.BatchItem_MergeBranch{MergeBranch: &pb.MergeBranchRequest{Stream: "s", Source: "dev"}}}
+		removal := registering("s@dev", keyed)
+		removal.GetRegisterSchema().AllowRemoval = true
+		refused := f.batch(registering("s@dev", keyed+"a:long?"), removal, registering("s@dev", keyed+"a:date?"))
+		equal(t, outcomes(refused), []string{"ok", "ok", "TYPE_CHANGED"})
+
+		// What was refused has left nothing in memory either.
+		equal(t, f.batch(registering("s@dev", keyed+"a:date?"), registering("s@dev", keyed+"a:date? b:long?"), merge).GetAllowed(), true)
+		must.Get(f.register("s@dev", keyed+"a:date? b:long? c:long?"))(t)
+		equal(t, place(f.head("s")), [4]int32{2, 1, 3, 2})
+		f = f.restart()
+		equal(t, place(f.head("s")), [4]int32{2, 1, 3, 2})
+		equal(t, place(must.Get(f.get("s@dev", 2))(t).GetVersion()), [4]int32{2, 1, 3, 2})
+	})
+}
+
+func TestABatchNeedsTheGrantsOfWhatItWrites(t *testing.T) {
+	g := startGuarded(t, dbtest.SQLite(t))
+	ctx := g.as("reader:*", "writer:s", "writer:new@dev")
+	req := &pb.BatchChangeRequest{CreateBranches: true, Items: []*pb.BatchItem{
+		registering("s", "a:long c:long? key(a)"), registering("secret", "x:long"), registering("secret", "x:long y:long?"), registering("new@dev", "a:long"),
+	}}
+	equal(t, outcomes(must.Get(g.BatchChange(ctx, req))(t)), []string{"ok", "ok", "PERMISSION_DENIED", "PERMISSION_DENIED"})
+
+	req.ValidateOnly = true
+	reply := must.Get(g.BatchChange(ctx, req))(t)
+	equal(t, reply.GetAllowed(), true)
+	equal(t, reply.GetResults()[3].GetDenied(), `"ann" needs the writer role on new@master`)
+	stranger := must.Get(g.BatchChange(g.as("reader:s"), req))(t)
+	equal(t, outcomes(stranger), []string{"ok", "PERMISSION_DENIED", "PERMISSION_DENIED", "PERMISSION_DENIED"})
+	equal(t, must.Get(g.GetVersion(ctx, &pb.GetVersionRequest{Stream: "s"}))(t).GetVersion().GetNumber(), 1)
+}
+
+func TestTheLargestBatchOfRefusalsFitsAStockClient(t *testing.T) {
+	f := start(t, dbtest.SQLite(t))
+	var wide []string
+	for i := range 30 {
+		wide = append(wide, fmt.Sprintf("%s%d:long", strings.Repeat("n", 100), i))
+	}
+	var first, second []*pb.BatchItem
+	for i := range 1000 {
+		first = append(first, registering(fmt.Sprint("s", i), strings.Join(wide, " ")))
+		second = append(second, registering(fmt.Sprint("s", i), ""))
+	}
+	equal(t, f.batch(first...).GetAllowed(), true)
+	last := f.batch(second...).GetResults()[999].GetCheck()
+	equal(t, len(last.GetFindings()) > 0 && len(last.GetFindings())+int(last.GetOmittedFindings()) == 30, true)
+	fails(t, errOf(f.BatchChange(t.Context(), &pb.BatchChangeRequest{Items: append(second, second[0])})), codes.InvalidArgument, "1000")
+}
