@@ -29,7 +29,7 @@ func (a *app) branchCreateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "create STREAM@BRANCH [FILE]",
 		Short:             "Start a branch as a copy of its parent, or with a file's schema",
-		Example:           "  registry branch create orders@feature/email\n  registry branch create orders@fix --from orders@master:3",
+		Example:           "  registry branch create orders@feature/email\n  registry branch create orders@fix --from orders@master:3\n  registry branch create 'sales.*@staging'",
 		Args:              arguments(1, 2),
 		ValidArgsFunction: a.completeRefThenFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -39,6 +39,12 @@ func (a *app) branchCreateCommand() *cobra.Command {
 			}
 			if ref.Branch == "" {
 				return usagef("name the new branch, as in %s@dev", ref.Stream)
+			}
+			if isPattern(ref) && file != nil {
+				return usagef("a file is one stream's; to start many branches from files, use apply --create-branch")
+			}
+			if isPattern(ref) {
+				return a.createBranches(cmd, ref, from, &req, propose)
 			}
 			if from != "" {
 				parent, err := a.versionRef(from)
@@ -81,24 +87,30 @@ func parentOf(b *pb.Branch) string {
 
 func (a *app) branchListCommand() *cobra.Command {
 	var deleted bool
-	cmd := &cobra.Command{Use: "list STREAM", Short: "List a stream's branches", Example: "  registry branch list orders"}
+	cmd := &cobra.Command{Use: "list STREAM", Short: "List the branches of a stream, or of many", Example: "  registry branch list orders\n  registry branch list 'sales.*@staging'"}
 	cmd.Flags().BoolVar(&deleted, "deleted", false, "deleted branches too")
-	return a.onStream(cmd, func(ctx context.Context, stream string) error {
-		branches, err := collect(0, func(token string) ([]*pb.Branch, string, error) {
-			reply, err := a.api().ListBranches(ctx, &pb.ListBranchesRequest{Stream: stream, ShowDeleted: deleted, PageSize: pageSize, PageToken: token})
-			return reply.GetBranches(), reply.GetNextPageToken(), err
-		})
-		if err != nil {
-			return err
+	return a.onBranch(cmd, func(ctx context.Context, ref client.Ref) error {
+		if ref.Branch != "" && !isPattern(ref) {
+			return usagef("%s names a branch, and this command takes a stream or a pattern", ref)
 		}
-		if a.format == jsonOutput {
+		branches, err := a.listBranches(ctx, ref, deleted)
+		switch {
+		case err != nil:
+			return err
+		case len(branches) == 0 && isPattern(ref):
+			return errNoMatch(ref)
+		case a.format == jsonOutput:
 			a.stdout.Message(&pb.ListBranchesResponse{Branches: branches})
 			return nil
 		}
 		printList(a, branches, "no branches", "BRANCH HEAD EPOCH MODE FROM APPROVALS", func(b *pb.Branch) []string {
+			name := b.GetName()
+			if text.IsPattern(ref.Stream) {
+				name = text.Ref(b.GetStream(), name, 0)
+			}
 			return []string{
-				markDeleted(b.GetName(), b.GetDeleteTime() != nil), fmt.Sprint(b.GetHeadVersion()), fmt.Sprint(b.GetEpoch()), string(wire.FromMode(b.GetMode())), parentOf(b),
-				describeProtection(b),
+				markDeleted(name, b.GetDeleteTime() != nil), fmt.Sprint(b.GetHeadVersion()), fmt.Sprint(b.GetEpoch()), string(wire.FromMode(b.GetMode())),
+				parentOf(b), describeProtection(b),
 			}
 		})
 		return nil
@@ -148,6 +160,9 @@ func (a *app) branchSetCommand() *cobra.Command {
 			}
 		}
 		req.Stream, req.Branch, req.Mode = ref.Stream, ref.Branch, wire.Mode(mode)
+		if isPattern(ref) {
+			return a.updateBranches(ctx, ref, &req, propose)
+		}
 		if propose {
 			return a.propose(ctx, ref, nil, &pb.CreateProposalRequest{Change: &pb.CreateProposalRequest_UpdateBranch{UpdateBranch: &req}})
 		}
@@ -155,16 +170,20 @@ func (a *app) branchSetCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var settings []string
-		if mode != "" {
-			settings = append(settings, "the mode is "+string(mode))
-		}
-		if n := req.GetRequiredApprovals(); n != 0 {
-			settings = append(settings, "an exception needs "+text.Count(n, "admin"))
-		}
-		a.printReply(reply, nil, "%s@%s: %s", ref.Stream, reply.GetBranch().GetName(), strings.Join(settings, ", and "))
+		a.printReply(reply, nil, "%s@%s: %s", ref.Stream, reply.GetBranch().GetName(), describeSettings(&req))
 		return nil
 	})
+}
+
+func describeSettings(req *pb.UpdateBranchRequest) string {
+	var settings []string
+	if mode := wire.FromMode(req.GetMode()); mode != "" {
+		settings = append(settings, "the mode is "+string(mode))
+	}
+	if n := req.GetRequiredApprovals(); n != 0 {
+		settings = append(settings, "an exception needs "+text.Count(n, "admin"))
+	}
+	return strings.Join(settings, ", and ")
 }
 
 func (a *app) branchDeleteCommand() *cobra.Command {
@@ -175,6 +194,9 @@ func (a *app) branchDeleteCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "delete REF", Short: "Delete a branch; its versions stay readable by number", Example: "  registry branch delete orders@dev"}
 	proposeFlag(cmd, &propose, &req.Reason)
 	return a.onBranch(cmd, func(ctx context.Context, ref client.Ref) error {
+		if isPattern(ref) {
+			return a.deleteBranches(ctx, ref, &req, propose)
+		}
 		req.Stream, req.Branch = ref.Stream, ref.Branch
 		if propose {
 			return a.propose(ctx, ref, nil, &pb.CreateProposalRequest{Change: &pb.CreateProposalRequest_DeleteBranch{DeleteBranch: &req}})

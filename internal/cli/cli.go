@@ -115,6 +115,7 @@ func (a *app) root() *cobra.Command {
 		Long: `A schema registry for data streams, which gates every change to a key or to CDC.
 
 A REF is orders, orders@dev or orders@dev:3. A FILE is JSON or YAML, or - for standard input.
+The branch commands, merge and diff also take a pattern, such as 'sales.*@staging'.
 
 Exit status: 0 allowed; 1 refused; 2 wrong usage, or a file that cannot be opened; 3 anything
 else, such as an unreachable server.`,

@@ -24,7 +24,7 @@ func (a *app) open(path string) (file io.ReadCloser, name string, err error) {
 		a.stdinTaken = true
 		return io.NopCloser(a.stdin), output.StdinName, nil
 	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if isFolder(path) {
 		return nil, "", usagef("%s is a folder, not a file", path)
 	}
 	if file, err = os.Open(path); err != nil {
@@ -66,6 +66,9 @@ func (f *schemaFile) locate(messages []*pb.Finding) {
 		return
 	}
 	findings := wire.FromFindings(messages)
+	for i := range findings {
+		findings[i].Line = 0 // which was that of the text that was sent
+	}
 	f.Locate(findings)
 	for i, m := range messages {
 		m.Line, m.Column = findings[i].Line, findings[i].Column
@@ -130,6 +133,11 @@ func (a *app) readValidated(path string) (*schemaFile, error) {
 // isFile tells a file from a ref, where an argument may be either.
 func isFile(argument string) bool {
 	return argument == "-" || hasSchemaExtension(argument) || strings.HasPrefix(argument, ".") || filepath.IsAbs(argument)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func hasSchemaExtension(path string) bool {

@@ -7,6 +7,7 @@ import (
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/cli/output"
 	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/wire"
 )
 
@@ -67,10 +68,13 @@ func (a *app) diffCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "diff A B",
 		Short:             "Show what differs between two refs or files",
-		Example:           "  registry diff orders orders@dev\n  registry diff orders:1 orders.json",
+		Example:           "  registry diff orders orders@dev\n  registry diff orders:1 orders.json\n  registry diff 'sales.*@master' 'sales.*@staging'",
 		Args:              arguments(2, 2),
 		ValidArgsFunction: a.completeRefThenFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if !isFile(args[0]) && !isFile(args[1]) && text.IsPattern(args[0]+args[1]) {
+				return a.diffBranches(cmd.Context(), args[0], args[1])
+			}
 			before, err := a.schemaAt(cmd.Context(), args[0])
 			if err != nil {
 				return err

@@ -27,7 +27,8 @@ func (a *app) mergeCommand() *cobra.Command {
 		Example: `  registry merge orders@dev
   registry merge orders@dev --dry-run --output github
   registry merge orders@master --into dev
-  registry merge orders@dev --resolve merged.json`,
+  registry merge orders@dev --resolve merged.json
+  registry merge 'sales.*@staging'`,
 		Args:              arguments(1, 1),
 		ValidArgsFunction: a.completeRef,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -37,6 +38,9 @@ func (a *app) mergeCommand() *cobra.Command {
 			}
 			req.Stream, req.Source, req.SourceVersion = ref.Stream, ref.Branch, ref.Number
 			req.Target = strings.TrimPrefix(req.GetTarget(), ref.Stream+"@")
+			if isPattern(ref) {
+				return a.mergeBranches(cmd, ref, &req, propose)
+			}
 			var resolution *schemaFile
 			if resolve != "" {
 				if resolution, err = a.readValidated(resolve); err != nil {

@@ -50,6 +50,14 @@ func TestScripts(t *testing.T) {
 				text := strings.ReplaceAll(schematest.JSON(args[1]), `{"name"`, "\n"+`{"name"`)
 				ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o600))
 			},
+			// schemas PATTERN COUNT NOTATION writes that many files, each with its number in place of %d.
+			"schemas": func(ts *testscript.TestScript, _ bool, args []string) {
+				count, err := strconv.Atoi(args[1])
+				ts.Check(err)
+				for i := range count {
+					ts.Check(os.WriteFile(ts.MkAbs(fmt.Sprintf(args[0], i+1)), []byte(schematest.JSON(args[2])), 0o600))
+				}
+			},
 			// as NAME GRANT... makes the commands that follow those of a caller. The grants may be left out
 			// once the caller has them.
 			"as": func(ts *testscript.TestScript, _ bool, args []string) {

@@ -35,7 +35,11 @@ func (p *Printer) annotation(file string, f schema.Finding) {
 	if f.Severity == schema.Warning {
 		level = "warning"
 	}
-	p.write(fmt.Sprintf("::%s %s::%s%%0A%s\n", level, strings.Join(properties, ","), escapeMessage(f.Message), escapeMessage(f.Hint)))
+	message := escapeMessage(f.Message)
+	if f.Hint != "" {
+		message += "%0A" + escapeMessage(f.Hint)
+	}
+	p.write(fmt.Sprintf("::%s %s::%s\n", level, strings.Join(properties, ","), message))
 }
 
 // inWorkspace returns a file's path from the repository's root, which is how GitHub knows it.

@@ -13,8 +13,6 @@ type Progress struct {
 	label string
 	// total is 0 when it is not known.
 	total int64
-	// amount formats a quantity of work.
-	amount func(int64) string
 
 	mu    sync.Mutex
 	done  int64
@@ -22,15 +20,12 @@ type Progress struct {
 	shown bool
 }
 
-// Progress returns a bar that counts items up to total.
-func (p *Printer) Progress(label string, total int) *Progress {
-	return &Progress{out: p, label: label, total: int64(total), amount: func(n int64) string { return fmt.Sprint(n) }}
-}
-
 // ByteProgress returns a bar that counts bytes up to total, which is 0 if it is not known.
 func (p *Printer) ByteProgress(label string, total int64) *Progress {
-	return &Progress{out: p, label: label, total: total, amount: func(n int64) string { return fmt.Sprintf("%.1f MB", float64(n)/1e6) }}
+	return &Progress{out: p, label: label, total: total}
 }
+
+func megabytes(n int64) string { return fmt.Sprintf("%.1f MB", float64(n)/1e6) }
 
 // Add counts more work as done, and redraws the bar unless it was drawn a moment ago.
 func (p *Progress) Add(n int64) {
@@ -41,10 +36,10 @@ func (p *Progress) Add(n int64) {
 	if !p.out.terminal || time.Since(p.drawn) < interval {
 		return
 	}
-	state := p.amount(p.done)
+	state := megabytes(p.done)
 	if p.total > 0 {
 		filled := int(min(p.done, p.total) * width / p.total)
-		state = fmt.Sprintf("%s%s %s/%s", strings.Repeat("█", filled), strings.Repeat("░", width-filled), state, p.amount(p.total))
+		state = fmt.Sprintf("%s%s %s/%s", strings.Repeat("█", filled), strings.Repeat("░", width-filled), state, megabytes(p.total))
 	}
 	p.out.write("\r\x1b[K" + p.label + " " + state)
 	p.drawn, p.shown = time.Now(), true

@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/streamschema/registry/client"
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/cli/output"
+	"github.com/streamschema/registry/internal/text"
+)
+
+// These are the commands that take a pattern. Each req is the call for one stream, without its names.
+
+// createBranches starts the pattern's branch in each stream that has the branch from.
+func (a *app) createBranches(cmd *cobra.Command, pattern client.Ref, from string, req *pb.CreateBranchRequest, propose bool) error {
+	if text.IsPattern(pattern.Branch) {
+		return usagef("name the new branch, as in '%s@staging'", pattern.Stream)
+	}
+	if err := refuseWithPattern(cmd, pattern, "acknowledge"); err != nil {
+		return err
+	}
+	parents := client.Ref{Stream: pattern.Stream, Branch: strings.TrimPrefix(from, pattern.Stream+"@")}
+	if from == pattern.Stream {
+		parents.Branch = ""
+	}
+	if strings.ContainsAny(parents.Branch, "@:*") {
+		return usagef("with a pattern, --from takes one branch of the same streams, such as '%s@master'", pattern.Stream)
+	}
+	return a.onPattern(cmd.Context(), parents, patternRun{
+		propose: propose,
+		item: func(parent client.Ref) *pb.BatchItem {
+			one := proto.CloneOf(req)
+			one.Stream, one.Branch, one.Parent = parent.Stream, pattern.Branch, parent.Branch
+			return &pb.BatchItem{Change: &pb.BatchItem_CreateBranch{CreateBranch: one}}
+		},
+		describe: func(result *pb.BatchResult) string {
+			return fmt.Sprintf("created from %s:%d", result.GetSource().GetBranch(), result.GetSource().GetNumber())
+		},
+	})
+}
+
+func (a *app) mergeBranches(cmd *cobra.Command, pattern client.Ref, req *pb.MergeBranchRequest, propose bool) error {
+	if err := refuseWithPattern(cmd, pattern, "acknowledge", "waive", "resolve", "expected-version"); err != nil {
+		return err
+	}
+	return a.onPattern(cmd.Context(), pattern, patternRun{
+		dryRun: req.GetValidateOnly(), propose: propose,
+		item: func(source client.Ref) *pb.BatchItem {
+			one := proto.CloneOf(req)
+			one.Stream, one.Source, one.ValidateOnly = source.Stream, source.Branch, false
+			return &pb.BatchItem{Change: &pb.BatchItem_MergeBranch{MergeBranch: one}}
+		},
+		describe: func(result *pb.BatchResult) string {
+			return fmt.Sprintf("merged from %s:%d, as version %d", result.GetSource().GetBranch(), result.GetSource().GetNumber(), result.GetVersion())
+		},
+	})
+}
+
+func (a *app) updateBranches(ctx context.Context, pattern client.Ref, req *pb.UpdateBranchRequest, propose bool) error {
+	return a.onPattern(ctx, pattern, patternRun{
+		propose: propose,
+		item: func(branch client.Ref) *pb.BatchItem {
+			one := proto.CloneOf(req)
+			one.Stream, one.Branch = branch.Stream, branch.Branch
+			return &pb.BatchItem{Change: &pb.BatchItem_UpdateBranch{UpdateBranch: one}}
+		},
+		describe: func(*pb.BatchResult) string { return "set: " + describeSettings(req) },
+	})
+}
+
+func (a *app) deleteBranches(ctx context.Context, pattern client.Ref, req *pb.DeleteBranchRequest, propose bool) error {
+	return a.onPattern(ctx, pattern, patternRun{
+		propose: propose,
+		item: func(branch client.Ref) *pb.BatchItem {
+			one := &pb.DeleteBranchRequest{Stream: branch.Stream, Branch: branch.Branch, Reason: req.GetReason()}
+			return &pb.BatchItem{Change: &pb.BatchItem_DeleteBranch{DeleteBranch: one}}
+		},
+		describe: func(*pb.BatchResult) string { return "deleted" },
+	})
+}
+
+// diffBranches compares two branches in every stream that a pattern matches.
+func (a *app) diffBranches(ctx context.Context, first, second string) error {
+	before, err := a.branchRef(first)
+	if err != nil {
+		return err
+	}
+	after, err := a.branchRef(second)
+	if err != nil {
+		return err
+	}
+	if before.Stream != after.Stream || text.IsPattern(before.Branch+after.Branch) {
+		return usagef("to compare many streams, give one pattern with two branches, as in 'sales.*@master' 'sales.*@staging'")
+	}
+	pairs := map[string]*pb.DiffVersionsRequest{}
+	for side, pattern := range []client.Ref{before, after} {
+		refs, err := a.expand(ctx, pattern)
+		if err != nil {
+			return err
+		}
+		for _, ref := range refs {
+			pair := cmp.Or(pairs[ref.Stream], new(pb.DiffVersionsRequest))
+			pairs[ref.Stream] = pair
+			if version := (&pb.VersionRef{Stream: ref.Stream, Branch: ref.Branch}); side == 0 {
+				pair.Before = version
+			} else {
+				pair.After = version
+			}
+		}
+	}
+	differing := 0
+	for _, stream := range slices.Sorted(maps.Keys(pairs)) {
+		differs, err := a.diffPair(ctx, stream, pairs[stream])
+		if err != nil {
+			return err
+		}
+		if differs {
+			differing++
+		}
+	}
+	a.printSummary("%d of %s differ", differing, text.Count(len(pairs), "stream"))
+	return nil
+}
+
+// diffPair prints how a stream's two branches differ, if they do. It may have only one of them.
+func (a *app) diffPair(ctx context.Context, stream string, pair *pb.DiffVersionsRequest) (differs bool, err error) {
+	members := []output.Member{{Name: "stream", Value: stream}}
+	reply := new(pb.DiffVersionsResponse)
+	heading := stream + ":"
+	if pair.GetBefore() == nil || pair.GetAfter() == nil {
+		only := cmp.Or(pair.GetBefore(), pair.GetAfter()).GetBranch()
+		members = append(members, output.Member{Name: "onlyOn", Value: only})
+		heading += " only on " + only
+	} else if reply, err = a.api().DiffVersions(ctx, pair); err != nil || len(reply.GetChanges()) == 0 {
+		return false, err
+	}
+	if a.format == jsonOutput {
+		a.stdout.Message(reply, members...)
+		return true, nil
+	}
+	a.stdout.Line(output.Bold, "%s", heading)
+	a.stdout.Changes(reply.GetChanges(), reply.GetOmittedChanges())
+	return true, nil
+}

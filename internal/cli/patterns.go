@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/streamschema/registry/client"
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/cli/output"
+	"github.com/streamschema/registry/internal/text"
+)
+
+func isPattern(ref client.Ref) bool { return text.IsPattern(ref.Stream) || text.IsPattern(ref.Branch) }
+
+// refuseWithPattern returns an error if a flag was given that is about one stream alone.
+func refuseWithPattern(cmd *cobra.Command, ref client.Ref, flags ...string) error {
+	if ref.Number != 0 {
+		return usagef("%s is a pattern, and a version number is that of one branch", ref)
+	}
+	for _, flag := range flags {
+		if cmd.Flags().Changed(flag) {
+			return usagef("%s is a pattern, and --%s is about one stream; name that stream, or use --propose", ref, flag)
+		}
+	}
+	return nil
+}
+
+// listBranches returns the branches that a ref matches, or with no branch all of its streams'.
+func (a *app) listBranches(ctx context.Context, ref client.Ref, deleted bool) ([]*pb.Branch, error) {
+	req := &pb.ListBranchesRequest{Stream: ref.Stream, Prefix: text.PatternPrefix(ref.Branch), ShowDeleted: deleted, PageSize: pageSize}
+	branches, err := collect(0, func(token string) ([]*pb.Branch, string, error) {
+		req.PageToken = token
+		reply, err := a.api().ListBranches(ctx, req)
+		return reply.GetBranches(), reply.GetNextPageToken(), err
+	})
+	return slices.DeleteFunc(branches, func(b *pb.Branch) bool { return !text.Matches(cmp.Or(ref.Branch, "*"), b.GetName()) }), err
+}
+
+// expand returns the live branches that a pattern matches. With no branch it means each stream's default
+// branch, as any ref does. There must be at least one.
+func (a *app) expand(ctx context.Context, pattern client.Ref) ([]client.Ref, error) {
+	branches, err := a.listBranches(ctx, pattern, false)
+	if err != nil {
+		return nil, err
+	}
+	var refs []client.Ref
+	for _, b := range branches {
+		if pattern.Branch != "" || b.GetParent() == "" {
+			refs = append(refs, client.Ref{Stream: b.GetStream(), Branch: b.GetName()})
+		}
+	}
+	if len(refs) == 0 {
+		return nil, errNoMatch(pattern)
+	}
+	return refs, nil
+}
+
+func errNoMatch(pattern client.Ref) error {
+	return fmt.Errorf("%s matches no branch that you may read", pattern)
+}
+
+// A patternRun is one change, to each of the branches that a pattern matches.
+type patternRun struct {
+	// item returns the change to one branch, and describe says what it did.
+	item     func(client.Ref) *pb.BatchItem
+	describe func(*pb.BatchResult) string
+	// dryRun and propose are the command's flags.
+	dryRun, propose bool
+}
+
+// onPattern makes a change to all the branches that a pattern matches, or to none.
+func (a *app) onPattern(ctx context.Context, pattern client.Ref, run patternRun) error {
+	refs, err := a.expand(ctx, pattern)
+	if err != nil {
+		return err
+	}
+	req := &pb.BatchChangeRequest{ValidateOnly: run.dryRun || run.propose}
+	for _, ref := range refs {
+		req.Items = append(req.Items, run.item(ref))
+	}
+	reply, err := a.runBatch(ctx, req)
+	if err != nil {
+		return err
+	}
+	if run.propose && !run.dryRun {
+		return a.proposeEach(ctx, refs, req, reply)
+	}
+	if a.format == jsonOutput {
+		a.stdout.Message(reply)
+	}
+	written := reply.GetAllowed() && !req.GetValidateOnly()
+	var t tally
+	for _, result := range reply.GetResults() {
+		t.count(result)
+		if err := failureOf(result.GetStream(), result); err != nil {
+			t.status = max(t.status, a.printError(err))
+			continue
+		}
+		if a.format != jsonOutput {
+			a.printPatternResult(result, run.describe(result), written)
+		}
+		a.printDenied("", result)
+	}
+	return a.printTally(t, written)
+}
+
+func (a *app) printPatternResult(result *pb.BatchResult, outcome string, written bool) {
+	check := result.GetCheck()
+	ref := client.Ref{Stream: result.GetStream(), Branch: check.GetBranch()}
+	switch {
+	case !check.GetAllowed():
+		a.stdout.Line(output.Bold, "%s: refused against version %d", ref, check.GetHeadVersion())
+	case !result.GetChanged():
+		return
+	case written:
+		a.stdout.Line(output.Plain, "%s: %s%s", ref, outcome, byProposal(check.GetProposalId()))
+	default:
+		a.stdout.Line(output.Plain, "%s: would be %s%s", ref, outcome, byProposal(check.GetProposalId()))
+	}
+	a.printDetails("", check)
+	if len(check.GetChanges())+len(check.GetFindings()) > 0 {
+		a.stdout.Blank()
+	}
+}
+
+// proposeEach opens a proposal for each of a batch's changes that the caller could not simply make.
+func (a *app) proposeEach(ctx context.Context, refs []client.Ref, req *pb.BatchChangeRequest, checked *pb.BatchChangeResponse) error {
+	var t tally
+	for i, result := range checked.GetResults() {
+		if result.GetCheck().GetAllowed() && result.GetDenied() == "" {
+			t.unchanged++
+			continue
+		}
+		proposal := new(pb.CreateProposalRequest)
+		switch change := req.GetItems()[i].GetChange().(type) {
+		case *pb.BatchItem_CreateBranch:
+			proposal.Change = &pb.CreateProposalRequest_CreateBranch{CreateBranch: change.CreateBranch}
+		case *pb.BatchItem_MergeBranch:
+			proposal.Change = &pb.CreateProposalRequest_MergeBranch{MergeBranch: change.MergeBranch}
+		case *pb.BatchItem_UpdateBranch:
+			proposal.Change = &pb.CreateProposalRequest_UpdateBranch{UpdateBranch: change.UpdateBranch}
+		case *pb.BatchItem_DeleteBranch:
+			proposal.Change = &pb.CreateProposalRequest_DeleteBranch{DeleteBranch: change.DeleteBranch}
+		}
+		a.countProposed(&t, a.propose(ctx, refs[i], nil, proposal))
+	}
+	return a.printProposed(t)
+}
