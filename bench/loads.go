@@ -146,6 +146,14 @@ func run(ctx context.Context, o options) (err error) {
 		}
 		results = append(results, measured...)
 	}
+	if o.only.MatchString(applyLoad) {
+		fmt.Fprintln(os.Stderr, applyLoad)
+		measured, err := l.measureApply(ctx)
+		if err != nil {
+			return fmt.Errorf("%s: %w", applyLoad, err)
+		}
+		results = append(results, measured...)
+	}
 	return report(results, o.json)
 }
 

@@ -75,8 +75,10 @@ func (l *lab) newDatabase(ctx context.Context, name string) (url string, err err
 	return strings.Replace(l.cluster.URL(), "/postgres?", "/"+name+"?", 1), dbtest.Exec(ctx, l.cluster.URL(), "CREATE DATABASE "+name)
 }
 
-// startGRPC runs this program as a server, whose arguments are made from its address.
-func (l *lab) startGRPC(ctx context.Context, s *system, env []string, args func(addr string) []string) error {
+const thisProgram = "/proc/self/exe"
+
+// startGRPC runs a program as a server, whose arguments are made from its address.
+func (l *lab) startGRPC(ctx context.Context, s *system, program string, env []string, args func(addr string) []string) error {
 	addr, err := freeAddr()
 	if err != nil {
 		return err
@@ -93,15 +95,19 @@ func (l *lab) startGRPC(ctx context.Context, s *system, env []string, args func(
 			return err
 		}
 		return nil
-	}, "/proc/self/exe", args(addr)...)
+	}, program, args(addr)...)
 	l.started = append(l.started, s.process)
 	return err
 }
 
 func (l *lab) startRegistry(ctx context.Context, s *system, database, profile string) error {
-	return l.startGRPC(ctx, s, []string{roleVariable + "=registry", profileVariable + "=" + profile}, func(addr string) []string {
-		return []string{"serve", "--database", database, "--grpc", addr, "--http", "127.0.0.1:0", "--log-level", "warn"}
+	return l.startGRPC(ctx, s, thisProgram, []string{roleVariable + "=registry", profileVariable + "=" + profile}, func(addr string) []string {
+		return serveArguments(database, addr)
 	})
+}
+
+func serveArguments(database, addr string) []string {
+	return []string{"serve", "--database", database, "--grpc", addr, "--http", "127.0.0.1:0", "--log-level", "warn"}
 }
 
 // newRegistry seeds a registry, and then times how long it takes to start again.
@@ -138,7 +144,7 @@ func (l *lab) newBare(ctx context.Context, registry *system) (*system, error) {
 	if err := os.WriteFile(file, reply, 0o600); err != nil {
 		return nil, err
 	}
-	return s, l.startGRPC(ctx, s, []string{roleVariable + "=bare"}, func(addr string) []string { return []string{addr, file} })
+	return s, l.startGRPC(ctx, s, thisProgram, []string{roleVariable + "=bare"}, func(addr string) []string { return []string{addr, file} })
 }
 
 func (l *lab) newPeer(ctx context.Context) (s *system, err error) {
