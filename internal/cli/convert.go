@@ -40,6 +40,7 @@ func (a *app) convertCommand() *cobra.Command {
 	flags.StringVar(&options.DeletionField, "deletion-field", "", "CDC's deletion `FIELD`")
 	flags.StringVar(&options.OrderingField, "ordering-field", "", "CDC's ordering `FIELD`")
 	flags.BoolVar(&options.NoCDC, "no-cdc", false, "leave the source's CDC behind")
+	flags.BoolVar(&options.Opaque, "opaque", false, "carry a column that has no counterpart as a string, with a warning")
 	cmd.MarkFlagsMutuallyExclusive("key", "key-file")
 	cmd.MarkFlagsMutuallyExclusive("no-cdc", "deletion-field")
 	cmd.MarkFlagsMutuallyExclusive("no-cdc", "ordering-field")

@@ -8,80 +8,17 @@ import (
 	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/text/document"
-	"github.com/streamschema/registry/internal/text/fieldpath"
 	"github.com/streamschema/registry/internal/text/schematree"
 	"github.com/streamschema/registry/schema"
 )
 
-type rule struct {
-	id       string
-	severity schema.Severity
-}
-
-var (
-	loss        = rule{"CONVERSION_LOSS", schema.Warning}
-	unsupported = rule{"CONVERSION_UNSUPPORTED", schema.Invalid}
-	malformed   = rule{"MALFORMED", schema.Invalid}
-	tooLarge    = rule{"LIMIT_EXCEEDED", schema.Invalid}
-)
-
-// The paths of the two settings, as a diff has them.
-const (
-	keyPath = "keyFieldNames"
-	cdcPath = "changeDataCapture"
-)
-
-// A reporter collects findings during a walk.
-type reporter struct {
-	trail    fieldpath.Trail
-	findings schema.Findings
-	// faults and losses count the findings of each severity, listed or not.
-	faults, losses int
-}
-
-// maxListed is how many faults, and how many losses, a conversion lists.
-const maxListed = 20_000
-
-// hasRoom counts a finding, and reports whether to list it. In place of the first that is not listed,
-// it adds one that says so.
-func (r *reporter) hasRoom(rule rule) bool {
-	count, noun := &r.losses, "losses"
-	if rule.severity == schema.Invalid {
-		count, noun, rule = &r.faults, "faults", tooLarge
-	}
-	*count++
-	if *count == maxListed+1 {
-		message := fmt.Sprintf("there are more than %d %s, and the rest are not listed", maxListed, noun)
-		r.findings = append(r.findings, schema.Finding{Rule: rule.id, Severity: rule.severity, Message: message})
-	}
-	return *count <= maxListed
-}
-
-// report adds a finding at the current path, and at a node's place if there is one.
-func (r *reporter) report(rule rule, at *document.Node, message, hint string) {
-	if !r.hasRoom(rule) {
-		return
-	}
-	f := schema.Finding{Rule: rule.id, Severity: rule.severity, Path: r.trail.Path(), Message: message, Hint: hint}
-	if at != nil {
-		f.Line, f.Column = at.At.Line, at.At.Column
-	}
-	r.findings = append(r.findings, f)
-}
-
-// reportAtPath adds a finding that has no place in the source, such as one about the key or CDC.
-func (r *reporter) reportAtPath(rule rule, path, message, hint string) {
-	if !r.hasRoom(rule) {
-		return
-	}
-	r.findings = append(r.findings, schema.Finding{Rule: rule.id, Severity: rule.severity, Path: path, Message: message, Hint: hint})
-}
-
 // A reader walks a source. Where it refuses a type it returns nil, and goes on to find the rest.
 type reader struct {
 	reporter
-	format       document.Format
-	noReferences bool
+	format               document.Format
+	noReferences, opaque bool
+	// encoding is that of the type which was just read, until its field takes it; see [reader.encoded].
+	encoding string
 	// cdc is as much as the source says of CDC, or nil if it has none.
 	cdc *schema.CDC
 	// enveloped is set for a Debezium schema with its before and after.
@@ -216,9 +153,23 @@ func (r *reader) number(n *document.Node) *int {
 
 func (r *reader) decimal(at *document.Node, d schema.Decimal) schema.Type {
 	if precision, scale := d.Digits(); precision < 1 || precision > 38 || scale < 0 || scale > precision {
-		return r.refuse(at, d.String(), "a decimal has 1 to 38 digits, with a scale from 0 to that; narrow it, or carry it as a string")
+		return r.oddDecimal(at, precision, scale)
 	}
 	return d
+}
+
+// oddDecimal maps a decimal whose digits are out of our range. Postgres allows a scale below zero, or
+// above the precision, and such values may still fit.
+func (r *reader) oddDecimal(at *document.Node, precision, scale int) schema.Type {
+	source := fmt.Sprintf("decimal(%d,%d)", precision, scale)
+	digits := max(precision, scale, precision-scale)
+	if precision < 1 || digits > 38 {
+		return r.carry(at, source, source, "narrow it to at most 38 digits")
+	}
+	if scale > precision {
+		return r.lossy(at, source, schema.NewDecimal(digits, scale), "its values are no longer restricted")
+	}
+	return r.encoded(r.lossy(at, source, schema.NewDecimal(digits, 0), "its values must be rescaled"), source)
 }
 
 // fields reads a list of fields, which have their names under the given member.
@@ -237,7 +188,7 @@ func (r *reader) fields(list *document.Node, nameMember string, read func(*docum
 		}
 		r.spend(n, len(name))
 		r.trail.EnterField(name, i)
-		fields = append(fields, schema.Field{Name: name, FieldSchema: read(n)})
+		fields = append(fields, schema.Field{Name: name, FieldSchema: r.withEncoding(read(n))})
 		r.trail.Leave()
 	}
 	return fields
@@ -250,7 +201,7 @@ func (r *reader) inner(suffix string, n *document.Node, read func(*document.Node
 	if n == nil || !r.spend(n, costOfType) {
 		return schema.FieldSchema{}
 	}
-	return read(n)
+	return r.withEncoding(read(n))
 }
 
 // metadata reads an optional object, or a string that holds one.

@@ -20,6 +20,8 @@ const (
 	Default = "streamschema.default"
 	// RenamedFrom lists a field's former names.
 	RenamedFrom = "streamschema.renamedFrom"
+	// SourceType says how the system that a schema was converted from encodes the field.
+	SourceType = "streamschema.sourceType"
 )
 
 // Members yields the name and the JSON of each of the metadata's own members. The JSON is valid only
@@ -59,19 +61,29 @@ func MayEvolve(canonical []byte) bool {
 	return bytes.Contains(canonical, []byte(Default)) || bytes.Contains(canonical, []byte(RenamedFrom))
 }
 
+// With returns metadata in which a member has a value or, if that is nil, is left out. It fails if the
+// result is past a schema's limits.
+func With(m schema.Metadata, name string, value jsontext.Value) (schema.Metadata, error) {
+	members := map[string]jsontext.Value{}
+	for other, value := range Members(m) {
+		members[other] = value.Clone()
+	}
+	members[name] = value
+	if value == nil {
+		delete(members, name)
+	}
+	object, err := json.Marshal(members)
+	if err != nil {
+		return m, err
+	}
+	return schema.ParseMetadata(string(object))
+}
+
 // Without returns metadata that lacks a member.
 func Without(m schema.Metadata, name string) schema.Metadata {
 	if Get(m, name) == nil {
 		return m
 	}
-	members := map[string]jsontext.Value{}
-	for other, value := range Members(m) {
-		if other != name {
-			members[other] = value.Clone()
-		}
-	}
-	// Some members of valid metadata are valid metadata.
-	object, _ := json.Marshal(members)
-	rest, _ := schema.ParseMetadata(string(object))
+	rest, _ := With(m, name, nil) // a part of valid metadata is valid
 	return rest
 }

@@ -50,8 +50,5 @@ func rename(t *rapid.T, fields []schema.Field, i int) []schema.Field {
 }
 
 func withMember(t *rapid.T, m schema.Metadata, name string, value jsontext.Value) schema.Metadata {
-	var members map[string]jsontext.Value
-	must.Do(t, json.Unmarshal([]byte(m.String()), &members))
-	members[name] = value
-	return must.Get(schema.ParseMetadata(string(must.Get(json.Marshal(members))(t))))(t)
+	return must.Get(fieldmeta.With(m, name, value))(t)
 }

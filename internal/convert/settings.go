@@ -1,0 +1,62 @@
+package convert
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/schema"
+)
+
+func (r *reader) setKey(s *schema.Schema, options Options) {
+	if len(options.Key) > 0 {
+		s.KeyFieldNames = options.Key
+	}
+	if options.KeyFile == nil {
+		return
+	}
+	key, findings := Import(options.KeyFile, Options{NoCDC: true})
+	if key == nil {
+		r.reportAtPath(unsupported, keyPath, "the key file cannot be read: "+findings[0].String(), "")
+	}
+	if !r.findings.Allowed() {
+		return
+	}
+	s.KeyFieldNames = nil
+	if len(key.Fields) == 0 {
+		r.reportAtPath(unsupported, keyPath, "the key file has no fields", "")
+	}
+	for _, c := range compat.Diff(key, s) {
+		if c.Kind == compat.TypeChanged {
+			r.reportAtPath(loss, c.Path, fmt.Sprintf("the key file has %s and the row %s, which is kept", c.Before, c.After), "check that the two files belong together")
+		}
+	}
+	for _, field := range key.Fields {
+		s.KeyFieldNames = append(s.KeyFieldNames, field.Name)
+	}
+}
+
+// setCDC sets CDC from the options and the source. It reports a finding if the source has CDC or is a
+// change log but the result would have no CDC, unless NoCDC asked for that.
+func (r *reader) setCDC(s *schema.Schema, options Options) {
+	const flags = "give --deletion-field and --ordering-field"
+	cdc := *cmp.Or(r.cdc, &schema.CDC{})
+	cdc.DeletionFieldName = cmp.Or(options.DeletionField, cdc.DeletionFieldName)
+	cdc.OrderingFieldName = cmp.Or(options.OrderingField, cdc.OrderingFieldName)
+	switch {
+	case options.NoCDC:
+	case r.cdc == nil && cdc == schema.CDC{}:
+		if r.changeLog {
+			r.reportAtPath(loss, cdcPath, "the source is a change log, but the result has no CDC, so every change will be a row of its own", flags+", or --no-cdc")
+		}
+	case cdc.DeletionFieldName == "":
+		r.reportAtPath(unsupported, cdcPath, "CDC needs a deletion field, and none is named", "give --deletion-field, or --no-cdc to leave CDC behind")
+	case cdc.OrderingFieldName == "":
+		r.reportAtPath(unsupported, cdcPath, "CDC needs exactly one ordering field", "give --ordering-field, or --no-cdc to leave CDC behind")
+	default:
+		s.CDC = &cdc
+		if r.changeLog {
+			r.fitDebezium(s)
+		}
+	}
+}
