@@ -55,12 +55,13 @@ func Check(candidate *schema.Schema, history History, policy Policy) (schema.Fin
 	if len(changes) == 0 {
 		return nil, nil
 	}
+	gated := gate(candidate, head, changes)
 	findings := slices.Concat(
 		fromHead.clashFindings(head.Number),
-		gate(candidate, head, changes),
+		gated,
 		breaking(changes, head.Number, policy.Mode),
 		removals(changes, head.Number, policy),
-		warnings(changes, head.Number),
+		warnings(changes, head.Number, idsOf(gated)),
 	)
 	findings = againstEarlier(findings, candidate, fromHead, history, policy.Mode)
 	findings.Sort()

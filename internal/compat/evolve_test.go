@@ -80,6 +80,19 @@ func TestRenames(t *testing.T) {
 	})
 }
 
+func TestSourceTypes(t *testing.T) {
+	in := func(unit string) string { return `'{"streamschema.sourceType":"` + unit + `"}' ` }
+	const cdc = "k:long d:boolean key(k) cdc(d,o) o:timestamp"
+	runChecks(t, []checkCase{
+		{"added to a key", compat.DefaultMode, []string{"key(k) k:timestamp", "key(k) k:timestamp" + in("ms")}, ""},
+		{"changed on a key", compat.None, []string{"key(k) k:timestamp" + in("ms"), "key(k) k:timestamp" + in("us")}, "GATED KEY_TYPE_CHANGED k 1"},
+		{"dropped from a key", compat.None, []string{"key(k) k:timestamp" + in("ms"), "key(k) k:timestamp"}, "GATED KEY_TYPE_CHANGED k 1"},
+		{"with the key's type", compat.None, []string{"key(k) k:timestamp" + in("ms"), "key(k) k:long"}, "GATED KEY_TYPE_CHANGED k 1"},
+		{"on an ordering field", compat.None, []string{cdc + in("ms"), cdc + in("us")}, "GATED CDC_ORDERING_TYPE_CHANGED o 1"},
+		{"elsewhere", compat.DefaultMode, []string{"a:array<timestamp" + in("ms") + ">", "a:array<timestamp>"}, "WARNING SOURCE_TYPE_CHANGED a[] 1"},
+	})
+}
+
 func TestLosingAMetadataKeyWarns(t *testing.T) {
 	findings := check(compat.None, `a:long'{"pii":true,"doc":"x","tags":{"gdpr":1,"x":2}}' b:long'{"doc":"x"}'`, `a:long'{"doc":"y","tags":{"x":2}}' b:long'{"doc":null}'`)
 	if summarize(findings) != "WARNING METADATA_REMOVED a 1" || !strings.Contains(findings[0].Message, "lost pii, tags.gdpr:") {

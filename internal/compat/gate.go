@@ -2,6 +2,7 @@ package compat
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/streamschema/registry/internal/text/fieldpath"
 	"github.com/streamschema/registry/schema"
@@ -37,6 +38,14 @@ func gate(candidate *schema.Schema, against Version, changes []Change) schema.Fi
 		case TypeChanged:
 			fire(keyTypeChanged, isKey)
 			fire(cdcOrderingTypeChanged, isOrdering && !widens(c.before.Type, c.after.Type))
+		case MetadataChanged:
+			var recoded bool
+			c.Before, c.After, recoded = c.sourceTypes()
+			reported := func(r rule) bool {
+				return slices.ContainsFunc(findings, func(f schema.Finding) bool { return IDOf(f) == FindingID{r.id, c.Path} })
+			}
+			fire(keyTypeChanged, recoded && isKey && !reported(keyTypeChanged))
+			fire(cdcOrderingTypeChanged, recoded && isOrdering && !reported(cdcOrderingTypeChanged))
 		case NullabilityChanged:
 			fire(keyNullabilityChanged, isKey)
 			fire(cdcNullabilityChanged, isDeletion || isOrdering)
@@ -53,7 +62,7 @@ func gate(candidate *schema.Schema, against Version, changes []Change) schema.Fi
 			}
 			repointed(cdcDeletionFieldChanged, "deletionFieldName", oldCDC.DeletionFieldName, newCDC.DeletionFieldName)
 			repointed(cdcOrderingFieldChanged, "orderingFieldName", oldCDC.OrderingFieldName, newCDC.OrderingFieldName)
-		case FieldAdded, FieldRemoved, FieldRenamed, FieldMoved, MetadataChanged:
+		case FieldAdded, FieldRemoved, FieldRenamed, FieldMoved:
 		}
 	}
 	return findings

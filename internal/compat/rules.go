@@ -32,7 +32,7 @@ var (
 	keyTypeChanged = rule{
 		id:       "KEY_TYPE_CHANGED",
 		severity: schema.Gated,
-		when:     "a key field has another type as written, even a wider one",
+		when:     "a key field has another type as written, even a wider one, or its source type is changed or dropped",
 		why:      "a key's bytes pick its partition, so new records may part from old ones",
 		hint:     "restore the type, or reset the branch",
 	}
@@ -74,7 +74,7 @@ var (
 	cdcOrderingTypeChanged = rule{
 		id:       "CDC_ORDERING_TYPE_CHANGED",
 		severity: schema.Gated,
-		when:     "the ordering field has another type that is not a widening",
+		when:     "the ordering field has another type that is not a widening, or its source type is changed or dropped",
 		why:      "values sort differently, so stale or deleted rows may come back",
 		hint:     "restore or only widen the type, or reset the branch",
 	}
@@ -169,6 +169,13 @@ var (
 		when:     "a default is changed or dropped",
 		why:      "records that lack the field no longer read as they did",
 		hint:     "keep the default, unless it was wrong",
+	}
+	sourceTypeChanged = rule{
+		id:       "SOURCE_TYPE_CHANGED",
+		severity: schema.Warning,
+		when:     "the source type of a field that is no key or ordering field is changed or dropped",
+		why:      "the source encodes its values in another way, such as in another unit",
+		hint:     "make sure that whatever turns its values into records knows",
 	}
 	metadataRemoved = rule{
 		id:       "METADATA_REMOVED",

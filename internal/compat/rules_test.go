@@ -11,7 +11,7 @@ func TestTheManualListsTheRules(t *testing.T) {
 		"gated":    gatedRules(),
 		"breaking": {requiredFieldAdded, madeRequired, requiredFieldRemoved, madeNullable, typeChanged, fieldRemoved, formerNameDropped, consumerBroken},
 		"invalid":  {defaultInvalid, renameInvalid},
-		"warnings": {fieldRenamed, defaultChanged, metadataRemoved, leftOutOfMerge},
+		"warnings": {fieldRenamed, defaultChanged, sourceTypeChanged, metadataRemoved, leftOutOfMerge},
 	} {
 		var rows [][]string
 		for _, r := range rules {

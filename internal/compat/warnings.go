@@ -15,7 +15,8 @@ import (
 )
 
 // warnings returns the findings for changes from the head that are allowed, but easy to make unseen.
-func warnings(changes []Change, head int32) schema.Findings {
+// gated has what the gate has said already.
+func warnings(changes []Change, head int32, gated map[FindingID]bool) schema.Findings {
 	const longest = 200
 	var findings schema.Findings
 	for _, c := range changes {
@@ -30,6 +31,12 @@ func warnings(changes []Change, head int32) schema.Findings {
 			what := arrow(text.Shorten(string(before), longest), text.Shorten(describeValue(after), longest))
 			findings = append(findings, defaultChanged.found(c, head, what))
 			gone = slices.DeleteFunc(gone, func(key string) bool { return strings.HasPrefix(key, fieldpath.Name(fieldmeta.Default)) })
+		}
+		if before, after, recoded := c.sourceTypes(); recoded {
+			if !gated[FindingID{keyTypeChanged.id, c.Path}] && !gated[FindingID{cdcOrderingTypeChanged.id, c.Path}] {
+				findings = append(findings, sourceTypeChanged.found(c, head, arrow(before, after)))
+			}
+			gone = slices.DeleteFunc(gone, func(key string) bool { return key == fieldpath.Name(fieldmeta.SourceType) })
 		}
 		if len(gone) > 0 {
 			findings = append(findings, metadataRemoved.found(c, head, "the metadata has lost "+text.Shorten(strings.Join(gone, ", "), longest)))

@@ -61,6 +61,11 @@ func MayEvolve(canonical []byte) bool {
 	return bytes.Contains(canonical, []byte(Default)) || bytes.Contains(canonical, []byte(RenamedFrom))
 }
 
+// MayBeIn reports whether a schema's canonical form may hold any of the members.
+func MayBeIn(canonical []byte) bool {
+	return MayEvolve(canonical) || bytes.Contains(canonical, []byte(SourceType))
+}
+
 // With returns metadata in which a member has a value or, if that is nil, is left out. It fails if the
 // result is past a schema's limits.
 func With(m schema.Metadata, name string, value jsontext.Value) (schema.Metadata, error) {

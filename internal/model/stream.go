@@ -40,7 +40,7 @@ type Level int32
 const (
 	// FirstLevel is what the first release knows.
 	FirstLevel Level = iota
-	// EvolutionLevel adds defaults, renames, waivers and reverts.
+	// EvolutionLevel adds defaults, renames, source types, waivers and reverts.
 	EvolutionLevel
 	// ReviewLevel adds consumers, proposals and protected branches.
 	ReviewLevel

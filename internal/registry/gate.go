@@ -137,7 +137,7 @@ func (s *scope) addVersion(m move, acknowledged []string, affected affected) Ver
 	}
 	mutation := s.mutate(m.kind, m.branch.Name, note)
 	mutation.Schema = m.schema
-	if len(note.Waived) > 0 || m.kind == model.BranchReverted || fieldmeta.MayEvolve(m.schema.Canonical) {
+	if len(note.Waived) > 0 || m.kind == model.BranchReverted || fieldmeta.MayBeIn(m.schema.Canonical) {
 		mutation.Stream.Require(model.EvolutionLevel)
 	}
 
