@@ -26,6 +26,8 @@ type Options struct {
 	DeletionField, OrderingField string
 	// NoCDC drops the source's CDC.
 	NoCDC bool
+	// Include has the files that define the named types which Avro refers to.
+	Include []Included
 	// Opaque carries a column that has no counterpart as a string, where it would be refused.
 	Opaque bool
 	// NoReferences refuses Avro that uses a named type again, by which a short text can stand for a
@@ -35,12 +37,9 @@ type Options struct {
 
 // Import reads a schema in any format. It returns nil if a finding refuses it.
 func Import(text []byte, options Options) (*schema.Schema, schema.Findings) {
-	r := &reader{noReferences: options.NoReferences, opaque: options.Opaque, members: map[memberOf]*document.Node{}}
-	s := r.read(text, options.Format)
-	// These point into the source's tree, which need not stay in memory while a key file is read.
-	r.avroTypes, r.members = avroTypes{}, nil
+	s, r := readSource(text, options)
 	if s != nil {
-		r.setKey(s, options)
+		r.setKey(s, text, options)
 		r.setCDC(s, options)
 	}
 	if r.findings.Allowed() {
@@ -51,4 +50,13 @@ func Import(text []byte, options Options) (*schema.Schema, schema.Findings) {
 		return nil, r.findings
 	}
 	return s, r.findings
+}
+
+// readSource returns a source's fields, and the reader that knows the rest of it.
+func readSource(text []byte, options Options) (*schema.Schema, *reader) {
+	r := &reader{noReferences: options.NoReferences, opaque: options.Opaque, included: options.Include, members: map[memberOf]*document.Node{}}
+	s := r.read(text, options.Format)
+	// These point into the source's tree, which need not stay in memory while a key file is read.
+	r.avroTypes, r.members = avroTypes{}, nil
+	return s, r
 }

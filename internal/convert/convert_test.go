@@ -81,26 +81,34 @@ func TestImport(t *testing.T) {
 		"Avro's losses": {
 			text: avroRecord(`e {"type": "enum", "name": "E", "symbols": ["A"]}`, `again ["shop.E", "null"]`, `t {"type": "long", "logicalType": "timestamp-micros"}`,
 				`d {"type": "fixed", "name": "F", "size": 4, "logicalType": "decimal", "precision": 9}`, `n "int", "default": 1, "doc": "Count"`),
-			want: `e:string again:string? t:timestamp d:decimal(9,0) n:integer'{"doc":"Count"}'`, findings: "~e ~again ~t ~n",
+			want: "e:string" + encodedAs("enum(A)") + "again:string?" + encodedAs("enum(A)") + "t:timestamp" + encodedAs("timestamp-micros") +
+				"d:decimal(9,0)" + encodedAs("fixed(4)") + `n:integer'{"doc":"Count","streamschema.default":1}'`,
+			findings: "~e ~again ~t",
 		},
 		"Avro's refusals, all at once": {
 			text: avroRecord(`next ["null", "Row"]`, `u {"type": "array", "items": ["int", "string"]}`, `n "null"`,
 				`wide {"type": "bytes", "logicalType": "decimal", "precision": 39}`, `t {"type": "int", "logicalType": "time-millis"}`),
 			findings: "!next !u[] !n !wide ~t",
 		},
-		"a foreign default and aliases": {text: avroRecord(`n "int", "default": 1, "aliases": ["m"]`), want: "n:integer", findings: "~n ~n"},
+		"a foreign default and aliases": {
+			text: avroRecord(`n "int", "default": 1, "aliases": ["m", "n", "m"]`), want: `n:integer'{"streamschema.default":1,"streamschema.renamedFrom":["m"]}'`,
+		},
+		"those that cannot be carried": {
+			text: avroRecord(`a ["int", "null"], "default": 1`, `b "int", "default": "x"`, `c "int", "aliases": ["a"]`),
+			want: "a:integer? b:integer c:integer", findings: "~a ~b ~c",
+		},
 		"Debezium's default": {
 			text: `{"type": "struct", "fields": [{"field": "n", "type": "int32", "default": 1}]}`, options: convert.Options{NoCDC: true},
-			want: "n:integer", findings: "~n",
+			want: "n:integer" + defaultOf("1"),
 		},
 		"a reply of Confluent's API": {text: fmt.Sprintf(`{"id": 1, "schema": %q}`, avroRecord(`a "long"`)), options: convert.Options{Key: []string{"a"}}, want: "a:long key(a)"},
 		"Avro from Kafka Connect": {
 			text: avroRecord(`h {"type": "int", "connect.type": "int16"}`, `d {"type": "int", "connect.name": "io.debezium.time.Date"}`, `__deleted "string"`),
 			want: "h:short d:date __deleted:string", findings: "~changeDataCapture",
 		},
-		"a type from an earlier record": {
-			text: "[" + strings.Replace(avroRecord(`e {"type": "enum", "name": "E"}`), "Row", "Other", 1) + "," + avroRecord(`e "E"`) + "]",
-			want: "e:string", findings: "~ ~e",
+		"two events that share a type": {
+			text:     "[" + strings.Replace(avroRecord(`e {"type": "enum", "name": "E"}`), "Row", "Other", 1) + "," + avroRecord(`e "E"`) + "]",
+			findings: "!",
 		},
 		"an empty key file":         {text: envelope, options: convert.Options{KeyFile: []byte("{}"), NoCDC: true}, findings: "!keyFieldNames ~ ~at"},
 		"a key in the wrong format": {text: `{"fieldSchemaList": [], "keyFieldNames": ["a"]}`, findings: "!keyFieldNames"},
@@ -109,10 +117,10 @@ func TestImport(t *testing.T) {
 			text:     `{"type": "struct", "fields": [{"name": "m", "type": {"type": "map", "keyType": "varchar(3)", "valueType": "variant"}}]}`,
 			findings: "!m{value} ~m{key}",
 		},
-		"an envelope": {text: envelope, want: "id:integer at:timestamp?", findings: "~ ~at ~changeDataCapture"},
+		"an envelope": {text: envelope, want: "id:integer at:timestamp?" + encodedAs("timestamp-micros"), findings: "~ ~at ~changeDataCapture"},
 		"with its key": {
 			text: envelope, options: convert.Options{KeyFile: []byte(keyFile), DeletionField: "gone", OrderingField: "lsn"},
-			want: "id:integer at:timestamp? gone:boolean lsn:long key(id) cdc(gone,lsn)", findings: "~ ~at ~gone ~lsn",
+			want: "id:integer at:timestamp?" + encodedAs("timestamp-micros") + "gone:boolean lsn:long key(id) cdc(gone,lsn)", findings: "~ ~at ~gone ~lsn",
 		},
 		"a flattened row": {
 			text:    `{"type": "struct", "fields": [{"field": "id", "type": "int8"}, {"field": "__deleted", "type": "string"}, {"field": "__lsn", "type": "int64"}]}`,

@@ -31,7 +31,7 @@ func TestLongTextInANamedTypeIsNotCopiedAtEachUse(t *testing.T) {
 }
 
 func TestFindingsAreCapped(t *testing.T) {
-	for name, field := range map[string]string{"faults": "1", "losses": `{"name": "a", "type": "int", "default": 1}`} {
+	for name, field := range map[string]string{"faults": "1", "losses": `{"name": "a", "type": ["int", "null"], "default": 1}`} {
 		text := `{"type": "record", "name": "R", "fields": [` + strings.Repeat(field+",", 30_000) + field + `]}`
 		_, findings := convert.Import([]byte(text), convert.Options{})
 		if len(findings) > 20_002 || !strings.Contains(findings[len(findings)-1].Message, "more than 20000 "+name) {

@@ -1,7 +1,8 @@
 package convert
 
 import (
-	"slices"
+	"cmp"
+	"encoding/base64"
 	"strings"
 
 	"github.com/streamschema/registry/internal/text"
@@ -10,36 +11,54 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
+// Kafka Connect's types are mapped here once, whether they were written as its own JSON or as Avro.
+
+const (
+	connectPrefix      = "org.apache.kafka.connect."
+	precisionParameter = "connect.decimal.precision"
+	// unknownPrecision is what Connect's Avro converter writes for a decimal that has none.
+	unknownPrecision = 64
+)
+
 func (r *reader) debezium(root *document.Node) *schema.Schema {
 	r.changeLog = true
-	if after := connectMember(root, "after"); after != nil && connectMember(root, "before") != nil && connectMember(root, "op") != nil {
-		r.report(loss, root, "the envelope is dropped, and the fields are those of the row after a change",
-			"flatten the records likewise, as Debezium's ExtractNewRecordState does")
-		root, r.enveloped = after, true
+	name, _ := root.Member("name").AsString()
+	r.isValue = isValueName(name)
+	field := func(name string) *document.Node { return fieldNamed(root, "field", name) }
+	after := field("after")
+	if after == nil || field("op") == nil || field("before") == nil && field("source") == nil {
+		return &schema.Schema{Fields: r.connectFields(root)}
 	}
-	return &schema.Schema{Fields: r.connectFields(root)}
-}
-
-// connectMember returns a field of a Kafka Connect struct, or nil.
-func connectMember(n *document.Node, name string) *document.Node {
-	if fields := n.Member("fields"); fields != nil {
-		for i := range fields.Children {
-			if field, _ := fields.Children[i].Member("field").AsString(); field == name {
-				return &fields.Children[i]
-			}
+	if kind, _ := after.Member("type").AsString(); kind != "struct" {
+		if semantic, _ := after.Member("name").AsString(); r.refuseDocuments(root, semantic) {
+			return nil
 		}
+		return &schema.Schema{Fields: r.connectFields(root)}
 	}
-	return nil
+	r.openEnvelope(root, func(aside *reader) schema.Type { return aside.connectType(field("source")) })
+	return &schema.Schema{Fields: r.connectFields(after)}
 }
 
 func (r *reader) connectFields(n *document.Node) []schema.Field {
-	return r.fields(r.required(n, "fields"), "field", r.connectField)
+	return r.fields(r.required(n, "fields"), "field", func(n *document.Node) schema.FieldSchema {
+		return r.withDefault(r.withEncoding(r.connectValue(n)), n.Member("default"), base64.StdEncoding.DecodeString)
+	})
 }
 
-func (r *reader) connectField(n *document.Node) schema.FieldSchema {
-	f := schema.FieldSchema{Type: r.connectType(n), Nullable: r.flag(n.Member("optional"), false), Metadata: r.docMetadata(n)}
-	r.reportDropped(n, f.Metadata)
-	return f
+// connectValue reads a field, or what an array or a map holds.
+func (r *reader) connectValue(n *document.Node) schema.FieldSchema {
+	return schema.FieldSchema{Type: r.connectType(n), Nullable: r.flag(n.Member("optional"), false), Metadata: r.docMetadata(n.Member("doc"))}
+}
+
+// connectStruct maps a struct by its name. read reads its fields.
+func (r *reader) connectStruct(n *document.Node, semantic string, read func() []schema.Field) schema.Type {
+	if semantic == "io.debezium.data.VariableScaleDecimal" {
+		return r.carry(n, "a decimal with no fixed scale", semantic, "give the column a scale, set decimal.handling.mode to string")
+	}
+	if strings.HasPrefix(semantic, "io.debezium.data.") {
+		r.lossy(n, text.Quote(semantic), schema.Struct{}, "its meaning is dropped")
+	}
+	return schema.Struct{Fields: read()}
 }
 
 func (r *reader) connectType(n *document.Node) schema.Type {
@@ -47,17 +66,11 @@ func (r *reader) connectType(n *document.Node) schema.Type {
 	var base schema.Type
 	switch kind {
 	case "struct":
-		if semantic == "io.debezium.data.VariableScaleDecimal" {
-			return r.refuse(n, "a decimal with no fixed scale", "give the column a scale, or set decimal.handling.mode to string")
-		}
-		if strings.HasPrefix(semantic, "io.debezium.data.") {
-			r.lossy(n, semantic, schema.Struct{}, "its meaning is dropped")
-		}
-		return schema.Struct{Fields: r.connectFields(n)}
+		return r.connectStruct(n, semantic, func() []schema.Field { return r.connectFields(n) })
 	case "array":
-		return schema.Array{Items: r.inner(fieldpath.Items, r.required(n, "items"), r.connectField)}
+		return schema.Array{Items: r.inner(fieldpath.Items, r.required(n, "items"), r.connectValue)}
 	case "map":
-		return schema.Map{Key: r.inner(fieldpath.Key, r.required(n, "keys"), r.connectField), Value: r.inner(fieldpath.Value, r.required(n, "values"), r.connectField)}
+		return schema.Map{Key: r.inner(fieldpath.Key, r.required(n, "keys"), r.connectValue), Value: r.inner(fieldpath.Value, r.required(n, "values"), r.connectValue)}
 	case "int8":
 		base = schema.Byte
 	case "int16":
@@ -75,13 +88,13 @@ func (r *reader) connectType(n *document.Node) schema.Type {
 	case "boolean", "string":
 		base = primitiveNamed(kind)
 	default:
-		return r.refuse(n, "the type "+text.Quote(kind), "")
+		return r.carry(n, "the type "+text.Quote(kind), kind, "")
 	}
-	return r.connectSemantic(n, semantic, base)
+	return r.connectSemantic(n, semantic, n.Member("parameters"), base)
 }
 
-func (r *reader) connectSemantic(n *document.Node, semantic string, base schema.Type) schema.Type {
-	name := strings.TrimPrefix(strings.TrimPrefix(semantic, "io.debezium."), "org.apache.kafka.connect.")
+func (r *reader) connectSemantic(n *document.Node, semantic string, parameters *document.Node, base schema.Type) schema.Type {
+	name := strings.TrimPrefix(strings.TrimPrefix(semantic, "io.debezium."), connectPrefix)
 	// Debezium writes zoned times as text and the others as numbers. Any other time counts as unknown.
 	isTime := strings.HasPrefix(name, "time.") || name == "data.Date" || name == "data.Timestamp"
 	isText, shouldBeText := base == schema.String, strings.HasPrefix(name, "time.Zoned")
@@ -94,44 +107,39 @@ func (r *reader) connectSemantic(n *document.Node, semantic string, base schema.
 	case "data.Date", "time.Date":
 		return schema.Date
 	case "data.Timestamp":
-		return schema.Timestamp
+		return r.encoded(schema.Timestamp, inMillis)
 	case "time.Timestamp":
-		return r.lossy(n, semantic, schema.Timestamp, lostZone)
-	case "time.MicroTimestamp", "time.NanoTimestamp":
-		return r.lossy(n, semantic, schema.Timestamp, lostZone+"; "+lostMicros)
+		return r.encoded(r.lossy(n, semantic, schema.Timestamp, lostZone), inMillis)
+	case "time.MicroTimestamp":
+		return r.encoded(r.lossy(n, semantic, schema.Timestamp, lostZone+"; "+lostMicros), inMicros)
+	case "time.NanoTimestamp":
+		return r.encoded(r.lossy(n, semantic, schema.Timestamp, lostZone+"; "+lostMicros), inNanos)
 	case "time.ZonedTimestamp":
-		return r.lossy(n, semantic, schema.Timestamp, "its values are text that must be parsed; their offset, and digits past the millisecond, are lost")
-	case "data.Time", "time.Time", "time.MicroTime", "time.NanoTime":
-		return r.lossy(n, semantic, base, lostTime)
+		const lost = "its values are text that must be parsed; their offset, and digits past the millisecond, are lost"
+		return r.encoded(r.lossy(n, semantic, schema.Timestamp, lost), asText)
+	case "data.Time", "time.Time":
+		return r.encoded(r.lossy(n, semantic, base, lostTime), "time-millis")
+	case "time.MicroTime":
+		return r.encoded(r.lossy(n, semantic, base, lostTime), "time-micros")
+	case "time.NanoTime":
+		return r.encoded(r.lossy(n, semantic, base, lostTime), "time-nanos")
 	case "data.Enum", "data.EnumSet":
 		return r.lossy(n, semantic, base, lostValues)
 	case "data.Decimal":
-		parameters := r.required(n, "parameters")
-		d := schema.Decimal{Precision: r.number(r.member(parameters, "connect.decimal.precision")), Scale: r.number(r.required(parameters, "scale"))}
-		if d.Precision == nil {
-			d.Precision = new(38)
-			r.lossy(n, "a decimal with no precision", d, "longer values will not fit")
+		if parameters == nil {
+			r.required(n, "parameters")
 		}
-		return r.decimal(n, d)
+		return r.connectDecimal(n, r.number(r.member(parameters, precisionParameter)), r.number(r.required(parameters, "scale")))
 	}
 	return r.lossy(n, text.Quote(semantic), base, "its meaning is dropped")
 }
 
-// fitDebezium gives a row the CDC fields that the user has named. An envelope holds those outside
-// the row, and flattening may write the deletion flag as text.
-func (r *reader) fitDebezium(s *schema.Schema) {
-	for _, want := range []schema.Field{
-		{Name: s.CDC.DeletionFieldName, FieldSchema: schema.FieldSchema{Type: schema.Boolean}},
-		{Name: s.CDC.OrderingFieldName, FieldSchema: schema.FieldSchema{Type: schema.Long}},
-	} {
-		path := fieldpath.Name(want.Name)
-		switch i := slices.IndexFunc(s.Fields, func(f schema.Field) bool { return f.Name == want.Name }); {
-		case i < 0 && r.enveloped:
-			s.Fields = append(s.Fields, want)
-			r.reportAtPath(loss, path, "the row has no such field, so a "+want.Type.String()+" is added", "fill it from the envelope when you flatten the records")
-		case i >= 0 && want.Type == schema.Boolean && s.Fields[i].Type == schema.String:
-			s.Fields[i].Type = schema.Boolean
-			r.reportAtPath(loss, path, "string becomes boolean, as a deletion field must be", `cast its values "true" and "false"`)
-		}
+// connectDecimal maps a decimal, whose precision may be nil for unknown.
+func (r *reader) connectDecimal(n *document.Node, precision, scale *int) schema.Type {
+	d := schema.Decimal{Precision: precision, Scale: scale}
+	if precision == nil {
+		d.Precision = new(38 + min(*cmp.Or(scale, new(0)), 0))
+		r.lossy(n, "a decimal with no precision", d, "longer values will not fit")
 	}
+	return r.decimal(n, d)
 }

@@ -20,6 +20,8 @@ const (
 	inNanos  = "timestamp-nanos"
 	// asText is a timestamp that is written as a string.
 	asText = "timestamp-string"
+	// opaquePrefix starts the digest of a type that has no counterpart.
+	opaquePrefix = "opaque("
 )
 
 // encoded returns the type that has just been read, and keeps its encoding for the field that has it.
@@ -40,6 +42,12 @@ func (r *reader) withEncoding(f schema.FieldSchema) schema.FieldSchema {
 	return f
 }
 
+// encodingOf returns the encoding that a field has been given, or "".
+func encodingOf(f schema.FieldSchema) string {
+	encoding, _ := jsontext.AppendUnquote(nil, fieldmeta.Get(f.Metadata, fieldmeta.SourceType))
+	return string(encoding)
+}
+
 func (r *reader) withMember(m schema.Metadata, name string, value jsontext.Value) schema.Metadata {
 	with, err := fieldmeta.With(m, name, value)
 	if err != nil {
@@ -58,5 +66,5 @@ func (r *reader) carry(at *document.Node, what, identity, hint string) schema.Ty
 		return r.refuse(at, what, hint+"carry it as a string with --opaque")
 	}
 	digest := sha256.Sum256([]byte(identity))
-	return r.encoded(r.lossy(at, what, schema.String, "it has no counterpart, so its values are opaque here"), fmt.Sprintf("opaque(%x)", digest[:8]))
+	return r.encoded(r.lossy(at, what, schema.String, "it has no counterpart, so its values are opaque here"), fmt.Sprintf("%s%x)", opaquePrefix, digest[:8]))
 }

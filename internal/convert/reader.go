@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/internal/text/schematree"
@@ -21,8 +20,16 @@ type reader struct {
 	encoding string
 	// cdc is as much as the source says of CDC, or nil if it has none.
 	cdc *schema.CDC
-	// enveloped is set for a Debezium schema with its before and after.
-	enveloped bool
+	// enveloped is set for a Debezium schema whose row is under after. sourceFields are those of its source.
+	enveloped    bool
+	sourceFields []schema.Field
+	// isValue is set for what Debezium sends as a message's value, and so is no key.
+	isValue bool
+	// ours is set for our own Avro.
+	ours bool
+	// included are the other files of Avro, and including is the name of the one that is being read.
+	included  []Included
+	including string
 	// changeLog is set for a source that Debezium seems to have made.
 	changeLog bool
 	// spent estimates the size of the result. Named types can make that far larger than the source.
@@ -56,6 +63,8 @@ func (r *reader) member(n *document.Node, name string) *document.Node {
 const (
 	maxSpent = 8 << 20
 	maxDepth = 64
+	// maxNesting is that of a valid schema.
+	maxNesting = 20
 	// costOfType is less than any type takes in canonical form.
 	costOfType = 48
 )
@@ -232,23 +241,12 @@ func parseMetadata(n *document.Node) (schema.Metadata, error) {
 	return m, err
 }
 
-// reportDropped warns that a field's default and aliases are dropped, unless the metadata that the
-// field gets has them, as it does in our own Avro.
-func (r *reader) reportDropped(field *document.Node, kept schema.Metadata) {
-	if value := r.member(field, "default"); value != nil && fieldmeta.Get(kept, fieldmeta.Default) == nil {
-		r.report(loss, value, "the default value is dropped: an absent field is null", "")
+// docMetadata returns a doc, which may be nil, as metadata.
+func (r *reader) docMetadata(doc *document.Node) schema.Metadata {
+	if doc == nil {
+		return schema.Metadata{}
 	}
-	if aliases := r.member(field, "aliases"); aliases != nil && fieldmeta.Get(kept, fieldmeta.RenamedFrom) == nil {
-		r.report(loss, aliases, "the aliases are dropped: fields match by name alone", "")
-	}
-}
-
-// docMetadata returns a field's doc as metadata.
-func (r *reader) docMetadata(field *document.Node) schema.Metadata {
-	if doc := r.member(field, "doc"); doc != nil {
-		return r.metadata(new(object(*doc)))
-	}
-	return schema.Metadata{}
+	return r.metadata(new(object(member("doc", *doc))))
 }
 
 // primitiveNamed returns the primitive type with this name in a stream schema, or nil.

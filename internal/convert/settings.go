@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 
@@ -8,16 +9,22 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
-func (r *reader) setKey(s *schema.Schema, options Options) {
+// setKey sets the key from the options. source is the text that s was read from.
+func (r *reader) setKey(s *schema.Schema, source []byte, options Options) {
 	if len(options.Key) > 0 {
 		s.KeyFieldNames = options.Key
 	}
 	if options.KeyFile == nil {
 		return
 	}
-	key, findings := Import(options.KeyFile, Options{NoCDC: true})
-	if key == nil {
-		r.reportAtPath(unsupported, keyPath, "the key file cannot be read: "+findings[0].String(), "")
+	key, keyReader := readSource(options.KeyFile, Options{Opaque: options.Opaque, Include: options.Include})
+	keyReader.findings.Sort()
+	switch {
+	case !keyReader.findings.Allowed():
+		r.reportAtPath(unsupported, keyPath, "the key file cannot be read: "+keyReader.findings[0].String(), "")
+	case keyReader.isValue || isFlattened(key.Fields) || len(key.Fields) > 1 && bytes.Equal(options.KeyFile, source):
+		r.reportAtPath(unsupported, keyPath, "the key file has a value, not a key message, so every column would become the key",
+			"give the schema of the message's key, or name the key's fields with --key")
 	}
 	if !r.findings.Allowed() {
 		return
@@ -27,8 +34,8 @@ func (r *reader) setKey(s *schema.Schema, options Options) {
 		r.reportAtPath(unsupported, keyPath, "the key file has no fields", "")
 	}
 	for _, c := range compat.Diff(key, s) {
-		if c.Kind == compat.TypeChanged {
-			r.reportAtPath(loss, c.Path, fmt.Sprintf("the key file has %s and the row %s, which is kept", c.Before, c.After), "check that the two files belong together")
+		if before, after, differ := c.Types(); differ {
+			r.reportAtPath(loss, c.Path, fmt.Sprintf("the key file has %s and the row %s, which is kept", before, after), "check that the two files belong together")
 		}
 	}
 	for _, field := range key.Fields {
