@@ -15,6 +15,7 @@ func (a *app) convertCommand() *cobra.Command {
 		options convert.Options
 		target  = document.Foundry
 		keyFile string
+		include []string
 	)
 	cmd := &cobra.Command{
 		Use:   "convert FILE --to FORMAT",
@@ -29,6 +30,9 @@ func (a *app) convertCommand() *cobra.Command {
 					return err
 				}
 			}
+			if options.Include, err = a.readIncluded(include, args[0]); err != nil {
+				return err
+			}
 			return a.convert(args[0], options, target)
 		},
 	}
@@ -40,6 +44,7 @@ func (a *app) convertCommand() *cobra.Command {
 	flags.StringVar(&options.DeletionField, "deletion-field", "", "CDC's deletion `FIELD`")
 	flags.StringVar(&options.OrderingField, "ordering-field", "", "CDC's ordering `FIELD`")
 	flags.BoolVar(&options.NoCDC, "no-cdc", false, "leave the source's CDC behind")
+	flags.StringArrayVar(&include, "include", nil, "a `FILE` of Avro whose types may be used, or a folder of .avsc files")
 	flags.BoolVar(&options.Opaque, "opaque", false, "carry a column that has no counterpart as a string, with a warning")
 	cmd.MarkFlagsMutuallyExclusive("key", "key-file")
 	cmd.MarkFlagsMutuallyExclusive("no-cdc", "deletion-field")
