@@ -20,9 +20,8 @@ import (
 
 // A racer runs one race after another, and then checks who won each.
 type racer struct {
-	t      *testing.T
-	random *rand.Rand
-	// apis has a client for each server. They never retry, since a retry could lose to its own first attempt.
+	t       *testing.T
+	random  *rand.Rand
 	apis    []pb.RegistryServiceClient
 	started int
 	results []raceResult
@@ -42,13 +41,18 @@ func unknown(err error) bool {
 
 func newRacer(t *testing.T, servers []*process) *racer {
 	t.Helper()
-	r := &racer{t: t, random: rand.New(rand.NewPCG(*seed, callerCount+1))}
+	return &racer{t: t, random: rand.New(rand.NewPCG(*seed, callerCount+1)), apis: dialAll(t, servers)}
+}
+
+// dialAll returns a client for each server. They never retry, since a retry could meet its own first attempt.
+func dialAll(t *testing.T, servers []*process) (apis []pb.RegistryServiceClient) {
+	t.Helper()
 	soon := grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1, MaxDelay: time.Second}, MinConnectTimeout: patience}
 	for _, server := range servers {
 		conn := servertest.Dial(t, server.addr, grpc.WithConnectParams(soon), grpc.WithDefaultCallOptions(grpc.WaitForReady(true)))
-		r.apis = append(r.apis, pb.NewRegistryServiceClient(conn))
+		apis = append(apis, pb.NewRegistryServiceClient(conn))
 	}
-	return r
+	return apis
 }
 
 // runNext runs the next race on a new stream, with each side on a server of its own if there are several.

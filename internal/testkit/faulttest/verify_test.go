@@ -24,6 +24,7 @@ func (w *workload) verify(t *testing.T) {
 	w.racer.finish()
 	log := w.readLog(t)
 	w.racer.verify(log)
+	w.batcher.verify(log)
 	w.verifyNothingLost(t)
 	stored := w.verifyVersions(t, log)
 	w.verifyCalls(t, log, stored)

@@ -48,6 +48,7 @@ type workload struct {
 	servers []*process
 	clients []*client.Client
 	racer   *racer
+	batcher *batcher
 	// watchers each deliver all that they see.
 	watchers []chan *pb.Event
 	wrote    chan struct{}
@@ -77,6 +78,7 @@ func newWorkload(t *testing.T, servers []*process) *workload {
 		must.Get(w.clients[0].Register(t.Context(), client.Ref{Stream: stream}, first, client.RegisterOptions{AllowMissing: true}))(t)
 		must.Get(w.clients[0].CreateBranch(t.Context(), client.Ref{Stream: stream}, "dev"))(t)
 	}
+	w.batcher = newBatcher(t, servers)
 	return w
 }
 
@@ -110,14 +112,19 @@ func (w *workload) start() (stop func()) {
 	for caller := range callerCount {
 		callers.Go(func() { w.call(ctx, caller) })
 	}
-	callers.Go(func() { w.race(ctx) })
+	callers.Go(func() { w.repeat(ctx, func() { w.racer.runNext(ctx) }) })
+	// There are two writers of batches, so that batches meet, and two readers.
+	for i, act := range []func(context.Context, *rand.Rand){w.batcher.write, w.batcher.write, w.batcher.read, w.batcher.read} {
+		random := rand.New(rand.NewPCG(*seed, uint64(callerCount+2+i)))
+		callers.Go(func() { w.repeat(ctx, func() { act(ctx, random) }) })
+	}
 	return func() {
 		cancel()
 		callers.Wait()
 	}
 }
 
-// awaitWrites fails unless the registry takes n more writes, which shows that it has recovered.
+// awaitWrites fails unless the registry takes n more writes and a batch, which shows that it has recovered.
 func (w *workload) awaitWrites(t *testing.T, n int) {
 	t.Helper()
 	for range n {
@@ -126,6 +133,11 @@ func (w *workload) awaitWrites(t *testing.T, n int) {
 		case <-time.After(patience):
 			t.Fatal("the registry takes no writes")
 		}
+	}
+	select {
+	case <-w.batcher.landed:
+	case <-time.After(patience):
+		t.Fatal("the registry takes no batches")
 	}
 }
 
@@ -142,6 +154,10 @@ func (w *workload) readEveryHead(t *testing.T) {
 			}
 		}
 	}
+	for _, api := range dialAll(t, w.servers) {
+		must.Do(t, w.batcher.readTogether(t.Context(), api))
+		must.Do(t, w.batcher.readHead(t.Context(), api, batchStreams[0]))
+	}
 }
 
 // call makes one attempt after another, until ctx ends.
@@ -154,11 +170,11 @@ func (w *workload) call(ctx context.Context, caller int) {
 	}
 }
 
-// race runs one race after another, until ctx ends.
-func (w *workload) race(ctx context.Context) {
+// repeat calls act again and again, until ctx ends.
+func (w *workload) repeat(ctx context.Context, act func()) {
 	for ctx.Err() == nil {
 		w.calling.RLock()
-		w.racer.runNext(ctx)
+		act()
 		w.calling.RUnlock()
 	}
 }
