@@ -129,9 +129,10 @@ func keyAndCDC(s *schema.Schema) string {
 	return description
 }
 
-// sameDeclaration leaves out whether a consumer is behind, which changes with its branch.
+// sameDeclaration leaves out whether a consumer is behind or can read the head, which change with its branch.
 func sameDeclaration(before, after *pb.Consumer) bool {
 	after = proto.CloneOf(after)
 	after.Behind = before.GetBehind()
+	after.Unreadable = before.GetUnreadable()
 	return proto.Equal(before, after)
 }
