@@ -1,6 +1,7 @@
 package approvaltest
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,6 +41,11 @@ func (m *machine) call(caller *person, request proto.Message) error {
 	if err != nil {
 		m.failf("%s {%v} failed with %v", rpc, request, err)
 	}
+	batchReply, isBatch := reply.(*pb.BatchChangeResponse)
+	if isBatch && !batchReply.GetAllowed() {
+		m.checkRefusedBatch(caller, request)
+		return refusedBatchError{batchReply}
+	}
 	m.covered[rpc]++
 	m.recordReply(caller, request, reply)
 
@@ -47,29 +53,39 @@ func (m *machine) call(caller *person, request proto.Message) error {
 	if len(events) > 0 {
 		m.history = append(m.history, fmt.Sprintf("%d. %s: %s {%s}", after.revision, caller.name, rpc, abbreviate(request)))
 	}
+	if isBatch {
+		m.checkBatch(caller, request.(*pb.BatchChangeRequest), batchReply, after, events)
+	} else {
+		m.checkWrite(caller, after, events)
+	}
+	return nil
+}
+
+// checkWrite checks the events that led from the present state to after, and makes that the present state.
+func (m *machine) checkWrite(caller *person, after state, events []*pb.Event) {
 	w := write{caller: caller, before: m.now, after: after, landed: m.checkLandings(events)}
 	m.checkExceptions(w)
 	m.checkConsumers(w)
 	m.now = after
-	return nil
 }
 
-// A write is what one call did.
+// A write is what one call did, or one event of a batch.
 type write struct {
 	caller        *person
 	before, after state
 	landed        []*proposal
 }
 
-// abbreviate prints a request, with its schema in the short notation.
+// abbreviate prints a request, with its schemas in the short notation.
 func abbreviate(request proto.Message) string {
 	text := fmt.Sprint(request)
-	_, rest, _ := strings.Cut(text, "schema_json:")
-	var json string
-	if _, err := fmt.Sscanf(rest, "%q", &json); err != nil {
-		return text
+	for _, rest := range strings.Split(text, "schema_json:")[1:] {
+		var json string
+		if _, err := fmt.Sscanf(rest, "%q", &json); err == nil {
+			text = strings.Replace(text, fmt.Sprintf("%q", json), "("+shapes[json].notation()+")", 1)
+		}
 	}
-	return strings.Replace(text, fmt.Sprintf("%q", json), "("+shapes[json].notation()+")", 1)
+	return text
 }
 
 // detail returns an error's detail of one type, or nil.
@@ -85,8 +101,16 @@ func detail[Detail proto.Message](err error) (none Detail) {
 // withExceptions returns a refused request with the refusal's findings acknowledged, or else waived. It
 // returns nil if there are none, or if the request has no field for them.
 func withExceptions(request proto.Message, refusal error) proto.Message {
+	if refused, ok := errors.AsType[refusedBatchError](refusal); ok {
+		return batchWithExceptions(request.(*pb.BatchChangeRequest), refused.reply)
+	}
+	return withExceptionsTo(request, detail[*pb.Refusal](refusal).GetFindings())
+}
+
+// withExceptionsTo does the work of withExceptions for one change.
+func withExceptionsTo(request proto.Message, findings []*pb.Finding) proto.Message {
 	var gated, breaking []string
-	for _, f := range detail[*pb.Refusal](refusal).GetFindings() {
+	for _, f := range findings {
 		if f.GetSeverity() == pb.Severity_SEVERITY_GATED {
 			gated = append(gated, f.GetRule())
 		} else if f.GetSeverity() == pb.Severity_SEVERITY_BREAKING {

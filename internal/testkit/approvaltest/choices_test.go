@@ -86,11 +86,15 @@ func (m *machine) headOf(branch string) int32 { return m.now.branches[branch].Ge
 
 // anySchemaNear returns a branch's head with a new choice for one part, as JSON.
 func (m *machine) anySchemaNear(branch string) string {
+	return m.anySchemaDifferingIn(m.random.IntN(len(parts)), branch)
+}
+
+// anySchemaDifferingIn returns a branch's head with a new choice for the given part, as JSON.
+func (m *machine) anySchemaDifferingIn(part int, branch string) string {
 	s := firstShape
 	if head := m.now.branches[branch].schema; head != nil {
 		s = shapeOf(head)
 	}
-	part := m.random.IntN(len(parts))
 	s[part] = (s[part] + 1 + m.random.IntN(len(parts[part])-1)) % len(parts[part])
 	return s.json()
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // coverage counts what happened: each RPC that succeeded or landed, each reason for a refusal, each decision
-// in a review, each kind of landing and of protected exception, and the cases below.
+// in a review, each kind of landing, of batch item and of protected exception, and the cases below.
 type coverage map[string]int
 
 const (
@@ -21,7 +21,13 @@ const (
 	nameReused               = "a protected branch came back with another key"
 	consumerWaived           = "a consumer broke under a waiver"
 	consumerWaivedByProposal = "a consumer broke under a proposal's waiver"
+	batchRefused             = "a batch was refused"
+	batchStartedBranch       = "a batch started a branch for a registration"
+	batchChangedBranchTwice  = "a batch changed one branch twice"
+	batchLandedProposal      = "a batch landed a proposal"
 )
+
+func batchItemOf(change proto.Message) string { return "batched " + rpcOf(change) }
 
 func landingOf(change proto.Message) string { return "landed " + rpcOf(change) }
 
@@ -31,6 +37,7 @@ func (c coverage) checkComplete(t *testing.T) {
 	wanted := []string{
 		"APPROVAL_REQUIRED", "PROPOSAL_LANDED", proposalStale, nameReused, consumerWaived, consumerWaivedByProposal,
 		keyChange, reset, waiver, revert, modeChange, fewerApprovals, branchDeletion, streamDeletion, foreignConsumer,
+		batchRefused, batchStartedBranch, batchChangedBranchTwice, batchLandedProposal,
 	}
 	wanted = slices.AppendSeq(wanted, maps.Keys(steps))
 	for number, decision := range pb.ReviewDecision_name {
@@ -40,6 +47,9 @@ func (c coverage) checkComplete(t *testing.T) {
 	}
 	for i := range proposedChange.Fields().Len() {
 		wanted = append(wanted, landingOf(emptyChange(proposedChange.Fields().Get(i))))
+	}
+	for i := range batchedChange.Fields().Len() {
+		wanted = append(wanted, batchItemOf(emptyChange(batchedChange.Fields().Get(i))))
 	}
 	for _, what := range wanted {
 		if c[what] == 0 {

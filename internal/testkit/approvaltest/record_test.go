@@ -65,8 +65,7 @@ func (m *machine) recordProposing(caller *person, request *pb.CreateProposalRequ
 	}
 	p := m.proposal(shown.GetId())
 	if p == nil {
-		wrapper := request.ProtoReflect()
-		p = &proposal{change: wrapper.Get(wrapper.WhichOneof(proposedChange)).Message().Interface()}
+		p = &proposal{change: chosen(request, proposedChange)}
 		m.proposals = append(m.proposals, p)
 		m.startReview(p, shown)
 	}

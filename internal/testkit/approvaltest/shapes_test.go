@@ -15,6 +15,9 @@ var parts = [...][]string{
 	{"id:long key(id)", "id:string key(id)", "id:long key(id,revision)", "id:long key(id) cdc(deleted,revision)"},
 }
 
+// keyPart is the index of the part that has the key.
+const keyPart = len(parts) - 1
+
 // A shape is a schema, as the index of a choice for each part.
 type shape [len(parts)]int
 

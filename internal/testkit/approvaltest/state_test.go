@@ -54,10 +54,10 @@ func (s state) approvalsFor(name string) int {
 	return int(needed)
 }
 
-// observe reads the stream after a person's call, and the events that the call made.
+// observe reads the stream after a person's call, and the events that the call made, newest first.
 func (m *machine) observe(caller *person) (state, []*pb.Event) {
 	ctx := m.as(people[0])
-	events := must.Get(m.server.ListEvents(ctx, &pb.ListEventsRequest{Stream: m.stream, NewestFirst: true, PageSize: 5}))(m.t).GetEvents()
+	events := must.Get(m.server.ListEvents(ctx, &pb.ListEventsRequest{Stream: m.stream, NewestFirst: true, PageSize: 10}))(m.t).GetEvents()
 	events = slices.DeleteFunc(events, func(e *pb.Event) bool { return e.GetRevision() <= m.now.revision })
 	if len(events) == 0 { // every commit has an event
 		return m.now, nil
@@ -78,13 +78,18 @@ func (m *machine) readBranches() map[string]branch {
 	for _, listed := range must.Get(m.server.ListBranches(ctx, &pb.ListBranchesRequest{Stream: m.stream, ShowDeleted: true}))(m.t).GetBranches() {
 		b := m.now.branches[listed.GetName()]
 		b.Branch = listed
-		if b.head.GetNumber() != b.GetHeadVersion() {
-			b.head = must.Get(m.server.GetVersion(ctx, &pb.GetVersionRequest{Stream: m.stream, Branch: b.GetName(), Number: b.GetHeadVersion()}))(m.t).GetVersion()
-			b.schema, _ = schema.FromProto(b.head.GetSchema())
-		}
-		branches[b.GetName()] = b
+		branches[b.GetName()] = m.withHead(b)
 	}
 	return branches
+}
+
+// withHead returns a branch with its head and schema read again, if its head has moved.
+func (m *machine) withHead(b branch) branch {
+	if b.head.GetNumber() != b.GetHeadVersion() {
+		b.head = must.Get(m.server.GetVersion(m.as(people[0]), &pb.GetVersionRequest{Stream: m.stream, Branch: b.GetName(), Number: b.GetHeadVersion()}))(m.t).GetVersion()
+		b.schema, _ = schema.FromProto(b.head.GetSchema())
+	}
+	return b
 }
 
 func (m *machine) readConsumers(branches map[string]branch, caller *person) map[consumerID]consumer {

@@ -21,7 +21,7 @@ type step struct {
 	request func(*machine) proto.Message
 }
 
-// steps has every RPC that may write, by name. It is set in init because CreateProposal's step reads it.
+// steps has every RPC that may write, by name. It is set in init because some steps read it.
 var steps map[string]step
 
 func init() {
@@ -37,6 +37,7 @@ func init() {
 		"RevertBranch":    {2, auth.Admin, revertBranch},
 		"MergeBranch":     {4, auth.Writer, mergeBranch},
 		"RegisterSchema":  {9, auth.Writer, registerSchema},
+		"BatchChange":     {8, auth.Admin, batchChange},
 		"DeclareConsumer": {12, auth.Consumer, declareConsumer},
 		"RetireConsumer":  {2, auth.Consumer, retireConsumer},
 		"CreateProposal":  {8, auth.Writer, createProposal},
@@ -83,6 +84,9 @@ func createBranch(m *machine) proto.Message {
 	req := &pb.CreateBranchRequest{Stream: m.stream, Branch: m.anyChild(), Parent: oneOf(m, "master", "master", m.anyChild()), Reason: reason}
 	if m.chance(50) {
 		req.Body = &pb.CreateBranchRequest_SchemaJson{SchemaJson: m.anySchemaNear(req.GetParent())}
+	}
+	if m.now.branches[req.GetBranch()].GetDeleteTime() != nil && m.chance(75) { // a name seldom comes back with another key by chance
+		req.Body = &pb.CreateBranchRequest_SchemaJson{SchemaJson: m.anySchemaDifferingIn(keyPart, req.GetBranch())}
 	}
 	return req
 }
@@ -165,16 +169,76 @@ func retireConsumer(m *machine) proto.Message {
 // proposedChange is the part of a CreateProposalRequest that has a field for each kind of change.
 var proposedChange = new(pb.CreateProposalRequest).ProtoReflect().Descriptor().Oneofs().ByName("change")
 
-// emptyChange returns a request of the type that a field of proposedChange holds.
+// emptyChange returns a request of the type that a field of proposedChange or batchedChange holds.
 func emptyChange(field protoreflect.FieldDescriptor) proto.Message {
-	return new(pb.CreateProposalRequest).ProtoReflect().NewField(field).Message().Interface()
+	wrapper := proto.Message(new(pb.CreateProposalRequest))
+	if field.ContainingOneof() == batchedChange {
+		wrapper = new(pb.BatchItem)
+	}
+	return wrapper.ProtoReflect().NewField(field).Message().Interface()
+}
+
+// chosen returns the request that is set in a message's oneof.
+func chosen(wrapper proto.Message, oneof protoreflect.OneofDescriptor) proto.Message {
+	return wrapper.ProtoReflect().Get(wrapper.ProtoReflect().WhichOneof(oneof)).Message().Interface()
+}
+
+// batchedChange is the part of a BatchItem that has a field for each kind of change.
+var batchedChange = new(pb.BatchItem).ProtoReflect().Descriptor().Oneofs().ByName("change")
+
+// batchChange wraps the requests of one to three steps.
+func batchChange(m *machine) proto.Message {
+	req := &pb.BatchChangeRequest{CreateBranches: m.chance(50)}
+	for range 1 + m.random.IntN(3) {
+		field := batchedChange.Fields().Get(m.random.IntN(batchedChange.Fields().Len()))
+		change := m.anyRequest(rpcOf(emptyChange(field)))
+		if m.chance(35) { // this kind is the most often allowed, and one refusal undoes a batch
+			change = m.anyRequest("RegisterSchema")
+		}
+		req.Items = append(req.Items, itemOf(change))
+	}
+	if m.chance(30) {
+		req.Items[len(req.GetItems())-1] = itemOf(startOrDeleteDev(m, req.GetCreateBranches()))
+	}
+	// Few proposals are ready at any time, so a batch would seldom land one by chance.
+	if p := m.anyProposal(); p != nil && itemOf(p.change) != nil && m.chance(30) {
+		req.Items[0] = itemOf(p.change)
+	}
+	return req
+}
+
+// startOrDeleteDev returns a change that is mostly allowed, since the branch dev is seldom protected.
+func startOrDeleteDev(m *machine, byRegistering bool) proto.Message {
+	if m.now.branches["dev"].live() {
+		return &pb.DeleteBranchRequest{Stream: m.stream, Branch: "dev", Reason: reason}
+	}
+	if !byRegistering {
+		return &pb.CreateBranchRequest{Stream: m.stream, Branch: "dev", Reason: reason}
+	}
+	body := &pb.RegisterSchemaRequest_SchemaJson{SchemaJson: m.anySchemaNear("master")}
+	return &pb.RegisterSchemaRequest{Stream: m.stream, Branch: "dev", Body: body, AllowRemoval: true, Reason: reason}
+}
+
+// itemOf wraps a request. It returns nil for a kind that a batch cannot have.
+func itemOf(change proto.Message) *pb.BatchItem {
+	for i := range batchedChange.Fields().Len() {
+		if field := batchedChange.Fields().Get(i); field.Message().FullName() == proto.MessageName(change) {
+			item := &pb.BatchItem{}
+			item.ProtoReflect().Set(field, protoreflect.ValueOfMessage(change.ProtoReflect()))
+			return item
+		}
+	}
+	return nil
 }
 
 // createProposal wraps the request of any step that a proposal can stand for.
 func createProposal(m *machine) proto.Message {
 	field := proposedChange.Fields().Get(m.random.IntN(proposedChange.Fields().Len()))
-	if m.chance(35) { // these kinds have the most cases
-		field = proposedChange.Fields().ByName(oneOf[protoreflect.Name](m, "register_schema", "register_schema", "update_branch"))
+	if m.chance(45) { // these kinds have the most cases, or are the most often refused
+		field = proposedChange.Fields().ByName(oneOf[protoreflect.Name](m, "register_schema", "register_schema", "update_branch", "revert_branch", "delete_branch"))
+	}
+	if !m.now.branches["release"].live() && m.chance(60) {
+		field = proposedChange.Fields().ByName("create_branch")
 	}
 	req := &pb.CreateProposalRequest{Reason: reason}
 	change := m.anyRequest(rpcOf(emptyChange(field)))
