@@ -3,7 +3,6 @@ package registry
 import (
 	"context"
 	"maps"
-	"strings"
 	"time"
 
 	"github.com/streamschema/registry/internal/auth"
@@ -52,21 +51,17 @@ func (r *Registry) UpdateStream(ctx context.Context, caller *auth.Caller, req St
 			return Stream{}, err
 		}
 		description, labels := stream.Description, req.labelsAfter(stream.Labels)
-		var changed []string
-		if req.Description != nil && *req.Description != description {
+		if req.Description != nil {
 			description = *req.Description
-			changed = append(changed, "description")
 		}
-		if !maps.Equal(labels, stream.Labels) {
-			if err := checkLabels(labels); err != nil {
-				return Stream{}, err
-			}
-			changed = append(changed, "labels")
+		if err := checkLabels(labels); err != nil {
+			return Stream{}, err
 		}
-		if len(changed) == 0 {
+		changed := describeStreamUpdate(stream, description, labels)
+		if changed == "" {
 			return streamFor(caller, stream), nil
 		}
-		mutation := s.mutate(model.StreamUpdated, "", model.Note{Message: "changed the " + strings.Join(changed, " and ")})
+		mutation := s.mutate(model.StreamUpdated, "", model.Note{Message: changed})
 		mutation.Stream.Description = description
 		mutation.Stream.Labels = labels
 		return streamFor(caller, mutation.Stream), nil
