@@ -35,7 +35,7 @@ type List[T any] struct {
 type listFilter interface{ seal() string }
 
 func (f StreamFilter) seal() string {
-	return fmt.Sprintf("registry.StreamFilter{Prefix:%q, Labels:%#v, Search:%q, ShowDeleted:%t}", f.Prefix, f.Labels, f.Search, f.ShowDeleted)
+	return fmt.Sprintf("registry.StreamFilter{Prefix:%q, Labels:%#v, Search:\"\", ShowDeleted:%t}", f.Prefix, f.Labels, f.ShowDeleted)
 }
 
 func (f BranchFilter) seal() string {

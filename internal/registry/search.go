@@ -1,43 +1,158 @@
 package registry
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/streamschema/registry/internal/auth"
-	"github.com/streamschema/registry/schema"
+	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/internal/text"
 )
 
-// mentions reports whether the stream matches a [StreamFilter]'s search, given in lower case.
-func (s *scope) mentions(ctx context.Context, word string) (bool, error) {
-	holds := func(text string) bool { return strings.Contains(strings.ToLower(text), word) }
-	if word == "" || holds(s.name) {
-		return true, nil
-	}
-	for key, value := range s.stream.Labels {
-		if holds(key + "=" + value) {
-			return true, nil
-		}
-	}
-	if !s.caller.Can(auth.Reader, s.name, s.stream.DefaultBranch) {
-		return false, nil
-	}
-	head, err := s.view.Schema(ctx, s.stream.Branches[s.stream.DefaultBranch].Head)
-	if err != nil {
-		return false, err
-	}
-	return anyFieldName(schema.Struct{Fields: head.Parsed.Fields}, holds), nil
+// FieldFilter selects fields of heads. All that is set must hold, and each text may be a pattern.
+type FieldFilter struct {
+	// An empty Stream is all streams, and an empty Branch is each one's default branch.
+	Stream, Branch string
+	// Field is a name at any depth, or a whole path.
+	Field string
+	// Metadata has each condition as KEY or KEY=VALUE, and Labels as KEY=VALUE.
+	Metadata, Labels []string
+	Type             string
 }
 
-func anyFieldName(t schema.Type, matches func(string) bool) bool {
-	switch t := t.(type) {
-	case schema.Struct:
-		return slices.ContainsFunc(t.Fields, func(f schema.Field) bool { return matches(f.Name) || anyFieldName(f.Type, matches) })
-	case schema.Array:
-		return anyFieldName(t.Items.Type, matches)
-	case schema.Map:
-		return anyFieldName(t.Key.Type, matches) || anyFieldName(t.Value.Type, matches)
+func (f FieldFilter) seal() string {
+	return fmt.Sprintf("fields %q %q %q %q %q %q", f.Stream, f.Branch, f.Field, f.Metadata, f.Labels, f.Type)
+}
+
+func (f FieldFilter) check() error {
+	if f.Field == "" && f.Type == "" && len(f.Metadata) == 0 && len(f.Labels) == 0 {
+		return Invalid("field", "is required, or else metadata, labels or type")
 	}
-	return false
+	err := firstOf(checkSearchPattern("stream", f.Stream, maxStreamName, "._-*"), checkSearchPattern("branch", f.Branch, maxBranchName, "._/-*"),
+		checkText("field", f.Field), checkText("type", f.Type), checkConditions("metadata", f.Metadata), checkConditions("labels", f.Labels))
+	if i := slices.IndexFunc(f.Labels, func(label string) bool { return !strings.Contains(label, "=") }); i >= 0 {
+		err = firstOf(err, Invalid("labels", "has %s, which is not KEY=VALUE; KEY=* matches any value", text.Quote(f.Labels[i])))
+	}
+	return err
+}
+
+// checkSearchPattern is [checkName] for a name that may be left out.
+func checkSearchPattern(field, pattern string, limit int, punctuation string) error {
+	if pattern == "" {
+		return nil
+	}
+	return checkName(field, pattern, limit, punctuation)
+}
+
+// checkNamed returns an error if the filter names one stream, or one branch of it, that is missing or
+// that the caller may not read. To find nothing there would mislead.
+func (f FieldFilter) checkNamed(s *scope) (err error) {
+	switch {
+	case f.Stream == "" || text.IsPattern(f.Stream):
+	case text.IsPattern(f.Branch):
+		_, err = s.liveStream(auth.Reader, "")
+	default:
+		_, err = s.liveBranch(auth.Reader, f.Branch)
+	}
+	return err
+}
+
+// branchesOf returns the stream's live branches that the filter selects and the caller may read, by name.
+func (f FieldFilter) branchesOf(stream Stream) []*model.Branch {
+	pattern := cmp.Or(f.Branch, stream.DefaultBranch)
+	return slices.DeleteFunc(stream.Branches(false), func(b *model.Branch) bool { return !text.Matches(pattern, b.Name) })
+}
+
+// FoundField is a field that a search has found.
+type FoundField struct {
+	Head       Ref
+	Path, Type string
+	Nullable   bool
+	// KeyPosition counts from 1, and is 0 for a field outside the key.
+	KeyPosition int
+	// Deletion and Ordering are its roles in CDC.
+	Deletion, Ordering bool
+	// Metadata and Labels are those that matched, each as KEY=VALUE.
+	Metadata, Labels []string
+}
+
+func (f FoundField) bytes() int {
+	size := len(f.Head.Stream) + len(f.Head.Branch) + len(f.Path) + len(f.Type)
+	for _, pair := range slices.Concat(f.Metadata, f.Labels) {
+		size += len(pair)
+	}
+	return size
+}
+
+// SearchFields lists the fields that match in the heads that the caller may read: by stream, by branch,
+// and then in the order of the schema. A page may be short or empty though more follow.
+func (r *Registry) SearchFields(ctx context.Context, caller *auth.Caller, filter FieldFilter, page Page) (List[FoundField], error) {
+	p, err := newPager[FoundField](page, filter)
+	if err := firstOf(filter.check(), err); err != nil {
+		return p.List, err
+	}
+	from, err := parseFieldPlace(p.from)
+	if err != nil {
+		return p.List, err
+	}
+	now, err := r.now(ctx)
+	if err != nil {
+		return p.List, err
+	}
+	if err := filter.checkNamed(r.newScope(caller, now, filter.Stream)); err != nil {
+		return p.List, err
+	}
+	matcher := fieldMatcher{field: filter.Field, dataType: filter.Type, metadata: filter.Metadata}
+	var work searchWork
+	for stream := range now.searchable(caller, cmp.Or(filter.Stream, "*"), from.stream) {
+		if work.spent() {
+			p.stopAt(fieldPlace{stream: stream.Name}.String())
+			break
+		}
+		work.addStream()
+		labels, ok := matchAll(filter.Labels, labelPairs(stream.Labels))
+		if !ok {
+			continue
+		}
+		for _, branch := range filter.branchesOf(stream) {
+			place, ok := from.startIn(branch.Head)
+			if !ok {
+				continue
+			}
+			if work.spent() {
+				p.stopAt(fieldPlace{stream: stream.Name, branch: branch.Name}.String())
+				return p.List, nil
+			}
+			head, err := r.newScope(caller, now, stream.Name).version(ctx, branch, place.version)
+			if err := firstOf(err, ctx.Err()); err != nil {
+				return p.List, err
+			}
+			work.addHead(head)
+			for index, field := range matcher.find(head, place.field) {
+				field.Labels = labels
+				place.field = index
+				if !p.add(field, place.String(), field.bytes()) {
+					return p.List, nil
+				}
+			}
+		}
+	}
+	return p.List, nil
+}
+
+// searchable yields the live streams that match a pattern and that the caller may read, by name. A page
+// ends only at one of these, so that its token names no stream that the caller may not know of.
+func (m moment) searchable(caller *auth.Caller, pattern, from string) iter.Seq[Stream] {
+	return func(yield func(Stream) bool) {
+		for stream := range m.Streams(text.PatternPrefix(pattern), from) {
+			wanted := !stream.Deleted() && text.Matches(pattern, stream.Name) && caller.CanSomewhereIn(auth.Reader, stream.Name)
+			if wanted && !yield(streamFor(caller, stream)) {
+				return
+			}
+		}
+	}
 }

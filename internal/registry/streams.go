@@ -3,7 +3,6 @@ package registry
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/compat"
@@ -94,10 +93,7 @@ func (r *Registry) Stream(ctx context.Context, caller *auth.Caller, name string,
 type StreamFilter struct {
 	Prefix string
 	// Labels must all be on the stream.
-	Labels map[string]string
-	// Search must be part of the name, of a label as KEY=VALUE, or of the name of a field in the
-	// default branch's head, in any letter case.
-	Search      string
+	Labels      map[string]string
 	ShowDeleted bool
 }
 
@@ -120,7 +116,6 @@ func (r *Registry) Streams(ctx context.Context, caller *auth.Caller, filter Stre
 	if err != nil {
 		return p.List, err
 	}
-	word := strings.ToLower(filter.Search)
 	for stream := range now.Streams(filter.Prefix, p.from) {
 		if err := ctx.Err(); err != nil {
 			return p.List, err
@@ -129,11 +124,7 @@ func (r *Registry) Streams(ctx context.Context, caller *auth.Caller, filter Stre
 		if !filter.admits(stream) || !caller.CanSomewhereIn(auth.Reader, name) {
 			continue
 		}
-		found, err := r.newScope(caller, now, name).mentions(ctx, word)
-		if err != nil {
-			return p.List, err
-		}
-		if found && !p.add(streamFor(caller, stream), name, streamBytes(stream)) {
+		if !p.add(streamFor(caller, stream), name, streamBytes(stream)) {
 			break
 		}
 	}

@@ -69,7 +69,7 @@ func TestPages(t *testing.T) {
 	seed(t, server)
 	for path, want := range map[string]string{
 		"/ui/":                                     "200 .*orders.*other",
-		"/ui/?q=TEAM=":                             `200 .*/streams/orders`,
+		"/ui/?q=team=*":                            `200 .*/streams/orders`,
 		"/ui/?q=nothing":                           "200 .*No stream matches",
 		"/ui/?page=x":                              "400 .*page_token",
 		"/ui/streams/orders?branch=feature/id":     "200 .*epoch 2.*History of feature/id.*KEY_TYPE_CHANGED",
@@ -106,7 +106,7 @@ func TestASearchByLabelListsOnlyItsStreams(t *testing.T) {
 	server := servertest.Start(t, dbtest.SQLite(t))
 	seed(t, server)
 	must.Get(server.UpdateStream(t.Context(), &pb.UpdateStreamRequest{Stream: "other", Labels: map[string]string{"tier": "gold"}}))(t)
-	for search, want := range map[string]string{"TEAM=": "orders", "tier=gold": "other", "tier=silver": ""} {
+	for search, want := range map[string]string{"team=*": "orders", "tier=gold": "other", "tier=silver": ""} {
 		page := fetch(t, server, "/ui/?q="+url.QueryEscape(search), nil)
 		for _, stream := range []string{"orders", "other"} {
 			listed := strings.Contains(page.body, "/streams/"+stream)

@@ -3,6 +3,7 @@ package console
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry"
@@ -17,20 +18,21 @@ type streamsPage struct {
 }
 
 type streamRow struct {
-	registry.Stream
+	registry.FoundStream
 	// Head is nil if the caller may not read the default branch.
 	Head     *model.Version
 	Branches int
 }
 
 func (c *site) streams(w http.ResponseWriter, r request) error {
-	list, err := c.Registry.Streams(r.Context(), r.caller, registry.StreamFilter{Search: r.query("q")}, registry.Page{Size: pageSize, Token: r.query("page")})
+	search := strings.TrimSpace(r.query("q"))
+	list, err := c.Registry.SearchStreams(r.Context(), r.caller, registry.StreamSearch(search), registry.Page{Size: pageSize, Token: r.query("page")})
 	if err != nil {
 		return err
 	}
-	page := streamsPage{Search: r.query("q"), Next: list.Next, Later: r.query("page") != ""}
+	page := streamsPage{Search: search, Next: list.Next, Later: r.query("page") != ""}
 	for _, stream := range list.Items {
-		row := streamRow{Stream: stream, Branches: len(stream.Branches(false))}
+		row := streamRow{FoundStream: stream, Branches: len(stream.Branches(false))}
 		if branch := stream.Branch(stream.DefaultBranch); branch != nil {
 			row.Head = branch.Head
 		}

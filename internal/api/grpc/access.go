@@ -34,6 +34,7 @@ func roleOf(method string) (role auth.Role, declared bool) {
 		pb.RegistryService_GetVersion_FullMethodName,
 		pb.RegistryService_ListVersions_FullMethodName,
 		pb.RegistryService_DiffVersions_FullMethodName,
+		pb.RegistryService_SearchFields_FullMethodName,
 		pb.RegistryService_GetSchema_FullMethodName,
 		pb.RegistryService_ValidateRecords_FullMethodName,
 		pb.RegistryService_ExportSchema_FullMethodName,

@@ -101,6 +101,7 @@ func TestEveryCallNeedsItsRole(t *testing.T) {
 		{"ListVersions", s, auth.Reader},
 		{"DiffVersions", `{"before": ` + s + `, "after": ` + dev + `}`, auth.Reader},
 		{"GetSchema", `{"schemaId": 2}`, auth.Reader},
+		{"SearchFields", `{"stream": "s", "field": "a"}`, auth.Reader},
 		{"ValidateRecords", s, auth.Reader},
 		{"ExportSchema", `{"schemaId": 1, "format": "SCHEMA_FORMAT_FOUNDRY_DATASET"}`, auth.Reader},
 		{"ListEvents", s, auth.Reader},

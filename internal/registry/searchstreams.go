@@ -1,0 +1,101 @@
+package registry
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/text"
+)
+
+// StreamSearch is what someone types into a search box. KEY=VALUE is a label, or a field's metadata, as
+// in a [FieldFilter]. Anything else is part of a stream's or a field's name in any letter case or, if it
+// has a *, a pattern for the whole name. The empty search finds every stream.
+type StreamSearch string
+
+func (q StreamSearch) seal() string {
+	if q == "" {
+		return StreamFilter{}.seal() // it is the same list
+	}
+	return fmt.Sprintf("search %q", string(q))
+}
+
+// matcher returns what the search asks of a field.
+func (q StreamSearch) matcher() fieldMatcher {
+	word := string(q)
+	if strings.Contains(word, "=") {
+		return fieldMatcher{metadata: []string{word}}
+	}
+	if !text.IsPattern(word) {
+		word = "*" + word + "*"
+	}
+	return fieldMatcher{field: word, anyCase: true}
+}
+
+// FoundStream is a stream that a search has found, with what matched.
+type FoundStream struct {
+	Stream
+	ByName bool
+	// ByLabels has each label as KEY=VALUE.
+	ByLabels []string
+	// Fields are the first that match in the default branch's head, and MoreFields counts the others.
+	Fields     []FoundField
+	MoreFields int
+}
+
+// SearchStreams lists the live streams that match and that the caller may read, by name. A page may be
+// short or empty though more follow.
+func (r *Registry) SearchStreams(ctx context.Context, caller *auth.Caller, search StreamSearch, page Page) (List[FoundStream], error) {
+	p, err := newPager[FoundStream](page, search)
+	if err := firstOf(checkText("search", string(search)), err); err != nil {
+		return p.List, err
+	}
+	now, err := r.now(ctx)
+	if err != nil {
+		return p.List, err
+	}
+	var work searchWork
+	for stream := range now.searchable(caller, "*", p.from) {
+		if work.spent() {
+			p.stopAt(stream.Name)
+			break
+		}
+		found := FoundStream{Stream: stream}
+		if search != "" {
+			if err := r.newScope(caller, now, stream.Name).match(ctx, search.matcher(), &found, &work); err != nil {
+				return p.List, err
+			}
+		}
+		matches := search == "" || found.ByName || len(found.ByLabels) > 0 || len(found.Fields) > 0
+		if matches && !p.add(found, stream.Name, streamBytes(stream.whole)) {
+			break
+		}
+	}
+	return p.List, nil
+}
+
+// match notes in found what matches in the stream's name, its labels and its default branch's head.
+func (s *scope) match(ctx context.Context, matcher fieldMatcher, found *FoundStream, work *searchWork) error {
+	const fieldsShown = 5
+	work.addStream()
+	found.ByName = matcher.field != "" && matcher.matchesText(s.name)
+	found.ByLabels, _ = matchAll(matcher.metadata, labelPairs(s.stream.Labels))
+	branch := found.Branch(found.DefaultBranch)
+	if branch == nil {
+		return nil
+	}
+	head, err := s.version(ctx, branch, 0)
+	if err := firstOf(err, ctx.Err()); err != nil {
+		return err
+	}
+	work.addHead(head)
+	for _, field := range matcher.find(head, 0) {
+		if len(found.Fields) < fieldsShown {
+			found.Fields = append(found.Fields, field)
+		} else {
+			found.MoreFields++
+		}
+	}
+	return nil
+}
