@@ -132,10 +132,11 @@ func (a *app) logCommand() *cobra.Command {
 
 func (a *app) eventsCommand() *cobra.Command {
 	var limit uint
+	req := &pb.ListEventsRequest{NewestFirst: true, PageSize: pageSize}
 	cmd := &cobra.Command{
 		Use:               "events [REF]",
 		Short:             "List who changed what, when and why, newest first",
-		Example:           "  registry events -n 20\n  registry events orders@master",
+		Example:           "  registry events -n 20\n  registry events orders@master\n  registry events --since 7d --kind branch-reset --author ann",
 		Args:              arguments(0, 1),
 		ValidArgsFunction: a.completeRef,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -143,10 +144,10 @@ func (a *app) eventsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			req.Stream, req.Branch = ref.Stream, ref.Branch
 			events, err := collect(limit, func(token string) ([]*pb.Event, string, error) {
-				reply, err := a.api().ListEvents(cmd.Context(), &pb.ListEventsRequest{
-					Stream: ref.Stream, Branch: ref.Branch, NewestFirst: true, PageSize: pageSize, PageToken: token,
-				})
+				req.PageToken = token
+				reply, err := a.api().ListEvents(cmd.Context(), req)
 				return reply.GetEvents(), reply.GetNextPageToken(), err
 			})
 			if err != nil {
@@ -161,6 +162,7 @@ func (a *app) eventsCommand() *cobra.Command {
 		},
 	}
 	limitFlag(cmd, &limit)
+	auditFlags(cmd, req)
 	return cmd
 }
 

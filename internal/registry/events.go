@@ -61,11 +61,11 @@ func (f EventFilter) admits(caller *auth.Caller, stream, branch string) bool {
 }
 
 // Events lists the events that the caller may read, those of deleted streams too.
-func (r *Registry) Events(ctx context.Context, caller *auth.Caller, filter EventFilter, newestFirst bool, page Page) (List[model.Event], error) {
+func (r *Registry) Events(ctx context.Context, caller *auth.Caller, filter EventFilter, audit AuditFilter, newestFirst bool, page Page) (List[model.Event], error) {
 	// A filter may pass over most of the log. After so many reads the page ends, short or empty.
 	const maxReads, skimSize = 10, 1000
-	p, err := newPager[model.Event](page, eventQuery{filter, newestFirst})
-	if err := firstOf(filter.check(caller), err); err != nil {
+	p, err := newPager[model.Event](page, eventQuery{filter, audit, newestFirst})
+	if err := firstOf(filter.check(caller), audit.check(), err); err != nil {
 		return p.List, err
 	}
 	s, err := r.sync(ctx, caller, filter.Stream)
@@ -80,12 +80,12 @@ func (r *Registry) Events(ctx context.Context, caller *auth.Caller, filter Event
 		return p.List, err
 	}
 	for reads := 1; ; reads++ {
-		events, err := r.store.Events(ctx, filter.Stream, revisions)
+		events, err := r.store.FindEvents(ctx, audit.forStore(filter.Stream), revisions)
 		if err != nil {
 			return p.List, err
 		}
 		for _, e := range events {
-			if filter.admits(caller, e.Stream, e.Branch) && !p.add(e, strconv.FormatInt(e.Revision, 10), e.Bytes()) {
+			if filter.admits(caller, e.Stream, e.Branch) && audit.admits(e) && !p.add(e, strconv.FormatInt(e.Revision, 10), e.Bytes()) {
 				return p.List, nil
 			}
 		}
@@ -110,5 +110,6 @@ func (r *Registry) Events(ctx context.Context, caller *auth.Caller, filter Event
 
 type eventQuery struct {
 	EventFilter
+	audit       AuditFilter
 	newestFirst bool
 }

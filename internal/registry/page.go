@@ -47,7 +47,8 @@ func (f VersionFilter) seal() string {
 }
 
 func (q eventQuery) seal() string {
-	return fmt.Sprintf("registry.eventQuery{EventFilter:registry.EventFilter{Stream:%q, Branch:%q}, newestFirst:%t}", q.Stream, q.Branch, q.newestFirst)
+	return fmt.Sprintf("registry.eventQuery{EventFilter:registry.EventFilter{Stream:%q, Branch:%q}, newestFirst:%t}", q.Stream, q.Branch, q.newestFirst) +
+		q.audit.seal()
 }
 
 func (f ConsumerFilter) seal() string {

@@ -84,13 +84,7 @@ func scanEventAnd(r row, more ...any) (model.Event, error) {
 
 // Events returns events by revision; unless stream is empty, only that stream's.
 func (s *Store) Events(ctx context.Context, stream string, revisions Range) ([]model.Event, error) {
-	sql, args := selectEvents+` WHERE e.revision BETWEEN $1 AND $2`, []any{revisions.First, revisions.Last, revisions.Limit}
-	if stream != "" {
-		sql, args = sql+` AND e.stream = $4`, append(args, stream)
-	}
-	var events []model.Event
-	err := s.read(ctx, "read events", query(collect(&events, scanEvent), sql+revisions.order(`e.revision`)+` LIMIT $3`, args...))
-	return events, err
+	return s.FindEvents(ctx, EventQuery{Stream: stream}, revisions)
 }
 
 type savedEvent struct {

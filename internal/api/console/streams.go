@@ -99,7 +99,7 @@ func (c *site) eventsToDraw(r request, stream string) (registry.List[model.Event
 	const lookAhead = 1000
 	newest := func(size int) (registry.List[model.Event], error) {
 		page := registry.Page{Size: int32(size), Token: r.query("graph")}
-		return c.Registry.Events(r.Context(), r.caller, registry.EventFilter{Stream: stream}, true, page)
+		return c.Registry.Events(r.Context(), r.caller, registry.EventFilter{Stream: stream}, registry.AuditFilter{}, true, page)
 	}
 	events, err := newest(lookAhead)
 	versions := 0

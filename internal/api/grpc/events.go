@@ -1,6 +1,7 @@
 package grpcapi
 
 import (
+	"cmp"
 	"context"
 
 	"google.golang.org/grpc"
@@ -9,15 +10,33 @@ import (
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/wire"
 )
 
 func (s *service) ListEvents(ctx context.Context, req *pb.ListEventsRequest) (*pb.ListEventsResponse, error) {
 	filter := registry.EventFilter{Stream: req.GetStream(), Branch: req.GetBranch()}
-	list, err := s.registry.Events(ctx, callerOf(ctx), filter, req.GetNewestFirst(), pageOf(req))
+	audit, err := auditFilterOf(req)
+	if err != nil {
+		return nil, err
+	}
+	list, err := s.registry.Events(ctx, callerOf(ctx), filter, audit, req.GetNewestFirst(), pageOf(req))
 	if err != nil {
 		return nil, err
 	}
 	return &pb.ListEventsResponse{Events: each(list.Items, eventMessage), NextPageToken: list.Next}, nil
+}
+
+func auditFilterOf(req *pb.ListEventsRequest) (registry.AuditFilter, error) {
+	since, sinceErr := optionalTime("since", req.GetSince())
+	until, untilErr := optionalTime("until", req.GetUntil())
+	filter := registry.AuditFilter{Since: since, Until: until, Author: req.GetAuthor(), Rule: req.GetRule()}
+	for _, kind := range req.GetKinds() {
+		if _, known := pb.EventKind_name[int32(kind)]; !known || kind == pb.EventKind_EVENT_KIND_UNSPECIFIED {
+			return filter, registry.Invalid("kinds", "has %d, which is not a kind of event", kind)
+		}
+		filter.Kinds = append(filter.Kinds, model.EventKind(wire.FromEventKind(kind)))
+	}
+	return filter, cmp.Or(sinceErr, untilErr)
 }
 
 func (s *service) Watch(req *pb.WatchRequest, stream grpc.ServerStreamingServer[pb.WatchResponse]) error {

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/wire"
+)
+
+// auditFlags adds the flags that filter a list of events.
+func auditFlags(cmd *cobra.Command, req *pb.ListEventsRequest) {
+	flags := cmd.Flags()
+	flags.Var(timeValue{&req.Since}, "since", "only events at or after this time: RFC 3339, a date, or how long ago, such as 24h or 7d")
+	flags.Var(timeValue{&req.Until}, "until", "only events before this time")
+	flags.StringVar(&req.Author, "author", "", "only events by this `NAME`, which may be a pattern with *")
+	flags.Var(kindsValue{&req.Kinds}, "kind", "only events of this kind, such as branch-reset; may be repeated")
+	completeWith(cmd, "kind", eventKindWords())
+	flags.Func("rule", "only events that acknowledged or waived this `RULE`", func(rule string) error {
+		req.Rule = asConstant(rule)
+		return nil
+	})
+}
+
+// asConstant spells a word as the API does: branch-reset becomes BRANCH_RESET.
+func asConstant(word string) string { return strings.ToUpper(strings.ReplaceAll(word, "-", "_")) }
+
+// eventKindWords returns the kinds of event that the log can hold, as they are typed.
+func eventKindWords() []string {
+	var words []string
+	for _, number := range slices.Sorted(maps.Keys(pb.EventKind_name)) {
+		if kind := pb.EventKind(number); kind != pb.EventKind_EVENT_KIND_UNSPECIFIED && kind != pb.EventKind_EVENT_KIND_WATCH_STARTED {
+			words = append(words, strings.ToLower(strings.ReplaceAll(wire.FromEventKind(kind), "_", "-")))
+		}
+	}
+	return words
+}
+
+// kindsValue is a repeatable flag that takes kinds of event, parted by commas.
+type kindsValue struct{ kinds *[]pb.EventKind }
+
+func (kindsValue) String() string { return "" }
+func (kindsValue) Type() string   { return "KIND" }
+
+func (v kindsValue) Set(list string) error {
+	for word := range strings.SplitSeq(list, ",") {
+		var kind string
+		if err := choice(&kind, eventKindWords()...).Set(word); err != nil {
+			return err
+		}
+		*v.kinds = append(*v.kinds, wire.EventKind(asConstant(kind)))
+	}
+	return nil
+}
