@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/cli/output"
@@ -15,11 +16,12 @@ func (a *app) getCommand() *cobra.Command {
 	var (
 		id    int32
 		stale bool
+		at    *timestamppb.Timestamp
 	)
 	cmd := &cobra.Command{
 		Use:               "get {REF | --id N}",
 		Short:             "Print a schema, in the format's own JSON",
-		Example:           "  registry get orders > orders.json\n  registry get orders@dev:3\n  registry get --id 42",
+		Example:           "  registry get orders > orders.json\n  registry get orders@dev:3\n  registry get orders --at 2026-03-01\n  registry get --id 42",
 		Args:              arguments(0, 1),
 		ValidArgsFunction: a.completeRef,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -38,9 +40,16 @@ func (a *app) getCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if at != nil && ref.Number != 0 {
+				return usagef("%s names a version, and --at takes a branch", ref)
+			}
 			reply, err := a.api().GetVersion(cmd.Context(), &pb.GetVersionRequest{
-				Stream: ref.Stream, Branch: ref.Branch, Number: ref.Number, AllowStale: stale, AsJson: asJSON,
+				Stream: ref.Stream, Branch: ref.Branch, Number: ref.Number, AllowStale: stale, AsJson: asJSON, AtTime: at,
 			})
+			if at != nil && err == nil {
+				ref.Number = reply.GetVersion().GetNumber()
+				a.stderr.Line(output.Faint, "%s was the head at %s", ref, formatTime(at))
+			}
 			if reply.GetVersion().GetRetracted() {
 				a.stderr.Line(output.Yellow, "%s was retracted", ref)
 			}
@@ -49,6 +58,9 @@ func (a *app) getCommand() *cobra.Command {
 	}
 	cmd.Flags().Int32Var(&id, "id", 0, "get the schema with the id `N`")
 	cmd.Flags().BoolVar(&stale, "allow-stale", false, "accept a head from the server's memory, even while its database is down")
+	cmd.Flags().Var(timeValue{&at}, "at", "get the head as it was at this time: RFC 3339, a date, or how long ago, such as 24h or 7d")
+	cmd.MarkFlagsMutuallyExclusive("at", "id")
+	cmd.MarkFlagsMutuallyExclusive("at", "allow-stale")
 	return cmd
 }
 

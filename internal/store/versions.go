@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/streamschema/registry/internal/model"
 )
@@ -47,6 +48,20 @@ func (s *Store) NewestWith(ctx context.Context, stream, branch string, body mode
 		return nil, ErrNotFound
 	}
 	return versions[0], nil
+}
+
+// StateAt returns the events, up to a revision, that say how a branch stood at a time: the last that
+// deleted or undeleted its stream, and the last that gave it a head or deleted it. Either may be missing.
+func (s *Store) StateAt(ctx context.Context, stream, branch string, at time.Time, revision int64) ([]model.Event, error) {
+	const until = selectEvents + ` WHERE e.stream = $1 AND e.create_time <= $2 AND e.revision <= $3`
+	const last = ` ORDER BY e.revision DESC LIMIT 1`
+	var ofStream, ofBranch []model.Event
+	err := s.read(ctx, "find the head at a time",
+		query(collect(&ofStream, scanEvent), until+` AND e.kind IN ($4, $5)`+last,
+			stream, at.UnixMicro(), revision, string(model.StreamDeleted), string(model.StreamUndeleted)),
+		query(collect(&ofBranch, scanEvent), until+` AND e.branch = $4 AND (e.version_number > 0 OR e.kind = $5)`+last,
+			stream, at.UnixMicro(), revision, branch, string(model.BranchDeleted)))
+	return append(ofStream, ofBranch...), err
 }
 
 // Uses returns where a schema is used, by stream, branch and number.

@@ -44,7 +44,7 @@ func (s *service) LookupSchema(ctx context.Context, req *pb.LookupSchemaRequest)
 }
 
 func (s *service) GetVersion(ctx context.Context, req *pb.GetVersionRequest) (*pb.GetVersionResponse, error) {
-	version, err := s.registry.Version(ctx, callerOf(ctx), refOf(req), req.GetAllowStale())
+	version, err := s.findVersion(ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -52,6 +52,17 @@ func (s *service) GetVersion(ctx context.Context, req *pb.GetVersionRequest) (*p
 	return cached(ctx, s.replies, key, version.Schema.Parsed, func() *pb.GetVersionResponse {
 		return &pb.GetVersionResponse{Version: fullVersion(version, req.GetAsJson())}
 	})
+}
+
+func (s *service) findVersion(ctx context.Context, req *pb.GetVersionRequest) (registry.Version, error) {
+	at, err := optionalTime("at_time", req.GetAtTime())
+	if err != nil {
+		return registry.Version{}, err
+	}
+	if at != nil {
+		return s.registry.VersionAt(ctx, callerOf(ctx), refOf(req), *at)
+	}
+	return s.registry.Version(ctx, callerOf(ctx), refOf(req), req.GetAllowStale())
 }
 
 func (s *service) ListVersions(ctx context.Context, req *pb.ListVersionsRequest) (*pb.ListVersionsResponse, error) {
