@@ -9,8 +9,43 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
-// A producer registers its schema when it starts, and a consumer looks it up by the id in a record.
+// A consumer follows one branch's head, and replays when it is told to.
 func Example() {
+	ctx := context.Background()
+	registry, err := client.New(address)
+	if err != nil {
+		panic(err)
+	}
+	defer registry.Close()
+	clicks := client.Ref{Stream: "clicks"} // the default branch, and no other
+	first := &schema.Schema{Fields: []schema.Field{{Name: "id", FieldSchema: schema.FieldSchema{Type: schema.Long}}}}
+	if _, err := registry.Register(ctx, clicks, first, client.RegisterOptions{AllowMissing: true}); err != nil {
+		panic(err)
+	}
+
+	for head, err := range registry.Follow(ctx, clicks) {
+		if err != nil {
+			panic(err)
+		}
+		fmt.Println(head.Ref, "replay:", head.ReplayRequired)
+		if head.ReplayRequired {
+			break // where a real consumer would drop its state, and read the stream from its start
+		}
+
+		// Meanwhile, an admin gives the stream a key.
+		head.Schema.KeyFieldNames = []string{"id"}
+		reset := client.ResetOptions{Schema: head.Schema, Acknowledge: []string{"KEY_FIELDS_CHANGED"}, Reason: "Partition by id"}
+		if _, err := registry.Reset(ctx, head.Ref, reset); err != nil {
+			panic(err)
+		}
+	}
+	// Output:
+	// clicks@master:1 replay: false
+	// clicks@master:2 replay: true
+}
+
+// A producer registers its schema when it starts, and a consumer looks it up by the id in a record.
+func ExampleClient_Register() {
 	ctx := context.Background()
 	registry, err := client.New(address)
 	if err != nil {

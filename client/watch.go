@@ -13,7 +13,9 @@ import (
 )
 
 // Watch yields the events after a cursor, in order and with no gaps. An empty stream or branch in
-// the ref means all. With no cursor it starts now, and first yields an event of kind WATCH_STARTED:
+// the ref means all; to follow one branch's head, use [Client.Follow].
+//
+// With no cursor it starts now, and first yields an event of kind WATCH_STARTED:
 // read the heads after that, and no change is missed.
 //
 // Once it has reached a server, it resumes by itself for as long as ctx lasts. An error is the last
