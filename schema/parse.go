@@ -62,7 +62,16 @@ func Inspect(text []byte, syntax Syntax) *Source {
 		read = document.ReadYAML
 	case AnySyntax:
 	}
-	return inspect(read(text))
+	root, err := read(text)
+	source := inspect(root, err)
+	if source.Schema != nil || err != nil {
+		return source
+	}
+	// YAML that has such a space may still parse, into members that were never meant.
+	if space := document.LookAlikeSpace(text); space != nil {
+		source.Findings = append(inspect(nil, space).Findings, source.Findings...)
+	}
+	return source
 }
 
 // inspect checks a document, or reports the error that came in place of one.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -208,7 +207,7 @@ func explain(source string, offset int, cause error) *Error {
 		e.Message, e.Hint = "JSON does not allow a trailing comma", "remove the comma before the closing bracket"
 	case strings.ContainsRune("'‘’“”„", r):
 		e.Message, e.Hint = "JSON does not allow the quote mark "+string(r), `use straight double quotes (")`
-	case r > unicode.MaxASCII && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r)):
+	case isInvisible(r):
 		e.Message, e.Hint = "JSON does not allow the invisible character "+text.Quote(string(r))+" here", "replace it with a plain space"
 	case strings.HasPrefix(next, "```"):
 		e.Message, e.Hint = "the JSON is inside a Markdown code fence", "remove the lines that start with ```"

@@ -60,6 +60,9 @@ func yamlError(source string, err error) *Error {
 			e.Message, e.Hint = "YAML does not allow tabs in indentation", "indent with spaces"
 		}
 	}
+	if space := lookAlikeSpace(source); space != nil && space.At.Line <= e.At.Line {
+		return space
+	}
 	return e
 }
 
