@@ -184,5 +184,10 @@ func (w *writer) datasetField(name document.Node, f schema.FieldSchema, metadata
 	default:
 		kind = strings.ToUpper(t.String())
 	}
-	return object(append([]document.Node{pair("type", kind), member("name", name), member("nullable", boolean(f.Nullable)), member("customMetadata", metadata)}, more...)...)
+	members := []document.Node{pair("type", kind)}
+	if name.Kind != document.Null { // Foundry's types allow no name, but not a null one
+		members = append(members, member("name", name))
+	}
+	members = append(members, member("nullable", boolean(f.Nullable)), member("customMetadata", metadata))
+	return object(append(members, more...)...)
 }

@@ -15,7 +15,7 @@ func Export(s *schema.Schema, format document.Format) ([]byte, schema.Findings, 
 	)
 	switch format {
 	case document.Foundry:
-		return s.Canonical(), nil, nil
+		return foundryText(s), nil, nil
 	case document.Avro:
 		root = w.avro(s)
 	case document.Spark:
