@@ -91,7 +91,7 @@ func (w *writer) sparkType(t schema.Type) document.Node {
 		return str(fmt.Sprintf("decimal(%d,%d)", precision, scale))
 	case schema.Struct:
 		return object(pair("type", "struct"), member("fields", w.fields(t.Fields, func(f schema.Field) document.Node {
-			return object(pair("name", f.Name), member("type", w.sparkType(f.Type)), member("nullable", boolean(f.Nullable)), member("metadata", metadataNode(f.Metadata)))
+			return object(pair("name", f.Name), member("type", w.sparkType(f.Type)), member("nullable", boolean(f.Nullable)), member("metadata", w.sparkMetadata(f.Metadata)))
 		})))
 	case schema.Array:
 		return object(pair("type", "array"), member("elementType", w.inner(fieldpath.Items, t.Items, inner)), member("containsNull", boolean(t.Items.Nullable)))
