@@ -65,7 +65,7 @@ func (a *app) convert(path string, options convert.Options, target document.Form
 	// Findings go to standard error, because standard output is for the schema alone.
 	if s == nil {
 		a.stderr.Line(output.Bold, "%s: cannot be converted", name)
-		a.stderr.Findings(name, findings, 0)
+		a.stderr.GroupedFindings(name, findings)
 		return errRefused
 	}
 	converted, losses, err := convert.Export(s, target)
@@ -78,6 +78,6 @@ func (a *app) convert(path string, options convert.Options, target document.Form
 		return nil
 	}
 	a.stdout.Document(converted)
-	a.stderr.Findings(name, findings, 0)
+	a.stderr.GroupedFindings(name, findings)
 	return nil
 }

@@ -25,6 +25,12 @@ func (p *Printer) Findings(file string, findings schema.Findings, omitted int32)
 }
 
 func (p *Printer) finding(file string, f schema.Finding) {
+	p.heading(file, f)
+	p.Line(Plain, "%12s%s", "", f.Message)
+	p.hint(f)
+}
+
+func (p *Printer) heading(file string, f schema.Finding) {
 	severity := Red
 	if f.Severity == schema.Warning {
 		severity = Yellow
@@ -39,7 +45,9 @@ func (p *Printer) finding(file string, f schema.Finding) {
 	}
 	p.Blank()
 	p.Spans(heading...)
-	p.Line(Plain, "%12s%s", "", f.Message)
+}
+
+func (p *Printer) hint(f schema.Finding) {
 	if f.Hint != "" {
 		p.Line(Faint, "%12s%s", "", f.Hint)
 	}
