@@ -85,6 +85,10 @@ type Error struct {
 	Hint    string
 	// OverLimit is set when the text was refused for its size and not for its form.
 	OverLimit bool
+	// AtComment is set when JSON was refused for a comment; see [ReadCommented].
+	AtComment bool
+	// MoreFollows is set when a whole JSON value was followed by more text; see [ReadSequence].
+	MoreFollows bool
 }
 
 func (e *Error) Error() string {
@@ -123,17 +127,19 @@ func Read(data []byte) (*Node, *Error) {
 	if err != nil {
 		return nil, err
 	}
-	for line := range strings.Lines(source) {
-		line = strings.TrimSpace(line)
-		if line == "" || line[0] == '#' {
-			continue
-		}
-		if strings.IndexByte("{[/`", line[0]) >= 0 {
-			return parseJSON(source)
-		}
-		break
+	if startsLikeJSON(source) {
+		return parseJSON(source)
 	}
 	return parseYAML(source)
+}
+
+func startsLikeJSON(source string) bool {
+	for line := range strings.Lines(source) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			return strings.IndexByte("{[/`", line[0]) >= 0 || line == "null" // a dump may start with a tombstone
+		}
+	}
+	return false
 }
 
 // budget enforces the limits while a tree is built.

@@ -25,21 +25,34 @@ type jsonParser struct {
 	discard bool
 }
 
-func parseJSON(source string) (*Node, *Error) {
-	shape, withinLimits := outlineOf(source)
-	p := jsonParser{
-		ruler: newRuler(source),
-		// The parser finds repeated names itself, since the decoder would copy every name to do so.
-		decoder: jsontext.NewDecoder(strings.NewReader(source), jsontext.AllowDuplicateNames(true)),
-		sizes:   shape.sizes,
-		unused:  make([]Node, shape.children),
-		discard: !withinLimits,
-	}
+func newJSONParser(source string) jsonParser {
+	// The parser finds repeated names itself, since the decoder would copy every name to do so.
+	return jsonParser{ruler: newRuler(source), decoder: jsontext.NewDecoder(strings.NewReader(source), jsontext.AllowDuplicateNames(true))}
+}
+
+// next reads the next top-level value.
+func (p *jsonParser) next() (*Node, *Error) {
+	shape, withinLimits := outlineOf(p.rest())
+	p.sizes, p.unused, p.discard = shape.sizes, make([]Node, shape.children), !withinLimits
 	var root Node
 	if err := p.value(&root, 1); err != nil {
 		return nil, err
 	}
-	if rest := strings.TrimLeft(source[p.decoder.InputOffset():], jsonSpace); rest != "" {
+	return &root, nil
+}
+
+// rest returns the text that is still to be read, without leading space.
+func (p *jsonParser) rest() string {
+	return strings.TrimLeft(p.source[p.decoder.InputOffset():], jsonSpace)
+}
+
+func parseJSON(source string) (*Node, *Error) {
+	p := newJSONParser(source)
+	root, err := p.next()
+	if err != nil {
+		return nil, err
+	}
+	if rest := p.rest(); rest != "" {
 		offset := len(source) - len(rest)
 		if isComment(rest) {
 			return nil, explain(source, offset, nil)
@@ -48,9 +61,11 @@ func parseJSON(source string) (*Node, *Error) {
 			At:      positionIn(source, offset),
 			Message: "more text follows the end of the JSON value: " + text.Quote(text.Shorten(rest, 24)),
 			Hint:    "keep one schema in a file, and check that its brackets pair up",
+
+			MoreFollows: true,
 		}
 	}
-	return &root, nil
+	return root, nil
 }
 
 func (p *jsonParser) value(n *Node, depth int) *Error {
@@ -203,6 +218,7 @@ func explain(source string, offset int, cause error) *Error {
 		e.Message, e.Hint = "the text ends before the JSON does", "check for a missing bracket or quote, or a file that was cut short"
 	case isComment(next):
 		e.Message, e.Hint = "JSON does not allow comments", "remove the comment, or write the file as YAML"
+		e.AtComment = true
 	case comma && (r == '}' || r == ']'):
 		e.Message, e.Hint = "JSON does not allow a trailing comma", "remove the comma before the closing bracket"
 	case strings.ContainsRune("'‘’“”„", r):
