@@ -47,6 +47,7 @@ func withMark(m schema.Metadata, marked bool) (metadata document.Node, dropped b
 }
 
 func (r *reader) dataset(root *document.Node) *schema.Schema {
+	r.reportOtherRootMembers(root, "fieldSchemaList", "primaryKey", "customMetadata", "dataFrameReaderClass")
 	s := new(schema.Schema)
 	s.Fields = r.fields(r.required(root, "fieldSchemaList"), "name", func(n *document.Node) schema.FieldSchema {
 		if metadata := n.Member("customMetadata"); metadata != nil {
@@ -73,6 +74,7 @@ func (r *reader) primaryKey(s *schema.Schema, n *document.Node) {
 		tag, _ := union.Member("type").AsString()
 		return tag, cmp.Or(union.Member(tag), union)
 	}
+	r.reportOtherMembers(n, "columns", "resolution")
 	columns := r.texts(r.required(n, "columns"))
 	if len(columns) != len(s.KeyFieldNames) || !slices.Equal(slices.Sorted(slices.Values(columns)), slices.Sorted(slices.Values(s.KeyFieldNames))) {
 		r.reportAtPath(loss, keyPath, "the primary key's columns become the partition key, which had other columns or none", "a stream has one key for both; to choose, give --key")
@@ -83,12 +85,14 @@ func (r *reader) primaryKey(s *schema.Schema, n *document.Node) {
 		r.reportAtPath(loss, cdcPath, "the promise that keys are unique is dropped", "")
 		return
 	}
+	r.reportOtherMembers(resolution, "type", "deletionColumn", "resolutionStrategy")
 	r.cdc = &schema.CDC{DeletionFieldName: r.text(resolution.Member("deletionColumn"))}
 	kind, strategy := variant(resolution.Member("resolutionStrategy"))
 	if kind == "" {
 		return
 	}
 	if ordering := r.texts(strategy.Member("columns")); kind == "latestWins" && len(ordering) == 1 {
+		r.reportOtherMembers(strategy, "type", "columns")
 		r.cdc.OrderingFieldName = ordering[0]
 	} else {
 		const mostShown = 10
@@ -97,12 +101,22 @@ func (r *reader) primaryKey(s *schema.Schema, n *document.Node) {
 	}
 }
 
+// datasetTypeMembers holds the members that only a field of one type has.
+var datasetTypeMembers = map[string][]string{
+	"decimal": {"precision", "scale"},
+	"struct":  {"subSchemas"},
+	"array":   {"arraySubtype", "arraySubType"},
+	"map":     {"mapKeyType", "mapValueType"},
+}
+
 func (r *reader) datasetField(n *document.Node) schema.FieldSchema {
 	f := schema.FieldSchema{Nullable: r.flag(n.Member("nullable"), true), Metadata: r.metadata(n.Member("customMetadata"))}
 	if class := n.Member("userDefinedTypeClass"); class != nil {
 		r.report(loss, class, "the user-defined type "+text.Quote(class.Text)+" is dropped", "")
 	}
-	switch name := strings.ToLower(r.text(r.required(n, "type"))); name {
+	name := strings.ToLower(r.text(r.required(n, "type")))
+	r.reportOtherMembers(n, append([]string{"type", "name", "nullable", "customMetadata", "userDefinedTypeClass"}, datasetTypeMembers[name]...)...)
+	switch name {
 	case "decimal":
 		f.Type = r.decimal(n, schema.Decimal{Precision: r.number(n.Member("precision")), Scale: r.number(n.Member("scale"))})
 	case "struct":

@@ -12,6 +12,7 @@ const (
 	Avro           Format = "avro"
 	Spark          Format = "spark"
 	Debezium       Format = "debezium"
+	Iceberg        Format = "iceberg"
 )
 
 // Describe names a document of this format, for a message.
@@ -22,6 +23,7 @@ func (f Format) Describe() string {
 		Avro:           "an Avro schema",
 		Spark:          "a Spark schema",
 		Debezium:       "a Debezium (Kafka Connect) schema",
+		Iceberg:        "an Iceberg schema",
 	}[f]
 }
 
@@ -35,15 +37,33 @@ func Identify(schema *Node) Format {
 	if schema.Member("fieldSchemaList") != nil {
 		return FoundryDataset
 	}
+	if IsIcebergTable(schema) {
+		return Iceberg
+	}
 	if kind, _ := schema.Member("type").AsString(); kind != "struct" {
 		return Foundry
 	}
-	fields := schema.Member("fields")
-	hasConnectFields := fields != nil && len(fields.Children) > 0 && fields.Children[0].Member("field") != nil
-	if schema.Member("optional") != nil || hasConnectFields {
+	// Three formats have a struct at the root. Each field of Kafka Connect's must have "field", and each
+	// of Iceberg's "required". Spark's need only a name and a type, which Iceberg's have too.
+	switch {
+	case anyFieldHas(schema, "field"):
+		return Debezium
+	case anyFieldHas(schema, "required"), schema.Member("schema-id") != nil, schema.Member("identifier-field-ids") != nil:
+		return Iceberg
+	case schema.Member("optional") != nil:
 		return Debezium
 	}
 	return Spark
+}
+
+// IsIcebergTable reports whether a document is the metadata of an Iceberg table, which holds its schemas.
+func IsIcebergTable(n *Node) bool {
+	return n.Member("format-version") != nil && (n.Member("schemas") != nil || n.Member("schema") != nil)
+}
+
+func anyFieldHas(schema *Node, member string) bool {
+	fields := schema.Member("fields")
+	return fields != nil && slices.ContainsFunc(fields.Children, func(field Node) bool { return field.Member(member) != nil })
 }
 
 func isAvro(n Node) bool {
