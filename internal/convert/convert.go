@@ -9,7 +9,7 @@ import (
 )
 
 // Sources returns the formats that can be read.
-func Sources() []document.Format { return append(Targets(), document.Debezium) }
+func Sources() []document.Format { return append(Targets(), document.Debezium, document.Iceberg) }
 
 // Targets returns the formats that can be written.
 func Targets() []document.Format {
