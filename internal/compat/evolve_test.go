@@ -64,14 +64,16 @@ func TestRenames(t *testing.T) {
 		{"in a map's key", compat.Full, []string{"m:map<struct<a:long>,long>", "m:map<struct<" + b + ">,long>"}, "BREAKING TYPE_CHANGED m{key} 1; " + renamed + "m{key}.b 1"},
 		{"a key", compat.None, []string{"a:long key(a)", b + " key(b)"}, "GATED KEY_FIELDS_CHANGED keyFieldNames 1; " + renamed + "b 1"},
 		{
-			"an ordering field", compat.None, []string{"k:long d:boolean a:long key(k) cdc(d,a)", "k:long d:boolean key(k) cdc(d,b) " + b},
+			"an ordering field", compat.None,
+			[]string{"k:long d:boolean a:long key(k) cdc(d,a)", "k:long d:boolean key(k) cdc(d,b) " + b},
 			"GATED CDC_ORDERING_FIELD_CHANGED changeDataCapture 1; " + renamed + "b 1",
 		},
 		{"two fields into one", compat.None, []string{"a:long b:long", "b:long", b}, "INVALID RENAME_INVALID b 1"},
 		{"a name comes back", compat.None, []string{"a:long", b, "", "a:string?"}, "INVALID RENAME_INVALID a 2"},
 		{"a name is taken over", compat.Backward, []string{b, "", "c:long?" + from("a")}, "INVALID RENAME_INVALID c 1"},
 		{
-			"a name that is used is dropped", compat.DefaultMode, []string{"a:long?", "b:long?" + from("a"), "c:long?" + from("b")},
+			"a name that is used is dropped", compat.DefaultMode,
+			[]string{"a:long?", "b:long?" + from("a"), "c:long?" + from("b")},
 			"BREAKING FORMER_NAME_DROPPED c 1; " + renamed + "c 2",
 		},
 		{"even in a plain mode", compat.Backward, []string{"a:long", b, "b:long"}, "BREAKING FORMER_NAME_DROPPED b 1; WARNING METADATA_REMOVED b 2"},

@@ -70,7 +70,7 @@ func (p Paths) steps(path string) ([]string, error) {
 	for i, step := range steps {
 		part, ok := tree.find(step)
 		if !ok {
-			return nil, noSuchPath{path, step, tree}
+			return nil, noSuchPathError{path, step, tree}
 		}
 		steps[i] = part.step
 		tree = part.inner
@@ -78,12 +78,12 @@ func (p Paths) steps(path string) ([]string, error) {
 	return steps, nil
 }
 
-type noSuchPath struct {
+type noSuchPathError struct {
 	path, step string
 	among      nameTree
 }
 
-func (e noSuchPath) Error() string {
+func (e noSuchPathError) Error() string {
 	const form = "write a path as in address.city, tags[] or attrs{value}"
 	return fmt.Sprintf("there is no field %s; %s", text.Quote(e.path), text.DidYouMean(e.step, slices.Values(slices.Sorted(maps.Keys(e.among))), form))
 }

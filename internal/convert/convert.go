@@ -1,6 +1,6 @@
 // Package convert translates schemas from and to Avro, Spark's StructType and Foundry's dataset
-// schema, and from Debezium's. Whatever has no exact counterpart is reported by path: as a warning
-// where it maps with a loss, and as a refusal where it does not map.
+// schema, and from Debezium's and Iceberg's. Whatever has no exact counterpart is reported by path:
+// as a warning where it maps with a loss, and as a refusal where it does not map.
 package convert
 
 import (

@@ -57,8 +57,8 @@ func (b *Branch) LastRetracted() int32 {
 
 // RetractAfter retracts the versions after a live one, up to the head, and with them their waivers.
 func (b *Branch) RetractAfter(number int32) {
-	earlier := slices.DeleteFunc(slices.Clone(b.Retracted), func(s Span) bool { return s.First > number })
-	b.Retracted = append(earlier, Span{number + 1, b.Head.Number})
+	b.Retracted = slices.DeleteFunc(slices.Clone(b.Retracted), func(s Span) bool { return s.First > number })
+	b.Retracted = append(b.Retracted, Span{number + 1, b.Head.Number})
 	b.Waivers = slices.DeleteFunc(slices.Clone(b.Waivers), func(w compat.Waiver) bool { return w.Version > number })
 }
 

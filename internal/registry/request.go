@@ -35,13 +35,17 @@ func (req Merge) try(ctx context.Context, s *scope) error     { return errOf(s.m
 func (req Reset) try(ctx context.Context, s *scope) error     { return errOf(s.reset(ctx, req)) }
 func (req Revert) try(ctx context.Context, s *scope) error    { return errOf(s.revert(ctx, req)) }
 func (req NewBranch) try(ctx context.Context, s *scope) error { return errOf(s.createBranch(ctx, req)) }
+
 func (req BranchUpdate) try(ctx context.Context, s *scope) error {
 	return errOf(s.updateBranch(ctx, req))
 }
+
 func (req BranchDeletion) try(_ context.Context, s *scope) error { return errOf(s.deleteBranch(req)) }
+
 func (req StreamDeletion) try(_ context.Context, s *scope) error { return errOf(s.deleteStream(req)) }
-func (req Declaration) try(ctx context.Context, s *scope) error  { return errOf(s.declare(ctx, req)) }
-func (req Retirement) try(_ context.Context, s *scope) error     { return errOf(s.retire(req)) }
+
+func (req Declaration) try(ctx context.Context, s *scope) error { return errOf(s.declare(ctx, req)) }
+func (req Retirement) try(_ context.Context, s *scope) error    { return errOf(s.retire(req)) }
 
 func errOf[T any](_ T, err error) error { return err }
 

@@ -13,14 +13,15 @@ import (
 	"github.com/streamschema/registry/internal/wire"
 )
 
-func (f *fixture) waive(ref, notation string, findings ...string) (*pb.RegisterSchemaResponse, error) {
-	return f.RegisterSchema(f.t.Context(), with(registration(ref, notation), &pb.RegisterSchemaRequest{Waive: findings, Reason: "test"}))
+// waive registers a schema on the stream s.
+func (f *fixture) waive(notation string, findings ...string) (*pb.RegisterSchemaResponse, error) {
+	return f.RegisterSchema(f.t.Context(), with(registration("s", notation), &pb.RegisterSchemaRequest{Waive: findings, Reason: "test"}))
 }
 
-func (f *fixture) revert(ref string, to int32, waive ...string) (*pb.RevertBranchResponse, error) {
-	stream, branch := split(ref)
+// revert takes the stream s back to a version.
+func (f *fixture) revert(to int32, waive ...string) (*pb.RevertBranchResponse, error) {
 	return f.RevertBranch(f.t.Context(), &pb.RevertBranchRequest{
-		Stream: stream, Branch: branch, Version: to, Waive: waive, Reason: "test", ExpectedVersion: f.head(ref).GetNumber(),
+		Stream: "s", Version: to, Waive: waive, Reason: "test", ExpectedVersion: f.head("s").GetNumber(),
 	})
 }
 
@@ -43,11 +44,11 @@ func (f *fixture) retracted(ref string) (numbers []int32) {
 func TestAWaiverLastsForItsEpoch(t *testing.T) {
 	onEach(t, func(t *testing.T, f *fixture) {
 		f.create("s", "k:long key(k) a:string b:string")
-		fails(t, errOf(f.waive("s", "k:long key(k) a:long b:long", "TYPE_CHANGED:a")), codes.FailedPrecondition, "TYPE_CHANGED at b")
-		fails(t, errOf(f.waive("s", "k:string key(k) a:string b:string", "TYPE_CHANGED:k", "KEY_TYPE_CHANGED:k")), codes.FailedPrecondition, "KEY_TYPE_CHANGED")
-		fails(t, errOf(f.waive("s", "k:long key(k) a:string b:string c:long?", "TYPE_CHANGED:a")), codes.InvalidArgument, "not a BREAKING finding")
+		fails(t, errOf(f.waive("k:long key(k) a:long b:long", "TYPE_CHANGED:a")), codes.FailedPrecondition, "TYPE_CHANGED at b")
+		fails(t, errOf(f.waive("k:string key(k) a:string b:string", "TYPE_CHANGED:k", "KEY_TYPE_CHANGED:k")), codes.FailedPrecondition, "KEY_TYPE_CHANGED")
+		fails(t, errOf(f.waive("k:long key(k) a:string b:string c:long?", "TYPE_CHANGED:a")), codes.InvalidArgument, "not a BREAKING finding")
 
-		made := must.Get(f.waive("s", "k:long key(k) a:long b:string", "TYPE_CHANGED:a", "TYPE_CHANGED:a"))(t).GetVersion()
+		made := must.Get(f.waive("k:long key(k) a:long b:string", "TYPE_CHANGED:a", "TYPE_CHANGED:a"))(t).GetVersion()
 		equal(t, made.GetEpoch(), 1)
 		f = f.restart()
 		equal(t, f.events()[1].GetWaived(), []string{"TYPE_CHANGED:a"})
@@ -65,13 +66,13 @@ func TestOneWaiverMendsASpellInModeNone(t *testing.T) {
 		must.Get(f.register("s", "a:long"))(t)
 		f.setMode("s", pb.CompatibilityMode_COMPATIBILITY_MODE_BACKWARD_TRANSITIVE)
 		fails(t, errOf(f.register("s", "a:long b:long?")), codes.FailedPrecondition, "waive it once")
-		fails(t, errOf(f.waive("s", "a:long", "TYPE_CHANGED:a")), codes.InvalidArgument, "give it with the next one")
-		must.Get(f.waive("s", "a:long b:long?", "TYPE_CHANGED:a"))(t)
+		fails(t, errOf(f.waive("a:long", "TYPE_CHANGED:a")), codes.InvalidArgument, "give it with the next one")
+		must.Get(f.waive("a:long b:long?", "TYPE_CHANGED:a"))(t)
 		must.Get(f.register("s", "a:long b:long? c:long?"))(t)
 
 		// The waiver goes with its version.
-		fails(t, errOf(f.revert("s", 2)), codes.FailedPrecondition, "TYPE_CHANGED")
-		must.Get(f.revert("s", 2, "TYPE_CHANGED:a"))(t)
+		fails(t, errOf(f.revert(2)), codes.FailedPrecondition, "TYPE_CHANGED")
+		must.Get(f.revert(2, "TYPE_CHANGED:a"))(t)
 		must.Get(f.register("s", "a:long b:date?"))(t)
 	})
 }
@@ -83,13 +84,13 @@ func TestARevertRetractsTheVersionsSince(t *testing.T) {
 			must.Get(f.register("s", notation))(t)
 		}
 		equal(t, f.retracted("s"), nil) // which also fills the cache of replies
-		fails(t, errOf(f.revert("s", 4)), codes.FailedPrecondition, "the head already")
-		fails(t, errOf(f.revert("s", 9)), codes.NotFound)
-		equal(t, place(must.Get(f.revert("s", 2))(t).GetVersion()), [4]int32{5, 1, 2, 0})
+		fails(t, errOf(f.revert(4)), codes.FailedPrecondition, "the head already")
+		fails(t, errOf(f.revert(9)), codes.NotFound)
+		equal(t, place(must.Get(f.revert(2))(t).GetVersion()), [4]int32{5, 1, 2, 0})
 		equal(t, f.retracted("s"), []int32{3, 4})
-		fails(t, errOf(f.revert("s", 2)), codes.FailedPrecondition, "already")
+		fails(t, errOf(f.revert(2)), codes.FailedPrecondition, "already")
 		fails(t, errOf(f.CreateBranch(t.Context(), &pb.CreateBranchRequest{Stream: "s", Branch: "b", ParentVersion: 3})), codes.FailedPrecondition, "retracted")
-		fails(t, errOf(f.revert("s", 3)), codes.FailedPrecondition, "retracted")
+		fails(t, errOf(f.revert(3)), codes.FailedPrecondition, "retracted")
 		must.Get(f.GetSchema(t.Context(), &pb.GetSchemaRequest{SchemaId: 3}))(t)
 
 		fails(t, errOf(f.lookUp("a:long b:long? c:string?")), codes.FailedPrecondition, "s@master:3", "retracted")
@@ -97,11 +98,11 @@ func TestARevertRetractsTheVersionsSince(t *testing.T) {
 		fails(t, errOf(f.RegisterSchema(t.Context(), reuse)), codes.FailedPrecondition, "retracted")
 		must.Get(f.register("s", "a:long b:long? c:date?"))(t)
 
-		must.Get(f.revert("s", 1))(t)
+		must.Get(f.revert(1))(t)
 		must.Get(f.reset("s", "x:long"))(t)
 		f = f.restart()
 		equal(t, f.retracted("s"), []int32{2, 3, 4, 5, 6})
-		fails(t, errOf(f.revert("s", 7)), codes.FailedPrecondition, "epoch 1")
+		fails(t, errOf(f.revert(7)), codes.FailedPrecondition, "epoch 1")
 	})
 }
 
@@ -110,8 +111,8 @@ func TestALookUpFindsOnlyLiveVersionsOfTheEpoch(t *testing.T) {
 		f.create("s", "k:long key(k)")
 		must.Get(f.reset("s", "k:string key(k)", "KEY_TYPE_CHANGED"))(t)
 		must.Get(f.register("s", "k:string key(k) a:long?"))(t)
-		must.Get(f.waive("s", "k:string key(k)", "FIELD_REMOVED:a"))(t)
-		must.Get(f.revert("s", 3))(t)
+		must.Get(f.waive("k:string key(k)", "FIELD_REMOVED:a"))(t)
+		must.Get(f.revert(3))(t)
 		equal(t, must.Get(f.lookUp("k:string key(k)"))(t), 2) // though version 4 is newer
 		equal(t, must.Get(f.lookUp("k:string key(k) a:long?"))(t), 5)
 		fails(t, errOf(f.lookUp("k:long key(k)")), codes.NotFound, "this is version 1, from epoch 1: update your copy")
@@ -133,7 +134,7 @@ func TestAMergeWhoseBaseWasRetractedMustBeResolved(t *testing.T) {
 		must.Get(f.register("s", "a:long wrong:string?"))(t)
 		must.Get(f.branch("s@dev"))(t)
 		must.Get(f.register("s@dev", "a:long wrong:string? b:long?"))(t)
-		must.Get(f.revert("s", 1))(t)
+		must.Get(f.revert(1))(t)
 		merge := func(resolution string) (*pb.MergeBranchResponse, error) {
 			req := &pb.MergeBranchRequest{Stream: "s", Source: "dev"}
 			if resolution != "" {
@@ -166,7 +167,7 @@ func TestInvalidDefaultsAndNamesAreRefusedOnEveryWayIn(t *testing.T) {
 			fails(t, err, codes.InvalidArgument, "DEFAULT_INVALID")
 		}
 		const twoIntoOne = `b:long'{"streamschema.renamedFrom":["a"]}'`
-		fails(t, errOf(f.waive("s", twoIntoOne, "RENAME_INVALID:b", "FIELD_REMOVED:a")), codes.FailedPrecondition, "RENAME_INVALID")
+		fails(t, errOf(f.waive(twoIntoOne, "RENAME_INVALID:b", "FIELD_REMOVED:a")), codes.FailedPrecondition, "RENAME_INVALID")
 		must.Get(f.reset("s", twoIntoOne))(t)
 	})
 }
