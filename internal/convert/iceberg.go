@@ -58,7 +58,7 @@ func (r *reader) icebergFields(n *document.Node) []schema.Field {
 		r.reportOtherMembers(field, "id", "name", "required", "type", "doc", "initial-default", "write-default")
 		r.expect(r.required(field, "id"), document.Number)
 		f := schema.FieldSchema{
-			Type: r.icebergType(r.required(field, "type")), Nullable: !r.flag(r.required(field, "required"), false), Metadata: r.docMetadata(field),
+			Type: r.icebergType(r.required(field, "type")), Nullable: !r.flag(r.required(field, "required"), false), Metadata: r.docMetadata(field.Member("doc")),
 		}
 		return r.withIcebergDefault(field, f)
 	})
