@@ -19,7 +19,7 @@ func (a *app) convertCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "convert FILE --to FORMAT",
-		Short: "Translate a schema from or to Avro, Spark, a Foundry dataset or Debezium (no server)",
+		Short: "Translate a schema: Avro, Spark, Foundry dataset, Debezium or Iceberg (no server)",
 		Example: `  registry convert orders.avsc --to foundry --key id > orders.json
   registry convert value.json --key-file key.json --deletion-field __deleted --ordering-field __lsn
   registry get orders | registry convert - --to avro`,

@@ -92,7 +92,7 @@ func TestScripts(t *testing.T) {
 
 // TestTheManual runs the commands in console blocks, which must print what stands under them.
 func TestTheManual(t *testing.T) {
-	for _, page := range []string{"README.md", "docs/records.md", "docs/ecosystem.md"} {
+	for _, page := range []string{"README.md", "docs/records.md", "docs/convert.md"} {
 		t.Run(page, func(t *testing.T) {
 			text, err := os.ReadFile("../../" + page)
 			if err != nil {
