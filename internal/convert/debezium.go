@@ -123,6 +123,10 @@ func (r *reader) connectSemantic(n *document.Node, semantic string, parameters *
 		return r.encoded(r.lossy(n, semantic, base, lostTime), "time-micros")
 	case "time.NanoTime":
 		return r.encoded(r.lossy(n, semantic, base, lostTime), "time-nanos")
+	case "time.MicroDuration":
+		return r.encoded(r.lossy(n, semantic, base, lostDuration), "duration-micros")
+	case "time.NanoDuration":
+		return r.encoded(r.lossy(n, semantic, base, lostDuration), "duration-nanos")
 	case "data.Enum", "data.EnumSet":
 		return r.lossy(n, semantic, base, lostValues)
 	case "data.Decimal":

@@ -68,26 +68,27 @@ func (r *reader) fitDebezium(s *schema.Schema) {
 		r.reportAtPath(loss, fieldpath.Name(deletion), "string becomes boolean, as a deletion field must be", `cast its values "true" and "false"`)
 	}
 	if r.enveloped {
-		r.addFromEnvelope(s, deletion, nil, schema.Boolean)
-		r.addFromEnvelope(s, ordering, r.typeInSource(ordering), schema.Long)
+		r.addFromEnvelope(s, deletion, schema.FieldSchema{}, schema.Boolean)
+		r.addFromEnvelope(s, ordering, r.declaredInSource(ordering), schema.Long)
 	}
 }
 
-// typeInSource returns the type of the source's field that flattening gives this name, or nil.
-func (r *reader) typeInSource(name string) schema.Type {
+// declaredInSource returns the type and encoding of the source's field that flattening gives this name.
+// The type is nil if there is none.
+func (r *reader) declaredInSource(name string) schema.FieldSchema {
 	name = strings.TrimPrefix(name, "__")
 	for _, field := range r.sourceFields {
 		if field.Name == name || "source_"+field.Name == name {
-			return field.Type
+			return r.withEncoding(schema.FieldSchema{Type: r.encoded(field.Type, encodingOf(field.FieldSchema))})
 		}
 	}
-	return nil
+	return schema.FieldSchema{}
 }
 
 // addFromEnvelope adds a CDC field that the row lacks, with the type that the envelope declares for it
 // or else the usual one. A name that nearly matches a column's is taken for a slip, unless it starts with
 // the two underscores that flattening adds.
-func (r *reader) addFromEnvelope(s *schema.Schema, name string, declared, usual schema.Type) {
+func (r *reader) addFromEnvelope(s *schema.Schema, name string, declared schema.FieldSchema, usual schema.Type) {
 	if _, there := s.Field(name); there {
 		return
 	}
@@ -99,15 +100,15 @@ func (r *reader) addFromEnvelope(s *schema.Schema, name string, declared, usual 
 			}
 		}
 	}
-	if near, isNear := text.Nearest(name, columns); isNear && declared == nil && !strings.HasPrefix(name, "__") {
+	if near, isNear := text.Nearest(name, columns); isNear && declared.Type == nil && !strings.HasPrefix(name, "__") {
 		r.reportAtPath(unsupported, path, "neither the row nor the envelope has such a field",
 			fmt.Sprintf("did you mean %s? To add a field, start its name with __", fieldpath.Name(near)))
 		return
 	}
 	added := declared
-	if added == nil {
-		added = usual
+	if added.Type == nil {
+		added.Type = usual
 	}
-	s.Fields = append(s.Fields, schema.Field{Name: name, FieldSchema: schema.FieldSchema{Type: added}})
-	r.reportAtPath(loss, path, "the row has no such field, so a "+added.String()+" is added", "fill it from the envelope when you flatten the records")
+	s.Fields = append(s.Fields, schema.Field{Name: name, FieldSchema: added})
+	r.reportAtPath(loss, path, "the row has no such field, so a "+added.Type.String()+" is added", "fill it from the envelope when you flatten the records")
 }

@@ -35,7 +35,13 @@ func (r *reader) avroScalar(n *document.Node, name string) schema.Type {
 		}
 		return t
 	case byConnect && (logical != "decimal" || r.member(parameters, precisionParameter) != nil):
-		return r.connectSemantic(n, semantic, parameters, base)
+		t := r.connectSemantic(n, semantic, parameters, base)
+		if unit := strings.TrimPrefix(logical, "local-"); strings.HasPrefix(unit, "time") && r.encoding != "" && r.encoding != unit {
+			r.report(loss, n, "the logicalType "+text.Quote(logical)+" and the connect.name "+text.Quote(semantic)+" disagree, and the logicalType is recorded",
+				"mend the one that is wrong")
+			return r.encoded(t, unit)
+		}
+		return t
 	}
 	return r.avroLogical(n, logical, name, base)
 }

@@ -119,7 +119,7 @@ func (r *reader) icebergPrimitive(n *document.Node) schema.Type {
 	case "uuid":
 		return r.lossy(n, what, schema.String, lostValues)
 	case "time":
-		return r.lossy(n, what+", in microseconds,", schema.Long, lostTime)
+		return r.encoded(r.lossy(n, what+", in microseconds,", schema.Long, lostTime), "time-micros")
 	case "timestamp":
 		return r.encoded(r.lossy(n, what, schema.Timestamp, lostZone+"; "+lostMicros), inMicros)
 	case "timestamptz":

@@ -90,10 +90,11 @@ func (r *reader) lossy(at *document.Node, what string, instead schema.Type, lost
 
 // Losses that several formats have.
 const (
-	lostMicros = "digits past the millisecond are lost, and values must be rescaled"
-	lostZone   = "it has no time zone, and is taken as UTC"
-	lostTime   = "there is no type for a time of day, so it stays a plain count"
-	lostValues = "its values are no longer restricted"
+	lostMicros   = "digits past the millisecond are lost, and values must be rescaled"
+	lostZone     = "it has no time zone, and is taken as UTC"
+	lostTime     = "there is no type for a time of day, so it stays a plain count"
+	lostDuration = "there is no type for a duration, so it stays a plain count"
+	lostValues   = "its values are no longer restricted"
 )
 
 func (r *reader) refuse(at *document.Node, what, hint string) schema.Type {

@@ -1,0 +1,34 @@
+package convert_test
+
+import (
+	"testing"
+
+	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/testkit/schematest"
+)
+
+func TestEveryCountOfTimeRecordsItsUnit(t *testing.T) {
+	duration := func(unit string) string {
+		return `{"field": "` + unit + `", "type": "int64", "name": "io.debezium.time.` + unit + `Duration"}`
+	}
+	runFormatCases(t, map[string]formatCase{
+		"Iceberg's time": {text: structOf(icebergField(1, "a", `"time"`)), want: "a:long" + encodedAs("time-micros"), says: []string{"field ids", "time of day"}},
+		"durations": {
+			text: structOf(duration("Micro"), duration("Nano")),
+			want: "Micro:long" + encodedAs("duration-micros") + "Nano:long" + encodedAs("duration-nanos"), says: []string{"duration", "duration"},
+		},
+		"two units that disagree": {
+			text: avroRecord(`a {"type": "long", "logicalType": "timestamp-micros", "connect.name": "org.apache.kafka.connect.data.Timestamp"}`),
+			want: "a:timestamp" + encodedAs("timestamp-micros"), says: []string{"disagree"},
+		},
+	})
+}
+
+func TestAnOrderingFieldFromTheEnvelopeKeepsItsUnit(t *testing.T) {
+	envelope := structOf(`{"field": "op", "type": "string"}`, `{"field": "after", "type": "struct", "fields": [{"field": "id", "type": "int32"}]}`,
+		`{"field": "source", "type": "struct", "fields": [{"field": "at", "type": "int64", "name": "io.debezium.time.MicroTimestamp", "doc": "When"}]}`)
+	s := converted(t, envelope, convert.Options{Key: []string{"id"}, DeletionField: "__deleted", OrderingField: "__at"})
+	if !s.Equal(schematest.Of("id:integer __deleted:boolean __at:timestamp" + encodedAs("timestamp-micros") + "key(id) cdc(__deleted,__at)")) {
+		t.Errorf("got %s", s.Canonical())
+	}
+}
