@@ -122,6 +122,10 @@ func (s *shape) parameters(n *document.Node) {
 			s.word(n, name+"="+value.Text)
 		}
 	}
+	// Kafka Connect's converter may give a decimal's scale only among its own parameters.
+	if scale := s.member(s.member(n, "connect.parameters"), "scale"); scale != nil && s.member(n, "scale") == nil {
+		s.word(n, "scale="+scale.Text)
+	}
 }
 
 func childrenOf(n *document.Node) []document.Node {

@@ -65,6 +65,10 @@ func (r *reader) carry(at *document.Node, what, identity, hint string) schema.Ty
 		}
 		return r.refuse(at, what, hint+"carry it as a string with --opaque")
 	}
+	return r.encoded(r.lossy(at, what, schema.String, "it has no counterpart, so its values are opaque here"), opaqueEncoding(identity))
+}
+
+func opaqueEncoding(identity string) string {
 	digest := sha256.Sum256([]byte(identity))
-	return r.encoded(r.lossy(at, what, schema.String, "it has no counterpart, so its values are opaque here"), fmt.Sprintf("%s%x)", opaquePrefix, digest[:8]))
+	return fmt.Sprintf("%s%x)", opaquePrefix, digest[:8])
 }

@@ -32,3 +32,20 @@ func TestAnOrderingFieldFromTheEnvelopeKeepsItsUnit(t *testing.T) {
 		t.Errorf("got %s", s.Canonical())
 	}
 }
+
+func TestADigestCoversASizeAndConnectsScale(t *testing.T) {
+	const wide = `"logicalType": "decimal", "precision": 50, "scale": 2}`
+	scaled := func(scale string) string {
+		return `["int", {"type": "bytes", "connect.name": "org.apache.kafka.connect.data.Decimal", "connect.parameters": {"scale": "` + scale + `"}}]`
+	}
+	seen := map[string]string{}
+	for _, dataType := range []string{
+		`{"type": "bytes", ` + wide, `{"type": "fixed", "name": "F", "size": 21, ` + wide, `{"type": "fixed", "name": "F", "size": 32, ` + wide, scaled("2"), scaled("3"),
+	} {
+		metadata := converted(t, avroRecord("a "+dataType), convert.Options{Opaque: true}).Fields[0].Metadata.String()
+		if other, ok := seen[metadata]; ok {
+			t.Errorf("%s and %s have one digest", dataType, other)
+		}
+		seen[metadata] = dataType
+	}
+}

@@ -30,10 +30,14 @@ func (r *reader) avroScalar(n *document.Node, name string) schema.Type {
 	switch {
 	case name == "fixed":
 		t := r.avroFixed(n, logical)
-		if r.encoding == "" { // the size says the least, so any other encoding stays
-			r.encoded(t, "fixed("+text.Shorten(cmp.Or(r.member(n, "size"), new(document.Node)).Text, longest)+")")
+		size := "fixed(" + text.Shorten(cmp.Or(r.member(n, "size"), new(document.Node)).Text, longest) + ")"
+		switch {
+		case r.encoding == "":
+			return r.encoded(t, size)
+		case strings.HasPrefix(r.encoding, opaquePrefix):
+			return r.encoded(t, opaqueEncoding(r.encoding+size))
 		}
-		return t
+		return t // a default needs the scale that this encoding has
 	case byConnect && (logical != "decimal" || r.member(parameters, precisionParameter) != nil):
 		t := r.connectSemantic(n, semantic, parameters, base)
 		if unit := strings.TrimPrefix(logical, "local-"); strings.HasPrefix(unit, "time") && r.encoding != "" && r.encoding != unit {
