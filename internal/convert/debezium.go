@@ -21,6 +21,10 @@ const (
 )
 
 func (r *reader) debezium(root *document.Node) *schema.Schema {
+	if !r.expectStruct(root) {
+		return nil
+	}
+	r.reportOtherRootMembers(root, connectMembers("struct")...)
 	r.changeLog = true
 	name, _ := root.Member("name").AsString()
 	r.isValue = isValueName(name)
@@ -37,6 +41,20 @@ func (r *reader) debezium(root *document.Node) *schema.Schema {
 	}
 	r.openEnvelope(root, func(aside *reader) schema.Type { return aside.connectType(field("source")) })
 	return &schema.Schema{Fields: r.connectFields(after)}
+}
+
+// connectMembers returns the members that Kafka Connect's JSON has for a type of this kind.
+func connectMembers(kind string) []string {
+	members := []string{"type", "field", "optional", "name", "version", "doc", "parameters", "default"}
+	switch kind {
+	case "struct":
+		return append(members, "fields")
+	case "array":
+		return append(members, "items")
+	case "map":
+		return append(members, "keys", "values")
+	}
+	return members
 }
 
 func (r *reader) connectFields(n *document.Node) []schema.Field {
@@ -61,8 +79,19 @@ func (r *reader) connectStruct(n *document.Node, semantic string, read func() []
 	return schema.Struct{Fields: read()}
 }
 
+// reportCollectionName warns of an array or a map to which Debezium gives a meaning, such as a vector.
+func (r *reader) reportCollectionName(n *document.Node, semantic string) {
+	if strings.HasPrefix(semantic, "io.debezium.") {
+		r.report(loss, n, text.Quote(semantic)+" becomes a plain array or map: its meaning is dropped", "")
+	}
+}
+
 func (r *reader) connectType(n *document.Node) schema.Type {
 	kind, semantic := r.text(r.required(n, "type")), r.text(n.Member("name"))
+	r.reportOtherMembers(n, connectMembers(kind)...)
+	if kind == "array" || kind == "map" {
+		r.reportCollectionName(n, semantic)
+	}
 	var base schema.Type
 	switch kind {
 	case "struct":
@@ -88,7 +117,7 @@ func (r *reader) connectType(n *document.Node) schema.Type {
 	case "boolean", "string":
 		base = primitiveNamed(kind)
 	default:
-		return r.carry(n, "the type "+text.Quote(kind), kind, "")
+		return r.refuse(n, "the type "+text.Quote(kind), "Kafka Connect has no such type; check its spelling, which is in lower case")
 	}
 	return r.connectSemantic(n, semantic, n.Member("parameters"), base)
 }
@@ -97,8 +126,11 @@ func (r *reader) connectSemantic(n *document.Node, semantic string, parameters *
 	name := strings.TrimPrefix(strings.TrimPrefix(semantic, "io.debezium."), connectPrefix)
 	// Debezium writes zoned times as text and the others as numbers. Any other time counts as unknown.
 	isTime := strings.HasPrefix(name, "time.") || name == "data.Date" || name == "data.Timestamp"
-	isText, shouldBeText := base == schema.String, strings.HasPrefix(name, "time.Zoned")
-	if isTime && isText != shouldBeText {
+	fits := base == schema.Integer || base == schema.Long
+	if strings.HasPrefix(name, "time.Zoned") {
+		fits = base == schema.String
+	}
+	if isTime && !fits {
 		name = semantic
 	}
 	switch name {

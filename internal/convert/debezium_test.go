@@ -138,3 +138,20 @@ func TestATableGivesOneSchemaAsJSONAndAsAvro(t *testing.T) {
 		t.Error("no default was carried")
 	}
 }
+
+func TestNoMemberOfConnectsIsPassedOver(t *testing.T) {
+	const vector = `"io.debezium.data.FloatVector"`
+	runFormatCases(t, map[string]formatCase{
+		"a misspelling":                   {text: structOf(`{"field": "a", "type": "int32", "version": 1, "optionl": true}`), want: "a:integer", says: []string{`"optionl" is dropped`}},
+		"Spark's nullable":                {text: structOf(`{"field": "a", "type": "array", "items": {"type": "int32", "nullable": true}}`), says: []string{`"nullable" belongs`}},
+		"a key":                           {text: `{"type": "struct", "optional": false, "fields": [], "primaryKey": ["a"]}`, says: []string{`"primaryKey" belongs`}},
+		"a misspelled type is not opaque": {text: structOf(`{"field": "a", "type": "INT32"}`), opaque: true, says: []string{`"INT32"`}},
+		"a date that is no count": {
+			text: structOf(`{"field": "a", "type": "boolean", "name": "io.debezium.time.Date"}`), want: "a:boolean", says: []string{"meaning is dropped"},
+		},
+		"a vector": {
+			text: structOf(`{"field": "a", "type": "array", "items": {"type": "float"}, "name": ` + vector + `}`), want: "a:array<float>", says: []string{vector},
+		},
+		"a vector as Avro": {text: avroRecord(`a {"type": "array", "items": "float", "connect.name": ` + vector + `}`), want: "a:array<float>", says: []string{vector}},
+	})
+}

@@ -104,6 +104,10 @@ func (r *reader) avroType(n *document.Node, namespace string) schema.FieldSchema
 		}
 	}
 	name := r.text(kind)
+	if name == "array" || name == "map" {
+		semantic, _ := r.member(n, "connect.name").AsString()
+		r.reportCollectionName(n, semantic)
+	}
 	var f schema.FieldSchema
 	switch holds := name == "record" || name == "error" || name == "array" || name == "map"; {
 	case holds && r.opaque && len(r.trail) > maxNesting:

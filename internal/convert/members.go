@@ -52,7 +52,7 @@ func (r *reader) reportOtherRootMembers(root *document.Node, known ...string) {
 	r.reportOtherMembers(root, append(known, keyPath, cdcPath)...)
 }
 
-// expectStruct reports whether the root of a Spark or Iceberg schema is a struct, and else refuses it.
+// expectStruct reports whether the root of a Spark, Iceberg or Kafka Connect schema is a struct, and else refuses it.
 func (r *reader) expectStruct(root *document.Node) bool {
 	kind := root.Member("type")
 	if name, _ := kind.AsString(); kind != nil && name != "struct" {
