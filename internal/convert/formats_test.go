@@ -153,3 +153,11 @@ func TestAnOpaqueTypeIsKnownByItsEncodingAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestARootOfAnotherTypeIsNamed(t *testing.T) {
+	runFormatCases(t, map[string]formatCase{
+		"Spark in capitals":   {text: `{"type": "STRUCT", "fields": [{"name": "a", "type": "long"}]}`, says: []string{`Spark schema has the type "struct" at its root, not "STRUCT"`}},
+		"Connect in capitals": {text: `{"type": "STRUCT", "fields": [{"field": "a", "type": "INT32"}]}`, says: []string{`not "STRUCT"`}},
+		"a plain key":         {text: `{"schema": {"type": "int32", "optional": false}, "payload": 1}`, says: []string{`not "int32"`}},
+	})
+}

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/text/document"
@@ -56,7 +57,11 @@ func (r *reader) reportOtherRootMembers(root *document.Node, known ...string) {
 func (r *reader) expectStruct(root *document.Node) bool {
 	kind := root.Member("type")
 	if name, _ := kind.AsString(); kind != nil && name != "struct" {
-		r.report(malformed, kind, r.format.Describe()+` has the type "struct" at its root`, "check the file, or leave out --from")
+		hint := "wrap the type in a struct or, if the file is in another format, name that with --from"
+		if strings.EqualFold(name, "struct") {
+			hint = "write the names of types in lower case"
+		}
+		r.report(malformed, kind, r.format.Describe()+` has the type "struct" at its root, not `+text.Quote(name), hint)
 		return false
 	}
 	return r.expect(root, document.Object)

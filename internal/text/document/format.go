@@ -1,6 +1,9 @@
 package document
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Format is a schema language.
 type Format string
@@ -40,7 +43,11 @@ func Identify(schema *Node) Format {
 	if IsIcebergTable(schema) {
 		return Iceberg
 	}
-	if kind, _ := schema.Member("type").AsString(); kind != "struct" {
+	// A root of another type, or in another case, is identified so that its reader can name that fault.
+	if kind, _ := schema.Member("type").AsString(); !strings.EqualFold(kind, "struct") {
+		if kind != "" && schema.Member("optional") != nil {
+			return Debezium
+		}
 		return Foundry
 	}
 	// Three formats have a struct at the root. Each field of Kafka Connect's must have "field", and each
