@@ -19,6 +19,8 @@ type avroTypes struct {
 	unions map[*document.Node]union
 	// identities holds those of the types that have been carried as opaque.
 	identities map[*document.Node]string
+	// checked holds the fields and types whose properties have been reported.
+	checked map[*document.Node]bool
 }
 
 // A namedType is the definition of a record, enum or fixed, with the namespace around it.

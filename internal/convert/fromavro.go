@@ -18,6 +18,7 @@ func (r *reader) avro(root *document.Node) *schema.Schema {
 		references: map[*document.Node][2]*namedType{},
 		unions:     map[*document.Node]union{},
 		identities: map[*document.Node]string{},
+		checked:    map[*document.Node]bool{},
 	}
 	r.include(r.included)
 	r.defineAll(root, "")
@@ -100,10 +101,12 @@ func (r *reader) avroType(n *document.Node, namespace string) schema.FieldSchema
 	if n.Kind == document.Object {
 		kind = r.required(n, "type")
 		if kind == nil || kind.Kind == document.Object || kind.Kind == document.Array {
+			r.reportAvroProperties(n)
 			return r.avroType(kind, namespace)
 		}
 	}
 	name := r.text(kind)
+	r.reportAvroProperties(n, r.avroTypeMembers(n, name)...)
 	if name == "array" || name == "map" {
 		semantic, _ := r.member(n, "connect.name").AsString()
 		r.reportCollectionName(n, semantic)
@@ -182,6 +185,7 @@ func (r *reader) avroRecord(n *document.Node, namespace string) schema.Type {
 func (r *reader) avroField(field *document.Node, namespace string) schema.FieldSchema {
 	dataType := r.required(field, "type")
 	f := r.avroType(dataType, namespace)
+	r.reportAvroProperties(field, avroMeanings...)
 	if misplaced := r.member(field, "logicalType"); misplaced != nil {
 		r.report(loss, misplaced, "a logicalType on a field means nothing to Avro, and is dropped", "move it into the field's type")
 	}

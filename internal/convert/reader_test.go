@@ -21,6 +21,7 @@ func TestAWideTypeIsSearchedOnce(t *testing.T) {
 			t.Fatal(err)
 		}
 		r := &reader{members: map[memberOf]*document.Node{}}
+		r.checked = map[*document.Node]bool{}
 		r.avroType(root, "")
 		root.Children[1].Name = name
 		if again := r.avroType(root, ""); again.Type != schema.Integer || len(r.findings) > 0 {
