@@ -95,7 +95,7 @@ func (r *reader) defineAll(n *document.Node, namespace string) {
 func (r *reader) resolve(at *document.Node, name, namespace string) *namedType {
 	candidates, ok := r.references[at]
 	if !ok {
-		candidates = [2]*namedType{r.typeNamed(qualify(name, namespace)), r.typeNamed(name)}
+		candidates = [2]*namedType{r.typeNamed(qualify(name, namespace)), r.typeNamed(strings.TrimPrefix(name, "."))}
 		r.references[at] = candidates
 	}
 	for _, known := range candidates {

@@ -106,6 +106,9 @@ func (r *reader) avroType(n *document.Node, namespace string) schema.FieldSchema
 		}
 	}
 	name := r.text(kind)
+	if n == kind && (isNamedKind(name) || name == "array" || name == "map") { // alone, such a word is a type's name
+		return r.avroReference(n, name, namespace)
+	}
 	r.reportAvroProperties(n, r.avroTypeMembers(n, name)...)
 	if name == "array" || name == "map" {
 		semantic, _ := r.member(n, "connect.name").AsString()

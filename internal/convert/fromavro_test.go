@@ -156,3 +156,15 @@ func TestAvroPropertiesThatSeemToMeanSomethingAreReported(t *testing.T) {
 		"harmless ones":             {text: avroRecord(`a {"type": "string", "avro.java.string": "String"}, "field-id": 1, "order": "ignore"`), want: "a:string"},
 	})
 }
+
+func TestUnusualButValidAvroConverts(t *testing.T) {
+	const connect = `"connect.name": "org.apache.kafka.connect.data.Decimal", "connect.parameters": {"scale": "2"}`
+	runFormatCases(t, map[string]formatCase{
+		"a decimal with no precision": {text: avroRecord(`a {"type": "bytes", "logicalType": "decimal", "scale": 2}`), want: "a:binary", says: []string{"Avro ignores"}},
+		"one of Connect's":            {text: avroRecord(`a {"type": "bytes", "logicalType": "decimal", ` + connect + `}`), want: "a:decimal(38,2)", says: []string{"no precision"}},
+		"a logical type's object":     {text: avroRecord(`a {"type": "long", "logicalType": {"name": "date"}}`), want: "a:long", says: []string{"not a string"}},
+		"an error":                    {text: `{"type": "error", "name": "E", "fields": [{"name": "a", "type": "int"}]}`, want: "a:integer"},
+		"a type named map":            {text: avroRecord(`a {"type": "record", "name": "map", "fields": []}`, `b "map"`), want: "a:struct<> b:struct<>"},
+		"a name in no namespace":      {text: avroRecord(`a {"type": "record", "name": "T", "namespace": "", "fields": []}`, `b ".T"`), want: "a:struct<> b:struct<>"},
+	})
+}

@@ -22,7 +22,7 @@ func (r *reader) avroScalar(n *document.Node, name string) schema.Type {
 		base = schema.Binary
 	}
 	const longest = 200 // more than a message shows
-	logical := text.Shorten(r.text(r.member(n, "logicalType")), longest)
+	logical := text.Shorten(r.logicalTypeOf(n), longest)
 	semantic := text.Shorten(r.text(r.member(n, "connect.name")), longest)
 	parameters := r.member(n, "connect.parameters")
 	// Where Kafka Connect's converter has left a meaning of its own, that maps as it does in JSON.
@@ -38,7 +38,7 @@ func (r *reader) avroScalar(n *document.Node, name string) schema.Type {
 			return r.encoded(t, opaqueEncoding(r.encoding+size))
 		}
 		return t // a default needs the scale that this encoding has
-	case byConnect && (logical != "decimal" || r.member(parameters, precisionParameter) != nil):
+	case byConnect && (logical != "decimal" || r.member(parameters, precisionParameter) != nil || r.member(n, "precision") == nil && parameters != nil):
 		t := r.connectSemantic(n, semantic, parameters, base)
 		if unit := strings.TrimPrefix(logical, "local-"); strings.HasPrefix(unit, "time") && r.encoding != "" && r.encoding != unit {
 			r.report(loss, n, "the logicalType "+text.Quote(logical)+" and the connect.name "+text.Quote(semantic)+" disagree, and the logicalType is recorded",
@@ -48,6 +48,16 @@ func (r *reader) avroScalar(n *document.Node, name string) schema.Type {
 		return t
 	}
 	return r.avroLogical(n, logical, name, base)
+}
+
+// logicalTypeOf returns a type's logical type, or "". Avro ignores one that is not valid.
+func (r *reader) logicalTypeOf(n *document.Node) string {
+	given := r.member(n, "logicalType")
+	logical, ok := given.AsString()
+	if given != nil && !ok {
+		r.report(loss, given, "a logicalType that is not a string means nothing to Avro, and is dropped", "")
+	}
+	return logical
 }
 
 func (r *reader) avroFixed(n *document.Node, logical string) schema.Type {
@@ -78,13 +88,16 @@ func (r *reader) avroLogical(n *document.Node, logical, name string, base schema
 	case "big-decimal bytes":
 		return r.carry(n, "big-decimal, which has no fixed scale,", logical, "use a decimal with a precision and a scale")
 	case "decimal bytes", "decimal fixed":
+		if scale := r.member(n, "scale"); !isWholeNumber(r.member(n, "precision")) || scale != nil && !isWholeNumber(scale) {
+			return r.lossy(n, "a decimal without whole numbers for its precision and scale", base, "Avro ignores such a logical type")
+		}
 		return r.avroDecimal(n)
 	}
 	return r.lossy(n, "the logical type "+text.Quote(logical), base, "its meaning is dropped")
 }
 
 func (r *reader) avroDecimal(n *document.Node) schema.Type {
-	d := schema.Decimal{Precision: r.number(r.required(n, "precision")), Scale: cmp.Or(r.number(r.member(n, "scale")), new(0))}
+	d := schema.Decimal{Precision: r.number(r.member(n, "precision")), Scale: cmp.Or(r.number(r.member(n, "scale")), new(0))}
 	if semantic, _ := r.member(n, "connect.name").AsString(); semantic == connectPrefix+"data.Decimal" && d.Precision != nil && *d.Precision == unknownPrecision {
 		return r.connectDecimal(n, nil, d.Scale)
 	}

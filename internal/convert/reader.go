@@ -153,12 +153,24 @@ func (r *reader) number(n *document.Node) *int {
 	if n == nil {
 		return nil
 	}
-	const longest = 100 // as for any number; a longer one is cut, and so fails to parse
-	value, err := strconv.ParseInt(text.Shorten(n.Text, longest), 10, 32)
+	value, err := parseWholeNumber(n.Text)
 	if err != nil {
 		r.report(malformed, n, "expected a whole number, found "+text.Quote(n.Text), "")
 	}
 	return new(int(value))
+}
+
+func parseWholeNumber(written string) (int64, error) {
+	const longest = 100 // as for any number; a longer one is cut, and so fails to parse
+	return strconv.ParseInt(text.Shorten(written, longest), 10, 32)
+}
+
+func isWholeNumber(n *document.Node) bool {
+	if n == nil {
+		return false
+	}
+	_, err := parseWholeNumber(n.Text)
+	return err == nil
 }
 
 func (r *reader) decimal(at *document.Node, d schema.Decimal) schema.Type {

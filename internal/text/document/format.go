@@ -75,5 +75,5 @@ func anyFieldHas(schema *Node, member string) bool {
 
 func isAvro(n Node) bool {
 	kind, _ := n.Member("type").AsString()
-	return kind == "record" || kind == "enum" || kind == "fixed"
+	return kind == "record" || kind == "error" || kind == "enum" || kind == "fixed"
 }
