@@ -4,6 +4,8 @@
 package convert
 
 import (
+	"slices"
+
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/schema"
 )
@@ -37,7 +39,22 @@ type Options struct {
 
 // Import reads a schema in any format. It returns nil if a finding refuses it.
 func Import(text []byte, options Options) (*schema.Schema, schema.Findings) {
-	s, r := readSource(text, options)
+	s, r := importTo(maxNesting, text, options)
+	// Records that use one another multiply when they are written out. Fewer levels of them may fit.
+	for _, nesting := range []int{6, 3, 1, 0} {
+		if !options.Opaque || !r.reusesTypes || !slices.ContainsFunc(r.findings, isTooLarge) {
+			break
+		}
+		s, r = importTo(nesting, text, options)
+	}
+	return s, r.findings
+}
+
+func isTooLarge(f schema.Finding) bool { return f.Rule == tooLarge.id }
+
+// importTo is [Import] with a given [reader.nesting].
+func importTo(nesting int, text []byte, options Options) (*schema.Schema, *reader) {
+	s, r := readSource(nesting, text, options)
 	if s != nil {
 		r.setKey(s, text, options)
 		r.setCDC(s, options)
@@ -47,14 +64,16 @@ func Import(text []byte, options Options) (*schema.Schema, schema.Findings) {
 	}
 	r.findings.Sort()
 	if !r.findings.Allowed() {
-		return nil, r.findings
+		return nil, r
 	}
-	return s, r.findings
+	return s, r
 }
 
 // readSource returns a source's fields, and the reader that knows the rest of it.
-func readSource(text []byte, options Options) (*schema.Schema, *reader) {
-	r := &reader{noReferences: options.NoReferences, opaque: options.Opaque, included: options.Include, members: map[memberOf]*document.Node{}}
+func readSource(nesting int, text []byte, options Options) (*schema.Schema, *reader) {
+	r := &reader{
+		nesting: nesting, noReferences: options.NoReferences, opaque: options.Opaque, included: options.Include, members: map[memberOf]*document.Node{},
+	}
 	s := r.read(text, options.Format)
 	// These point into the source's tree, which need not stay in memory while a key file is read.
 	r.avroTypes, r.members = avroTypes{}, nil

@@ -116,7 +116,7 @@ func (r *reader) avroType(n *document.Node, namespace string) schema.FieldSchema
 	}
 	var f schema.FieldSchema
 	switch holds := name == "record" || name == "error" || name == "array" || name == "map"; {
-	case holds && r.opaque && len(r.trail) > maxNesting:
+	case holds && r.opaque && len(r.trail) > r.nesting:
 		f.Type = r.carry(n, "a type at this depth", r.identityOf(n, namespace), "")
 	case name == "array":
 		f.Type = r.avroArray(n, namespace)
@@ -154,6 +154,7 @@ func (r *reader) avroReference(at *document.Node, name, namespace string) (f sch
 	case known.open:
 		f.Type = r.carry(at, "the recursive record "+text.Quote(known.fullName), r.identityOf(known.definition, known.namespace), "unroll it to a fixed depth")
 	default:
+		r.reusesTypes = true
 		return r.avroType(known.definition, known.namespace)
 	}
 	return f

@@ -168,3 +168,14 @@ func TestUnusualButValidAvroConverts(t *testing.T) {
 		"a name in no namespace":      {text: avroRecord(`a {"type": "record", "name": "T", "namespace": "", "fields": []}`, `b ".T"`), want: "a:struct<> b:struct<>"},
 	})
 }
+
+func TestWithOpaqueRecordsThatMultiplyAreCutShort(t *testing.T) {
+	dataType := `{"type": "record", "name": "T0", "fields": []}`
+	for i := range 19 {
+		dataType = fmt.Sprintf(`{"type": "record", "name": "T%d", "fields": [{"name": "a", "type": %s}, {"name": "b", "type": "T%d"}]}`, i+1, dataType, i)
+	}
+	s, findings := convert.Import([]byte(dataType), convert.Options{Opaque: true})
+	if s == nil || len(findings) != 1<<7 || findings[0].Path != "a.a.a.a.a.a.a" {
+		t.Errorf("got %d findings, starting with %v", len(findings), findings[0])
+	}
+}

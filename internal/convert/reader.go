@@ -16,6 +16,10 @@ type reader struct {
 	reporter
 	format               document.Format
 	noReferences, opaque bool
+	// nesting is the number of levels of Avro that are written out before the rest is carried as opaque.
+	nesting int
+	// reusesTypes is set once an Avro type has been used by its name.
+	reusesTypes bool
 	// encoding is that of the type which was just read, until its field takes it; see [reader.encoded].
 	encoding string
 	// cdc is as much as the source says of CDC, or nil if it has none.

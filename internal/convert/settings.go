@@ -17,7 +17,7 @@ func (r *reader) setKey(s *schema.Schema, source []byte, options Options) {
 	if options.KeyFile == nil {
 		return
 	}
-	key, keyReader := readSource(options.KeyFile, Options{Opaque: options.Opaque, Include: options.Include})
+	key, keyReader := readSource(r.nesting, options.KeyFile, Options{Opaque: options.Opaque, Include: options.Include})
 	keyReader.findings.Sort()
 	switch {
 	case !keyReader.findings.Allowed():
