@@ -30,7 +30,9 @@ func (r *reader) debezium(root *document.Node) *schema.Schema {
 	r.isValue = isValueName(name)
 	field := func(name string) *document.Node { return fieldNamed(root, "field", name) }
 	after := field("after")
-	if after == nil || field("op") == nil || field("before") == nil && field("source") == nil {
+	sourceKind, _ := field("source").Member("type").AsString()
+	signs := envelopeSigns{name: name, byConnect: true, hasBefore: field("before") != nil, hasSourceStruct: sourceKind == "struct"}
+	if after == nil || field("op") == nil || !signs.suffice() {
 		return &schema.Schema{Fields: r.connectFields(root)}
 	}
 	if kind, _ := after.Member("type").AsString(); kind != "struct" {

@@ -155,3 +155,22 @@ func TestNoMemberOfConnectsIsPassedOver(t *testing.T) {
 		"a vector as Avro": {text: avroRecord(`a {"type": "array", "items": "float", "connect.name": ` + vector + `}`), want: "a:array<float>", says: []string{vector}},
 	})
 }
+
+func TestAnEnvelopeIsKnownAlikeInJSONAndAvro(t *testing.T) {
+	for _, c := range []struct{ name, other, want string }{
+		{"db.t.Envelope", "note", "id:integer"},
+		{"db.t.Change", "before", "id:integer"},
+		{"db.t.Audit", "source", "after:struct<id:integer> op:string source:string"},
+	} {
+		asJSON := fmt.Sprintf(`{"type": "struct", "name": %q, "fields": [{"field": "after", "type": "struct", "fields": [{"field": "id", "type": "int32"}]},
+			{"field": "op", "type": "string"}, {"field": %q, "type": "string"}]}`, c.name, c.other)
+		asAvro := fmt.Sprintf(`{"type": "record", "name": %[1]q, "connect.name": %[1]q, "fields": [
+			{"name": "after", "type": {"type": "record", "name": "Value", "fields": [{"name": "id", "type": "int"}]}},
+			{"name": "op", "type": "string"}, {"name": %q, "type": "string"}]}`, c.name, c.other)
+		for _, source := range []string{asJSON, asAvro} {
+			if s := converted(t, source, convert.Options{}); !s.Equal(schematest.Of(c.want)) {
+				t.Errorf("%s: got %s", source, s.Canonical())
+			}
+		}
+	}
+}

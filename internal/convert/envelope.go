@@ -25,6 +25,18 @@ func fieldNamed(n *document.Node, nameMember, name string) *document.Node {
 	return nil
 }
 
+// envelopeSigns tell Debezium's envelope from another struct that has the fields after and op.
+type envelopeSigns struct {
+	// name is the struct's own.
+	name string
+	// byConnect is set if one of Kafka Connect's converters wrote the struct.
+	byConnect, hasBefore, hasSourceStruct bool
+}
+
+func (s envelopeSigns) suffice() bool {
+	return s.hasSourceStruct || s.hasBefore && (s.byConnect || strings.HasSuffix(s.name, "Envelope")) || strings.HasSuffix("."+s.name, ".Envelope")
+}
+
 // isValueName reports whether a struct's full name is one that Debezium gives a value, and not a key.
 func isValueName(name string) bool {
 	last := name[strings.LastIndexByte(name, '.')+1:]
