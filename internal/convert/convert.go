@@ -56,7 +56,7 @@ func isTooLarge(f schema.Finding) bool { return f.Rule == tooLarge.id }
 func importTo(nesting int, text []byte, options Options) (*schema.Schema, *reader) {
 	s, r := readSource(nesting, text, options)
 	if s != nil {
-		r.setKey(s, text, options)
+		r.setKey(s, options)
 		r.setCDC(s, options)
 	}
 	if r.findings.Allowed() {

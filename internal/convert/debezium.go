@@ -27,7 +27,7 @@ func (r *reader) debezium(root *document.Node) *schema.Schema {
 	r.reportOtherRootMembers(root, connectMembers("struct")...)
 	r.changeLog = true
 	name, _ := root.Member("name").AsString()
-	r.isValue = isValueName(name)
+	r.isValue, r.isKey = isValueName(name), isKeyName(name)
 	field := func(name string) *document.Node { return fieldNamed(root, "field", name) }
 	after := field("after")
 	sourceKind, _ := field("source").Member("type").AsString()

@@ -174,3 +174,22 @@ func TestAnEnvelopeIsKnownAlikeInJSONAndAvro(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyFileDoesNotMakeEveryColumnTheKeyByMistake(t *testing.T) {
+	const fields = `"fields": [{"field": "a", "type": "int32"}, {"field": "b", "type": "int32"}]`
+	table := structOf(icebergField(1, "a", `"int"`), icebergField(2, "b", `"int"`))
+	for keyFile, want := range map[string]string{
+		`{"schema": {"type": "struct", ` + fields + `}, "payload": {"a": 1, "b": 2}}`: "",
+		`{"type": "struct", "name": "db.t.Key", ` + fields + `}`:                      "a,b",
+		`{"identifier-field-ids": [2], ` + table[1:]:                                  "b",
+	} {
+		got := ""
+		s, findings := convert.Import([]byte(`{"type": "struct", `+fields+`}`), convert.Options{KeyFile: []byte(keyFile)})
+		if s != nil {
+			got = strings.Join(s.KeyFieldNames, ",")
+		}
+		if got != want {
+			t.Errorf("%s: got the key %q, with %v", keyFile, got, findings)
+		}
+	}
+}

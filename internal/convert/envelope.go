@@ -43,6 +43,8 @@ func isValueName(name string) bool {
 	return last == "Value" || last == "Envelope"
 }
 
+func isKeyName(name string) bool { return strings.HasSuffix(strings.ToLower(name), "key") }
+
 // isFlattened reports whether a row has been taken out of its envelope, and marks its deletes.
 func isFlattened(fields []schema.Field) bool {
 	return slices.ContainsFunc(fields, func(f schema.Field) bool { return f.Name == "__deleted" })

@@ -29,7 +29,7 @@ func (r *reader) avro(root *document.Node) *schema.Schema {
 	connectName := r.text(root.Member("connect.name"))
 	r.ours = name == "streamschema.Record"
 	r.changeLog = connectName != ""
-	r.isValue = isValueName(cmp.Or(connectName, name))
+	r.isValue, r.isKey = isValueName(cmp.Or(connectName, name)), isKeyName(cmp.Or(connectName, name))
 	if row, isEnvelope := r.avroEnvelope(root, name); isEnvelope {
 		return row
 	}

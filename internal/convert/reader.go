@@ -29,6 +29,8 @@ type reader struct {
 	sourceFields []schema.Field
 	// isValue is set for what Debezium sends as a message's value, and so is no key.
 	isValue bool
+	// isKey is set for a schema whose name says that it is a key's.
+	isKey bool
 	// ours is set for our own Avro.
 	ours bool
 	// included are the other files of Avro, and including is the name of the one that is being read.

@@ -1,16 +1,16 @@
 package convert
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/schema"
 )
 
-// setKey sets the key from the options. source is the text that s was read from.
-func (r *reader) setKey(s *schema.Schema, source []byte, options Options) {
+// setKey sets the key from the options.
+func (r *reader) setKey(s *schema.Schema, options Options) {
 	if len(options.Key) > 0 {
 		s.KeyFieldNames = options.Key
 	}
@@ -19,10 +19,15 @@ func (r *reader) setKey(s *schema.Schema, source []byte, options Options) {
 	}
 	key, keyReader := readSource(r.nesting, options.KeyFile, Options{Opaque: options.Opaque, Include: options.Include})
 	keyReader.findings.Sort()
+	if key != nil && len(key.KeyFieldNames) > 0 && keyReader.findings.Allowed() {
+		keyReader.findings = key.Validate() // a key that names no field must not become a shorter one
+		keepKeyFields(key)
+		keyReader.isKey = true
+	}
 	switch {
 	case !keyReader.findings.Allowed():
 		r.reportAtPath(unsupported, keyPath, "the key file cannot be read: "+keyReader.findings[0].String(), "")
-	case keyReader.isValue || isFlattened(key.Fields) || len(key.Fields) > 1 && bytes.Equal(options.KeyFile, source):
+	case keyReader.isValue || isFlattened(key.Fields) || !keyReader.isKey && hasEveryColumn(key, s):
 		r.reportAtPath(unsupported, keyPath, "the key file has a value, not a key message, so every column would become the key",
 			"give the schema of the message's key, or name the key's fields with --key")
 	}
@@ -41,6 +46,29 @@ func (r *reader) setKey(s *schema.Schema, source []byte, options Options) {
 	for _, field := range key.Fields {
 		s.KeyFieldNames = append(s.KeyFieldNames, field.Name)
 	}
+}
+
+// keepKeyFields leaves a schema only the fields of its key, in the key's order.
+func keepKeyFields(s *schema.Schema) {
+	byName := make(map[string]schema.Field, len(s.Fields))
+	for _, field := range s.Fields {
+		byName[field.Name] = field
+	}
+	s.Fields = nil
+	for _, name := range s.KeyFieldNames {
+		if field, ok := byName[name]; ok {
+			s.Fields = append(s.Fields, field)
+		}
+	}
+}
+
+// hasEveryColumn reports whether a key file has all the columns of a row that has several.
+func hasEveryColumn(key, row *schema.Schema) bool {
+	inKey := make(map[string]bool, len(key.Fields))
+	for _, field := range key.Fields {
+		inKey[field.Name] = true
+	}
+	return len(row.Fields) > 1 && !slices.ContainsFunc(row.Fields, func(f schema.Field) bool { return !inKey[f.Name] })
 }
 
 // setCDC sets CDC from the options and the source. It reports a finding if the source has CDC or is a
