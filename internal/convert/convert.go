@@ -73,6 +73,7 @@ func importTo(nesting int, text []byte, options Options) (*schema.Schema, *reade
 func readSource(nesting int, text []byte, options Options) (*schema.Schema, *reader) {
 	r := &reader{
 		nesting: nesting, noReferences: options.NoReferences, opaque: options.Opaque, included: options.Include, members: map[memberOf]*document.Node{},
+		keyGiven: len(options.Key) > 0 || options.KeyFile != nil,
 	}
 	s := r.read(text, options.Format)
 	// These point into the source's tree, which need not stay in memory while a key file is read.

@@ -41,9 +41,11 @@ func (r *reader) icebergKey(root *document.Node) (key []string) {
 		id := &ids.Children[i]
 		switch found := names[id.Text]; {
 		case !r.expect(id, document.Number):
+		case len(found) == 0 && r.keyGiven:
+			r.reportAtPath(loss, keyPath, "the identifier field id "+text.Quote(id.Text)+" is not that of a top-level field, and is dropped for the key that is given", "")
 		case len(found) == 0:
 			r.reportAtPath(unsupported, keyPath, "the identifier field id "+text.Quote(id.Text)+" is not that of a top-level field, as a key field's must be",
-				"remove identifier-field-ids, and give --key")
+				"choose another key with --key")
 		case len(found) > 1:
 			r.report(malformed, id, "several fields have the identifier field id "+text.Quote(id.Text), "give each field an id of its own")
 		default:

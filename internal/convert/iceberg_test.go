@@ -95,3 +95,11 @@ func TestValidationNamesIceberg(t *testing.T) {
 		}
 	}
 }
+
+func TestAGivenKeyOverrulesANestedIdentifier(t *testing.T) {
+	table := structOf(icebergField(1, "s", structOf(icebergField(2, "a", `"int"`))), icebergField(3, "b", `"int"`))
+	s, findings := convert.Import([]byte(`{"identifier-field-ids": [2], `+table[1:]), convert.Options{Key: []string{"b"}})
+	if s == nil || fmt.Sprint(s.KeyFieldNames) != "[b]" || !strings.Contains(fmt.Sprint(findings), "not that of a top-level field") {
+		t.Errorf("got %v, with %v", s, findings)
+	}
+}

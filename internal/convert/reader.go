@@ -16,6 +16,8 @@ type reader struct {
 	reporter
 	format               document.Format
 	noReferences, opaque bool
+	// keyGiven is set if the options overrule the source's key.
+	keyGiven bool
 	// nesting is the number of levels of Avro that are written out before the rest is carried as opaque.
 	nesting int
 	// reusesTypes is set once an Avro type has been used by its name.
