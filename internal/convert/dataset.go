@@ -157,18 +157,19 @@ func (w *writer) dataset(s *schema.Schema) document.Node {
 		}
 		return w.datasetField(str(f.Name), f.FieldSchema, metadata)
 	})
-	var primaryKey document.Node
+	root := object(member("fieldSchemaList", fields))
 	if cdc := s.CDC; cdc != nil {
 		union := func(tag string, members ...document.Node) document.Node {
 			return object(pair("type", tag), member(tag, object(members...)))
 		}
 		strategy := union("latestWins", member("columns", list(str(cdc.OrderingFieldName))))
-		primaryKey = object(member("columns", strs(s.KeyFieldNames)),
+		primaryKey := object(member("columns", strs(s.KeyFieldNames)),
 			member("resolution", union("duplicate", member("resolutionStrategy", strategy), pair("deletionColumn", cdc.DeletionFieldName))))
+		root.Children = append(root.Children, member("primaryKey", primaryKey))
 	} else if !slices.Equal(marked, s.KeyFieldNames) {
 		w.reportAtPath(loss, keyPath, "the key's order is lost, as a dataset only marks its fields", "to convert back, give --key")
 	}
-	return object(member("fieldSchemaList", fields), member("primaryKey", primaryKey))
+	return root
 }
 
 func (w *writer) datasetField(name document.Node, f schema.FieldSchema, metadata document.Node) document.Node {

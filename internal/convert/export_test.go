@@ -59,3 +59,9 @@ func TestADatasetHasNoNullName(t *testing.T) {
 		t.Errorf("exported %s", text)
 	}
 }
+
+func TestADatasetWithoutCDCHasNoPrimaryKey(t *testing.T) {
+	if text, _ := exportedText(t, schematest.Of("a:long key(a)"), document.FoundryDataset); strings.Contains(text, "primaryKey") {
+		t.Errorf("exported %s", text)
+	}
+}
