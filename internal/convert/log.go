@@ -18,6 +18,8 @@ func (r *reader) lastInLog(values iter.Seq2[*document.Node, *document.Error], no
 	var (
 		first, last *document.Node
 		changes     schemaChanges
+		// bare is a message without a schema that comes after the last one with a schema.
+		bare *document.Node
 	)
 	for value, err := range values {
 		if err != nil && first != nil {
@@ -37,9 +39,11 @@ func (r *reader) lastInLog(values iter.Seq2[*document.Node, *document.Error], no
 		first = cmp.Or(first, value)
 		if isMessageWithSchema(value) {
 			changes.add(value.Member("schema"))
-			last = value
+			last, bare = value, nil
 		} else if deltaMetadataIn(value) != nil {
 			last = value
+		} else if !isDeltaAction(value) && !isTombstone(value) {
+			bare = value
 		}
 	}
 	switch {
@@ -52,8 +56,13 @@ func (r *reader) lastInLog(values iter.Seq2[*document.Node, *document.Error], no
 	case changes.line > 0:
 		r.report(loss, last, fmt.Sprintf("the messages' schemas differ, first on line %d, and only the last is converted", changes.line), "to convert another, give its message alone")
 	}
+	if last != nil && bare != nil {
+		r.report(loss, bare, "the last message has no schema, so an earlier one's is converted", enableSchemas)
+	}
 	return last
 }
+
+func isTombstone(n *document.Node) bool { return hasMember(n, "payload") && n.Member("payload") == nil }
 
 func isEntry(n *document.Node) bool {
 	return isDeltaAction(n) || isMessageWithSchema(n) || isBareMessage(n) || isRow(n)

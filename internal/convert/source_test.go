@@ -19,19 +19,20 @@ func TestLogs(t *testing.T) {
 	metadata := fmt.Sprintf(`{"metaData": {"schemaString": %q, "partitionColumns": ["m"], "configuration": {"delta.constraints.positive": "m > 0"}}}`,
 		structOf(`{"name": "m", "type": "long", "nullable": false}`))
 	runFormatCases(t, map[string]formatCase{
-		"a Delta log":           {text: delta, want: "n:long?"},
-		"its last metaData":     {text: delta + metadata + "\n" + `{"add": {"path": "p"}}`, want: "m:long", says: []string{"partition columns", "constraint"}},
-		"one action":            {text: metadata, want: "m:long", says: []string{"partition columns", "constraint"}},
-		"a commit of data":      {text: `{"commitInfo": {}}` + "\n" + `{"add": {}}`, says: []string{"no metaData"}},
-		"a broken schemaString": {text: `{"metaData": {"schemaString": "{"}}`, says: []string{`in the string "schemaString"`}},
-		"a dump":                {text: sampleText(t, "dump-lines.json"), want: "id:integer"},
-		"schemas that differ":   {text: a + a + b, want: "b:integer", says: []string{"differ, first on line 3"}},
-		"and change back":       {text: a + b + a, want: "a:integer", says: []string{"differ, first on line 2"}},
-		"tombstones":            {text: "null\n" + a + "null\n" + `{"schema": null, "payload": null}`, want: "a:integer"},
-		"messages in a list":    {text: "[" + a + "," + a + "]", want: "a:integer"},
-		"a dump cut short":      {text: a + b[:20], says: []string{"ends before"}},
-		"a schema in a dump":    {text: a + structOf(), says: []string{"not like the messages"}},
-		"two schemas":           {text: structOf() + "\n" + structOf(), says: []string{"more text follows"}},
+		"a Delta log":             {text: delta, want: "n:long?"},
+		"its last metaData":       {text: delta + metadata + "\n" + `{"add": {"path": "p"}}`, want: "m:long", says: []string{"partition columns", "constraint"}},
+		"one action":              {text: metadata, want: "m:long", says: []string{"partition columns", "constraint"}},
+		"a commit of data":        {text: `{"commitInfo": {}}` + "\n" + `{"add": {}}`, says: []string{"no metaData"}},
+		"a broken schemaString":   {text: `{"metaData": {"schemaString": "{"}}`, says: []string{`in the string "schemaString"`}},
+		"a dump":                  {text: sampleText(t, "dump-lines.json"), want: "id:integer"},
+		"schemas that differ":     {text: a + a + b, want: "b:integer", says: []string{"differ, first on line 3"}},
+		"and change back":         {text: a + b + a, want: "a:integer", says: []string{"differ, first on line 2"}},
+		"tombstones":              {text: "null\n" + a + "null\n" + `{"schema": null, "payload": null}`, want: "a:integer"},
+		"a last one that is bare": {text: a + `{"b": 1}`, want: "a:integer", says: []string{"last message has no schema"}},
+		"messages in a list":      {text: "[" + a + "," + a + "]", want: "a:integer"},
+		"a dump cut short":        {text: a + b[:20], says: []string{"ends before"}},
+		"a schema in a dump":      {text: a + structOf(), says: []string{"not like the messages"}},
+		"two schemas":             {text: structOf() + "\n" + structOf(), says: []string{"more text follows"}},
 	})
 }
 
