@@ -151,7 +151,7 @@ func TestAvroPropertiesThatSeemToMeanSomethingAreReported(t *testing.T) {
 		"one on an array":           {text: avroRecord(`a {"type": "array", "items": "int", "logicalType": "date"}`), want: "a:array<integer>", says: []string{`"logicalType"`}},
 		"digits alone":              {text: avroRecord(`a {"type": "bytes", "precision": 4, "scale": 2}`), want: "a:binary", says: []string{`"precision"`, `"scale"`}},
 		"a default in the type":     {text: avroRecord(`a {"type": "int", "default": 1}`), want: "a:integer", says: []string{`"default"`}},
-		"a field's":                 {text: avroRecord(`a "int", "nullable": true, "defualt": 1`), want: "a:integer", says: []string{`"nullable"`, `"defualt"`}},
+		"a field's":                 {text: avroRecord(`a "int", "nullable": true, "defaultValue": 1`), want: "a:integer", says: []string{`"nullable"`, `"defaultValue"`}},
 		"a key":                     {text: `{"type": "record", "name": "R", "fields": [], "primaryKey": ["a"]}`, want: " ", says: []string{`"primaryKey"`}},
 		"harmless ones":             {text: avroRecord(`a {"type": "string", "avro.java.string": "String"}, "field-id": 1, "order": "ignore"`), want: "a:string"},
 	})

@@ -37,12 +37,13 @@ func (r *reader) lastInLog(values iter.Seq2[*document.Node, *document.Error], no
 			return nil
 		}
 		first = cmp.Or(first, value)
-		if isMessageWithSchema(value) {
+		switch {
+		case isMessageWithSchema(value):
 			changes.add(value.Member("schema"))
 			last, bare = value, nil
-		} else if deltaMetadataIn(value) != nil {
+		case deltaMetadataIn(value) != nil:
 			last = value
-		} else if !isDeltaAction(value) && !isTombstone(value) {
+		case !isDeltaAction(value) && !isTombstone(value):
 			bare = value
 		}
 	}
