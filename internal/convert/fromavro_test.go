@@ -162,6 +162,7 @@ func TestUnusualButValidAvroConverts(t *testing.T) {
 	runFormatCases(t, map[string]formatCase{
 		"a decimal with no precision": {text: avroRecord(`a {"type": "bytes", "logicalType": "decimal", "scale": 2}`), want: "a:binary", says: []string{"Avro ignores"}},
 		"one of Connect's":            {text: avroRecord(`a {"type": "bytes", "logicalType": "decimal", ` + connect + `}`), want: "a:decimal(38,2)", says: []string{"no precision"}},
+		"one with no scale":           {text: avroRecord(`a {"type": "bytes", "connect.name": "org.apache.kafka.connect.data.Decimal"}`), want: "a:binary", says: []string{"without a scale"}},
 		"a logical type's object":     {text: avroRecord(`a {"type": "long", "logicalType": {"name": "date"}}`), want: "a:long", says: []string{"not a string"}},
 		"an error":                    {text: `{"type": "error", "name": "E", "fields": [{"name": "a", "type": "int"}]}`, want: "a:integer"},
 		"a type named map":            {text: avroRecord(`a {"type": "record", "name": "map", "fields": []}`, `b "map"`), want: "a:struct<> b:struct<>"},

@@ -38,6 +38,8 @@ func (r *reader) avroScalar(n *document.Node, name string) schema.Type {
 			return r.encoded(t, opaqueEncoding(r.encoding+size))
 		}
 		return t // a default needs the scale that this encoding has
+	case logical == "" && semantic == connectPrefix+"data.Decimal" && !isWholeNumber(r.member(parameters, "scale")):
+		return r.lossy(n, "Kafka Connect's decimal without a scale", base, "its meaning is dropped")
 	case byConnect && (logical != "decimal" || r.member(parameters, precisionParameter) != nil || r.member(n, "precision") == nil && parameters != nil):
 		t := r.connectSemantic(n, semantic, parameters, base)
 		if unit := strings.TrimPrefix(logical, "local-"); strings.HasPrefix(unit, "time") && r.encoding != "" && r.encoding != unit {
