@@ -57,7 +57,18 @@ linters:
             - github.com/streamschema/registry/internal/text
             - github.com/streamschema/registry/internal/compat
             - github.com/streamschema/registry/internal/model
+            - github.com/streamschema/registry/internal/pgurl
             - github.com/streamschema/registry/internal/store
+        pull:
+          list-mode: lax
+          files: ["**/internal/pull/**", "!$test"]
+          deny: [{pkg: github.com/streamschema/registry/internal, desc: imports point inward}]
+          allow:
+            - github.com/streamschema/registry/internal/text
+            - github.com/streamschema/registry/internal/compat
+            - github.com/streamschema/registry/internal/convert
+            - github.com/streamschema/registry/internal/fieldmeta
+            - github.com/streamschema/registry/internal/pgurl
         feed:
           list-mode: lax
           files: ["**/internal/feed/**", "!$test"]
@@ -97,10 +108,10 @@ linters:
             - github.com/streamschema/registry/internal/api
         sql:
           list-mode: lax
-          files: ["!$test", "!**/internal/store/**", "!**/internal/testkit/**"]
+          files: ["!$test", "!**/internal/store/**", "!**/internal/pull/**", "!**/internal/pgurl/**", "!**/internal/testkit/**"]
           deny:
-            - {pkg: database/sql, desc: only store knows SQL}
-            - {pkg: github.com/jackc/pgx, desc: only store knows SQL}
+            - {pkg: database/sql, desc: only store and pull know SQL}
+            - {pkg: github.com/jackc/pgx, desc: only store and pull know SQL}
         testkit:
           list-mode: lax
           files: ["!$test", "!**/internal/testkit/**", "!${base-path}/bench/*.go"]

@@ -11,6 +11,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/streamschema/registry/internal/pgurl"
 )
 
 type postgres struct {
@@ -208,4 +210,19 @@ func (c postgresConn) release(context.Context, bool) {
 		_ = connection.Conn().Close()
 	}
 	c.Release()
+}
+
+const defaultPoolSize = 8
+
+// parsePostgresURL returns the settings in a URL, with our size of pool.
+func parsePostgresURL(url string) (*pgxpool.Config, error) {
+	config, err := pgurl.Parse(url)
+	if err != nil {
+		return nil, err
+	}
+	if !strings.Contains(url, "pool_max_conns=") {
+		config.MaxConns = defaultPoolSize
+	}
+	config.MaxConns = max(config.MaxConns, reservedConnections+1)
+	return config, nil
 }

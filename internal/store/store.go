@@ -13,6 +13,8 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/sync/semaphore"
+
+	"github.com/streamschema/registry/internal/pgurl"
 )
 
 var (
@@ -102,7 +104,7 @@ func openWith(ctx context.Context, location string, c config, prepare func(*Stor
 
 func connect(ctx context.Context, location string, c config) (engine, error) {
 	switch {
-	case strings.HasPrefix(location, "postgres://"), strings.HasPrefix(location, "postgresql://"):
+	case pgurl.Is(location):
 		return openPostgres(ctx, location, c)
 	case location == "", strings.Contains(location, "://"), strings.Contains(location, "="), strings.HasPrefix(location, "postgres:"):
 		// Taken for a path, a mistyped URL would quietly serve from a new, empty file.

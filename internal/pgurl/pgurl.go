@@ -1,4 +1,5 @@
-package store
+// Package pgurl reads Postgres URLs as libpq does, and never repeats one in an error.
+package pgurl
 
 import (
 	"context"
@@ -15,8 +16,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-const defaultPoolSize = 8
-
 // unsupportedParameters are libpq's, and mean nothing to our driver. It would send them to the
 // server as settings, which then fails with no hint of the cause.
 var unsupportedParameters = []string{
@@ -25,17 +24,18 @@ var unsupportedParameters = []string{
 	"ssl_max_protocol_version", "ssl_min_protocol_version", "sslcrl", "sslcrldir", "sslkeylogfile",
 }
 
-// parsePostgresURL returns the settings in a URL, with our defaults. No error repeats the URL.
-func parsePostgresURL(url string) (*pgxpool.Config, error) {
+// Is reports whether some text is a Postgres URL.
+func Is(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
+}
+
+// Parse returns the settings in a URL.
+func Parse(url string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The driver's message quotes the URL, and cannot always find the password in a broken one.
 		return nil, errors.New("the Postgres URL is not valid: check its port, its parameters and the files that they name, and percent-encode the password")
 	}
-	if !strings.Contains(url, "pool_max_conns=") {
-		config.MaxConns = defaultPoolSize
-	}
-	config.MaxConns = max(config.MaxConns, reservedConnections+1)
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 5 * time.Second
 	}
