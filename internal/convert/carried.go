@@ -90,7 +90,7 @@ type defaultReader struct {
 }
 
 func (d defaultReader) value(n *document.Node, f schema.FieldSchema) (document.Node, bool) {
-	encoding := encodingOf(f)
+	encoding := EncodingOf(f)
 	if !d.spend(n, 1+len(n.Text)) || strings.HasPrefix(encoding, opaquePrefix) {
 		return document.Node{}, false
 	}

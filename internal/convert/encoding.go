@@ -42,8 +42,8 @@ func (r *reader) withEncoding(f schema.FieldSchema) schema.FieldSchema {
 	return f
 }
 
-// encodingOf returns the encoding that a field has been given, or "".
-func encodingOf(f schema.FieldSchema) string {
+// EncodingOf returns the encoding that a field has been given, or "".
+func EncodingOf(f schema.FieldSchema) string {
 	encoding, _ := jsontext.AppendUnquote(nil, fieldmeta.Get(f.Metadata, fieldmeta.SourceType))
 	return string(encoding)
 }

@@ -93,7 +93,7 @@ func (r *reader) declaredInSource(name string) schema.FieldSchema {
 	name = strings.TrimPrefix(name, "__")
 	for _, field := range r.sourceFields {
 		if field.Name == name || "source_"+field.Name == name {
-			return r.withEncoding(schema.FieldSchema{Type: r.encoded(field.Type, encodingOf(field.FieldSchema))})
+			return r.withEncoding(schema.FieldSchema{Type: r.encoded(field.Type, EncodingOf(field.FieldSchema))})
 		}
 	}
 	return schema.FieldSchema{}

@@ -1,0 +1,147 @@
+package pull
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/streamschema/registry/schema"
+)
+
+// The rules about a source.
+const (
+	partialRows      = "SOURCE_PARTIAL_ROWS"
+	keyNotInIdentity = "SOURCE_KEY_NOT_IN_IDENTITY"
+	noKey            = "SOURCE_NO_KEY"
+	writesFail       = "SOURCE_WRITES_FAIL"
+	columnNotSent    = "SOURCE_COLUMN_NOT_SENT"
+)
+
+// The rules about a table's file.
+const (
+	conversionLoss = "CONVERSION_LOSS"
+	likelyRename   = "LIKELY_RENAME"
+)
+
+// Finding is a warning whose path is a table.
+type Finding struct {
+	schema.Finding
+	// SQL mends the source, and ends the hint. Only a finding about the source has it.
+	SQL string
+}
+
+func (t *Table) note(rule, message, hint string) Finding {
+	return Finding{Finding: schema.Finding{Rule: rule, Severity: schema.Warning, Path: t.String(), Message: message, Hint: hint}}
+}
+
+func (t *Table) found(rule, harm string, m mend) Finding {
+	sql := strings.Join(m.statements, " ")
+	f := t.note(rule, harm, "to mend it"+m.caveat+": "+sql)
+	f.SQL = sql
+	return f
+}
+
+// check returns what keeps the table's changes from reaching a stream whole.
+func (t *Table) check(hasCDC bool) (findings []Finding) {
+	key := t.root.primaryKey()
+	if len(key) == 0 {
+		findings = append(findings, t.found(noKey, "it has no primary key, so a connector has no key, or takes whichever unique index comes first", t.addKey()))
+	}
+	if leaves := t.leavesThat(func(r *relation) bool { return hasCDC && t.mayOmitColumns(r) }); leaves != "" {
+		findings = append(findings, t.found(partialRows,
+			leaves+" lacks REPLICA IDENTITY FULL, so an update arrives without a long value that it leaves alone, and CDC takes that for the whole row", t.logWholeRows()))
+	}
+	if leaves := t.leavesThat(func(r *relation) bool { return t.deletesLackKey(r, key) }); leaves != "" {
+		findings = append(findings, t.found(keyNotInIdentity,
+			"the replica identity of "+leaves+" lacks the primary key, so a delete arrives without its key, and the row stays", t.logWholeRows()))
+	}
+	return slices.Concat(findings, t.checkWrites(), t.checkColumns())
+}
+
+// leavesThat names the table or the partitions that have some fault, or returns "".
+func (t *Table) leavesThat(faulty func(*relation) bool) string {
+	switch found := slices.DeleteFunc(slices.Clone(t.leaves), func(r *relation) bool { return !faulty(r) }); {
+	case len(found) == 0:
+		return ""
+	case found[0] == t.root:
+		return "the table"
+	case len(found) == 1:
+		return "the partition " + found[0].SQL
+	default:
+		return fmt.Sprintf("the partition %s, like %d more,", found[0].SQL, len(found)-1)
+	}
+}
+
+// mayOmitColumns reports whether a value may be stored out of line, where an update that leaves it alone
+// does not log it. A table whose rows are sure to be short has no such place.
+func (t *Table) mayOmitColumns(leaf *relation) bool {
+	if t.read != nil && !t.read.SendsUpdates {
+		return false
+	}
+	return leaf.HasToast && !leaf.isFull() && slices.ContainsFunc(leaf.columns, func(c *column) bool { return c.Toastable && t.catalog.sends(t.read, c) })
+}
+
+func (t *Table) deletesLackKey(leaf *relation, key []string) bool {
+	if t.read != nil && !t.read.SendsDeletes {
+		return false
+	}
+	identity := leaf.identity()
+	refused := len(identity) == 0 && slices.ContainsFunc(leaf.publications, (*published).needsIdentity)
+	return !refused && !includes(identity, key)
+}
+
+func includes(all, some []string) bool {
+	return !slices.ContainsFunc(some, func(name string) bool { return !slices.Contains(all, name) })
+}
+
+// checkWrites looks at every publication, since any of them can stop the application.
+func (t *Table) checkWrites() (findings []Finding) {
+	reported := map[string]bool{}
+	for _, leaf := range t.leaves {
+		for _, p := range leaf.publications {
+			if reported[p.Publication] || !p.needsIdentity() {
+				continue
+			}
+			if why, m := t.whyWritesFail(leaf, p); why != "" {
+				reported[p.Publication] = true
+				findings = append(findings, t.found(writesFail,
+					fmt.Sprintf("Postgres refuses updates and deletes on %s, since in the publication %s %s", leaf.SQL, p.SQL, why), m))
+			}
+		}
+	}
+	return findings
+}
+
+func (t *Table) whyWritesFail(leaf *relation, p *published) (why string, m mend) {
+	identity, list := leaf.identity(), p.relation.namesOf(p.List)
+	unsentGenerated := func(c *column) bool {
+		return c.Generated != "" && slices.Contains(identity, c.Name) && !t.catalog.sends(p, c)
+	}
+	switch {
+	case len(identity) == 0:
+		return "it has no replica identity; a primary key that is deferrable is none", t.logWholeRows()
+	case len(list) > 0 && leaf.isFull():
+		return "it has a column list, which REPLICA IDENTITY FULL does not allow", t.logWholeRows()
+	case !includes(identity, p.relation.namesOf(p.FilterColumns)):
+		return "its row filter uses a column outside the replica identity", t.logWholeRows()
+	case t.catalog.version >= publishesGenerated && slices.ContainsFunc(leaf.columns, unsentGenerated):
+		return "its replica identity has a generated column that is not published", t.logWholeRows()
+	case len(list) > 0 && !includes(list, identity):
+		return "its column list lacks a part of the replica identity", mend{statements: republish(p, slices.Concat(list, identity))}
+	}
+	return "", mend{}
+}
+
+func (t *Table) checkColumns() (findings []Finding) {
+	for _, c := range t.root.columns {
+		if t.catalog.sends(t.read, c) {
+			continue
+		}
+		why := "is generated"
+		if c.Generated == "" {
+			why = "is not in the column list of the publication " + t.read.SQL
+		}
+		findings = append(findings, t.found(columnNotSent, fmt.Sprintf("the column %s %s, so it never reaches the stream", c.SQL, why), t.sendColumn(c)))
+	}
+	return findings
+}

@@ -1,0 +1,129 @@
+package pull
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A mend is the SQL that ends a finding.
+type mend struct {
+	statements []string
+	// caveat says what else it does. It is empty, or starts with a comma.
+	caveat string
+}
+
+// logWholeRows gives the table and all its partitions REPLICA IDENTITY FULL, since a parent's setting
+// reaches none of them. It also undoes what would make Postgres refuse writes under that.
+func (t *Table) logWholeRows() (m mend) {
+	hasGenerated := slices.ContainsFunc(t.root.columns, func(c *column) bool { return c.Generated != "" })
+	seen := map[string]bool{}
+	add := func(statements ...string) {
+		if joined := strings.Join(statements, " "); !seen[joined] {
+			seen[joined] = true
+			m.statements = append(m.statements, joined)
+		}
+	}
+	for _, c := range t.root.columns {
+		if c.Generated == "v" {
+			m.caveat = ", which stores its virtual columns"
+			add(t.store(c))
+		}
+	}
+	for _, leaf := range t.leaves {
+		for _, p := range leaf.publications {
+			if len(p.List) > 0 && p.needsIdentity() {
+				m.caveat = ", which publishes all of its columns"
+				add(republish(p, nil)...)
+			}
+			if hasGenerated && t.catalog.version >= publishesGenerated && !p.SendsGenerated {
+				add(publishGenerated(p))
+			}
+		}
+	}
+	for _, r := range append([]*relation{t.root}, t.leaves...) {
+		if !r.isFull() {
+			add("ALTER TABLE " + r.SQL + " REPLICA IDENTITY FULL;")
+		}
+	}
+	return m
+}
+
+// store replaces a virtual column with a stored one.
+func (t *Table) store(c *column) string {
+	constraint := ""
+	if c.NotNull {
+		constraint = " NOT NULL"
+	}
+	return fmt.Sprintf("ALTER TABLE %s DROP COLUMN %s, ADD COLUMN %[2]s %s%s GENERATED ALWAYS AS (%s) STORED;", t.root.SQL, c.SQL, c.TypeSQL, constraint, c.Default)
+}
+
+func publishGenerated(p *published) string {
+	return "ALTER PUBLICATION " + p.SQL + " SET (publish_generated_columns = stored);"
+}
+
+// republish gives a published table another column list, or with no names none, and keeps its row filter.
+func republish(p *published, names []string) []string {
+	table := "ONLY " + p.relation.SQL
+	with := table
+	if len(names) > 0 {
+		with += " (" + p.relation.listOf(names) + ")"
+	}
+	if p.Filter != "" {
+		with += " WHERE (" + p.Filter + ")"
+	}
+	// In one transaction, so that no change falls between the two.
+	return []string{"BEGIN;", "ALTER PUBLICATION " + p.SQL + " DROP TABLE " + table + ";", "ALTER PUBLICATION " + p.SQL + " ADD TABLE " + with + ";", "COMMIT;"}
+}
+
+// listOf returns some columns as a statement lists them, each once and in the table's order.
+func (r *relation) listOf(names []string) string {
+	var listed []string
+	for _, c := range r.columns {
+		if slices.Contains(names, c.Name) {
+			listed = append(listed, c.SQL)
+		}
+	}
+	return strings.Join(listed, ", ")
+}
+
+// addKey makes a key of a unique index on required columns if there is one, and else of a new column.
+func (t *Table) addKey() mend {
+	r := t.root
+	required := func(i *index) bool {
+		return !slices.ContainsFunc(r.columns, func(c *column) bool { return !c.NotNull && slices.Contains(i.Columns, c.Number) })
+	}
+	if unique := r.indexed(required); unique != nil {
+		return mend{statements: []string{fmt.Sprintf("ALTER TABLE %s ADD PRIMARY KEY (%s);", r.SQL, r.listOf(unique))}}
+	}
+	name := "row_id"
+	for slices.ContainsFunc(r.columns, func(c *column) bool { return c.Name == name }) {
+		name += "_"
+	}
+	key := name
+	if partitionKey := r.listOf(r.namesOf(r.PartitionKey)); partitionKey != "" { // which a primary key must hold
+		key += ", " + partitionKey
+	}
+	return mend{
+		caveat:     ", unless some of its columns identify a row already",
+		statements: []string{fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s bigserial, ADD PRIMARY KEY (%s);", r.SQL, name, key)},
+	}
+}
+
+func (t *Table) sendColumn(c *column) (m mend) {
+	canPublish := c.Generated == "s" && t.catalog.version >= publishesGenerated && t.read != nil
+	hasList := t.read != nil && len(t.read.List) > 0
+	switch {
+	case canPublish && !hasList:
+		m.statements = []string{publishGenerated(t.read)}
+	case c.Generated == "v":
+		return mend{caveat: ", as only a stored column can be published", statements: []string{t.store(c)}}
+	case c.Generated != "" && !canPublish:
+		m.caveat = ", after which the application or a trigger must fill the column"
+		m.statements = []string{fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s DROP EXPRESSION;", t.root.SQL, c.SQL)}
+	}
+	if hasList {
+		m.statements = append(m.statements, republish(t.read, append(t.read.relation.namesOf(t.read.List), c.Name))...)
+	}
+	return m
+}

@@ -1,0 +1,102 @@
+package pull
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/document"
+	"github.com/streamschema/registry/schema"
+)
+
+// Result is a table's schema, and what there is to say of it.
+type Result struct {
+	Schema   *schema.Schema
+	Findings []Finding
+}
+
+// Pull returns the table's schema. earlier is the one in its file, or nil; what people have added to that
+// is kept. cdc, which may be nil, is for a table whose file has no CDC.
+func (t *Table) Pull(earlier *schema.Schema, cdc *schema.CDC) (Result, error) {
+	s, findings, err := t.convert()
+	if err != nil {
+		return Result{}, err
+	}
+	earlier = cmp.Or(earlier, new(schema.Schema))
+	s.Fields = keepAdditions(s.Fields, earlier.Fields)
+	if len(s.KeyFieldNames) > 0 {
+		s.CDC = cmp.Or(earlier.CDC, cdc)
+	}
+	if s.CDC != nil {
+		findings = append(findings, t.addCDCField(s, earlier, s.CDC.DeletionFieldName, schema.Boolean)...)
+		findings = append(findings, t.addCDCField(s, earlier, s.CDC.OrderingFieldName, schema.Long)...)
+	}
+	if faults := s.Validate(); !faults.Allowed() {
+		return Result{}, fmt.Errorf("the table %s makes an %w", t, &schema.InvalidError{Findings: faults})
+	}
+	return Result{s, slices.Concat(t.check(s.CDC != nil), findings, t.likelyRenames(earlier, s))}, nil
+}
+
+// convert returns the columns that reach the stream, with the key and the defaults.
+func (t *Table) convert() (*schema.Schema, []Finding, error) {
+	var (
+		key      = t.root.primaryKey()
+		row      = connectType{Type: "struct", Fields: []connectType{}}
+		columns  []*column
+		findings []Finding
+	)
+	for _, c := range t.root.columns {
+		field, known := t.catalog.connectType(c.Type, c.Modifier)
+		typeName := t.catalog.baseName(c.Type)
+		switch inKey := slices.Contains(key, c.Name); {
+		case inKey && (!known || !field.canKey()):
+			// A type that the converter does not know is carried as opaque, so a change to it is still gated.
+			field = connectType{Type: "postgres " + typeName}
+			findings = append(findings, t.note(conversionLoss, fmt.Sprintf("the key column %s has the type %s, which a key cannot have, so it is carried as a string", c.SQL, typeName), ""))
+		case inKey:
+		case !t.catalog.sends(t.read, c):
+			continue
+		case !known:
+			findings = append(findings, t.note(conversionLoss, fmt.Sprintf("the column %s is left out, as Debezium leaves out the type %s", c.SQL, typeName), "to have it in the stream, store it as text"))
+			continue
+		}
+		field.Field, field.Optional, field.Doc = c.Name, !c.NotNull, c.Comment
+		row.Fields = append(row.Fields, field)
+		columns = append(columns, c)
+	}
+	described, err := json.Marshal(row)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the table %s: %w", t, err)
+	}
+	s, faults := convert.Import(described, convert.Options{Format: document.Debezium, Opaque: true, Key: key, NoCDC: true})
+	if s == nil {
+		return nil, nil, fmt.Errorf("the table %s makes an %w", t, &schema.InvalidError{Findings: faults})
+	}
+	for i, c := range columns {
+		s.Fields[i].FieldSchema = withDefault(s.Fields[i].FieldSchema, c, t.catalog.baseName(c.Type))
+	}
+	return s, findings, nil
+}
+
+// addCDCField adds a field that the table lacks: as the file has it, or else with the usual type. A field
+// with a source type was a column, which has been dropped, and the gate must see that.
+func (t *Table) addCDCField(s, earlier *schema.Schema, name string, usual schema.Type) (findings []Finding) {
+	if _, there := s.Field(name); there {
+		return nil
+	}
+	field, had := earlier.Field(name)
+	if !had || convert.EncodingOf(field.FieldSchema) != "" {
+		field = schema.Field{Name: name, FieldSchema: schema.FieldSchema{Type: usual}}
+	}
+	if !strings.HasPrefix(name, "__") { // as Debezium starts the names of the fields that it adds
+		findings = append(findings, t.note(conversionLoss, fmt.Sprintf("no column %s reaches the stream, so it is added for CDC", text.Quote(name)),
+			"if the name is not a slip, and the column was not dropped, have the connector fill it"))
+	}
+	s.Fields = append(s.Fields, field)
+	return findings
+}

@@ -1,0 +1,110 @@
+package pull
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A connectType is a column's type as Debezium describes it, with its default settings. The converter
+// takes it from there, so a table gets the same schema from its catalog as from its connector.
+type connectType struct {
+	Field      string            `json:"field,omitzero"`
+	Type       string            `json:"type"`
+	Name       string            `json:"name,omitzero"`
+	Optional   bool              `json:"optional"`
+	Doc        string            `json:"doc,omitzero"`
+	Parameters map[string]string `json:"parameters,omitempty"`
+	Items      *connectType      `json:"items,omitzero"`
+	Fields     []connectType     `json:"fields,omitzero"`
+}
+
+var (
+	wellKnownBinary = connectType{Field: "wkb", Type: "bytes"}
+	referenceSystem = connectType{Field: "srid", Type: "int32", Optional: true}
+)
+
+// plainTypes are those whose modifier does not matter, by name.
+var plainTypes = map[string]connectType{
+	"bool": {Type: "boolean"}, "bytea": {Type: "bytes"}, "varbit": {Type: "bytes"},
+	"int2": {Type: "int16"}, "int4": {Type: "int32"}, "int8": {Type: "int64"}, "oid": {Type: "int64"},
+	"float4": {Type: "float"}, "float8": {Type: "double"},
+	"money":       decimalType(map[string]string{"scale": "2"}),
+	"date":        {Type: "int32", Name: "io.debezium.time.Date"},
+	"timestamptz": {Type: "string", Name: "io.debezium.time.ZonedTimestamp"},
+	"interval":    {Type: "int64", Name: "io.debezium.time.MicroDuration"},
+	"vector":      {Type: "array", Items: &connectType{Type: "double"}},
+	"geometry":    {Type: "struct", Fields: []connectType{wellKnownBinary, referenceSystem}},
+	"geography":   {Type: "struct", Fields: []connectType{wellKnownBinary, referenceSystem}},
+	"point": {Type: "struct", Fields: []connectType{
+		{Field: "x", Type: "double"}, {Field: "y", Type: "double"}, {Field: "wkb", Type: "bytes", Optional: true}, referenceSystem,
+	}},
+}
+
+// textTypes are sent as strings, as are enums and ranges.
+var textTypes = []string{
+	"text", "varchar", "bpchar", "char", "name", "citext", "inet", "cidr", "macaddr", "macaddr8",
+	"uuid", "json", "jsonb", "hstore", "xml", "ltree", "tsvector", "timetz",
+}
+
+func decimalType(parameters map[string]string) connectType {
+	return connectType{Type: "bytes", Name: "org.apache.kafka.connect.data.Decimal", Parameters: parameters}
+}
+
+// connectType maps a type with its modifier, which is -1 for none. It reports whether Debezium knows the type.
+func (c *catalog) connectType(oid uint32, modifier int32) (_ connectType, known bool) {
+	t := c.types[oid]
+	inMillis := 0 <= modifier && modifier <= 3
+	switch {
+	case t.Kind == "d":
+		return c.connectType(t.Base, t.Modifier)
+	case t.Element != 0 && t.Kind == "b" && strings.HasPrefix(t.Name, "_"):
+		items, known := c.connectType(t.Element, modifier)
+		items.Optional = true
+		return connectType{Type: "array", Items: &items}, known
+	case t.Kind == "e" || t.Kind == "r" || t.Kind == "b" && slices.Contains(textTypes, t.Name):
+		return connectType{Type: "string"}, true
+	case t.Kind != "b":
+		return connectType{}, false
+	case t.Name == "bit" && modifier == 1:
+		return connectType{Type: "boolean"}, true
+	case t.Name == "bit":
+		return connectType{Type: "bytes"}, true
+	case t.Name == "numeric":
+		return numericType(modifier), true
+	case t.Name == "time" && inMillis:
+		return connectType{Type: "int32", Name: "io.debezium.time.Time"}, true
+	case t.Name == "time":
+		return connectType{Type: "int64", Name: "io.debezium.time.MicroTime"}, true
+	case t.Name == "timestamp" && inMillis:
+		return connectType{Type: "int64", Name: "io.debezium.time.Timestamp"}, true
+	case t.Name == "timestamp":
+		return connectType{Type: "int64", Name: "io.debezium.time.MicroTimestamp"}, true
+	}
+	plain, known := plainTypes[t.Name]
+	return plain, known
+}
+
+// numericType reads a modifier that holds, after a header of 4, the precision and an 11-bit signed scale.
+func numericType(modifier int32) connectType {
+	if modifier < 0 {
+		return connectType{Type: "struct", Name: "io.debezium.data.VariableScaleDecimal"}
+	}
+	packed := modifier - 4
+	precision, scale := packed>>16, (packed&0x7FF^0x400)-0x400
+	return decimalType(map[string]string{"scale": fmt.Sprint(scale), "connect.decimal.precision": fmt.Sprint(precision)})
+}
+
+// canKey reports whether the converter makes a type that a key may have.
+func (t connectType) canKey() bool {
+	return t.Name != "" || !slices.Contains([]string{"", "bytes", "float", "double", "array", "struct"}, t.Type)
+}
+
+// baseName returns the name of a type, past any domains.
+func (c *catalog) baseName(oid uint32) string {
+	t := c.types[oid]
+	if t.Kind == "d" {
+		return c.baseName(t.Base)
+	}
+	return t.Name
+}
