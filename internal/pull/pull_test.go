@@ -1,0 +1,261 @@
+package pull
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/fieldmeta"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/must"
+	"github.com/streamschema/registry/internal/testkit/schematest"
+	"github.com/streamschema/registry/schema"
+)
+
+// database returns the URL of a new database in which some SQL has run.
+func database(t *testing.T, sql string) string {
+	t.Helper()
+	location := dbtest.Postgres(t)
+	must.Do(t, dbtest.Exec(t.Context(), location, sql))
+	return location
+}
+
+// pullFirst pulls a database's first table.
+func pullFirst(t *testing.T, location string, earlier *schema.Schema, cdc *schema.CDC) Result {
+	t.Helper()
+	tables := must.Get(Postgres(t.Context(), location, Options{}))(t)
+	return must.Get(tables[0].Pull(earlier, cdc))(t)
+}
+
+func expectSchema(t *testing.T, got *schema.Schema, notation string) {
+	t.Helper()
+	if want := schematest.Of(notation); !got.Equal(want) {
+		t.Errorf("got  %s\nwant %s", got.Canonical(), want.Canonical())
+	}
+}
+
+// debeziumColumns are types, each with the schema that Debezium's manual gives it.
+var debeziumColumns = map[string]string{
+	"boolean": `"type":"boolean"`, "bit(1)": `"type":"boolean"`,
+	"bit(9)": `"type":"bytes","name":"io.debezium.data.Bits"`, "varbit": `"type":"bytes","name":"io.debezium.data.Bits"`, "bytea": `"type":"bytes"`,
+	"smallint": `"type":"int16"`, "integer": `"type":"int32"`, "bigint": `"type":"int64"`, "oid": `"type":"int64"`,
+	"real": `"type":"float"`, "double precision": `"type":"double"`,
+	"char(2)": `"type":"string"`, "varchar(9)": `"type":"string"`, "text": `"type":"string"`,
+	"inet": `"type":"string"`, "cidr": `"type":"string"`, "macaddr": `"type":"string"`, "macaddr8": `"type":"string"`,
+	"int4range": `"type":"string"`, "tstzrange": `"type":"string"`,
+	"uuid": `"type":"string","name":"io.debezium.data.Uuid"`, "json": `"type":"string","name":"io.debezium.data.Json"`,
+	"jsonb": `"type":"string","name":"io.debezium.data.Json"`, "xml": `"type":"string","name":"io.debezium.data.Xml"`,
+	"tsvector":      `"type":"string","name":"io.debezium.data.Tsvector"`,
+	"mood":          `"type":"string","name":"io.debezium.data.Enum","parameters":{"allowed":"sad,glad"}`,
+	"numeric(10,2)": `"type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2","connect.decimal.precision":"10"}`,
+	"price":         `"type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2","connect.decimal.precision":"10"}`,
+	"dearPrice":     `"type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2","connect.decimal.precision":"10"}`,
+	"numeric(5,-2)": `"type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"-2","connect.decimal.precision":"5"}`,
+	"numeric(50,4)": `"type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"4","connect.decimal.precision":"50"}`,
+	"money":         `"type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2"}`,
+	"numeric": `"type":"struct","name":"io.debezium.data.VariableScaleDecimal",` +
+		`"fields":[{"field":"scale","type":"int32"},{"field":"value","type":"bytes"}]`,
+	"date":    `"type":"int32","name":"io.debezium.time.Date"`,
+	"time(3)": `"type":"int32","name":"io.debezium.time.Time"`, "time": `"type":"int64","name":"io.debezium.time.MicroTime"`,
+	"timestamp(0)": `"type":"int64","name":"io.debezium.time.Timestamp"`, "timestamp(3)": `"type":"int64","name":"io.debezium.time.Timestamp"`,
+	"timestamp(4)": `"type":"int64","name":"io.debezium.time.MicroTimestamp"`, "timestamp": `"type":"int64","name":"io.debezium.time.MicroTimestamp"`,
+	"timestamptz": `"type":"string","name":"io.debezium.time.ZonedTimestamp"`, "timetz": `"type":"string","name":"io.debezium.time.ZonedTime"`,
+	"interval":  `"type":"int64","name":"io.debezium.time.MicroDuration"`,
+	"integer[]": `"type":"array","items":{"type":"int32","optional":true}`, "mood[]": `"type":"array","items":{"type":"string","optional":true}`,
+	"timestamp(3)[]": `"type":"array","items":{"type":"int64","name":"io.debezium.time.Timestamp","optional":true}`,
+	"point": `"type":"struct","name":"io.debezium.data.geometry.Point","fields":[{"field":"x","type":"double"},{"field":"y","type":"double"},` +
+		`{"field":"wkb","type":"bytes","optional":true},{"field":"srid","type":"int32","optional":true}]`,
+}
+
+func TestATableGetsTheTypesOfItsDebeziumSchema(t *testing.T) {
+	var columns, fields []string
+	for name, described := range debeziumColumns {
+		columns = append(columns, fmt.Sprintf("%q %s", name, name))
+		fields = append(fields, fmt.Sprintf(`{"field":%q,"optional":true,%s}`, name, described))
+	}
+	got := pullFirst(t, database(t, `CREATE TYPE mood AS ENUM ('sad', 'glad'); CREATE DOMAIN price AS numeric(10,2); CREATE DOMAIN dearPrice AS price;
+		CREATE TABLE t (`+strings.Join(columns, ",")+`)`), nil, nil)
+	want, findings := convert.Import([]byte(`{"type":"struct","fields":[`+strings.Join(fields, ",")+`]}`), convert.Options{Opaque: true})
+	if want == nil {
+		t.Fatal(findings)
+	}
+	if !got.Schema.Equal(want) {
+		t.Errorf("got  %s\nwant %s", got.Schema.Canonical(), want.Canonical())
+	}
+}
+
+func TestEveryBuiltInTypeIsCarriedOrReported(t *testing.T) {
+	location := database(t, `DO $$ BEGIN EXECUTE (
+		SELECT 'CREATE TABLE t (' || string_agg(format('%I pg_catalog.%I', typname, typname), ',') || ')' FROM pg_type t
+		WHERE typtype IN ('b', 'r', 'm') AND typnamespace = 'pg_catalog'::regnamespace
+			AND NOT EXISTS (SELECT FROM pg_type e WHERE e.oid = t.typelem AND e.typtype IN ('p', 'c'))
+	); END $$`)
+	table := must.Get(Postgres(t.Context(), location, Options{}))(t)[0]
+	result := must.Get(table.Pull(nil, nil))(t)
+	if len(table.root.columns) < 100 {
+		t.Fatalf("only %d types were tried", len(table.root.columns))
+	}
+	for _, c := range table.root.columns {
+		_, carried := result.Schema.Field(c.Name)
+		reported := slices.ContainsFunc(result.Findings, func(f Finding) bool { return strings.Contains(f.Message, "the column "+c.SQL+" is left out") })
+		if carried == reported {
+			t.Errorf("%s: carried is %t, and so is reported", c.Name, carried)
+		}
+	}
+}
+
+func TestKeysDocsAndCDC(t *testing.T) {
+	for _, c := range []struct{ name, sql, want string }{
+		{
+			"the key's own order", "CREATE TABLE t (a int, b text, c int, PRIMARY KEY (b, a) INCLUDE (c)); COMMENT ON COLUMN t.a IS 'It is a'",
+			`a:integer'{"doc":"It is a"}' b:string c:integer? __deleted:boolean __lsn:long key(b,a) cdc(__deleted,__lsn)`,
+		},
+		{"no key, no CDC", "CREATE TABLE t (a int UNIQUE)", "a:integer?"},
+		{"its own CDC fields", "CREATE TABLE t (a int PRIMARY KEY, __lsn int NOT NULL)", "a:integer __lsn:integer __deleted:boolean key(a) cdc(__deleted,__lsn)"},
+		{
+			"partitions", "CREATE TABLE t (a int PRIMARY KEY) PARTITION BY RANGE (a); CREATE TABLE a PARTITION OF t DEFAULT",
+			"a:integer __deleted:boolean __lsn:long key(a) cdc(__deleted,__lsn)",
+		},
+		{"a generated column", "CREATE TABLE t (a int, b int GENERATED ALWAYS AS (a) STORED)", "a:integer?"},
+	} {
+		t.Run(c.name, func(t *testing.T) { expectSchema(t, pullFirst(t, database(t, c.sql), nil, usualCDC).Schema, c.want) })
+	}
+}
+
+func TestDefaults(t *testing.T) {
+	cases := []struct{ column, want string }{
+		{"boolean DEFAULT false", "false"},
+		{"int DEFAULT -3", "-3"},
+		{"bigint DEFAULT 9007199254740993", "9007199254740993"},
+		{"numeric(5,2) DEFAULT 1.5", "1.5"},
+		{"real DEFAULT 'NaN'", `"NaN"`},
+		{"text DEFAULT 'it''s \\ \"x\"'", `"it's \\ \"x\""`},
+		{"varchar(9) DEFAULT ''", `""`},
+		{"text DEFAULT '12'", `"12"`},
+		{"mood DEFAULT 'glad'", `"glad"`},
+		{"bytea DEFAULT '\\x00ff'", `"AP8="`},
+		{"date DEFAULT '2020-01-02'", `"2020-01-02"`},
+		{"timestamptz DEFAULT '1970-01-01 01:00:01+01'", "1000"},
+		{"time(3) DEFAULT '00:00:02'", "2000"},
+		{"int[] DEFAULT '{1,NULL}'", "[1,null]"},
+		{"text[] DEFAULT '{}'", "[]"},
+		{"serial", ""},
+		{"timestamptz DEFAULT now()", ""},
+		{"int DEFAULT 1 + 2", ""},
+		{"text DEFAULT 'a' || 'b'", ""},
+		{"date DEFAULT 'infinity'", ""},
+		{"int[] DEFAULT '{{1}}'", ""},
+	}
+	var columns []string
+	for i, c := range cases {
+		columns = append(columns, fmt.Sprintf("c%d %s NOT NULL", i, c.column))
+	}
+	s := pullFirst(t, database(t, "CREATE TYPE mood AS ENUM ('glad'); CREATE TABLE t ("+strings.Join(columns, ",")+")"), nil, nil).Schema
+	for i, c := range cases {
+		if got := string(fieldmeta.Get(s.Fields[i].Metadata, fieldmeta.Default)); got != c.want {
+			t.Errorf("%s: got %s, want %s", c.column, got, c.want)
+		}
+	}
+}
+
+func TestTheDefaultIsWhatOlderRowsHave(t *testing.T) {
+	location := database(t, `CREATE TABLE t (a int DEFAULT 1); ALTER TABLE t ADD b int NOT NULL DEFAULT 1 + 1, ADD c text NOT NULL DEFAULT 'x y';
+		ALTER TABLE t ALTER b SET DEFAULT 3, ALTER c DROP DEFAULT`)
+	const want = `a:integer? b:integer'{"streamschema.default":2}' c:string'{"streamschema.default":"x y"}'`
+	first := pullFirst(t, location, nil, nil).Schema
+	expectSchema(t, first, want)
+	// Rewriting the table makes Postgres forget, and the file remembers.
+	must.Do(t, dbtest.Exec(t.Context(), location, "VACUUM FULL t"))
+	expectSchema(t, pullFirst(t, location, nil, nil).Schema, `a:integer? b:integer'{"streamschema.default":3}' c:string`)
+	expectSchema(t, pullFirst(t, location, first, nil).Schema, want)
+}
+
+func TestWhatPeopleAddedIsKept(t *testing.T) {
+	location := database(t, "CREATE TABLE t (id int PRIMARY KEY, email text, at timestamp(3), n text); COMMENT ON COLUMN t.n IS 'new'")
+	earlier := schematest.Of(`id:integer email:string?'{"pii":true,"doc":"mine","streamschema.renamedFrom":["mail"]}' gone:long
+		at:timestamp?'{"streamschema.sourceType":"timestamp-micros"}' n:long'{"doc":"old","streamschema.default":1}'
+		__gone:boolean __at:string'{"doc":"x"}' key(id) cdc(__gone,__at)`)
+	expectSchema(t, pullFirst(t, location, earlier, usualCDC).Schema, `id:integer email:string?'{"pii":true,"doc":"mine","streamschema.renamedFrom":["mail"]}'
+		at:timestamp?'{"streamschema.sourceType":"timestamp-millis"}' n:string?'{"doc":"new"}' __gone:boolean __at:string'{"doc":"x"}' key(id) cdc(__gone,__at)`)
+}
+
+func TestADroppedOrderingColumnIsNotHidden(t *testing.T) {
+	location := database(t, "CREATE TABLE t (id int PRIMARY KEY, at timestamp NOT NULL)")
+	earlier := pullFirst(t, location, nil, &schema.CDC{DeletionFieldName: "__deleted", OrderingFieldName: "at"}).Schema
+	must.Do(t, dbtest.Exec(t.Context(), location, "ALTER TABLE t DROP at"))
+	result := pullFirst(t, location, earlier, nil)
+	expectSchema(t, result.Schema, "id:integer __deleted:boolean at:long key(id) cdc(__deleted,at)")
+	if got := rulesOf(result.Findings); !slices.Equal(got, []string{conversionLoss}) {
+		t.Errorf("the findings are %v", result.Findings)
+	}
+}
+
+func TestChoosingTables(t *testing.T) {
+	location := database(t, `CREATE SCHEMA shop; CREATE TABLE shop.orders (); CREATE TABLE orders (); CREATE TABLE users ();
+		CREATE VIEW v AS SELECT 1; CREATE UNLOGGED TABLE cache (); CREATE PUBLICATION p FOR TABLE users, shop.orders`)
+	for _, c := range []struct {
+		options Options
+		want    string
+	}{
+		{Options{}, "[public.orders public.users shop.orders]"},
+		{Options{Tables: []string{"orders"}}, "[public.orders shop.orders]"},
+		{Options{Tables: []string{"shop.*", "u*"}}, "[public.users shop.orders]"},
+		{Options{Publication: "p", Tables: []string{"orders"}}, "[shop.orders]"},
+		{Options{Publication: "q"}, "[]"},
+		{Options{Tables: []string{"orders", "oders"}}, "[]"},
+	} {
+		tables, err := Postgres(t.Context(), location, c.options)
+		if fmt.Sprint(tables) != c.want || errors.Is(err, ErrNoTables) != (c.want == "[]") {
+			t.Errorf("%+v: got %v and %v, want %s", c.options, tables, err, c.want)
+		}
+	}
+}
+
+func TestARoleWithNoPrivilegeSeesAll(t *testing.T) {
+	s := startSource(t)
+	s.exec(t, `CREATE ROLE nobody LOGIN; CREATE SCHEMA hidden; CREATE TYPE hidden.mood AS ENUM ('glad');
+		CREATE TABLE hidden.t (id int PRIMARY KEY, m hidden.mood NOT NULL DEFAULT 'glad', n int) PARTITION BY HASH (id);
+		CREATE TABLE hidden.t1 PARTITION OF hidden.t FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+		CREATE PUBLICATION p FOR TABLE hidden.t WHERE (n > 0) WITH (publish_via_partition_root)`)
+	location := must.Get(url.Parse(s.conn.Config().ConnString()))(t)
+	location.User = url.User("nobody")
+	result := pullFirst(t, location.String(), nil, nil)
+	expectSchema(t, result.Schema, `id:integer m:string'{"streamschema.default":"glad"}' n:integer? key(id)`)
+	if got := rulesOf(result.Findings); !slices.Equal(got, []string{writesFail}) {
+		t.Errorf("the findings are %v", result.Findings)
+	}
+}
+
+// A queryCounter counts the statements of a connection.
+type queryCounter struct{ count int }
+
+func (c *queryCounter) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
+	c.count++
+	return ctx
+}
+
+func (*queryCounter) TraceQueryEnd(context.Context, *pgx.Conn, pgx.TraceQueryEndData) {}
+
+func TestManyTablesTakeNoMoreQueries(t *testing.T) {
+	location := database(t, "CREATE TABLE t (id int PRIMARY KEY); CREATE PUBLICATION p FOR ALL TABLES")
+	queries := func(wantTables int) int {
+		config, counter := must.Get(pgx.ParseConfig(location))(t), new(queryCounter)
+		config.Tracer = counter
+		if tables := must.Get(readTables(t.Context(), config, Options{Publication: "p"}))(t); len(tables) != wantTables {
+			t.Fatalf("got %d tables, want %d", len(tables), wantTables)
+		}
+		return counter.count
+	}
+	one := queries(1)
+	must.Do(t, dbtest.Exec(t.Context(), location, `DO $$ BEGIN FOR i IN 2..2000 LOOP EXECUTE format('CREATE TABLE t%s (id int)', i); END LOOP; END $$`))
+	if many := queries(2000); many != one || one == 0 {
+		t.Errorf("one table takes %d queries, and 2,000 take %d", one, many)
+	}
+}
