@@ -141,7 +141,7 @@ else, such as an unreachable server.`,
 	addGroup(root, "Changing schemas:", a.validateCommand(), a.checkCommand(), a.registerCommand(), a.applyCommand(), a.mergeCommand(), a.revertCommand(), a.resetCommand())
 	addGroup(root, "Working with others:", a.consumerCommand(), a.proposalCommand())
 	addGroup(root, "Looking:", a.getCommand(), a.listCommand(), a.searchCommand(), a.logCommand(), a.diffCommand(), a.eventsCommand(), a.watchCommand())
-	addGroup(root, "Data and other systems:", a.recordsCommand(), a.convertCommand())
+	addGroup(root, "Data and other systems:", a.recordsCommand(), a.convertCommand(), a.pullCommand())
 	addGroup(root, "Managing:", a.streamCommand(), a.branchCommand())
 	addGroup(root, "Running a server:", a.serveCommand(), a.tokenCommand(), a.backupCommand(), a.restoreCommand(), a.migrateCommand(), a.skipIDsCommand())
 	return root

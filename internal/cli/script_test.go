@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -23,8 +24,13 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"registry": func() { os.Exit(cli.Main()) }})
+	testscript.Main(withDatabases{m}, map[string]func(){"registry": func() { os.Exit(cli.Main()) }})
 }
+
+// withDatabases stops the databases that the tests have started.
+type withDatabases struct{ tests *testing.M }
+
+func (m withDatabases) Run() int { return dbtest.Main(m.tests) }
 
 // TestScripts runs each script against a server of its own. If the script has a file called tokens,
 // the server has access control.
@@ -34,6 +40,7 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			tb, _ := env.T().(testing.TB)
+			env.Values["test"] = tb
 			port, err := dbtest.FreePort()
 			env.Setenv("REGISTRY_SERVER", servertest.Start(tb, dbtest.SQLite(tb), func(c *daemon.Config) {
 				if tokens, err := auth.OpenTokens(filepath.Join(env.WorkDir, "tokens")); err == nil {
@@ -67,6 +74,15 @@ func TestScripts(t *testing.T) {
 					ts.Setenv("TOKEN_"+args[0], token)
 				}
 				ts.Setenv("REGISTRY_TOKEN", ts.Getenv("TOKEN_"+args[0]))
+			},
+			// postgres sets $DATABASE to the URL of an empty database.
+			"postgres": func(ts *testscript.TestScript, _ bool, _ []string) {
+				tb, _ := ts.Value("test").(testing.TB)
+				ts.Setenv("DATABASE", dbtest.Postgres(tb))
+			},
+			// sql FILE runs a file's statements in that database.
+			"sql": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Check(dbtest.Exec(context.Background(), ts.Getenv("DATABASE"), ts.ReadFile(args[0])))
 			},
 			// proposal sets $ID to the number of the proposal that the last command printed.
 			"proposal": func(ts *testscript.TestScript, _ bool, _ []string) {
