@@ -9,10 +9,10 @@ import (
 	"github.com/streamschema/registry/internal/store"
 )
 
-// Bounds on one transaction, which holds the lock that all writers need.
+// Bounds on a group: the commits that share one transaction, which holds the lock that all writers need.
 const (
-	maxBatch      = 64
-	maxBatchBytes = 1 << 20
+	maxGroup      = 64
+	maxGroupBytes = 1 << 20
 )
 
 // A commit is a mutation that waits to be stored.
@@ -59,9 +59,9 @@ func (f *Feed) commitLoop(ctx context.Context) {
 		var err error
 		select {
 		case first := <-f.commits:
-			err = f.commitBatch(ctx, f.gather(first))
-		case w := <-f.wholes:
-			err = f.commitWhole(ctx, w)
+			err = f.commitGroup(ctx, f.gather(first))
+		case b := <-f.batches:
+			err = f.commitBatch(ctx, b)
 		case <-ctx.Done():
 			return
 		}
@@ -72,18 +72,18 @@ func (f *Feed) commitLoop(ctx context.Context) {
 	}
 }
 
-// commitBatch stores a batch in one transaction, and tells each who waits how that went.
-func (f *Feed) commitBatch(ctx context.Context, batch []*commit) error {
-	mutations := make([]*store.Mutation, len(batch))
-	for i, c := range batch {
+// commitGroup stores a group in one transaction, and tells each who waits how that went.
+func (f *Feed) commitGroup(ctx context.Context, group []*commit) error {
+	mutations := make([]*store.Mutation, len(group))
+	for i, c := range group {
 		mutations[i] = c.mutation
 	}
-	before, err := f.store.Commit(trace.ContextWithSpan(ctx, batch[0].span), mutations...)
+	before, err := f.store.Commit(trace.ContextWithSpan(ctx, group[0].span), mutations...)
 	if err != nil && ctx.Err() != nil {
 		err = errStopped
 	}
 	adopted := err == nil && f.View().adopt(before, mutations)
-	for _, c := range batch {
+	for _, c := range group {
 		if err == nil && !c.mutation.Conflict {
 			f.cacheSchemas(c.mutation, adopted)
 		}
@@ -105,17 +105,17 @@ func (f *Feed) cacheSchemas(m *store.Mutation, adopted bool) {
 
 // gather returns a commit together with those that are already waiting behind it.
 func (f *Feed) gather(next *commit) []*commit {
-	var batch []*commit
+	var group []*commit
 	for size := 0; ; {
-		batch = append(batch, next)
+		group = append(group, next)
 		size += next.mutation.Bytes()
-		if len(batch) == maxBatch || size >= maxBatchBytes {
-			return batch
+		if len(group) == maxGroup || size >= maxGroupBytes {
+			return group
 		}
 		select {
 		case next = <-f.commits:
 		default:
-			return batch
+			return group
 		}
 	}
 }

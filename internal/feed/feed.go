@@ -44,7 +44,7 @@ type Feed struct {
 	next    *round
 	wake    chan struct{}
 	commits chan *commit
-	wholes  chan *whole
+	batches chan *batch
 	cold    chan warmUp
 	stopped chan struct{}
 }
@@ -61,7 +61,7 @@ type round struct {
 func Open(ctx context.Context, s *store.Store, cacheBytes uint64, log *slog.Logger) (*Feed, error) {
 	f := &Feed{
 		store: s, log: log, schemas: newSchemaCache(s, cacheBytes),
-		wake: make(chan struct{}, 1), commits: make(chan *commit), wholes: make(chan *whole), cold: make(chan warmUp, 64), stopped: make(chan struct{}),
+		wake: make(chan struct{}, 1), commits: make(chan *commit), batches: make(chan *batch), cold: make(chan warmUp, 64), stopped: make(chan struct{}),
 	}
 	f.caughtUp.Store(new(time.Now()))
 	update, err := f.reload(ctx)
@@ -76,12 +76,12 @@ func Open(ctx context.Context, s *store.Store, cacheBytes uint64, log *slog.Logg
 
 // Run follows the log and commits mutations until ctx ends.
 func (f *Feed) Run(ctx context.Context) {
-	var group sync.WaitGroup
-	group.Go(func() { f.commitLoop(ctx) })
-	group.Go(func() { f.warmAll(ctx) })
+	var workers sync.WaitGroup
+	workers.Go(func() { f.commitLoop(ctx) })
+	workers.Go(func() { f.warmAll(ctx) })
 	f.follow(ctx)
 	close(f.stopped)
-	group.Wait()
+	workers.Wait()
 }
 
 // View returns what is in memory now.

@@ -59,7 +59,7 @@ func (r *Registry) Batch(ctx context.Context, caller *auth.Caller, req Batch) ([
 		return b.results, err
 	}
 	load.ReleaseSchemas(ctx)
-	err = r.feed.CommitAll(ctx, func(ctx context.Context, view *feed.View) ([]*store.Mutation, error) {
+	err = r.feed.CommitBatch(ctx, func(ctx context.Context, view *feed.View) ([]*store.Mutation, error) {
 		defer load.ReleaseSchemas(ctx)
 		return b.decide(ctx, momentOf(view))
 	})

@@ -62,7 +62,7 @@ func commit(t *testing.T, s *Store, mutations ...*Mutation) {
 	}
 }
 
-func TestAConflictInABatchLeavesNoTrace(t *testing.T) {
+func TestAConflictInAGroupLeavesNoTrace(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, location string) {
 		s := open(t, location)
 		a := &model.Stream{Name: "a", Labels: map[string]string{"k": "v"}}

@@ -21,8 +21,8 @@ const maxReviseTime = 3 * time.Second
 // runs meanwhile, so it should only redo its work on the streams that have changed.
 type Reviser func(context.Context, *View) ([]*store.Mutation, error)
 
-// A whole is mutations that wait to be stored together.
-type whole struct {
+// A batch is one call's mutations, which wait to be stored all together or not at all.
+type batch struct {
 	// caller is the context of the call that waits.
 	caller context.Context
 	revise Reviser
@@ -32,49 +32,49 @@ type whole struct {
 	adopted bool
 }
 
-// CommitAll stores all the mutations that revise returns, in one transaction. They cannot conflict.
-func (f *Feed) CommitAll(ctx context.Context, revise Reviser) error {
-	w := &whole{caller: ctx, revise: revise, done: make(chan struct{})}
+// CommitBatch stores all the mutations that revise returns, in one transaction. They cannot conflict.
+func (f *Feed) CommitBatch(ctx context.Context, revise Reviser) error {
+	b := &batch{caller: ctx, revise: revise, done: make(chan struct{})}
 	select {
-	case f.wholes <- w:
+	case f.batches <- b:
 	case <-f.stopped:
 		return errStopped
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	<-w.done // even if ctx ends, since revise works on the caller's state
-	if w.err == nil && !w.adopted {
+	<-b.done // even if ctx ends, since revise works on the caller's state
+	if b.err == nil && !b.adopted {
 		_, _ = f.Sync(ctx) // as in [Feed.Commit]
 	}
-	return w.err
+	return b.err
 }
 
-// commitWhole tells the caller how its transaction went. It returns only the database's errors.
-func (f *Feed) commitWhole(ctx context.Context, w *whole) error {
-	defer close(w.done)
+// commitBatch tells the caller how its transaction went. It returns only the database's errors.
+func (f *Feed) commitBatch(ctx context.Context, b *batch) error {
+	defer close(b.done)
 	var mutations []*store.Mutation
-	ctx = trace.ContextWithSpan(ctx, trace.SpanFromContext(w.caller))
-	before, err := f.store.CommitAll(ctx, func(tip model.Position) ([]*store.Mutation, error) {
-		mutations, w.err = f.reviseAt(tip, w)
+	ctx = trace.ContextWithSpan(ctx, trace.SpanFromContext(b.caller))
+	before, err := f.store.CommitBatch(ctx, func(tip model.Position) ([]*store.Mutation, error) {
+		mutations, b.err = f.reviseAt(tip, b)
 		return mutations, nil // with none, the transaction is rolled back
 	})
 	if err != nil && ctx.Err() != nil {
 		err = errStopped
 	}
 	if err != nil {
-		w.err = err
+		b.err = err
 		return err
 	}
-	w.adopted = f.View().adopt(before, mutations)
+	b.adopted = f.View().adopt(before, mutations)
 	for _, m := range mutations {
-		f.cacheSchemas(m, w.adopted)
+		f.cacheSchemas(m, b.adopted)
 	}
 	return nil
 }
 
 // reviseAt brings memory up to the tip of the log, which cannot move meanwhile, and asks for the mutations.
-func (f *Feed) reviseAt(tip model.Position, w *whole) (mutations []*store.Mutation, err error) {
-	ctx, cancel := context.WithTimeout(w.caller, maxReviseTime)
+func (f *Feed) reviseAt(tip model.Position, b *batch) (mutations []*store.Mutation, err error) {
+	ctx, cancel := context.WithTimeout(b.caller, maxReviseTime)
 	defer cancel()
 	view := f.View()
 	if view.Position() != tip {
@@ -84,9 +84,9 @@ func (f *Feed) reviseAt(tip model.Position, w *whole) (mutations []*store.Mutati
 		err = fmt.Errorf("%w: %w", store.ErrUnavailable, store.ErrDiverged)
 	}
 	if err == nil {
-		mutations, err = w.revise(ctx, view)
+		mutations, err = b.revise(ctx, view)
 	}
-	if errors.Is(err, context.DeadlineExceeded) && w.caller.Err() == nil {
+	if errors.Is(err, context.DeadlineExceeded) && b.caller.Err() == nil {
 		return nil, load.ErrBusy
 	}
 	if err != nil {
