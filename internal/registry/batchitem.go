@@ -102,7 +102,9 @@ func (b *batchItem) step(ctx context.Context, malformed error, decide decision[*
 		return malformed
 	}
 	s := b.run.registry.newScope(b.run.caller, b.at, b.plan.name)
-	s.stream, s.pending, s.mostNeeded = b.stream(), b.plan.mutations, auth.Reader
+	s.stream, s.pending = b.stream(), b.plan.mutations
+	s.mostNeeded = auth.Reader
+	s.listsChanges = true
 	outcome, err := behindFence(decide)(s)
 	if err != nil || s.mutation != nil {
 		b.result.Denied = firstOf(b.result.Denied, s.lacks)

@@ -58,6 +58,7 @@ func (r *Registry) Check(ctx context.Context, caller *auth.Caller, req Registrat
 func checkAsReader(ctx context.Context, r *Registry, caller *auth.Caller, stream string, decide decision[*Outcome]) (Verdict, error) {
 	return verdictOf(write(ctx, r, caller, stream, true, func(s *scope) (*Outcome, error) {
 		s.mostNeeded = auth.Reader
+		s.listsChanges = true
 		return decide(s)
 	}))
 }
@@ -80,7 +81,7 @@ func (s *scope) register(ctx context.Context, req Registration, candidate *model
 			return nil, err
 		}
 		outcome, err := s.create(ctx, NewStream{Branch: DefaultBranch, Mode: compat.DefaultMode, Schema: req.Schema, Message: req.Message}, candidate, req.Exceptions)
-		if err == nil && s.mostNeeded == auth.Reader { // which is a check, and lists the changes
+		if err == nil && s.listsChanges {
 			outcome.Changes = compat.Diff(&schema.Schema{}, candidate.Parsed)
 		}
 		return outcome, err

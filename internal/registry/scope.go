@@ -16,12 +16,15 @@ import (
 type scope struct {
 	registry *Registry
 	caller   *auth.Caller
-	// mostNeeded, unless 0, is enough of a role for anything, since the decision is only tried out.
+	// mostNeeded, unless 0, is enough of a role to reach any decision. Checks, proposals and batches set
+	// it. Whoever sets it and then commits the mutation must first make sure that lacks is nil.
 	mostNeeded auth.Role
-	// lacks is then the denial that the decision would have met.
+	// lacks is the first denial that mostNeeded has let the decision pass.
 	lacks error
-	view  *feed.View
-	name  string
+	// listsChanges is set if the caller is shown a new stream's fields as changes, as in a check or a batch.
+	listsChanges bool
+	view         *feed.View
+	name         string
 	// stream is nil if it never existed.
 	stream *model.Stream
 	// mutation is what a decision would have committed, or nil if it has nothing to write.
