@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -20,6 +21,17 @@ const maxReviseTime = 3 * time.Second
 // A Reviser returns mutations that were made from the streams as a view has them. No other writer
 // runs meanwhile, so it should only redo its work on the streams that have changed.
 type Reviser func(context.Context, *View) ([]*store.Mutation, error)
+
+// recovering calls the reviser, and returns its panic as an error. It runs on the goroutine that makes
+// all commits, where the caller's own guard against panics does not reach.
+func (revise Reviser) recovering(ctx context.Context, view *View) (mutations []*store.Mutation, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return revise(ctx, view)
+}
 
 // A batch is one call's mutations, which wait to be stored all together or not at all.
 type batch struct {
@@ -84,7 +96,7 @@ func (f *Feed) reviseAt(tip model.Position, b *batch) (mutations []*store.Mutati
 		err = fmt.Errorf("%w: %w", store.ErrUnavailable, store.ErrDiverged)
 	}
 	if err == nil {
-		mutations, err = b.revise(ctx, view)
+		mutations, err = b.revise.recovering(ctx, view)
 	}
 	if errors.Is(err, context.DeadlineExceeded) && b.caller.Err() == nil {
 		return nil, load.ErrBusy

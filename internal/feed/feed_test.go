@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -77,6 +78,19 @@ func TestAMutationOfAnOutdatedStateDoesNotLand(t *testing.T) {
 		}
 		if branches := must.Get(f.Sync(t.Context()))(t).Snapshot().Stream("s").Branches; len(branches) != 1 || branches["theirs"] == nil {
 			t.Errorf("the branches are %v", branches)
+		}
+	})
+}
+
+func TestAPanicInABatchFailsOnlyItsCall(t *testing.T) {
+	onFeed(t, func(t *testing.T, f *Feed, _ *store.Store) {
+		err := f.CommitBatch(t.Context(), func(context.Context, *View) ([]*store.Mutation, error) { panic("a bug") })
+		if err == nil || !strings.Contains(err.Error(), "panic: a bug") {
+			t.Errorf("the batch ended with %v", err)
+		}
+		next := addBranch(&model.Stream{Name: "s"}, "a")
+		if !must.Get(f.Commit(t.Context(), next))(t) || next.Event.Revision != 1 {
+			t.Errorf("the next write has the revision %d", next.Event.Revision)
 		}
 	})
 }
