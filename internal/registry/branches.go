@@ -62,7 +62,7 @@ func (s *scope) createBranch(ctx context.Context, req NewBranch) (*Outcome, erro
 		kind: model.BranchCreated, schema: origin.Schema, source: req.Schema, from: origin.Version,
 		exceptions: req.Exceptions, newEpoch: true, message: req.Message, remedy: "repeat the call",
 		branch: model.Branch{
-			Name: req.Branch, Mode: parent.Mode, RequiredApprovals: 1, Parent: parent.Name, ParentVersion: origin.Number, CreateTime: model.Now(),
+			Name: req.Branch, Mode: parent.Mode, RequiredApprovals: 1, Parent: parent.Name, ParentVersion: origin.Number,
 			Base: model.MergeBase{ParentVersion: origin.Number, ChildVersion: 1},
 		},
 	}

@@ -137,6 +137,9 @@ func (s *scope) addVersion(m move, acknowledged []string, affected affected) Ver
 	}
 	mutation := s.mutate(m.kind, m.branch.Name, note)
 	mutation.Schema = m.schema
+	// A new stream or branch has no time yet.
+	mutation.Stream.CreateTime = cmp.Or(mutation.Stream.CreateTime, mutation.Event.Time)
+	m.branch.CreateTime = cmp.Or(m.branch.CreateTime, mutation.Event.Time)
 	if len(note.Waived) > 0 || m.kind == model.BranchReverted || fieldmeta.MayBeIn(m.schema.Canonical) {
 		mutation.Stream.Require(model.EvolutionLevel)
 	}

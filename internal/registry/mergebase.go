@@ -33,8 +33,21 @@ func (s *scope) pair(req Merge, role auth.Role) (p pair, err error) {
 			"a merge runs between a branch and its parent, and neither of %s and %s was made from the other", p.source.Name, p.target.Name)
 	}
 	// Each is the other's parent if one was deleted and made again from its child. The newer tie holds.
-	p.upward = upward && (!downward || p.source.CreateTime.After(p.target.CreateTime))
+	p.upward = upward && (!downward || isNewer(p.source, p.target))
 	return p, nil
+}
+
+// isNewer reports whether a was made after b, where each is the other's parent.
+func isNewer(a, b *model.Branch) bool {
+	if !a.CreateTime.Equal(b.CreateTime) {
+		return a.CreateTime.After(b.CreateTime)
+	}
+	// One batch made both. The older is a copy of a deleted branch, whose name the newer has taken.
+	aCopiesB, bCopiesA := a.ParentVersion >= b.FirstVersion, b.ParentVersion >= a.FirstVersion
+	if aCopiesB != bCopiesA {
+		return aCopiesB
+	}
+	return a.Name > b.Name // they share no history, so the answer need only stay the same
 }
 
 func (p pair) child() *model.Branch {

@@ -62,10 +62,9 @@ func (r *Registry) CreateStream(ctx context.Context, caller *auth.Caller, req Ne
 }
 
 func (s *scope) create(ctx context.Context, req NewStream, first *model.Schema, exceptions Exceptions) (*Outcome, error) {
-	now := model.Now()
-	s.stream = &model.Stream{Name: s.name, Description: req.Description, Labels: req.Labels, DefaultBranch: req.Branch, CreateTime: now}
+	s.stream = &model.Stream{Name: s.name, Description: req.Description, Labels: req.Labels, DefaultBranch: req.Branch}
 	return s.apply(ctx, move{
-		kind: model.StreamCreated, branch: model.Branch{Name: req.Branch, Mode: req.Mode, RequiredApprovals: s.registry.defaultApprovals, CreateTime: now},
+		kind: model.StreamCreated, branch: model.Branch{Name: req.Branch, Mode: req.Mode, RequiredApprovals: s.registry.defaultApprovals},
 		schema: first, source: req.Schema, exceptions: exceptions, newEpoch: true, message: req.Message,
 		verdict: Verdict{Against: Ref{Stream: s.name, Branch: req.Branch}},
 	})

@@ -13,6 +13,7 @@ var branches = &table[model.Branch, savedBranch]{
 	level: model.FirstLevel,
 	in:    func(s *model.Stream) *map[string]*model.Branch { return &s.Branches },
 	place: func(b *model.Branch) (string, string) { return b.Head.Stream, b.Name },
+	times: func(b *model.Branch) []*time.Time { return []*time.Time{&b.CreateTime, &b.DeleteTime} },
 
 	upsert: upsertBranch,
 	selectAll: `

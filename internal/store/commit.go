@@ -36,13 +36,15 @@ func (s *Store) Commit(ctx context.Context, mutations ...*Mutation) (before mode
 
 // CommitBatch stores all of some mutations, or none. It first shuts out every other writer, and then asks
 // for mutations that were made from the streams as they are at tip. So none can conflict, however busy
-// its stream is. All writers wait for decide, which must be quick.
+// its stream is. All writers wait for decide, which must be quick. Mutations that were left undated
+// all get one time.
 func (s *Store) CommitBatch(ctx context.Context, decide func(tip model.Position) ([]*Mutation, error)) (before model.Position, err error) {
 	return s.commit(ctx, func(*transaction) []statement { return nil }, func(ctx context.Context, c conn, tx *transaction) error {
 		mutations, err := decide(tx.tip)
 		if err != nil || len(mutations) == 0 {
 			return err
 		}
+		dateBatch(mutations)
 		if err := c.run(ctx, tx.lookUpIDs(mutations)...); err != nil {
 			return err
 		}

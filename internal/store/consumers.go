@@ -12,6 +12,7 @@ var consumers = &table[model.Consumer, savedConsumer]{
 	level: model.ReviewLevel,
 	in:    func(s *model.Stream) *map[string]*model.Consumer { return &s.Consumers },
 	place: func(c *model.Consumer) (string, string) { return c.Stream, model.ConsumerKey(c.Branch, c.Name) },
+	times: func(c *model.Consumer) []*time.Time { return []*time.Time{&c.CreateTime, &c.UpdateTime, &c.RetireTime} },
 
 	upsert: func(c *model.Consumer, revision int64) statement {
 		return exec(`

@@ -14,6 +14,7 @@ var proposals = &table[model.Proposal, savedProposal]{
 	level: model.ReviewLevel,
 	in:    func(s *model.Stream) *map[string]*model.Proposal { return &s.Proposals },
 	place: func(p *model.Proposal) (string, string) { return p.Stream, model.ProposalKey(p.Number) },
+	times: func(p *model.Proposal) []*time.Time { return []*time.Time{&p.CreateTime, &p.UpdateTime} },
 
 	upsert: func(p *model.Proposal, revision int64) statement {
 		return exec(`

@@ -2,6 +2,7 @@ package store
 
 import (
 	"maps"
+	"time"
 
 	"github.com/streamschema/registry/internal/model"
 )
@@ -16,6 +17,8 @@ type resource interface {
 	backup() section
 	// write returns the statement that stores the value which a stream has under a key.
 	write(stream *model.Stream, key string) statement
+	// timesOf returns the times in that value.
+	timesOf(stream *model.Stream, key string) []*time.Time
 	// load returns the statement that reads the rows which match a condition into their streams.
 	load(streams map[string]*model.Stream, condition string, args ...any) statement
 	// inherit gives a stream that has only its changed values the others, from its earlier state.
@@ -33,6 +36,8 @@ type table[T, Saved any] struct {
 	// in returns the map in which a stream holds the values, and place says where one belongs.
 	in    func(*model.Stream) *map[string]*T
 	place func(*T) (stream, key string)
+	// times returns each of a value's times.
+	times func(*T) []*time.Time
 
 	upsert func(value *T, revision int64) statement
 	// selectAll calls the table r, and has no WHERE. order is what an ORDER BY needs.
@@ -64,6 +69,11 @@ func merged[T any](older, newer map[string]*T) map[string]*T {
 func (t *table[T, Saved]) write(stream *model.Stream, key string) statement {
 	values := *t.in(stream)
 	return t.upsert(values[key], stream.Position.Revision)
+}
+
+func (t *table[T, Saved]) timesOf(stream *model.Stream, key string) []*time.Time {
+	values := *t.in(stream)
+	return t.times(values[key])
 }
 
 func (t *table[T, Saved]) load(streams map[string]*model.Stream, condition string, args ...any) statement {

@@ -17,3 +17,10 @@ func timeOf(micros *int64) time.Time {
 	}
 	return time.UnixMicro(*micros).UTC()
 }
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -2,6 +2,7 @@ package grpcapi_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,6 +17,11 @@ func registering(ref, notation string) *pb.BatchItem {
 	req := registration(ref, notation)
 	req.AllowMissing = true
 	return &pb.BatchItem{Change: &pb.BatchItem_RegisterSchema{RegisterSchema: req}}
+}
+
+func branching(ref, parent string) *pb.BatchItem {
+	stream, branch := split(ref)
+	return &pb.BatchItem{Change: &pb.BatchItem_CreateBranch{CreateBranch: &pb.CreateBranchRequest{Stream: stream, Branch: branch, Parent: parent}}}
 }
 
 func (f *fixture) batch(items ...*pb.BatchItem) *pb.BatchChangeResponse {
@@ -73,6 +79,70 @@ func TestALaterChangeOfABatchSeesTheEarlierOnes(t *testing.T) {
 		equal(t, place(f.head("s")), [4]int32{2, 1, 3, 2})
 		equal(t, place(must.Get(f.get("s@dev", 2))(t).GetVersion()), [4]int32{2, 1, 3, 2})
 	})
+}
+
+func TestAllOfABatchHasOneTime(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		ctx := t.Context()
+		created := f.create("old", "k:long").GetCreateTime()
+		must.Get(f.branch("old@gone"))(t)
+		reset := &pb.CreateProposalRequest_RegisterSchema{RegisterSchema: registration("old", "k:long key(k)")}
+		id := must.Get(f.CreateProposal(ctx, &pb.CreateProposalRequest{Reason: "it goes stale", Change: reset}))(t).GetProposal().GetId()
+		earlier := len(f.events())
+		deletion := &pb.BatchItem{Change: &pb.BatchItem_DeleteBranch{DeleteBranch: &pb.DeleteBranchRequest{Stream: "old", Branch: "gone"}}}
+		reply := f.batch(registering("old", "k:long a:long?"), registering("new@dev", "k:long"), registering("new@dev", "k:long a:long?"), deletion)
+		equal(t, reply.GetAllowed(), true)
+
+		check := func(f *fixture) {
+			events := f.events()[earlier:]
+			at := events[0].GetCreateTime()
+			equal(t, at.AsTime().After(created.AsTime()), true)
+			for _, event := range events {
+				equal(t, event.GetCreateTime(), at)
+			}
+			for _, ref := range []string{"old", "new", "new@dev"} {
+				equal(t, f.head(ref).GetCreateTime(), at)
+			}
+			stream := func(name string) *pb.Stream {
+				return must.Get(f.GetStream(ctx, &pb.GetStreamRequest{Stream: name}))(t).GetStream()
+			}
+			branch := func(stream, name string) *pb.Branch {
+				return must.Get(f.GetBranch(ctx, &pb.GetBranchRequest{Stream: stream, Branch: name, ShowDeleted: true}))(t).GetBranch()
+			}
+			equal(t, stream("old").GetCreateTime(), created)
+			equal(t, stream("old").GetUpdateTime(), at)
+			equal(t, stream("new").GetCreateTime(), at)
+			equal(t, branch("old", "master").GetCreateTime(), created)
+			equal(t, branch("old", "gone").GetDeleteTime(), at)
+			equal(t, branch("new", "dev").GetCreateTime(), at)
+			equal(t, must.Get(f.GetProposal(ctx, &pb.GetProposalRequest{Id: id}))(t).GetProposal().GetUpdateTime(), at)
+		}
+		check(f)
+		check(f.restart())
+	})
+}
+
+func TestBranchesThatABatchMakesEachOthersParentsStillMerge(t *testing.T) {
+	f := start(t, dbtest.SQLite(t))
+	merge := func(stream string) *pb.BatchItem {
+		return &pb.BatchItem{Change: &pb.BatchItem_MergeBranch{MergeBranch: &pb.MergeBranchRequest{Stream: stream, Source: "a", Target: "b"}}}
+	}
+	steps := func(stream string) []*pb.BatchItem {
+		return []*pb.BatchItem{
+			registering(stream+"@a", "k:long"),
+			branching(stream+"@b", "a"),
+			{Change: &pb.BatchItem_DeleteBranch{DeleteBranch: &pb.DeleteBranchRequest{Stream: stream, Branch: "a"}}},
+			branching(stream+"@a", "b"),
+			registering(stream+"@a", "k:long x:long?"),
+			merge(stream),
+		}
+	}
+	// The merge finds its base wherever the steps are cut into two batches.
+	for cut := 1; cut < len(steps("")); cut++ {
+		items := steps(fmt.Sprint("s", cut))
+		equal(t, outcomes(f.batch(items[:cut]...)), slices.Repeat([]string{"ok"}, cut))
+		equal(t, outcomes(f.batch(items[cut:]...)), slices.Repeat([]string{"ok"}, len(items)-cut))
+	}
 }
 
 func TestABatchNeedsTheGrantsOfWhatItWrites(t *testing.T) {
