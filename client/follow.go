@@ -45,6 +45,8 @@ type follower struct {
 	yield  func(Head, error) bool
 	// last is the head that was yielded last.
 	last *pb.Version
+	// failures counts the watches that have failed since the last catch-up that succeeded.
+	failures int
 }
 
 // run follows the branch until there is an error that trying again would not cure.
@@ -60,13 +62,14 @@ func (f *follower) run(ctx context.Context) error {
 	if err := f.deliver(head, false); err != nil {
 		return err
 	}
-	for failures := 1; ; failures++ {
+	for {
 		err := f.watch(ctx)
 		passing := interrupted(err) || errors.Is(err, ErrOutdated) || errors.Is(err, context.DeadlineExceeded) || isMissingVersion(err)
 		if !passing {
 			return err
 		}
-		if !pause(ctx, failures) {
+		f.failures++
+		if !pause(ctx, f.failures) {
 			return ctx.Err()
 		}
 	}
@@ -83,6 +86,9 @@ func (f *follower) watch(ctx context.Context) error {
 			err = f.branchDeleted()
 		case kind == pb.EventKind_EVENT_KIND_WATCH_STARTED, event.GetVersionNumber() > f.last.GetNumber():
 			err = f.catchUp(ctx)
+			if err == nil {
+				f.failures = 0
+			}
 		}
 		if err != nil {
 			return err

@@ -6,7 +6,12 @@ import (
 	"fmt"
 	"iter"
 	"path/filepath"
+	"slices"
 	"testing"
+	"testing/synctest"
+	"time"
+
+	"google.golang.org/grpc/codes"
 
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
@@ -113,4 +118,20 @@ func TestFollowAsksForAReplayWhenItsHeadIsUndone(t *testing.T) {
 	server.Stop()
 	servertest.Start(t, other, func(config *daemon.Config) { config.GRPCAddr = server.GRPCAddr })
 	expect("orders@master:3 replay")
+}
+
+func TestFollowPausesBrieflyAgainOnceItHasCaughtUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const lostCursors, firstPause = 10, 200 * time.Millisecond
+		replies := slices.Repeat([]watchReply{{[]string{started}, codes.Aborted}}, lostCursors)
+		_, c := scripted(t, append(replies, watchReply{nil, codes.PermissionDenied})...)
+		start := time.Now()
+		var end error
+		for _, err := range c.Follow(t.Context(), orders) {
+			end = err
+		}
+		if took := time.Since(start); !errors.Is(end, client.ErrDenied) || took > lostCursors*firstPause {
+			t.Errorf("it ended with %v after %v", end, took)
+		}
+	})
 }

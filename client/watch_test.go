@@ -26,6 +26,9 @@ type watchReply struct {
 	end     codes.Code
 }
 
+// started is the cursor of an event of the kind WATCH_STARTED.
+const started = "started"
+
 // A scriptedServer gives its replies in turn, and records what it is asked.
 type scriptedServer struct {
 	pb.UnimplementedRegistryServiceServer
@@ -46,7 +49,11 @@ func (s *scriptedServer) Watch(req *pb.WatchRequest, stream grpc.ServerStreaming
 	reply := s.replies[0]
 	s.replies = s.replies[1:]
 	for _, cursor := range reply.cursors {
-		if err := stream.Send(&pb.WatchResponse{Event: &pb.Event{Cursor: cursor}}); err != nil {
+		event := &pb.Event{Cursor: cursor}
+		if cursor == started {
+			event.Kind = pb.EventKind_EVENT_KIND_WATCH_STARTED
+		}
+		if err := stream.Send(&pb.WatchResponse{Event: event}); err != nil {
 			return err
 		}
 	}
@@ -58,6 +65,11 @@ func (s *scriptedServer) GetSchema(context.Context, *pb.GetSchemaRequest) (*pb.G
 	defer s.mu.Unlock()
 	s.schemaReads++
 	return &pb.GetSchemaResponse{Body: &pb.GetSchemaResponse_Schema{Schema: schematest.Of("id:long").Proto()}}, nil
+}
+
+func (s *scriptedServer) GetVersion(context.Context, *pb.GetVersionRequest) (*pb.GetVersionResponse, error) {
+	body := &pb.Version_Schema{Schema: schematest.Of("id:long").Proto()}
+	return &pb.GetVersionResponse{Version: &pb.Version{Stream: "orders", Branch: "master", Number: 1, Body: body}}, nil
 }
 
 func (s *scriptedServer) expect(t *testing.T, askedCursors []string, schemaReads int) {
