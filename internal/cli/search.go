@@ -51,7 +51,7 @@ characters. Without a branch, the head of each stream's default branch is search
 	cmd.Flags().StringVar(&req.Field, "field", "", "a field's `NAME` at any depth, or its path")
 	cmd.Flags().StringArrayVar(&req.Metadata, "metadata", nil, "`KEY[=VALUE]` in the field's metadata; may be repeated")
 	cmd.Flags().StringArrayVar(&req.Labels, "label", nil, "`KEY=VALUE` among the stream's labels; may be repeated")
-	cmd.Flags().StringVar(&req.Type, "type", "", "the field's `TYPE`, such as long, decimal or decimal(10,2)")
+	cmd.Flags().StringVar(&req.Type, "type", "", "the field's `TYPE`, such as long, decimal or decimal(10,2); with ? at its end, only if nullable")
 	return cmd
 }
 

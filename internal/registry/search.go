@@ -37,7 +37,10 @@ func (f FieldFilter) check() error {
 	if i := slices.IndexFunc(f.Labels, func(label string) bool { return !strings.Contains(label, "=") }); i >= 0 {
 		err = firstOf(err, Invalid("labels", "has %s, which is not KEY=VALUE; KEY=* matches any value", text.Quote(f.Labels[i])))
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return checkTypeFilter(f.Type)
 }
 
 // checkSearchPattern is [checkName] for a name that may be left out.
@@ -106,7 +109,7 @@ func (r *Registry) SearchFields(ctx context.Context, caller *auth.Caller, filter
 	if err := filter.checkNamed(r.newScope(caller, now, filter.Stream)); err != nil {
 		return p.List, err
 	}
-	matcher := fieldMatcher{field: filter.Field, dataType: filter.Type, metadata: filter.Metadata}
+	matcher := fieldMatcher{field: filter.Field, dataType: parseTypeFilter(filter.Type), metadata: filter.Metadata}
 	var work searchWork
 	for stream := range now.searchable(caller, cmp.Or(filter.Stream, "*"), from.stream) {
 		if work.spent() {

@@ -12,8 +12,9 @@ import (
 
 // A fieldMatcher says which fields of a schema a search wants. What is empty matches all.
 type fieldMatcher struct {
-	field, dataType string
-	metadata        []string
+	field    string
+	dataType typeFilter
+	metadata []string
 	// anyCase makes field match in any letter case.
 	anyCase bool
 }
@@ -25,7 +26,7 @@ func (m fieldMatcher) find(head Version, from int) iter.Seq2[int, FoundField] {
 		index := -1
 		walkFields(schema.Struct{Fields: s.Fields}, nil, func(trail fieldpath.Trail, field schema.Field) bool {
 			index++
-			if index < from || !m.matchesName(trail, field.Name) || !m.matchesType(field.Type) {
+			if index < from || !m.matchesName(trail, field.Name) || !m.dataType.matches(field.FieldSchema) {
 				return true
 			}
 			metadata, ok := matchAll(m.metadata, metadataPairs(field.FieldSchema))
@@ -111,20 +112,4 @@ func namesOnly(path string) string {
 		}
 	}
 	return strings.Join(names, ".")
-}
-
-// matchesType compares the type as it is written, its bare name, and a decimal's digits in force.
-func (m fieldMatcher) matchesType(t schema.Type) bool {
-	if m.dataType == "" {
-		return true
-	}
-	pattern := strings.ToLower(strings.ReplaceAll(m.dataType, " ", ""))
-	if decimal, ok := t.(schema.Decimal); ok && text.Matches(pattern, schema.NewDecimal(decimal.Digits()).String()) {
-		return true
-	}
-	written := t.String()
-	if end := strings.IndexAny(written, "(<"); end >= 0 && text.Matches(pattern, written[:end]) {
-		return true
-	}
-	return text.Matches(pattern, written)
 }

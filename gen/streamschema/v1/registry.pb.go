@@ -3614,7 +3614,8 @@ type SearchFieldsRequest struct {
 	Metadata []string `protobuf:"bytes,4,rep,name=metadata,proto3" json:"metadata,omitempty"`
 	// Each is KEY=VALUE, of the stream's labels.
 	Labels []string `protobuf:"bytes,5,rep,name=labels,proto3" json:"labels,omitempty"`
-	// Such as long, decimal or decimal(10,2).
+	// Such as long, decimal or decimal(10,2). With ? at its end, only nullable
+	// fields match. What is no type is INVALID_ARGUMENT.
 	Type string `protobuf:"bytes,6,opt,name=type,proto3" json:"type,omitempty"`
 	// Empty: all streams.
 	Stream string `protobuf:"bytes,7,opt,name=stream,proto3" json:"stream,omitempty"`

@@ -75,6 +75,16 @@ func TestSearchFields(t *testing.T) {
 	})
 }
 
+func TestASearchRefusesWhatIsNoType(t *testing.T) {
+	f := start(t, dbtest.SQLite(t))
+	for _, good := range []string{"timestamp", "map", "Long?", "*?", "dec*", "decimal(*,2)", "array<*>", "map<string, array<decimal(10,2)>>?", "array<struct>"} {
+		must.Get(f.SearchFields(t.Context(), &pb.SearchFieldsRequest{Type: good}))(t)
+	}
+	for _, bad := range []string{"int", " ", "?", "long??", "bog*", "7", "long(3)", "array<string", "array<string?>", "array<array>", "map<long>", "struct<long>"} {
+		fails(t, errOf(f.SearchFields(t.Context(), &pb.SearchFieldsRequest{Type: bad})), codes.InvalidArgument, "matches no type")
+	}
+}
+
 func TestASearchFinishesTheVersionThatItBegan(t *testing.T) {
 	f := start(t, dbtest.SQLite(t))
 	f.create("s", "a:long b:long")
