@@ -64,6 +64,20 @@ func (f FieldFilter) checkNamed(s *scope) (err error) {
 	return err
 }
 
+// selectsABranch reports whether the filter's stream and branch match a branch that the caller may read.
+// A filter that has neither need match none.
+func (f FieldFilter) selectsABranch(caller *auth.Caller, now moment) bool {
+	if f.Stream == "" && f.Branch == "" {
+		return true
+	}
+	for stream := range now.searchable(caller, cmp.Or(f.Stream, "*"), "") {
+		if len(f.branchesOf(stream)) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // branchesOf returns the stream's live branches that the filter selects and the caller may read, by name.
 func (f FieldFilter) branchesOf(stream Stream) []*model.Branch {
 	pattern := cmp.Or(f.Branch, stream.DefaultBranch)
@@ -108,6 +122,10 @@ func (r *Registry) SearchFields(ctx context.Context, caller *auth.Caller, filter
 	}
 	if err := filter.checkNamed(r.newScope(caller, now, filter.Stream)); err != nil {
 		return p.List, err
+	}
+	if p.from == "" && !filter.selectsABranch(caller, now) {
+		pattern := Ref{Stream: cmp.Or(filter.Stream, "*"), Branch: filter.Branch}
+		return p.List, errorf(NotFound, "BRANCH_NOT_FOUND", "%s matches no branch that you may read", pattern)
 	}
 	matcher := fieldMatcher{field: filter.Field, dataType: parseTypeFilter(filter.Type), metadata: filter.Metadata}
 	var work searchWork

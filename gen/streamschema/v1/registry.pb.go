@@ -3619,7 +3619,8 @@ type SearchFieldsRequest struct {
 	Type string `protobuf:"bytes,6,opt,name=type,proto3" json:"type,omitempty"`
 	// Empty: all streams.
 	Stream string `protobuf:"bytes,7,opt,name=stream,proto3" json:"stream,omitempty"`
-	// Empty: each stream's default branch.
+	// Empty: each stream's default branch. If a stream or a branch is given, and
+	// they match no branch that the caller may read, the call is NOT_FOUND.
 	Branch        string `protobuf:"bytes,8,opt,name=branch,proto3" json:"branch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
