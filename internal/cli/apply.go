@@ -9,6 +9,7 @@ import (
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/cli/output"
+	"github.com/streamschema/registry/internal/text"
 )
 
 type applyOptions struct {
@@ -32,6 +33,10 @@ that have no file are left alone.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if options.createBranch && options.branch == "" {
 				return usagef("--create-branch needs --branch")
+			}
+			if options.createBranch && options.propose {
+				return usagef("--propose cannot go with --create-branch, since a proposal needs its branch; first run: registry branch create %s",
+					text.ShellWord("PATTERN@"+options.branch))
 			}
 			return a.apply(cmd.Context(), args[0], options)
 		},
