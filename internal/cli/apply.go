@@ -9,6 +9,7 @@ import (
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/cli/output"
+	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/text"
 )
 
@@ -107,11 +108,7 @@ func (a *app) printPlan(p *plan, written bool) {
 	case result == nil:
 		_ = a.printValidity(p.file)
 	case a.format == jsonOutput:
-		members := []output.Member{{Name: "file", Value: p.file.name}, {Name: "stream", Value: p.ref.Stream}}
-		if denied := result.GetDenied(); denied != "" {
-			members = append(members, output.Member{Name: "denied", Value: denied})
-		}
-		a.stdout.Message(check, members...)
+		a.printPlanJSON(p)
 	case check.GetAllowed() && !result.GetChanged():
 		return
 	case written:
@@ -119,10 +116,16 @@ func (a *app) printPlan(p *plan, written bool) {
 		if result.GetBranchCreated() {
 			outcome = "created, with"
 		}
+		if p.startsStreamAndBranch() {
+			a.stdout.Line(output.Plain, "%s: created, with version 1 (schema id %d), %s", p.defaultBranch(), result.GetSchemaId(), whyOnDefaultBranch)
+		}
 		a.stdout.Line(output.Plain, "%s: %s version %d (schema id %d)%s", ref, outcome, result.GetVersion(), result.GetSchemaId(), byProposal(check.GetProposalId()))
 		a.printFindings(p.file.name, check)
 		return
 	default:
+		if p.startsStreamAndBranch() {
+			a.stdout.Line(output.Plain, "%s: would be created, %s", p.defaultBranch(), whyOnDefaultBranch)
+		}
 		if result.GetBranchCreated() && check.GetHeadVersion() > 0 {
 			a.stdout.Line(output.Plain, "%s: would start as a copy of the default branch", ref)
 		}
@@ -132,6 +135,30 @@ func (a *app) printPlan(p *plan, written bool) {
 	if a.format != jsonOutput {
 		a.stdout.Blank()
 	}
+}
+
+// printPlanJSON prints the answer to one change as a line of JSON.
+func (a *app) printPlanJSON(p *plan) {
+	members := []output.Member{{Name: "file", Value: p.file.name}, {Name: "stream", Value: p.ref.Stream}}
+	if denied := p.result.GetDenied(); denied != "" {
+		members = append(members, output.Member{Name: "denied", Value: denied})
+	}
+	if p.startsStreamAndBranch() {
+		members = append(members, output.Member{Name: "alsoOn", Value: registry.DefaultBranch})
+	}
+	a.stdout.Message(p.result.GetCheck(), members...)
+}
+
+const whyOnDefaultBranch = "since a new stream's schema goes live on its default branch too"
+
+// startsStreamAndBranch reports whether the change makes a stream, and another branch as a copy of its default one.
+func (p *plan) startsStreamAndBranch() bool {
+	check := p.result.GetCheck()
+	return check.GetAllowed() && check.GetHeadVersion() == 0 && p.result.GetBranchCreated()
+}
+
+func (p *plan) defaultBranch() client.Ref {
+	return client.Ref{Stream: p.ref.Stream, Branch: registry.DefaultBranch}
 }
 
 // proposePlans opens a proposal for each change that the gate refuses. It makes no change, and those
