@@ -165,7 +165,9 @@ func (p *plan) defaultBranch() client.Ref {
 // that need no exception need no proposal.
 func (a *app) proposePlans(ctx context.Context, plans []*plan, options applyOptions) error {
 	var t tally
+	defer a.stdout.SetSubject("")
 	for _, p := range plans {
+		a.stdout.SetSubject(changedBranch(p.result).String())
 		err := failureOf(p.file.name, p.result)
 		switch {
 		case err != nil:

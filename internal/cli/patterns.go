@@ -94,7 +94,9 @@ func (a *app) onPattern(ctx context.Context, pattern client.Ref, run patternRun)
 	}
 	written := reply.GetAllowed() && !req.GetValidateOnly()
 	var t tally
+	defer a.stdout.SetSubject("")
 	for _, result := range reply.GetResults() {
+		a.stdout.SetSubject(changedBranch(result).String())
 		t.count(result)
 		if err := failureOf(result.GetStream(), result); err != nil {
 			t.status = max(t.status, a.printError(err))
@@ -108,9 +110,14 @@ func (a *app) onPattern(ctx context.Context, pattern client.Ref, run patternRun)
 	return a.printTally(t, written)
 }
 
+// changedBranch returns the branch that a change is to. After a failure it may have only the stream.
+func changedBranch(result *pb.BatchResult) client.Ref {
+	return client.Ref{Stream: result.GetStream(), Branch: result.GetCheck().GetBranch()}
+}
+
 func (a *app) printPatternResult(result *pb.BatchResult, outcome string, written bool) {
 	check := result.GetCheck()
-	ref := client.Ref{Stream: result.GetStream(), Branch: check.GetBranch()}
+	ref := changedBranch(result)
 	switch {
 	case !check.GetAllowed():
 		a.stdout.Line(output.Bold, "%s: refused against version %d", ref, check.GetHeadVersion())
@@ -130,7 +137,9 @@ func (a *app) printPatternResult(result *pb.BatchResult, outcome string, written
 // proposeEach opens a proposal for each of a batch's changes that the caller could not simply make.
 func (a *app) proposeEach(ctx context.Context, refs []client.Ref, req *pb.BatchChangeRequest, checked *pb.BatchChangeResponse) error {
 	var t tally
+	defer a.stdout.SetSubject("")
 	for i, result := range checked.GetResults() {
+		a.stdout.SetSubject(changedBranch(result).String())
 		if result.GetCheck().GetAllowed() && result.GetDenied() == "" {
 			t.unchanged++
 			continue

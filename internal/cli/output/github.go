@@ -29,6 +29,8 @@ func (p *Printer) annotation(file string, f schema.Finding) {
 		if f.Line > 0 {
 			properties = append(properties, fmt.Sprintf("line=%d,col=%d", f.Line, f.Column))
 		}
+	} else if p.subject != "" {
+		f.Message = p.subject + ": " + f.Message
 	}
 	properties = append(properties, "title="+escapeProperty(strings.TrimSpace(f.Rule+" "+f.Path)))
 	level := "error"

@@ -41,7 +41,9 @@ type Printer struct {
 	out             io.Writer
 	terminal, color bool
 	github          bool
-	err             error
+	// subject is what findings are about, if they have no file.
+	subject string
+	err     error
 }
 
 // New returns a printer that uses colour if the file is a terminal and the environment allows it.
@@ -54,6 +56,10 @@ func New(file *os.File) *Printer {
 // ForGitHub makes the printer write findings as GitHub Actions annotations, and keeps the runner
 // from taking any other line for a command.
 func (p *Printer) ForGitHub() { p.github = true }
+
+// SetSubject names what the findings that follow are about. An annotation is shown apart from the lines
+// around it, so one that has no file starts with this name. An empty one ends that.
+func (p *Printer) SetSubject(subject string) { p.subject = subject }
 
 // IsTerminal reports whether the printer writes to a terminal.
 func (p *Printer) IsTerminal() bool { return p.terminal }
