@@ -82,8 +82,8 @@ func (a *app) apply(ctx context.Context, dir string, options applyOptions) error
 	var t tally
 	for _, p := range plans {
 		t.count(p.result)
-		if err := failureOf(p.file.name, p.result); err != nil {
-			t.status = max(t.status, a.printError(err))
+		if p.result.GetFailure() != nil {
+			t.status = max(t.status, a.printFailedPlan(p))
 			continue
 		}
 		a.printPlan(p, written)
@@ -137,11 +137,22 @@ func (a *app) printPlan(p *plan, written bool) {
 	}
 }
 
+// printFailedPlan prints a change that has a failure, and returns the exit status.
+func (a *app) printFailedPlan(p *plan) int {
+	if a.format == jsonOutput {
+		a.printPlanJSON(p)
+	}
+	return a.printFailure(p.file.path(), p.result)
+}
+
 // printPlanJSON prints the answer to one change as a line of JSON.
 func (a *app) printPlanJSON(p *plan) {
 	members := []output.Member{{Name: "file", Value: p.file.name}, {Name: "stream", Value: p.ref.Stream}}
 	if denied := p.result.GetDenied(); denied != "" {
 		members = append(members, output.Member{Name: "denied", Value: denied})
+	}
+	if failure := p.result.GetFailure(); failure != nil {
+		members = append(members, output.Member{Name: "failure", Value: failure})
 	}
 	if p.startsStreamAndBranch() {
 		members = append(members, output.Member{Name: "alsoOn", Value: registry.DefaultBranch})
@@ -168,9 +179,10 @@ func (a *app) proposePlans(ctx context.Context, plans []*plan, options applyOpti
 	defer a.stdout.SetSubject("")
 	for _, p := range plans {
 		a.stdout.SetSubject(changedBranch(p.result).String())
-		err := failureOf(p.file.name, p.result)
+		var err error
 		switch {
-		case err != nil:
+		case p.result.GetFailure() != nil:
+			err = &exitError{status: a.printFailedPlan(p)}
 		case p.result == nil:
 			err = a.printValidity(p.file)
 		case p.result.GetCheck().GetAllowed() && p.result.GetCheck().GetProposalId() == 0:

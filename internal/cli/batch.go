@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -93,13 +94,15 @@ func failDenied(reply *pb.BatchChangeResponse) {
 	}
 }
 
-// failureOf returns the error of a change that has failed for another cause than its findings, or nil.
-func failureOf(subject string, result *pb.BatchResult) error {
+// printFailure prints why a change has failed for another cause than its findings, as an annotation too,
+// and returns the exit status. file may be empty.
+func (a *app) printFailure(file string, result *pb.BatchResult) int {
 	failure := result.GetFailure()
-	if failure == nil {
-		return nil
+	if a.format == githubOutput {
+		a.stdout.Findings(file, schema.Findings{{Rule: failure.GetReason(), Severity: schema.Invalid, Message: failure.GetMessage()}}, 0)
 	}
-	return &exitError{statusOf(status.Error(codes.Code(failure.GetCode()), "")), fmt.Errorf("%s: %s", subject, failure.GetMessage())}
+	exit := statusOf(status.Error(codes.Code(failure.GetCode()), ""))
+	return a.printError(&exitError{exit, fmt.Errorf("%s: %s", cmp.Or(file, result.GetStream()), failure.GetMessage())})
 }
 
 // printDenied warns that the caller could not make a change which a dry run allows. file may be empty.

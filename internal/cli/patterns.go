@@ -98,8 +98,8 @@ func (a *app) onPattern(ctx context.Context, pattern client.Ref, run patternRun)
 	for _, result := range reply.GetResults() {
 		a.stdout.SetSubject(changedBranch(result).String())
 		t.count(result)
-		if err := failureOf(result.GetStream(), result); err != nil {
-			t.status = max(t.status, a.printError(err))
+		if result.GetFailure() != nil {
+			t.status = max(t.status, a.printFailure("", result))
 			continue
 		}
 		if a.format != jsonOutput {

@@ -18,7 +18,7 @@ import (
 
 // JSON prints a Go value as one line of JSON.
 func (p *Printer) JSON(value any) {
-	encoded, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	encoded, err := encode(value)
 	p.fail(err)
 	p.writeJSON(encoded)
 }
@@ -40,15 +40,16 @@ func (p *Printer) JSONLines(values iter.Seq[[]byte]) {
 	p.fail(errors.Join(buffered.err, buffer.Flush()))
 }
 
-// A Member is a name and a string that [Printer.Message] puts before a message's own fields.
-type Member struct{ Name, Value string }
+// A Member is a name and a value that [Printer.Message] puts before a message's own fields.
+type Member struct {
+	Name string
+	// Value is a message, or a Go value.
+	Value any
+}
 
 // Message prints a message on one line, in protobuf's JSON form.
 func (p *Printer) Message(m proto.Message, extra ...Member) {
-	body, err := protojson.MarshalOptions{EmitDefaultValues: true}.Marshal(m)
-	if err == nil {
-		err = (*jsontext.Value)(&body).Compact() // protojson varies its spacing on purpose
-	}
+	body, err := encode(m)
 	if err != nil {
 		p.fail(err)
 		return
@@ -57,10 +58,25 @@ func (p *Printer) Message(m proto.Message, extra ...Member) {
 	for _, member := range extra {
 		out, _ = jsontext.AppendQuote(out, member.Name)
 		out = append(out, ':')
-		out, _ = jsontext.AppendQuote(out, member.Value) // it replaces invalid UTF-8
+		value, err := encode(member.Value)
+		p.fail(err)
+		out = append(out, value...)
 		out = append(out, ',')
 	}
 	p.writeJSON(append(out, body[1:]...))
+}
+
+// encode returns a message or a Go value as compact JSON. It replaces invalid UTF-8.
+func encode(value any) ([]byte, error) {
+	m, isMessage := value.(proto.Message)
+	if !isMessage {
+		return json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	}
+	body, err := protojson.MarshalOptions{EmitDefaultValues: true}.Marshal(m)
+	if err == nil {
+		err = (*jsontext.Value)(&body).Compact() // protojson varies its spacing on purpose
+	}
+	return body, err
 }
 
 // writeJSON prints JSON text and a newline. It escapes the characters that JSON allows but a terminal
