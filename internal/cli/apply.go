@@ -65,7 +65,8 @@ func (a *app) apply(ctx context.Context, dir string, options applyOptions) error
 	valid := slices.DeleteFunc(slices.Clone(plans), func(p *plan) bool { return p.file.Schema == nil })
 	req := &pb.BatchChangeRequest{CreateBranches: options.createBranch, ValidateOnly: options.dryRun || options.propose || len(valid) < len(plans)}
 	for _, p := range valid {
-		req.Items = append(req.Items, &pb.BatchItem{Change: &pb.BatchItem_RegisterSchema{RegisterSchema: p.registration(options)}})
+		p.item = &pb.BatchItem{Change: &pb.BatchItem_RegisterSchema{RegisterSchema: p.registration(options)}}
+		req.Items = append(req.Items, p.item)
 	}
 	reply, err := a.runBatch(ctx, req)
 	if err != nil {
@@ -76,7 +77,7 @@ func (a *app) apply(ctx context.Context, dir string, options applyOptions) error
 		valid[i].file.locate(result.GetCheck().GetFindings())
 	}
 	if options.propose {
-		return a.proposePlans(ctx, plans, options)
+		return a.proposeEach(ctx, plans, options.reason)
 	}
 	written := reply.GetAllowed() && !req.GetValidateOnly()
 	var t tally
@@ -147,7 +148,11 @@ func (a *app) printFailedPlan(p *plan) int {
 
 // printPlanJSON prints the answer to one change as a line of JSON.
 func (a *app) printPlanJSON(p *plan) {
-	members := []output.Member{{Name: "file", Value: p.file.name}, {Name: "stream", Value: p.ref.Stream}}
+	var members []output.Member
+	if p.file != nil {
+		members = append(members, output.Member{Name: "file", Value: p.file.name})
+	}
+	members = append(members, output.Member{Name: "stream", Value: p.ref.Stream})
 	if denied := p.result.GetDenied(); denied != "" {
 		members = append(members, output.Member{Name: "denied", Value: denied})
 	}
@@ -170,29 +175,4 @@ func (p *plan) startsStreamAndBranch() bool {
 
 func (p *plan) defaultBranch() client.Ref {
 	return client.Ref{Stream: p.ref.Stream, Branch: registry.DefaultBranch}
-}
-
-// proposePlans opens a proposal for each change that the gate refuses. It makes no change, and those
-// that need no exception need no proposal.
-func (a *app) proposePlans(ctx context.Context, plans []*plan, options applyOptions) error {
-	var t tally
-	defer a.stdout.SetSubject("")
-	for _, p := range plans {
-		a.stdout.SetSubject(changedBranch(p.result).String())
-		var err error
-		switch {
-		case p.result.GetFailure() != nil:
-			err = &exitError{status: a.printFailedPlan(p)}
-		case p.result == nil:
-			err = a.printValidity(p.file)
-		case p.result.GetCheck().GetAllowed() && p.result.GetCheck().GetProposalId() == 0:
-			t.unchanged++
-			continue
-		default:
-			change := &pb.CreateProposalRequest_RegisterSchema{RegisterSchema: p.registration(options)}
-			err = a.propose(ctx, p.ref, p.file, &pb.CreateProposalRequest{Reason: options.reason, Change: change})
-		}
-		a.countProposed(&t, err)
-	}
-	return a.printProposed(t)
 }

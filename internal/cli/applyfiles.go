@@ -18,11 +18,13 @@ import (
 	"github.com/streamschema/registry/internal/text"
 )
 
-// A plan is what apply knows of one stream.
+// A plan is what a command knows of one change of its batch.
 type plan struct {
-	ref  client.Ref
+	ref client.Ref
+	// file is nil if the change comes from a pattern.
 	file *schemaFile
-	// result is nil if the file is invalid.
+	// item and result are nil if the file is invalid.
+	item   *pb.BatchItem
 	result *pb.BatchResult
 }
 

@@ -87,7 +87,11 @@ func (a *app) onPattern(ctx context.Context, pattern client.Ref, run patternRun)
 		return err
 	}
 	if run.propose && !run.dryRun {
-		return a.proposeEach(ctx, refs, req, reply)
+		plans := make([]*plan, len(refs))
+		for i, result := range reply.GetResults() {
+			plans[i] = &plan{ref: refs[i], item: req.GetItems()[i], result: result}
+		}
+		return a.proposeEach(ctx, plans, "") // each item has the reason
 	}
 	if a.format == jsonOutput {
 		a.stdout.Message(reply)
@@ -132,30 +136,4 @@ func (a *app) printPatternResult(result *pb.BatchResult, outcome string, written
 	if len(check.GetChanges())+len(check.GetFindings()) > 0 {
 		a.stdout.Blank()
 	}
-}
-
-// proposeEach opens a proposal for each of a batch's changes that the caller could not simply make.
-func (a *app) proposeEach(ctx context.Context, refs []client.Ref, req *pb.BatchChangeRequest, checked *pb.BatchChangeResponse) error {
-	var t tally
-	defer a.stdout.SetSubject("")
-	for i, result := range checked.GetResults() {
-		a.stdout.SetSubject(changedBranch(result).String())
-		if result.GetCheck().GetAllowed() && result.GetDenied() == "" {
-			t.unchanged++
-			continue
-		}
-		proposal := new(pb.CreateProposalRequest)
-		switch change := req.GetItems()[i].GetChange().(type) {
-		case *pb.BatchItem_CreateBranch:
-			proposal.Change = &pb.CreateProposalRequest_CreateBranch{CreateBranch: change.CreateBranch}
-		case *pb.BatchItem_MergeBranch:
-			proposal.Change = &pb.CreateProposalRequest_MergeBranch{MergeBranch: change.MergeBranch}
-		case *pb.BatchItem_UpdateBranch:
-			proposal.Change = &pb.CreateProposalRequest_UpdateBranch{UpdateBranch: change.UpdateBranch}
-		case *pb.BatchItem_DeleteBranch:
-			proposal.Change = &pb.CreateProposalRequest_DeleteBranch{DeleteBranch: change.DeleteBranch}
-		}
-		a.countProposed(&t, a.propose(ctx, refs[i], nil, proposal))
-	}
-	return a.printProposed(t)
 }

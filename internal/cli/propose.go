@@ -86,22 +86,3 @@ func byProposal(id int64) string {
 	}
 	return fmt.Sprint(", by proposal ", id)
 }
-
-// countProposed counts the attempt to propose one of many changes, and prints why it has failed, if it has.
-func (a *app) countProposed(t *tally, err error) {
-	if err == nil {
-		t.changed++
-		return
-	}
-	t.refused++
-	t.status = max(t.status, a.printError(err))
-}
-
-// printProposed prints the last line after proposing many changes, and returns the command's error.
-func (a *app) printProposed(t tally) error {
-	a.printSummary("%d proposed, %d need no proposal, %d refused; nothing else was written", t.changed, t.unchanged, t.refused)
-	if t.refused > 0 {
-		return &exitError{status: t.status}
-	}
-	return nil
-}

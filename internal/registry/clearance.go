@@ -126,15 +126,16 @@ func (s *scope) checkCleared(cleared clearance, branch string) error {
 	if cleared.proposal != nil {
 		return errNotApproved(s.stream, cleared.proposal)
 	}
-	return errorf(Precondition, approvalRequired, "%s: on %s this needs %d admins; open a proposal for it (CreateProposal, --propose)",
-		approvalRequired, Ref{Stream: s.name, Branch: branch}, required)
+	return errorf(Precondition, ApprovalRequired, "%s: on %s this needs %d admins; open a proposal for it (CreateProposal, --propose)",
+		ApprovalRequired, Ref{Stream: s.name, Branch: branch}, required)
 }
 
-const approvalRequired = "APPROVAL_REQUIRED"
+// ApprovalRequired is the reason of the error for a change that only a proposal can let through.
+const ApprovalRequired = "APPROVAL_REQUIRED"
 
 func errNotApproved(stream *model.Stream, p *model.Proposal) error {
-	return errorf(Precondition, approvalRequired, "%s: proposal %d has %d of the %s that it needs",
-		approvalRequired, p.ID, approvals(stream, p), text.Count(requiredApprovals(stream, p.Change.Branch), "approval"))
+	return errorf(Precondition, ApprovalRequired, "%s: proposal %d has %d of the %s that it needs",
+		ApprovalRequired, p.ID, approvals(stream, p), text.Count(requiredApprovals(stream, p.Change.Branch), "approval"))
 }
 
 // authorize is the gate of a change that moves no head.

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"google.golang.org/grpc/status"
+
+	"github.com/streamschema/registry/client"
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/registry"
+)
+
+// proposeEach opens a proposal for each change of a checked batch that the caller could not simply make.
+// It makes none of the changes.
+func (a *app) proposeEach(ctx context.Context, plans []*plan, reason string) error {
+	var t tally
+	defer a.stdout.SetSubject("")
+	for _, p := range plans {
+		if needsNoProposal(p.result) {
+			t.unchanged++
+			continue
+		}
+		a.stdout.SetSubject(changedBranch(p.result).String())
+		if err := a.proposePlan(ctx, p, reason); err != nil {
+			t.refused++
+			t.status = max(t.status, a.printError(err))
+			continue
+		}
+		t.changed++
+	}
+	a.printSummary("%d proposed, %d need no proposal, %d refused; nothing else was written", t.changed, t.unchanged, t.refused)
+	if t.refused > 0 {
+		return &exitError{status: t.status}
+	}
+	return nil
+}
+
+// needsNoProposal reports whether the caller could make a change as it is, with no proposal's help.
+func needsNoProposal(result *pb.BatchResult) bool {
+	return result.GetCheck().GetAllowed() && result.GetDenied() == "" && result.GetCheck().GetProposalId() == 0
+}
+
+// proposePlan proposes one change, unless it has failed in a way that no approval would cure.
+func (a *app) proposePlan(ctx context.Context, p *plan, reason string) error {
+	if p.result == nil {
+		return a.printValidity(p.file)
+	}
+	if failure := p.result.GetFailure(); failure != nil && failure.GetReason() != registry.ApprovalRequired {
+		return &exitError{status: a.printFailedPlan(p)}
+	}
+	err := a.propose(ctx, p.ref, p.file, proposalOf(p.item, reason))
+	failed, ok := errors.AsType[*client.Error](err)
+	if !ok {
+		return err
+	}
+	p.result.Failure = &pb.BatchFailure{Code: int32(status.Code(failed)), Reason: failed.Reason, Message: failed.Error()}
+	p.result.Check.Allowed = false
+	return &exitError{status: a.printFailedPlan(p)}
+}
+
+func proposalOf(item *pb.BatchItem, reason string) *pb.CreateProposalRequest {
+	proposal := &pb.CreateProposalRequest{Reason: reason}
+	switch change := item.GetChange().(type) {
+	case *pb.BatchItem_RegisterSchema:
+		proposal.Change = &pb.CreateProposalRequest_RegisterSchema{RegisterSchema: change.RegisterSchema}
+	case *pb.BatchItem_CreateBranch:
+		proposal.Change = &pb.CreateProposalRequest_CreateBranch{CreateBranch: change.CreateBranch}
+	case *pb.BatchItem_MergeBranch:
+		proposal.Change = &pb.CreateProposalRequest_MergeBranch{MergeBranch: change.MergeBranch}
+	case *pb.BatchItem_UpdateBranch:
+		proposal.Change = &pb.CreateProposalRequest_UpdateBranch{UpdateBranch: change.UpdateBranch}
+	case *pb.BatchItem_DeleteBranch:
+		proposal.Change = &pb.CreateProposalRequest_DeleteBranch{DeleteBranch: change.DeleteBranch}
+	}
+	return proposal
+}
