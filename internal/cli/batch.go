@@ -2,8 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 
 	"google.golang.org/grpc/codes"
@@ -11,88 +9,8 @@ import (
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/cli/output"
-	"github.com/streamschema/registry/internal/registry"
-	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/schema"
 )
-
-// runBatch makes a batch's changes, or with validate_only checks them. Past the limits of one call it
-// takes several, and then checks all before it writes any.
-func (a *app) runBatch(ctx context.Context, req *pb.BatchChangeRequest) (*pb.BatchChangeResponse, error) {
-	parts := splitBatch(req.GetItems())
-	send := func(items []*pb.BatchItem, validateOnly bool) (*pb.BatchChangeResponse, error) {
-		reply, err := a.api().BatchChange(ctx, &pb.BatchChangeRequest{Items: items, ValidateOnly: validateOnly, CreateBranches: req.GetCreateBranches()})
-		if status.Code(err) == codes.Unimplemented {
-			return nil, errors.New("the server is of an older release, which cannot change many streams in one call; upgrade it")
-		}
-		return reply, err
-	}
-	if len(parts) == 1 {
-		return send(parts[0], req.GetValidateOnly())
-	}
-	if len(parts) > 1 {
-		a.stderr.Line(output.Yellow, "%s are too many for one call, so this takes %d; each is all or nothing, and all are checked first",
-			text.Count(len(req.GetItems()), "change"), len(parts))
-	}
-
-	checked := &pb.BatchChangeResponse{Allowed: true}
-	for _, part := range parts {
-		reply, err := send(part, true)
-		if err != nil {
-			return nil, err
-		}
-		checked.Allowed = checked.GetAllowed() && reply.GetAllowed()
-		checked.Results = append(checked.Results, reply.GetResults()...)
-	}
-	if !req.GetValidateOnly() {
-		failDenied(checked)
-	}
-	if req.GetValidateOnly() || !checked.GetAllowed() {
-		return checked, nil
-	}
-
-	written := &pb.BatchChangeResponse{Allowed: true}
-	for _, part := range parts {
-		reply, err := send(part, false)
-		if err == nil && !reply.GetAllowed() {
-			err = &exitError{exitRefused, errors.New("a stream has changed since it was checked, and its change is now refused")}
-		}
-		if err != nil {
-			return nil, fmt.Errorf("stopped after the first %d of %s: %w", len(written.GetResults()), text.Count(len(req.GetItems()), "change"), err)
-		}
-		written.Results = append(written.Results, reply.GetResults()...)
-	}
-	return written, nil
-}
-
-// splitBatch returns the items in runs that each fit one call.
-func splitBatch(items []*pb.BatchItem) (parts [][]*pb.BatchItem) {
-	const maxBytes, framing = 16 << 20, 8
-	start, size := 0, 0
-	for i, item := range items {
-		itemSize := item.SizeVT() + framing
-		if i-start == registry.MaxBatchItems || size+itemSize > maxBytes {
-			parts = append(parts, items[start:i])
-			start, size = i, 0
-		}
-		size += itemSize
-	}
-	if start < len(items) {
-		parts = append(parts, items[start:])
-	}
-	return parts
-}
-
-// failDenied makes a check's answer that of the real call, for which a denial is a failure.
-func failDenied(reply *pb.BatchChangeResponse) {
-	for _, result := range reply.GetResults() {
-		if result.GetDenied() != "" && result.GetCheck().GetAllowed() {
-			result.Failure = &pb.BatchFailure{Code: int32(codes.PermissionDenied), Reason: "PERMISSION_DENIED", Message: result.GetDenied()}
-			result.Check.Allowed = false
-			reply.Allowed = false
-		}
-	}
-}
 
 // printFailure prints why a change has failed for another cause than its findings, as an annotation too,
 // and returns the exit status. file may be empty.

@@ -131,8 +131,14 @@ func bytesOf(mutations []*store.Mutation) (size int) {
 	return size
 }
 
+// BatchTooLarge is the reason of the error for a batch that would pass if it were sent in smaller parts.
+const BatchTooLarge = "BATCH_TOO_LARGE"
+
+// errBatchTooLarge counts copies of stored schemas too, since a batch holds each in memory until it ends.
 func errBatchTooLarge() error {
-	return Invalid("items", "make more than %d MiB of schemas; send fewer in each call", maxBatchBytes>>20)
+	err := errorf(InvalidArgument, BatchTooLarge, "items make more than %d MiB of schemas; send fewer in each call", maxBatchBytes>>20)
+	err.Field = "items"
+	return err
 }
 
 // decideStream gives each of a stream's changes its result. It fails only if it cannot decide.

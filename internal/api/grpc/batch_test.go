@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
@@ -160,6 +161,18 @@ func TestABatchNeedsTheGrantsOfWhatItWrites(t *testing.T) {
 	stranger := must.Get(g.BatchChange(g.as("reader:s"), req))(t)
 	equal(t, outcomes(stranger), []string{"ok", "PERMISSION_DENIED", "PERMISSION_DENIED", "PERMISSION_DENIED"})
 	equal(t, must.Get(g.GetVersion(ctx, &pb.GetVersionRequest{Stream: "s"}))(t).GetVersion().GetNumber(), 1)
+}
+
+func TestABatchThatMakesTooMuchHasAReasonOfItsOwn(t *testing.T) {
+	f := start(t, dbtest.SQLite(t))
+	f.create("s", `a:long'{"doc":"`+strings.Repeat("x", 512<<10)+`"}'`)
+	req := &pb.BatchChangeRequest{ValidateOnly: true}
+	for i := range 128 {
+		req.Items = append(req.Items, branching(fmt.Sprint("s@b", i), ""))
+	}
+	_, err := f.BatchChange(t.Context(), req)
+	fails(t, err, codes.InvalidArgument, "64 MiB")
+	equal(t, detail[*errdetails.ErrorInfo](err).GetReason(), "BATCH_TOO_LARGE")
 }
 
 func TestTheLargestBatchOfRefusalsFitsAStockClient(t *testing.T) {
