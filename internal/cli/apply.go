@@ -68,28 +68,33 @@ func (a *app) apply(ctx context.Context, dir string, options applyOptions) error
 		p.item = &pb.BatchItem{Change: &pb.BatchItem_RegisterSchema{RegisterSchema: p.registration(options)}}
 		req.Items = append(req.Items, p.item)
 	}
-	reply, err := a.runBatch(ctx, req)
+	outcome, err := a.runBatch(ctx, req)
 	if err != nil {
 		return err
 	}
-	for i, result := range reply.GetResults() {
+	for i, result := range outcome.reply.GetResults() {
 		valid[i].result = result
+		if outcome.stopped != nil {
+			valid[i].fate = outcome.fate(i)
+		}
 		valid[i].file.locate(result.GetCheck().GetFindings())
 	}
 	if options.propose {
 		return a.proposeEach(ctx, plans, options.reason)
 	}
-	written := reply.GetAllowed() && !req.GetValidateOnly()
 	var t tally
-	for _, p := range plans {
+	for i, p := range plans { // which are all valid, if any was written
+		if outcome.passesOver(i) && a.format != jsonOutput {
+			continue
+		}
 		t.count(p.result)
 		if p.result.GetFailure() != nil {
 			t.status = max(t.status, a.printFailedPlan(p))
 			continue
 		}
-		a.printPlan(p, written)
+		a.printPlan(p, i < outcome.written)
 	}
-	return a.printTally(t, written)
+	return a.printTally(t, outcome)
 }
 
 // registration returns the call that makes a plan's change. The schema goes as text, since a call may
@@ -153,6 +158,9 @@ func (a *app) printPlanJSON(p *plan) {
 		members = append(members, output.Member{Name: "file", Value: p.file.name})
 	}
 	members = append(members, output.Member{Name: "stream", Value: p.ref.Stream})
+	if p.fate != "" {
+		members = append(members, output.Member{Name: "outcome", Value: p.fate})
+	}
 	if denied := p.result.GetDenied(); denied != "" {
 		members = append(members, output.Member{Name: "denied", Value: denied})
 	}

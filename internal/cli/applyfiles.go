@@ -26,6 +26,8 @@ type plan struct {
 	// item and result are nil if the file is invalid.
 	item   *pb.BatchItem
 	result *pb.BatchResult
+	// fate is set if the batch stopped part of the way, and says whether the change is stored.
+	fate string
 }
 
 // readPlans reads a folder's schema files.

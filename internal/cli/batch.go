@@ -62,8 +62,14 @@ func (t *tally) count(result *pb.BatchResult) {
 }
 
 // printTally prints a batch's last line, and returns the command's error.
-func (a *app) printTally(t tally, written bool) error {
-	if written {
+func (a *app) printTally(t tally, outcome *batchOutcome) error {
+	if outcome.stopped != nil && t.refused > 0 {
+		return &exitError{t.status, outcome.stopped}
+	}
+	if outcome.stopped != nil {
+		return outcome.stopped
+	}
+	if outcome.written > 0 {
 		a.printSummary("%d changed, %d unchanged", t.changed, t.unchanged)
 		return nil
 	}

@@ -16,14 +16,58 @@ import (
 	"github.com/streamschema/registry/internal/text"
 )
 
+// A batchOutcome is what came of a batch, in however many calls.
+type batchOutcome struct {
+	// reply has a result for each item. That of an item which was never answered for real is its check's.
+	reply *pb.BatchChangeResponse
+	// written counts the first items, which are stored, and unknown those after them that may be.
+	written, unknown int
+	// stopped, unless nil, says why a batch of several calls ended early, and what to do about it.
+	stopped error
+}
+
+// fate says whether an item is stored.
+func (o *batchOutcome) fate(index int) string {
+	switch {
+	case index < o.written:
+		return "written"
+	case index < o.written+o.unknown:
+		return "unknown"
+	}
+	return "not written"
+}
+
+// passesOver reports whether there is nothing to tell people of an item: the batch stopped before it was
+// written, through no fault of its own.
+func (o *batchOutcome) passesOver(index int) bool {
+	return o.stopped != nil && index >= o.written && o.reply.GetResults()[index].GetCheck().GetAllowed()
+}
+
+// describe says how far a batch came before it stopped.
+func (o *batchOutcome) describe() string {
+	all := len(o.reply.GetResults())
+	unknown := ""
+	if o.unknown > 0 {
+		unknown = fmt.Sprintf(" the next %d may or may not have been,", o.unknown)
+	}
+	return fmt.Sprintf("the first %d of %d changes were written,%s and %d were not", o.written, all, unknown, all-o.written-o.unknown)
+}
+
 // runBatch makes a batch's changes, or with validate_only checks them. Past the limits of one call it
 // takes several, and then checks all before it writes any.
-func (a *app) runBatch(ctx context.Context, req *pb.BatchChangeRequest) (*pb.BatchChangeResponse, error) {
+func (a *app) runBatch(ctx context.Context, req *pb.BatchChangeRequest) (*batchOutcome, error) {
 	parts := splitBatch(req.GetItems())
 	if len(parts) == 1 {
 		reply, err := a.sendPart(ctx, req, parts[0], req.GetValidateOnly())
-		if !canBeHalved(parts[0], err) {
-			return reply, err
+		switch {
+		case err == nil && reply.GetAllowed() && !req.GetValidateOnly():
+			return &batchOutcome{reply: reply, written: len(parts[0])}, nil
+		case err == nil:
+			return &batchOutcome{reply: reply}, nil
+		case !req.GetValidateOnly() && mayHaveWritten(err):
+			return nil, fmt.Errorf("%w; either all changes were written or none; %s", err, safeToRepeat)
+		case !canBeHalved(parts[0], err):
+			return nil, err
 		}
 		parts = halves(parts[0])
 	}
@@ -39,20 +83,52 @@ func (a *app) runBatch(ctx context.Context, req *pb.BatchChangeRequest) (*pb.Bat
 		failDenied(checked)
 	}
 	if req.GetValidateOnly() || !checked.GetAllowed() {
-		return checked, nil
+		return &batchOutcome{reply: checked}, nil
 	}
-	written := &pb.BatchChangeResponse{Allowed: true}
+	return a.writeParts(ctx, req, parts, checked), nil
+}
+
+// writeParts makes the calls of a batch that has passed its check, until one fails.
+func (a *app) writeParts(ctx context.Context, req *pb.BatchChangeRequest, parts [][]*pb.BatchItem, checked *pb.BatchChangeResponse) *batchOutcome {
+	outcome := &batchOutcome{reply: checked}
 	for _, part := range parts {
 		reply, err := a.sendPart(ctx, req, part, false)
-		if err == nil && !reply.GetAllowed() {
-			err = &exitError{exitRefused, errors.New("a stream has changed since it was checked, and its change is now refused")}
+		copy(outcome.reply.GetResults()[outcome.written:], reply.GetResults())
+		if reply.GetAllowed() {
+			outcome.written += len(part)
+			continue
 		}
-		if err != nil {
-			return nil, fmt.Errorf("stopped after the first %d of %s: %w", len(written.GetResults()), text.Count(len(req.GetItems()), "change"), err)
+		if err == nil {
+			err = errors.New("something has changed since the check, and a change is now refused")
+		} else if mayHaveWritten(err) {
+			outcome.unknown = len(part)
 		}
-		written.Results = append(written.Results, reply.GetResults()...)
+		outcome.reply.Allowed = false
+		outcome.stopped = fmt.Errorf("%w; %s; %s", err, outcome.describe(), howToFinish(part[0]))
+		break
 	}
-	return written, nil
+	return outcome
+}
+
+// mayHaveWritten reports whether a call that has failed may have been stored all the same.
+func mayHaveWritten(err error) bool {
+	failed, ok := errors.AsType[*client.Error](err)
+	if !ok {
+		return false
+	}
+	turnedAway := []codes.Code{codes.InvalidArgument, codes.Unauthenticated, codes.PermissionDenied}
+	storedNothing := []string{"SERVER_BUSY", "SERVER_TOO_OLD", "ISSUER_UNAVAILABLE", "DATABASE_READ_ONLY", "DATABASE_FULL"}
+	return !slices.Contains(turnedAway, status.Code(failed)) && !slices.Contains(storedNothing, failed.Reason)
+}
+
+const safeToRepeat = "it is safe to run the command again"
+
+// howToFinish says what to do about a batch of such items that has stopped part of the way.
+func howToFinish(item *pb.BatchItem) string {
+	if item.GetCreateBranch() != nil {
+		return safeToRepeat + ", but it is refused while any of its streams has the branch, so narrow the pattern to the others"
+	}
+	return safeToRepeat
 }
 
 // sendPart makes one call, with some of a batch's items.

@@ -106,3 +106,29 @@ func TestABatchThatMakesTooMuchIsHalved(t *testing.T) {
 	}
 	s.run(t, "apply . --dry-run", 0, "so this takes 3", "5 to change")
 }
+
+func TestABatchThatIsRefusedPartOfTheWayPrintsWhatWasWrittenAndWhy(t *testing.T) {
+	s := &smallServer{secondWrite: func(reply *pb.BatchChangeResponse) error {
+		check := reply.GetResults()[0].GetCheck()
+		reply.Allowed, check.Allowed = false, false
+		check.Findings = []*pb.Finding{{Rule: "TYPE_CHANGED", Severity: pb.Severity_SEVERITY_BREAKING}}
+		return nil
+	}}
+	const howFar = "the first 2 of 5 changes were written, and 3 were not; it is safe to run the command again"
+	printed := s.run(t, "apply .", 1, "s2@dev: registered as version 2", "s3@dev: refused", "TYPE_CHANGED", howFar)
+	printed += s.run(t, "branch create s*@dev", 1, "s2@dev: created", "s3@dev: refused", "TYPE_CHANGED", howFar, "narrow the pattern")
+	if strings.Contains(printed, "s4") || strings.Contains(printed, "nothing was written") {
+		t.Error(printed)
+	}
+	s.run(t, "apply . -o json", 1, `"s2","outcome":"written"`, `"s3","outcome":"not written","allowed":false`, `"s5","outcome":"not written"`)
+}
+
+func TestABatchSaysWhatMayHaveBeenWritten(t *testing.T) {
+	s := &smallServer{secondWrite: func(*pb.BatchChangeResponse) error { return status.Error(codes.DeadlineExceeded, "too late") }}
+	s.run(t, "apply .", 3, "s2@dev: registered", "the first 2 of 5 changes were written, the next 1 may or may not have been, and 2 were not")
+	s.run(t, "apply . -o json", 3, `"s3","outcome":"unknown"`, `"s4","outcome":"not written"`)
+	s.run(t, "branch create s*@dev -o json", 3, `{"written":2,"unknown":1,"allowed":false`)
+
+	s.secondWrite = func(*pb.BatchChangeResponse) error { return failure(codes.Unavailable, "DATABASE_FULL") }
+	s.run(t, "apply .", 3, "the first 2 of 5 changes were written, and 3 were not")
+}

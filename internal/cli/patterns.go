@@ -82,24 +82,26 @@ func (a *app) onPattern(ctx context.Context, pattern client.Ref, run patternRun)
 	for _, ref := range refs {
 		req.Items = append(req.Items, run.item(ref))
 	}
-	reply, err := a.runBatch(ctx, req)
+	outcome, err := a.runBatch(ctx, req)
 	if err != nil {
 		return err
 	}
 	if run.propose && !run.dryRun {
 		plans := make([]*plan, len(refs))
-		for i, result := range reply.GetResults() {
+		for i, result := range outcome.reply.GetResults() {
 			plans[i] = &plan{ref: refs[i], item: req.GetItems()[i], result: result}
 		}
 		return a.proposeEach(ctx, plans, "") // each item has the reason
 	}
 	if a.format == jsonOutput {
-		a.stdout.Message(reply)
+		a.printPatternJSON(outcome)
 	}
-	written := reply.GetAllowed() && !req.GetValidateOnly()
 	var t tally
 	defer a.stdout.SetSubject("")
-	for _, result := range reply.GetResults() {
+	for i, result := range outcome.reply.GetResults() {
+		if outcome.passesOver(i) {
+			continue
+		}
 		a.stdout.SetSubject(changedBranch(result).String())
 		t.count(result)
 		if result.GetFailure() != nil {
@@ -107,11 +109,20 @@ func (a *app) onPattern(ctx context.Context, pattern client.Ref, run patternRun)
 			continue
 		}
 		if a.format != jsonOutput {
-			a.printPatternResult(result, run.describe(result), written)
+			a.printPatternResult(result, run.describe(result), i < outcome.written)
 		}
 		a.printDenied("", result)
 	}
-	return a.printTally(t, written)
+	return a.printTally(t, outcome)
+}
+
+// printPatternJSON prints the reply, and how far the batch came if it stopped part of the way.
+func (a *app) printPatternJSON(outcome *batchOutcome) {
+	var members []output.Member
+	if outcome.stopped != nil {
+		members = []output.Member{{Name: "written", Value: outcome.written}, {Name: "unknown", Value: outcome.unknown}}
+	}
+	a.stdout.Message(outcome.reply, members...)
 }
 
 // changedBranch returns the branch that a change is to. After a failure it may have only the stream.
