@@ -30,7 +30,7 @@ func TestBranches(t *testing.T) {
 		equal(t, old.GetVersion().GetSchema(), first.GetSchema())
 		equal(t, old.GetBranch(), &pb.Branch{
 			Stream: "orders", Name: "feature/old", Mode: pb.CompatibilityMode_COMPATIBILITY_MODE_FULL,
-			Parent: "master", ParentVersion: 1, HeadVersion: 1, Epoch: 1, CreateTime: old.GetBranch().GetCreateTime(),
+			Parent: "master", ParentVersion: 1, HeadVersion: 1, Epoch: 1, RequiredApprovals: 1, CreateTime: old.GetBranch().GetCreateTime(),
 		})
 		fails(t, errOf(create("feature/old", nil)), codes.AlreadyExists)
 		fails(t, errOf(create("x", &pb.CreateBranchRequest{ParentVersion: 3})), codes.NotFound, "its head is version 2")
