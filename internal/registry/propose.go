@@ -28,24 +28,32 @@ type Proposed struct {
 	Created bool
 }
 
-// Propose opens a proposal in place of a change, unless the change has one at this head. An admin's
-// proposing counts as their approval.
-func (r *Registry) Propose(ctx context.Context, caller *auth.Caller, req Request, reason string, validateOnly bool) (Proposed, error) {
+// Proposing says how a change is proposed.
+type Proposing struct {
+	Reason       string
+	ValidateOnly bool
+	// WithoutApproval keeps an admin's proposing from counting as their approval.
+	WithoutApproval bool
+}
+
+// Propose opens a proposal in place of a change, unless the change has one at this head.
+func (r *Registry) Propose(ctx context.Context, caller *auth.Caller, req Request, how Proposing) (Proposed, error) {
+	reason := how.Reason
 	if err := firstOf(req.checkForm(), checkText("reason", reason), required("reason", strings.TrimSpace(reason) != "", ": say why, for those who review it")); err != nil {
 		return Proposed{}, err
 	}
-	return write(ctx, r, caller, req.streamName(), validateOnly, func(s *scope) (Proposed, error) {
+	return write(ctx, r, caller, req.streamName(), how.ValidateOnly, func(s *scope) (Proposed, error) {
 		i, err := s.tryOut(ctx, req)
 		if i == nil || err != nil {
 			return Proposed{}, err
 		}
-		isAdmin := s.permitOn(auth.Admin, i.change) == nil
+		approves := !how.WithoutApproval && s.permitOn(auth.Admin, i.change) == nil
 		same, err := s.sameProposal(ctx, i)
 		if err != nil {
 			return Proposed{}, err
 		}
 		if same != nil {
-			if isAdmin && same.State == model.Open && !validateOnly {
+			if approves && same.State == model.Open && !how.ValidateOnly {
 				same = s.addApproval(same, reason)
 			}
 			return Proposed{Proposal: s.proposalResult(same)}, nil
@@ -55,7 +63,7 @@ func (r *Registry) Propose(ctx context.Context, caller *auth.Caller, req Request
 		}
 		p := model.Proposal{Stream: s.name, Change: i.change, Proposer: s.person(), Reason: reason, State: model.Open}
 		show(&p, i)
-		if isAdmin {
+		if approves {
 			p.Approvers = []model.Person{s.person()}
 		}
 		mutation := s.mutate(model.ProposalCreated, i.change.Branch, noteProposal(model.Note{Reason: reason, Message: summarize(i.change)}, &p))

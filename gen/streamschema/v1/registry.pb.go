@@ -5099,9 +5099,12 @@ type CreateProposalRequest struct {
 	//	*CreateProposalRequest_DeleteStream
 	//	*CreateProposalRequest_DeclareConsumer
 	//	*CreateProposalRequest_RetireConsumer
-	Change        isCreateProposalRequest_Change `protobuf_oneof:"change"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Change isCreateProposalRequest_Change `protobuf_oneof:"change"`
+	// The caller proposes for someone else, as the proxy does. Even if the caller is
+	// an admin, this is then not their approval.
+	WithoutApproval bool `protobuf:"varint,12,opt,name=without_approval,json=withoutApproval,proto3" json:"without_approval,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *CreateProposalRequest) Reset() {
@@ -5236,6 +5239,13 @@ func (x *CreateProposalRequest) GetRetireConsumer() *RetireConsumerRequest {
 		}
 	}
 	return nil
+}
+
+func (x *CreateProposalRequest) GetWithoutApproval() bool {
+	if x != nil {
+		return x.WithoutApproval
+	}
+	return false
 }
 
 type isCreateProposalRequest_Change interface {
@@ -6491,7 +6501,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x16\n" +
 	"\x06reason\x18\x04 \x01(\tR\x06reason\"O\n" +
 	"\x16RetireConsumerResponse\x125\n" +
-	"\bconsumer\x18\x01 \x01(\v2\x19.streamschema.v1.ConsumerR\bconsumer\"\xca\x06\n" +
+	"\bconsumer\x18\x01 \x01(\v2\x19.streamschema.v1.ConsumerR\bconsumer\"\xf5\x06\n" +
 	"\x15CreateProposalRequest\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12Q\n" +
 	"\x0fregister_schema\x18\x02 \x01(\v2&.streamschema.v1.RegisterSchemaRequestH\x00R\x0eregisterSchema\x12H\n" +
@@ -6504,7 +6514,8 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\rdelete_stream\x18\t \x01(\v2$.streamschema.v1.DeleteStreamRequestH\x00R\fdeleteStream\x12T\n" +
 	"\x10declare_consumer\x18\n" +
 	" \x01(\v2'.streamschema.v1.DeclareConsumerRequestH\x00R\x0fdeclareConsumer\x12Q\n" +
-	"\x0fretire_consumer\x18\v \x01(\v2&.streamschema.v1.RetireConsumerRequestH\x00R\x0eretireConsumerB\b\n" +
+	"\x0fretire_consumer\x18\v \x01(\v2&.streamschema.v1.RetireConsumerRequestH\x00R\x0eretireConsumer\x12)\n" +
+	"\x10without_approval\x18\f \x01(\bR\x0fwithoutApprovalB\b\n" +
 	"\x06change\"i\n" +
 	"\x16CreateProposalResponse\x125\n" +
 	"\bproposal\x18\x01 \x01(\v2\x19.streamschema.v1.ProposalR\bproposal\x12\x18\n" +

@@ -4709,6 +4709,16 @@ func (m *CreateProposalRequest) MarshalToSizedBufferVT(dAtA []byte) (int, error)
 		}
 		i -= size
 	}
+	if m.WithoutApproval {
+		i--
+		if m.WithoutApproval {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0x60
+	}
 	if len(m.Reason) > 0 {
 		i -= len(m.Reason)
 		copy(dAtA[i:], m.Reason)
@@ -7620,6 +7630,9 @@ func (m *CreateProposalRequest) SizeVT() (n int) {
 	}
 	if vtmsg, ok := m.Change.(interface{ SizeVT() int }); ok {
 		n += vtmsg.SizeVT()
+	}
+	if m.WithoutApproval {
+		n += 2
 	}
 	n += len(m.unknownFields)
 	return n

@@ -20,7 +20,8 @@ func (s *service) CreateProposal(ctx context.Context, req *pb.CreateProposalRequ
 	if reasoned, ok := call.(interface{ GetReason() string }); ok && reason == "" {
 		reason = reasoned.GetReason()
 	}
-	result, err := s.registry.Propose(ctx, callerOf(ctx), change, reason, isDryRun(call))
+	how := registry.Proposing{Reason: reason, ValidateOnly: isDryRun(call), WithoutApproval: req.GetWithoutApproval()}
+	result, err := s.registry.Propose(ctx, callerOf(ctx), change, how)
 	if err != nil {
 		return nil, err
 	}
