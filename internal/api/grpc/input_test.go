@@ -117,6 +117,8 @@ func arbitraryValue(t *rapid.T, field protoreflect.FieldDescriptor, depth int) p
 		return protoreflect.ValueOfEnum(protoreflect.EnumNumber(number))
 	case protoreflect.DoubleKind:
 		return protoreflect.ValueOfFloat64(float64(number))
+	case protoreflect.Int64Kind:
+		return protoreflect.ValueOfInt64(int64(number))
 	default:
 		return protoreflect.ValueOfInt32(number)
 	}
