@@ -28,7 +28,7 @@ func (t *Table) Pull(earlier *schema.Schema, cdc *schema.CDC) (Result, error) {
 		return Result{}, err
 	}
 	earlier = cmp.Or(earlier, new(schema.Schema))
-	s.Fields = keepAdditions(s.Fields, earlier.Fields)
+	s.Fields = convert.KeepAdditions(s.Fields, earlier.Fields)
 	if len(s.KeyFieldNames) > 0 {
 		s.CDC = cmp.Or(earlier.CDC, cdc)
 	}
