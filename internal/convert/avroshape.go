@@ -17,6 +17,8 @@ type shape struct {
 	// seen has the named types that have been spelled out already, and is nil to spell out only the first.
 	seen  map[string]bool
 	named int
+	// bare leaves out records' names and what gives values a meaning, and so spells only the bytes.
+	bare bool
 }
 
 // identityOf returns the shape of a type with all the types that it uses.
@@ -30,6 +32,13 @@ func (r *reader) identityOf(n *document.Node, namespace string) string {
 		r.identities[n] = identity
 	}
 	return identity
+}
+
+// layoutOf returns a digest that two types share only if they write the same values as the same bytes.
+func (r *reader) layoutOf(n *document.Node) [sha256.Size]byte {
+	s := shape{reader: r, seen: map[string]bool{}, bare: true}
+	s.write(n, "")
+	return sha256.Sum256([]byte(s.out.String()))
 }
 
 // usedBy returns the full names of the types that a type is, holds or refers to.
@@ -93,7 +102,9 @@ func (s *shape) reference(n *document.Node, namespace string) {
 
 func (s *shape) definition(n *document.Node, kind, namespace string) {
 	name := s.fullNameOf(n, namespace)
-	s.word(n, name)
+	if !s.bare || s.seen[name] {
+		s.word(n, name)
+	}
 	s.named++
 	if s.seen[name] || s.seen == nil && s.named > 1 {
 		return
@@ -118,12 +129,12 @@ func (s *shape) definition(n *document.Node, kind, namespace string) {
 
 func (s *shape) parameters(n *document.Node) {
 	for _, name := range []string{"size", "logicalType", "precision", "scale", "connect.name"} {
-		if value := s.member(n, name); value != nil {
+		if value := s.member(n, name); value != nil && (!s.bare || name == "size") {
 			s.word(n, name+"="+value.Text)
 		}
 	}
 	// Kafka Connect's converter may give a decimal's scale only among its own parameters.
-	if scale := s.member(s.member(n, "connect.parameters"), "scale"); scale != nil && s.member(n, "scale") == nil {
+	if scale := s.member(s.member(n, "connect.parameters"), "scale"); scale != nil && s.member(n, "scale") == nil && !s.bare {
 		s.word(n, "scale="+scale.Text)
 	}
 }

@@ -35,10 +35,18 @@ type Options struct {
 	// NoReferences refuses Avro that uses a named type again, by which a short text can stand for a
 	// huge schema. Our own Avro never does.
 	NoReferences bool
+
+	wantsLayout bool
 }
 
 // Import reads a schema in any format. It returns nil if a finding refuses it.
 func Import(text []byte, options Options) (*schema.Schema, schema.Findings) {
+	s, r := importFitting(text, options)
+	return s, r.findings
+}
+
+// importFitting is [Import], and also returns the reader that knows the rest of the source.
+func importFitting(text []byte, options Options) (*schema.Schema, *reader) {
 	s, r := importTo(maxNesting, text, options)
 	// Records that use one another multiply when they are written out. Fewer levels of them may fit.
 	for _, nesting := range []int{6, 3, 1, 0} {
@@ -47,7 +55,7 @@ func Import(text []byte, options Options) (*schema.Schema, schema.Findings) {
 		}
 		s, r = importTo(nesting, text, options)
 	}
-	return s, r.findings
+	return s, r
 }
 
 func isTooLarge(f schema.Finding) bool { return f.Rule == tooLarge.id }
@@ -73,7 +81,7 @@ func importTo(nesting int, text []byte, options Options) (*schema.Schema, *reade
 func readSource(nesting int, text []byte, options Options) (*schema.Schema, *reader) {
 	r := &reader{
 		nesting: nesting, noReferences: options.NoReferences, opaque: options.Opaque, included: options.Include, members: map[memberOf]*document.Node{},
-		keyGiven: len(options.Key) > 0 || options.KeyFile != nil,
+		keyGiven: len(options.Key) > 0 || options.KeyFile != nil, wantsLayout: options.wantsLayout,
 	}
 	s := r.read(text, options.Format)
 	// These point into the source's tree, which need not stay in memory while a key file is read.

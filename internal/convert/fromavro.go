@@ -22,6 +22,9 @@ func (r *reader) avro(root *document.Node) *schema.Schema {
 	}
 	r.include(r.included)
 	r.defineAll(root, "")
+	if r.wantsLayout {
+		r.layout = r.layoutOf(root)
+	}
 	if root = r.avroRoot(root); root == nil {
 		return nil
 	}

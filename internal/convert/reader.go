@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strconv"
@@ -33,6 +34,9 @@ type reader struct {
 	isValue bool
 	// isKey is set for a schema whose name says that it is a key's.
 	isKey bool
+	// layout is that of an Avro source, if wantsLayout is set; see [reader.layoutOf].
+	wantsLayout bool
+	layout      [sha256.Size]byte
 	// ours is set for our own Avro.
 	ours bool
 	// included are the other files of Avro, and including is the name of the one that is being read.
