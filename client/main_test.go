@@ -21,7 +21,8 @@ func TestMain(m *testing.M) {
 	defer os.RemoveAll(dir)
 	ctx, stop := context.WithCancel(context.Background())
 	server, err := daemon.Open(ctx, daemon.Config{
-		Database: filepath.Join(dir, "registry.db"), GRPCAddr: "127.0.0.1:0", HTTPAddr: "127.0.0.1:0", Log: slog.New(slog.DiscardHandler),
+		Database: filepath.Join(dir, "registry.db"), GRPCAddr: "127.0.0.1:0", HTTPAddr: "127.0.0.1:0",
+		Serving: daemon.Serving{Log: slog.New(slog.DiscardHandler)},
 	})
 	if err != nil {
 		panic(err)

@@ -1,13 +1,10 @@
 package cli
 
 import (
-	"log/slog"
-
 	"github.com/spf13/cobra"
 
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/daemon"
-	"github.com/streamschema/registry/internal/daemon/certs"
 	"github.com/streamschema/registry/internal/registry"
 )
 
@@ -15,10 +12,10 @@ const defaultGRPCAddr = "127.0.0.1:50051"
 
 func (a *app) serveCommand() *cobra.Command {
 	var (
-		config              daemon.Config
-		security            securityFlags
-		cacheMiB            uint32
-		logLevel, logFormat = "info", "text"
+		config   daemon.Config
+		security securityFlags
+		cacheMiB uint32
+		serving  servingFlags
 	)
 	cmd := &cobra.Command{
 		Use:     "serve",
@@ -26,17 +23,9 @@ func (a *app) serveCommand() *cobra.Command {
 		Example: "  registry serve\n  registry serve --database postgres://registry@db.example.com/registry",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var level slog.Level
-			if err := level.UnmarshalText([]byte(logLevel)); err != nil {
+			var err error
+			if config.Serving, err = serving.settings(a.stderr.Raw()); err != nil {
 				return err
-			}
-			options := &slog.HandlerOptions{Level: level}
-			config.Log = slog.New(slog.NewTextHandler(a.stderr.Raw(), options))
-			if logFormat == "json" {
-				config.Log = slog.New(slog.NewJSONHandler(a.stderr.Raw(), options))
-			}
-			if config.MaxConnectionAge < 0 {
-				return usagef("--max-connection-age may not be negative")
 			}
 			config.CacheBytes = uint64(cacheMiB) << 20
 			if err := security.configure(&config); err != nil {
@@ -61,23 +50,17 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringVar(&config.HTTPAddr, "http", "127.0.0.1:8081", "the `ADDR` to serve the console, Confluent's API and metrics on")
 	flags.StringSliceVar(&config.HTTPHosts, "http-host", nil, "without --auth or --oidc, a further `NAME` that browsers may reach the console by")
 	flags.Uint32Var(&cacheMiB, "cache-size", daemon.DefaultCacheBytes>>20, "the `MiB` of schemas to keep in memory")
-	flags.DurationVar(&config.MaxConnectionAge, "max-connection-age", daemon.DefaultConnectionAge, "ask clients to connect again after this long, so that new replicas get a share; 0 is never")
-	flags.Var(choice(&logLevel, "debug", "info", "warn", "error"), "log-level", "debug (which logs every call), info, warn or error")
-	flags.Var(choice(&logFormat, "text", "json"), "log-format", "text or json")
 	flags.StringVar(&security.auth, "auth", "", "the `FILE` of tokens that callers need; see 'registry token create'")
 	flags.StringVar(&security.oidc, "oidc", "", "the `FILE` of OpenID Connect issuers whose tokens are accepted, and their grants")
 	flags.Int32Var(&config.DefaultApprovals, "default-approvals", 1, "the `N` admins that an exception needs on a new stream's default branch")
 	flags.BoolVar(&config.AllowAnonymous, "allow-anonymous", false, "listen beyond loopback even without --auth or --oidc")
-	flags.StringVar(&security.cert, "tls-cert", "", "serve TLS, with the certificate in this PEM `FILE`")
-	flags.StringVar(&security.key, "tls-key", "", "the `FILE` with that certificate's key")
-	flags.StringVar(&security.clientCA, "client-ca", "", "require clients' certificates from the authorities in this PEM `FILE`")
-	configures(flags, "grpc", "http", "http-host", "cache-size", "max-connection-age", "log-level", "log-format", "auth", "oidc", "default-approvals", "allow-anonymous", "tls-cert", "tls-key", "client-ca")
-	completeChoices(cmd, "log-level", "log-format")
+	configures(flags, "grpc", "http", "http-host", "cache-size", "auth", "oidc", "default-approvals", "allow-anonymous")
+	serving.add(cmd)
 	return cmd
 }
 
-// securityFlags name the files that secure a server.
-type securityFlags struct{ auth, oidc, cert, key, clientCA string }
+// securityFlags name the files that say who may call a server.
+type securityFlags struct{ auth, oidc string }
 
 func (s securityFlags) configure(config *daemon.Config) (err error) {
 	if s.auth != "" {
@@ -90,10 +73,7 @@ func (s securityFlags) configure(config *daemon.Config) (err error) {
 			return err
 		}
 	}
-	if s.cert != "" || s.key != "" || s.clientCA != "" {
-		config.TLS, err = certs.Server(s.cert, s.key, s.clientCA, config.Log)
-	}
-	return err
+	return nil
 }
 
 func databaseFlag(cmd *cobra.Command, location *string) {

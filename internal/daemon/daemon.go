@@ -40,8 +40,18 @@ const gracePeriod = 10 * time.Second
 // ErrExposed is returned for an address beyond loopback when anyone there could do anything.
 var ErrExposed = errors.New("is open to other hosts, and there is no access control; give --auth or --oidc, or --allow-anonymous if that is intended")
 
+// Serving has the settings that a server and a proxy share.
+type Serving struct {
+	// MaxConnectionAge, unless 0, is when a client is asked to connect again.
+	MaxConnectionAge time.Duration
+	// TLS, unless nil, secures every listener.
+	TLS *tls.Config
+	Log *slog.Logger
+}
+
 // Config says how to serve.
 type Config struct {
+	Serving
 	Database           string
 	GRPCAddr, HTTPAddr string
 	// CacheBytes bounds the schemas held in memory; 0 is the default.
@@ -54,11 +64,6 @@ type Config struct {
 	DefaultApprovals int32
 	// HTTPHosts are names that the server goes by, besides loopback's and that in HTTPAddr.
 	HTTPHosts []string
-	// MaxConnectionAge, unless 0, is when a client is asked to connect again.
-	MaxConnectionAge time.Duration
-	// TLS, unless nil, secures both listeners.
-	TLS *tls.Config
-	Log *slog.Logger
 }
 
 // Daemon is a server that listens, and serves once it runs.
@@ -88,7 +93,7 @@ func Open(ctx context.Context, config Config) (_ *Daemon, err error) {
 	if d.httpListener, err = config.listen(ctx, "--http", config.HTTPAddr); err != nil {
 		return nil, err
 	}
-	d.http = startHTTP(d.httpListener, config)
+	d.http = startHTTP(d.httpListener, config.Serving)
 	if d.traces, err = traces.Start(ctx, d.log); err != nil {
 		return nil, err
 	}

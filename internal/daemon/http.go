@@ -22,7 +22,7 @@ type httpServer struct {
 
 type connectedAtKey struct{}
 
-func startHTTP(listener net.Listener, config Config) *httpServer {
+func startHTTP(listener net.Listener, config Serving) *httpServer {
 	s := &httpServer{maxAge: config.MaxConnectionAge, stopped: make(chan error, 1)}
 	s.routes.Store(new(whileStarting()))
 	s.Server = http.Server{

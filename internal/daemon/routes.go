@@ -34,12 +34,8 @@ func routes(config Config, backend api.Backend, measures *metrics.Metrics, healt
 		kafka.ServeHTTP(w, r)
 	})
 
-	var handler http.Handler = routes
-	if config.TLS != nil && config.TLS.ClientAuth == tls.RequireAndVerifyClientCert {
-		handler = requireCertificate(routes)
-	}
 	mux := http.NewServeMux()
-	mux.Handle("/", handler)
+	mux.Handle("/", config.requireCertificate(routes))
 	health.route(mux)
 	return mux
 }
@@ -61,7 +57,11 @@ func (c Config) requireHost(next http.Handler) http.Handler {
 	})
 }
 
-func requireCertificate(next http.Handler) http.Handler {
+// requireCertificate demands a client's certificate, if the settings ask for one.
+func (s Serving) requireCertificate(next http.Handler) http.Handler {
+	if s.TLS == nil || s.TLS.ClientAuth != tls.RequireAndVerifyClientCert {
+		return next
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.TLS == nil || len(r.TLS.VerifiedChains) == 0 {
 			http.Error(w, "a client certificate is required", http.StatusForbidden)

@@ -2,13 +2,9 @@
 package metrics
 
 import (
-	"net/http"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promauto"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/streamschema/registry/internal/feed"
 	"github.com/streamschema/registry/internal/store"
@@ -16,20 +12,15 @@ import (
 
 // Metrics are those of one server. As a handler, it serves them.
 type Metrics struct {
-	http.Handler
+	process
 	calls, refusals *prometheus.CounterVec
 	durations       *prometheus.HistogramVec
 	watchers        prometheus.Gauge
-
-	requests         *prometheus.CounterVec
-	requestDurations *prometheus.HistogramVec
 }
 
 // New returns the metrics of a server with this store and feed.
 func New(s *store.Store, f *feed.Feed) *Metrics {
-	all := prometheus.NewRegistry()
-	all.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	ours := promauto.With(prometheus.WrapRegistererWithPrefix("registry_", all))
+	shared, ours := newProcess()
 	gauge := func(name, help string, value func() float64) {
 		ours.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, value)
 	}
@@ -44,26 +35,15 @@ func New(s *store.Store, f *feed.Feed) *Metrics {
 	gauge("pool_connections_in_use", "Database connections in use.", func() float64 { return float64(s.Pool().InUse) })
 	gauge("pool_connections_idle", "Database connections that are open and idle.", func() float64 { return float64(s.Pool().Idle) })
 	gauge("pool_connections_max", "The limit on database connections.", func() float64 { return float64(s.Pool().Max) })
-	buckets := prometheus.ExponentialBuckets(0.0001, 4, 9)
 	return &Metrics{
-		Handler:  promhttp.HandlerFor(all, promhttp.HandlerOpts{}),
+		process:  shared,
 		calls:    ours.NewCounterVec(prometheus.CounterOpts{Name: "calls_total", Help: "Finished gRPC calls."}, []string{"method", "code"}),
 		refusals: ours.NewCounterVec(prometheus.CounterOpts{Name: "refusals_total", Help: "Calls refused, under each rule that refused them."}, []string{"rule"}),
 		watchers: ours.NewGauge(prometheus.GaugeOpts{Name: "watchers", Help: "Open watches."}),
 		durations: ours.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "call_duration_seconds", Help: "How long gRPC calls took.", Buckets: buckets,
 		}, []string{"method"}),
-		requests: ours.NewCounterVec(prometheus.CounterOpts{Name: "http_requests_total", Help: "Finished HTTP requests."}, []string{"route", "code"}),
-		requestDurations: ours.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "http_request_duration_seconds", Help: "How long HTTP requests took.", Buckets: buckets,
-		}, []string{"route"}),
 	}
-}
-
-// Instrument measures a handler's requests, by the pattern of the innermost route that served each.
-func (m *Metrics) Instrument(next http.Handler) http.Handler {
-	route := promhttp.WithLabelFromRequest("route", func(r *http.Request) string { return r.Pattern })
-	return promhttp.InstrumentHandlerCounter(m.requests, promhttp.InstrumentHandlerDuration(m.requestDurations, next, route), route)
 }
 
 // Called records a finished call.

@@ -28,7 +28,7 @@ func Start(tb testing.TB, database string, options ...func(*daemon.Config)) *Ser
 	tb.Helper()
 	config := daemon.Config{
 		Database: database, GRPCAddr: "127.0.0.1:0", HTTPAddr: "127.0.0.1:0",
-		Log: slog.New(slog.NewTextHandler(tb.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
+		Serving: daemon.Serving{Log: slog.New(slog.NewTextHandler(tb.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))},
 	}
 	for _, option := range options {
 		option(&config)
