@@ -1,0 +1,78 @@
+package upstream
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/document"
+)
+
+// maxReferences bounds the schemas that one may use, at any depth.
+const maxReferences = 200
+
+// UnreadableError says why a schema cannot be that of a stream's records.
+type UnreadableError struct{ why string }
+
+func (e *UnreadableError) Error() string { return e.why }
+
+func unreadable(format string, args ...any) error {
+	return &UnreadableError{fmt.Sprintf(format, args...)}
+}
+
+// Value converts a value's schema. If the schema is at fault, the error is an [*UnreadableError].
+func (c Caller) Value(ctx context.Context, s Schema) (*convert.Value, error) {
+	references, err := c.resolve(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	value, findings := convert.ImportValue([]byte(s.Text), references)
+	if value == nil {
+		return nil, unreadable("%s", findings[0])
+	}
+	return value, nil
+}
+
+// Key converts a key's schema. It returns nil unless that is an Avro record that can be a stream's key.
+func (c Caller) Key(ctx context.Context, s Schema) (*convert.Key, error) {
+	if !s.IsAvro() {
+		return nil, nil
+	}
+	references, err := c.resolve(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return convert.ImportKey([]byte(s.Text), references), nil
+}
+
+// resolve fetches the schemas that one refers to, and those that they refer to.
+func (c Caller) resolve(ctx context.Context, s Schema) ([]convert.Included, error) {
+	if !s.IsAvro() {
+		return nil, unreadable("it is %s, and not Avro", text.Quote(s.Type))
+	}
+	var included []convert.Included
+	seen, size := map[Reference]bool{}, 0
+	for waiting := s.References; len(waiting) > 0; waiting = waiting[1:] {
+		next := Reference{Subject: waiting[0].Subject, Version: waiting[0].Version}
+		if seen[next] {
+			continue
+		}
+		seen[next] = true
+		name := fmt.Sprintf("version %d of %s", next.Version, text.Quote(next.Subject))
+		found, err := c.Version(ctx, next.Subject, next.Version)
+		if err != nil {
+			return nil, err
+		}
+		if found == nil {
+			return nil, unreadable("it refers to %s, which is missing", name)
+		}
+		size += len(found.Text)
+		if len(seen) > maxReferences || size > document.MaxBytes {
+			return nil, unreadable("it refers to more than %d schemas, or %d MiB of them", maxReferences, document.MaxBytes>>20)
+		}
+		included = append(included, convert.Included{Name: name, Text: []byte(found.Text)})
+		waiting = append(waiting[:len(waiting):len(waiting)], found.References...)
+	}
+	return included, nil
+}
