@@ -69,6 +69,16 @@ linters:
             - github.com/streamschema/registry/internal/convert
             - github.com/streamschema/registry/internal/fieldmeta
             - github.com/streamschema/registry/internal/pgurl
+            - github.com/streamschema/registry/internal/upstream
+        proxy:
+          list-mode: lax
+          files: ["**/internal/proxy/**", "**/internal/upstream/**", "!$test"]
+          deny: [{pkg: github.com/streamschema/registry/internal, desc: the proxy is an ordinary client}]
+          allow:
+            - github.com/streamschema/registry/internal/text
+            - github.com/streamschema/registry/internal/convert
+            - github.com/streamschema/registry/internal/wire
+            - github.com/streamschema/registry/internal/upstream
         feed:
           list-mode: lax
           files: ["**/internal/feed/**", "!$test"]

@@ -1,0 +1,145 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/streamschema/registry/client"
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/upstream"
+	"github.com/streamschema/registry/internal/wire"
+	"github.com/streamschema/registry/schema"
+)
+
+// A change is the schema that a registration would make a stream's head.
+type change struct {
+	// head is nil if the stream is new.
+	head   *client.Version
+	schema *schema.Schema
+	// movesRows is set for a new key. That needs a new epoch, even where the gate would see no cause for one.
+	movesRows bool
+	// isOld is set if it would bring back what an earlier epoch had, which is never proposed.
+	isOld bool
+}
+
+// errMoved has a registration judged again.
+var errMoved = errors.Join(errors.New("the stream keeps changing"), client.ErrOutdated)
+
+// put takes a change through the gate. latest is the subject's last version upstream. If there is one, the
+// upstream must have been asked, and the gate writes first. Otherwise only registering shows the caller's
+// right, so the upstream writes first, and the gate is asked beforehand.
+func (c *call) put(ctx context.Context, ch change, latest *upstream.Version) error {
+	approved, err := c.check(ctx, ch)
+	if why, ok := errors.AsType[*refusal](err); ok {
+		return c.propose(ctx, ch, why, latest)
+	}
+	if err != nil {
+		return err
+	}
+	if latest == nil {
+		if err := c.forward(ctx); err != nil {
+			return err
+		}
+	}
+	err = c.commit(ctx, ch, approved)
+	if _, ok := errors.AsType[*client.RefusedError](err); ok { // as when a consumer has just been declared
+		return errMoved
+	}
+	return err
+}
+
+// check returns a refusal, or else the number of the approved proposal that lets a change through, if any.
+func (c *call) check(ctx context.Context, ch change) (approved int64, err error) {
+	reply, err := c.Gate.API().CheckSchema(ctx, &pb.CheckSchemaRequest{
+		Stream: c.stream.Stream, Body: &pb.CheckSchemaRequest_Schema{Schema: wire.Schema(ch.schema)}, AllowMissing: true,
+	})
+	switch {
+	case err != nil:
+		return 0, err
+	case reply.GetHeadVersion() != ch.headNumber():
+		return 0, errMoved
+	case !reply.GetAllowed():
+		return 0, refusalOf(wire.FromFindings(reply.GetFindings()))
+	case ch.movesRows && reply.GetProposalId() == 0:
+		return 0, &refusal{rule: keyTypeChanged, message: "the key is encoded in another way, so its new records would part from its old ones"}
+	}
+	return reply.GetProposalId(), nil
+}
+
+func (ch change) headNumber() int32 {
+	if ch.head == nil {
+		return 0
+	}
+	return ch.head.Ref.Number
+}
+
+func (c *call) message() string { return "Registered through the proxy as " + c.subject }
+
+func (c *call) commit(ctx context.Context, ch change, approved int64) (err error) {
+	switch {
+	case ch.head == nil:
+		_, err = c.Gate.API().CreateStream(ctx, &pb.CreateStreamRequest{
+			Stream: c.stream.Stream, Body: &pb.CreateStreamRequest_Schema{Schema: wire.Schema(ch.schema)}, Message: c.message(),
+		})
+	case approved != 0:
+		_, err = c.Gate.API().LandProposal(ctx, &pb.LandProposalRequest{Id: approved})
+		if status.Code(err) == codes.FailedPrecondition { // another has landed it, or it has gone stale
+			return errMoved
+		}
+	default:
+		_, err = c.Gate.Register(ctx, ch.head.Ref, ch.schema, client.RegisterOptions{Message: c.message()})
+	}
+	return err
+}
+
+// propose opens a proposal for a refused change where one could pass it, and returns the refusal with its advice.
+func (c *call) propose(ctx context.Context, ch change, why *refusal, latest *upstream.Version) error {
+	if ch.isOld {
+		why.advice = "This schema is from an earlier epoch: update the producer"
+		return why
+	}
+	if c.Observe || ch.head == nil {
+		return why
+	}
+	if latest == nil && !c.mayWriteSibling(ctx) {
+		why.advice = "No proposal was opened, since the topic has no schema yet by which to test the caller's right"
+		return why
+	}
+	reply, err := c.Gate.API().CreateProposal(ctx, c.proposalOf(ch))
+	switch p := reply.GetProposal(); {
+	case hasMoved(err), err == nil && (p == nil || p.GetState() == pb.ProposalState_PROPOSAL_STATE_APPROVED):
+		return errMoved
+	case err != nil:
+		why.advice = "No proposal was opened: " + err.Error()
+	default:
+		why.advice = adviceOn(p)
+	}
+	return why
+}
+
+// mayWriteSibling reports whether the upstream lets the caller write to the topic's other subject.
+func (c *call) mayWriteSibling(ctx context.Context) bool {
+	latest, err := c.latest(ctx, c.sibling())
+	if latest == nil || err != nil {
+		return false
+	}
+	_, err = c.caller.RegisterAgain(ctx, c.sibling(), latest)
+	return err == nil
+}
+
+func (c *call) proposalOf(ch change) *pb.CreateProposalRequest {
+	request := &pb.CreateProposalRequest{Reason: "A producer wants to register this as " + c.subject, WithoutApproval: true}
+	if ch.movesRows {
+		request.Change = &pb.CreateProposalRequest_ResetBranch{ResetBranch: &pb.ResetBranchRequest{
+			Stream: c.stream.Stream, Body: &pb.ResetBranchRequest_Schema{Schema: wire.Schema(ch.schema)}, ExpectedVersion: ch.headNumber(), Message: c.message(),
+		}}
+		return request
+	}
+	request.Change = &pb.CreateProposalRequest_RegisterSchema{RegisterSchema: &pb.RegisterSchemaRequest{
+		Stream: c.stream.Stream, Body: &pb.RegisterSchemaRequest_Schema{Schema: wire.Schema(ch.schema)}, ExpectedVersion: ch.headNumber(), Message: c.message(),
+	}}
+	return request
+}

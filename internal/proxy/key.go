@@ -1,0 +1,241 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/streamschema/registry/client"
+	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/upstream"
+	"github.com/streamschema/registry/schema"
+)
+
+// A key's schema id is in its bytes, so any new id moves rows, however small the change.
+
+const (
+	keyFieldsChanged      = "KEY_FIELDS_CHANGED"
+	keyTypeChanged        = "KEY_TYPE_CHANGED"
+	keyNullabilityChanged = "KEY_NULLABILITY_CHANGED"
+	// maxKeysSearched is how many of the upstream's keys are looked at for the stream's.
+	maxKeysSearched = 20
+)
+
+// keys are those that decide a key's registration. Each is nil if it is missing, or no record of fields.
+type keys struct {
+	posted, last *convert.Key
+	// latest is the upstream's version of last.
+	latest *upstream.Version
+}
+
+// latestKey returns the topic's last key upstream, and its version.
+func (c *call) latestKey(ctx context.Context) (*convert.Key, *upstream.Version, error) {
+	latest, err := c.latest(ctx, c.stream.Stream+upstream.KeySuffix)
+	if latest == nil {
+		return nil, nil, err
+	}
+	key, err := c.keyOf(ctx, latest.Schema)
+	return key, latest, err
+}
+
+func (c *call) keyOf(ctx context.Context, s upstream.Schema) (*convert.Key, error) {
+	key, err := c.caller.Key(ctx, s)
+	if _, ok := errors.AsType[*upstream.UnreadableError](err); ok {
+		return nil, nil
+	}
+	return key, err
+}
+
+func (c *call) readKeys(ctx context.Context) (k keys, err error) {
+	if k.last, k.latest, err = c.latestKey(ctx); err != nil {
+		return k, err
+	}
+	if k.latest != nil && k.latest.Text == c.posted.Text && slices.Equal(k.latest.References, c.posted.References) {
+		k.posted = k.last
+		return k, nil
+	}
+	k.posted, err = c.keyOf(ctx, c.posted)
+	return k, err
+}
+
+func (k keys) unchanged() bool { return k.posted != nil && k.posted.Same(k.last) }
+
+// settleKey puts a key to its stream.
+func (c *call) settleKey(ctx context.Context) (note, error) {
+	head, err := c.head(ctx)
+	if err != nil {
+		return note{}, err
+	}
+	k, err := c.readKeys(ctx)
+	switch {
+	case err != nil:
+		return note{}, err
+	case head == nil:
+		return c.settleKeyWithNoStream(ctx, k)
+	case k.posted != nil && k.posted.Fits(head.Schema):
+		return c.settleFittingKey(ctx, k, head)
+	}
+
+	oldEpoch, err := c.epochWith(ctx, k.posted, head)
+	if err != nil {
+		return note{}, err
+	}
+	if oldEpoch > 0 {
+		why := refusalOf(k.posted.Against(head.Schema))
+		why.advice = fmt.Sprintf("This is the key of epoch %d, and %s is in epoch %d: update the producer", oldEpoch, c.stream, head.Epoch)
+		return note{}, why
+	}
+	switch foreign, err := c.isForeign(ctx, k, head); {
+	case err != nil:
+		return note{}, err
+	case foreign:
+		if k.unchanged() && k.posted.IsAmong(head.Schema) {
+			_, err = c.giveIDOf(ctx, k.latest)
+		}
+		return note{outcome: ungated, reason: foreignKey}, err
+	case k.posted == nil:
+		return note{}, &refusal{rule: keyFieldsChanged, message: "the key is no longer a record of the value's fields, so all rows would move"}
+	}
+	return c.changeKey(ctx, k, head)
+}
+
+// isForeign reports whether the topic's keys are something other than the stream's key, and so cannot be
+// gated. A key that takes the place of the stream's own is never foreign.
+func (c *call) isForeign(ctx context.Context, k keys, head *client.Version) (bool, error) {
+	isOwn := func(key *convert.Key) bool { return key != nil && key.IsAmong(head.Schema) }
+	if len(head.Schema.KeyFieldNames) == 0 {
+		return !isOwn(k.posted) || k.unchanged(), nil
+	}
+	if k.latest == nil {
+		return k.posted == nil, nil
+	}
+	if k.unchanged() && isOwn(k.posted) { // Avro that people write often has the value's field nullable, and not the key's
+		return !slices.ContainsFunc(k.posted.Against(head.Schema), func(f schema.Finding) bool { return f.Rule != keyNullabilityChanged }), nil
+	}
+	if isOwn(k.last) || isOwn(k.posted) {
+		return false, nil
+	}
+	epoch, err := c.epochWith(ctx, k.last, head)
+	return epoch == 0, err
+}
+
+// settleKeyWithNoStream first makes the stream from what the upstream has, if a key is to change.
+func (c *call) settleKeyWithNoStream(ctx context.Context, k keys) (note, error) {
+	if k.unchanged() {
+		return c.giveIDOf(ctx, k.latest)
+	}
+	value, err := c.latest(ctx, c.sibling())
+	if err != nil {
+		return note{}, err
+	}
+	if value == nil { // so there are no rows to move
+		return note{outcome: accepted}, nil
+	}
+	row, err := c.caller.Value(ctx, value.Schema)
+	if why, ok := errors.AsType[*upstream.UnreadableError](err); ok {
+		return note{outcome: ungated, reason: notARow, detail: why.Error()}, nil
+	}
+	if err != nil {
+		return note{}, err
+	}
+	if k.latest != nil {
+		_, err = c.askUpstream(ctx, k.latest)
+	} else {
+		_, err = c.caller.RegisterAgain(ctx, c.sibling(), value)
+	}
+	if err != nil {
+		return note{}, err
+	}
+	if err := c.commit(ctx, change{schema: row.First(k.last)}, 0); err != nil {
+		return note{}, err
+	}
+	return note{}, errMoved
+}
+
+// settleFittingKey handles a key that the gate takes for the stream's.
+func (c *call) settleFittingKey(ctx context.Context, k keys, head *client.Version) (note, error) {
+	current, version, err := c.currentKey(ctx, k, head)
+	switch {
+	case err != nil:
+		return note{}, err
+	case current == nil: // the epoch's first
+		return note{outcome: accepted}, nil
+	case k.posted.Same(current):
+		return c.giveIDOf(ctx, version)
+	case !current.Fits(k.posted.In(head.Schema)): // the head does not say how its key is encoded, and this key does
+		return c.changeKey(ctx, k, head)
+	}
+	return note{}, &refusal{
+		rule: keyTypeChanged, message: "the key's bytes differ, as when a union has another order, so its new records would part from its old ones",
+		advice: "A stream's schema cannot show this. Restore the key, or reset the stream and register the key with the upstream itself",
+	}
+}
+
+// currentKey returns the upstream's newest key that fits the head, or nil. That is not the latest after a
+// reset to an earlier key, since a registry never gives one schema a second version.
+func (c *call) currentKey(ctx context.Context, k keys, head *client.Version) (*convert.Key, *upstream.Version, error) {
+	if k.latest == nil || k.last != nil && k.last.Fits(head.Schema) {
+		return k.last, k.latest, nil
+	}
+	numbers, err := c.caller.Versions(ctx, c.subject)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, number := range slices.Backward(numbers[max(0, len(numbers)-maxKeysSearched):]) {
+		version, err := c.caller.Version(ctx, c.subject, number)
+		if err != nil {
+			return nil, nil, err
+		}
+		if version == nil {
+			continue
+		}
+		if key, err := c.keyOf(ctx, version.Schema); err != nil || key != nil && key.Fits(head.Schema) {
+			return key, version, err
+		}
+	}
+	return nil, nil, nil
+}
+
+// changeKey judges the head with a new key's fields put in.
+func (c *call) changeKey(ctx context.Context, k keys, head *client.Version) (note, error) {
+	if k.latest != nil {
+		if _, err := c.askUpstream(ctx, k.latest); err != nil {
+			return note{}, err
+		}
+	}
+	if err := c.put(ctx, change{head: head, schema: k.posted.In(head.Schema), movesRows: true}, k.latest); err != nil {
+		return note{}, err
+	}
+	return note{}, errMoved // now it fits, and another spelling of it may have an id already
+}
+
+// giveIDOf answers with the id of a key that the upstream has, if the upstream lets the caller register that.
+func (c *call) giveIDOf(ctx context.Context, current *upstream.Version) (n note, err error) {
+	if current.Text == c.posted.Text {
+		n.outcome = accepted
+	} else if found, err := c.caller.Find(ctx, c.request); err != nil {
+		return n, err
+	} else if found != nil && found.Number == current.Number { // the upstream prints it in its own way
+		n.outcome = accepted
+	} else {
+		n = note{outcome: rewritten, detail: fmt.Sprintf("the key differs from version %d only in what leaves its bytes alone, and gets that one's id", current.Number)}
+	}
+	if !c.Observe {
+		c.reply, err = c.caller.RegisterAgain(ctx, c.subject, current)
+	}
+	return n, err
+}
+
+// isCurrentKey reports whether the key is the upstream's latest, and if so gives it that one's id.
+func (c *call) isCurrentKey(ctx context.Context) (bool, error) {
+	k, err := c.readKeys(ctx)
+	if err != nil {
+		return false, err
+	}
+	if !k.unchanged() {
+		return c.isLatest(ctx)
+	}
+	_, err = c.giveIDOf(ctx, k.latest)
+	return true, err
+}

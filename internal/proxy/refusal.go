@@ -1,0 +1,70 @@
+package proxy
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/schema"
+)
+
+// maxFindingsShown keeps a refusal short enough to read in a producer's log.
+const maxFindingsShown = 10
+
+// A refusal says why a schema gets no id, and what to do.
+type refusal struct{ rule, message, advice string }
+
+func (r *refusal) Error() string {
+	message := r.rule + ": " + text.Shorten(r.message, 4000)
+	if r.advice != "" {
+		message += ". " + r.advice
+	}
+	return message
+}
+
+// refusalOf describes the findings that are more than warnings. There must be one.
+func refusalOf(findings schema.Findings) *refusal {
+	r := new(refusal)
+	var parts []string
+	for _, f := range findings {
+		switch {
+		case f.Severity == schema.Warning:
+		case len(parts) == maxFindingsShown:
+			r.message = strings.Join(append(parts, "and more"), "; ")
+			return r
+		case len(parts) == 0:
+			r.rule = f.Rule
+			parts = append(parts, describe(f))
+		default:
+			parts = append(parts, f.Rule+": "+describe(f))
+		}
+	}
+	r.message = strings.Join(parts, "; ")
+	return r
+}
+
+func describe(f schema.Finding) string {
+	if f.Path == "" {
+		return f.Message
+	}
+	return "at " + f.Path + ", " + f.Message
+}
+
+// refuse returns a refusal that no proposal can pass. A caller whom the upstream turns away gets that
+// answer, and so learns nothing of the stream.
+func (c *call) refuse(ctx context.Context, rule, message string) error {
+	if _, err := c.latest(ctx, c.subject); err != nil {
+		return err
+	}
+	return &refusal{rule: rule, message: message}
+}
+
+// adviceOn says what a proposal means for the producer.
+func adviceOn(p *pb.Proposal) string {
+	if p.GetState() == pb.ProposalState_PROPOSAL_STATE_REJECTED {
+		return fmt.Sprintf("It was proposed as proposal %d, which %s rejected: %s", p.GetId(), p.GetCloser(), text.Quote(p.GetCloseReason()))
+	}
+	return fmt.Sprintf("It waits as proposal %d: see 'registry proposal show %[1]d', and start the producer again once that is approved", p.GetId())
+}

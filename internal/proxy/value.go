@@ -1,0 +1,81 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/streamschema/registry/client"
+	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/upstream"
+)
+
+// settleValue puts a value to its stream.
+func (c *call) settleValue(ctx context.Context) (note, error) {
+	head, err := c.head(ctx)
+	if err != nil {
+		return note{}, err
+	}
+	value, err := c.caller.Value(ctx, c.posted)
+	why, isUnreadable := errors.AsType[*upstream.UnreadableError](err)
+	switch {
+	case isUnreadable && head == nil:
+		return note{outcome: ungated, reason: notARow, detail: why.Error()}, nil
+	case err != nil && !isUnreadable:
+		return note{}, err
+	case value != nil && head != nil && value.Leaves(head.Schema):
+		return note{outcome: accepted}, nil
+	}
+
+	latest, err := c.latest(ctx, c.subject)
+	known := false
+	if latest != nil {
+		known, err = c.askUpstream(ctx, latest)
+	}
+	switch {
+	case err != nil:
+	case isUnreadable:
+		err = &refusal{rule: "CONVERSION_UNSUPPORTED", message: fmt.Sprintf("the stream %s cannot have this schema: %s", c.stream, why)}
+	case head == nil:
+		err = c.startStream(ctx, value, latest)
+	default:
+		err = c.follow(ctx, value, head, latest, known)
+	}
+	return note{outcome: accepted}, err
+}
+
+// startStream creates the stream from a value, with the key that the upstream has.
+func (c *call) startStream(ctx context.Context, value *convert.Value, latest *upstream.Version) error {
+	key, _, err := c.latestKey(ctx)
+	if err != nil {
+		return err
+	}
+	return c.put(ctx, change{schema: value.First(key)}, latest)
+}
+
+// follow moves the head to a value, unless a version of the epoch has that already. known says whether
+// the upstream has it, as it does for any producer that has run before.
+func (c *call) follow(ctx context.Context, value *convert.Value, head *client.Version, latest *upstream.Version, known bool) error {
+	ch := change{head: head, schema: value.After(head.Schema)}
+	if !known {
+		_, err := c.Gate.Lookup(ctx, c.stream, ch.schema)
+		if _, invalid := errors.AsType[*client.RefusedError](err); invalid || errors.Is(err, client.ErrNotFound) {
+			return c.put(ctx, ch, latest)
+		}
+		return err
+	}
+	version, err := c.versionWith(ctx, value, head)
+	switch {
+	case err != nil:
+		return err
+	case version == nil || version.GetEpoch() < head.Epoch:
+		ch.isOld = version != nil
+		return c.put(ctx, ch, latest)
+	case version.GetRetracted():
+		return &refusal{
+			rule: "VERSION_RETRACTED", advice: "Update the producer",
+			message: fmt.Sprintf("this schema is that of version %d of %s, which was retracted", version.GetNumber(), c.stream),
+		}
+	}
+	return nil
+}
