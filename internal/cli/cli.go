@@ -143,7 +143,7 @@ else, such as an unreachable server.`,
 	addGroup(root, "Looking:", a.getCommand(), a.listCommand(), a.searchCommand(), a.logCommand(), a.diffCommand(), a.eventsCommand(), a.watchCommand())
 	addGroup(root, "Data and other systems:", a.recordsCommand(), a.convertCommand(), a.pullCommand())
 	addGroup(root, "Managing:", a.streamCommand(), a.branchCommand())
-	addGroup(root, "Running a server:", a.serveCommand(), a.tokenCommand(), a.backupCommand(), a.restoreCommand(), a.migrateCommand(), a.skipIDsCommand())
+	addGroup(root, "Running a server:", a.serveCommand(), a.proxyCommand(), a.tokenCommand(), a.backupCommand(), a.restoreCommand(), a.migrateCommand(), a.skipIDsCommand())
 	return root
 }
 

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"net/url"
+
+	"github.com/spf13/cobra"
+
+	"github.com/streamschema/registry/internal/daemon"
+	"github.com/streamschema/registry/internal/daemon/certs"
+	"github.com/streamschema/registry/internal/upstream"
+)
+
+func (a *app) proxyCommand() *cobra.Command {
+	var (
+		config       daemon.ProxyConfig
+		serving      servingFlags
+		location, ca string
+	)
+	cmd := &cobra.Command{
+		Use:   "proxy --upstream URL",
+		Short: "Put the gate in front of a Confluent-compatible registry",
+		Long: `Stand in front of a Confluent-compatible registry, which keeps its ids and its texts. A producer that
+registers Avro under TOPIC-key or TOPIC-value gets an id only if the gate of the stream TOPIC accepts it too.
+
+The proxy reaches the gate as any command does, with --server and --token, and needs the writer role.`,
+		Example: "  registry proxy --upstream http://schema-registry:8081 --listen 0.0.0.0:8082 --observe",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if location == "" {
+				return usagef("--upstream is required")
+			}
+			var user *url.Userinfo
+			if config.Upstream, user, err = openUpstream(location, ca); err != nil {
+				return err
+			}
+			if user != nil {
+				return usagef("--upstream may not have a user or a password: each caller's own credentials are passed on")
+			}
+			if config.Serving, err = serving.settings(a.stderr.Raw()); err != nil {
+				return err
+			}
+			if err := a.connection.open(); err != nil {
+				return err
+			}
+			config.Gate = a.connection.client
+			p, err := daemon.OpenProxy(cmd.Context(), config)
+			if err != nil {
+				return err
+			}
+			return p.Run(cmd.Context())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&location, "upstream", "", "the other registry's `URL`")
+	flags.StringVar(&config.Addr, "listen", "127.0.0.1:8082", "the `ADDR` to serve producers, health checks and metrics on")
+	flags.BoolVar(&config.Observe, "observe", false, "refuse and rewrite nothing, and report what would have been")
+	configures(flags, "upstream", "listen", "observe")
+	upstreamCAFlag(cmd, &ca)
+	serving.add(cmd)
+	return cmd
+}
+
+func upstreamCAFlag(cmd *cobra.Command, file *string) {
+	cmd.Flags().StringVar(file, "upstream-ca", "", "for the other registry, trust the authorities in this PEM `FILE`")
+	configures(cmd.Flags(), "upstream-ca")
+}
+
+// openUpstream returns another registry, and the user and password in its URL.
+func openUpstream(location, caFile string) (*upstream.Registry, *url.Userinfo, error) {
+	settings, err := certs.Client(caFile, "", "")
+	if err != nil {
+		return nil, nil, &exitError{exitUsage, err}
+	}
+	other, user, err := upstream.Open(location, settings)
+	if err != nil {
+		return nil, nil, &exitError{exitUsage, err}
+	}
+	return other, user, nil
+}
