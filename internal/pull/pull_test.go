@@ -129,6 +129,13 @@ func TestKeysDocsAndCDC(t *testing.T) {
 	}
 }
 
+func TestAKeyOfAnyTypeIsCarried(t *testing.T) {
+	for column, name := range map[string]string{"bytea DEFAULT ''": "bytea", "real": "float4", "int[]": "_int4", "pg_lsn": "pg_lsn"} {
+		result := pullFirst(t, database(t, "CREATE TABLE t (id "+column+" PRIMARY KEY)"), nil, nil)
+		expectSchema(t, result.Schema, `id:string'{"streamschema.sourceType":"opaque(postgres `+name+`)"}' key(id)`)
+	}
+}
+
 func TestDefaults(t *testing.T) {
 	cases := []struct{ column, want string }{
 		{"boolean DEFAULT false", "false"},

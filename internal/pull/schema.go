@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/schema"
@@ -48,6 +49,7 @@ func (t *Table) convert() (*schema.Schema, []Finding, error) {
 		key      = t.root.primaryKey()
 		row      = connectType{Type: "struct", Fields: []connectType{}}
 		columns  []*column
+		opaque   = map[*column]bool{}
 		findings []Finding
 	)
 	for _, c := range t.root.columns {
@@ -55,8 +57,8 @@ func (t *Table) convert() (*schema.Schema, []Finding, error) {
 		typeName := t.catalog.baseName(c.Type)
 		switch inKey := slices.Contains(key, c.Name); {
 		case inKey && (!known || !field.canKey()):
-			// A type that the converter does not know is carried as opaque, so a change to it is still gated.
-			field = connectType{Type: "postgres " + typeName}
+			field = connectType{Type: "string"}
+			opaque[c] = true
 			findings = append(findings, t.note(conversionLoss, fmt.Sprintf("the key column %s has the type %s, which a key cannot have, so it is carried as a string", c.SQL, typeName), ""))
 		case inKey:
 		case !t.catalog.sends(t.read, c):
@@ -78,6 +80,10 @@ func (t *Table) convert() (*schema.Schema, []Finding, error) {
 		return nil, nil, fmt.Errorf("the table %s makes an %w", t, &schema.InvalidError{Findings: faults})
 	}
 	for i, c := range columns {
+		if opaque[c] { // so that a change to its type is still gated
+			source := jsonOf("opaque(postgres " + t.catalog.baseName(c.Type) + ")")
+			s.Fields[i].Metadata, _ = fieldmeta.With(s.Fields[i].Metadata, fieldmeta.SourceType, source) // which always fits
+		}
 		s.Fields[i].FieldSchema = withDefault(s.Fields[i].FieldSchema, c, t.catalog.baseName(c.Type))
 	}
 	return s, findings, nil
