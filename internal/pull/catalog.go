@@ -29,6 +29,7 @@ type relation struct {
 	// PartitionKey has 0 for an expression.
 	PartitionKey []int16
 
+	// columns are by number.
 	columns []*column
 	indexes []*index
 	// publications has those that name it, or name a table that it is a partition of.
@@ -60,14 +61,17 @@ type column struct {
 	Missing, Default string
 }
 
+// To print an expression for a table, Postgres first compares all of its columns' names with each other,
+// which for a wide table takes minutes in all. Only a virtual column's expression is needed and names others.
 const selectColumns = `
 	SELECT a.attrelid, a.attnum, a.attname::text, quote_ident(a.attname), a.atttypid, a.atttypmod, format_type(a.atttypid, a.atttypmod),
 		a.attnotnull, a.attlen = -1 AND a.attstorage <> 'p', a.attgenerated::text, COALESCE(d.description, ''),
-		COALESCE(a.attmissingval::text, ''), COALESCE(pg_get_expr(f.adbin, f.adrelid), '')
+		COALESCE(a.attmissingval::text, ''),
+		COALESCE(CASE a.attgenerated WHEN '' THEN pg_get_expr(f.adbin, 0) WHEN 'v' THEN pg_get_expr(f.adbin, f.adrelid) END, '')
 	FROM pg_attribute a
 	JOIN pg_class c ON c.oid = a.attrelid AND c.relkind IN ('r', 'p')
 	LEFT JOIN pg_description d ON d.classoid = 'pg_class'::regclass AND d.objoid = a.attrelid AND d.objsubid = a.attnum
-	LEFT JOIN pg_attrdef f ON f.adrelid = a.attrelid AND f.adnum = a.attnum
+	LEFT JOIN pg_attrdef f ON f.adrelid = a.attrelid AND f.adnum = a.attnum AND NOT c.relispartition
 	WHERE a.attnum > 0 AND NOT a.attisdropped
 	ORDER BY a.attrelid, a.attnum`
 
@@ -111,6 +115,8 @@ type published struct {
 	FilterColumns []int16
 
 	relation *relation
+	// listed has the names in List.
+	listed map[string]bool
 }
 
 func (p *published) needsIdentity() bool { return p.SendsUpdates || p.SendsDeletes }
@@ -180,6 +186,7 @@ func readCatalog(ctx context.Context, conn *pgx.Conn) (*catalog, error) {
 	for _, p := range publications {
 		p.relation = byOID[p.Relation]
 		if r := byOID[p.Leaf]; r != nil && p.relation != nil {
+			p.listed = setOf(p.relation.namesOf(p.List))
 			r.publications = append(r.publications, p)
 		}
 	}
@@ -196,11 +203,19 @@ func readAll[Row any](ctx context.Context, tx pgx.Tx, sql string, into *[]*Row) 
 // otherwise than its parent does, so they are compared by name.
 func (r *relation) namesOf(numbers []int16) (names []string) {
 	for _, number := range numbers {
-		if i := slices.IndexFunc(r.columns, func(c *column) bool { return c.Number == number }); i >= 0 {
+		if i, found := slices.BinarySearchFunc(r.columns, number, func(c *column, n int16) int { return cmp.Compare(c.Number, n) }); found {
 			names = append(names, r.columns[i].Name)
 		}
 	}
 	return names
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
 }
 
 // indexed returns the columns of the first index that is wanted, or none.
@@ -233,7 +248,7 @@ func (r *relation) identity() (names []string) {
 
 // sends reports whether a publication, which may be nil for an ordinary one, sends a column.
 func (c *catalog) sends(p *published, column *column) bool {
-	listed := p != nil && slices.Contains(p.relation.namesOf(p.List), column.Name)
+	listed := p != nil && p.listed[column.Name]
 	switch {
 	case p != nil && len(p.List) > 0 && !listed:
 		return false

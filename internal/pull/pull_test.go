@@ -266,3 +266,16 @@ func TestManyTablesTakeNoMoreQueries(t *testing.T) {
 		t.Errorf("one table takes %d queries, and 2,000 take %d", one, many)
 	}
 }
+
+func TestAWideTableIsQuick(t *testing.T) {
+	columns := make([]string, 1600)
+	for i := range columns {
+		columns[i] = fmt.Sprintf("c%d int NOT NULL DEFAULT 1", i)
+	}
+	location := database(t, "CREATE TABLE t ("+strings.Join(columns, ",")+`) PARTITION BY LIST (c0);
+		DO $$ BEGIN FOR i IN 1..10 LOOP EXECUTE format('CREATE TABLE t%s PARTITION OF t FOR VALUES IN (%1$s)', i); END LOOP; END $$`)
+	// The limit is reached only if each default is printed for its table.
+	if s := pullFirst(t, location+"&statement_timeout=10s", nil, nil).Schema; len(s.Fields) != len(columns) {
+		t.Errorf("got %d fields", len(s.Fields))
+	}
+}
