@@ -55,7 +55,8 @@ func (t *Table) check(hasCDC bool) (findings []Finding) {
 		findings = append(findings, t.found(keyNotInIdentity,
 			"the replica identity of "+leaves+" lacks the primary key, so a delete arrives without its key, and the row stays", t.logWholeRows()))
 	}
-	return slices.Concat(findings, t.checkWrites(), t.checkColumns())
+	becomesFull := slices.ContainsFunc(findings, func(f Finding) bool { return f.Rule != noKey })
+	return slices.Concat(findings, t.checkWrites(becomesFull), t.checkColumns())
 }
 
 // leavesThat names the table or the partitions that have some fault, or returns "".
@@ -94,15 +95,16 @@ func includes(all, some []string) bool {
 	return !slices.ContainsFunc(some, func(name string) bool { return !slices.Contains(all, name) })
 }
 
-// checkWrites looks at every publication, since any of them can stop the application.
-func (t *Table) checkWrites() (findings []Finding) {
+// checkWrites looks at every publication, since any of them can stop the application. becomesFull says that
+// the SQL of another finding sets REPLICA IDENTITY FULL, after which no column list may be set.
+func (t *Table) checkWrites(becomesFull bool) (findings []Finding) {
 	reported := map[string]bool{}
 	for _, leaf := range t.leaves {
 		for _, p := range leaf.publications {
 			if reported[p.Publication] || !p.needsIdentity() {
 				continue
 			}
-			if why, m := t.whyWritesFail(leaf, p); why != "" {
+			if why, m := t.whyWritesFail(leaf, p, becomesFull); why != "" {
 				reported[p.Publication] = true
 				findings = append(findings, t.found(writesFail,
 					fmt.Sprintf("Postgres refuses updates and deletes on %s, since in the publication %s %s", leaf.SQL, p.SQL, why), m))
@@ -112,7 +114,7 @@ func (t *Table) checkWrites() (findings []Finding) {
 	return findings
 }
 
-func (t *Table) whyWritesFail(leaf *relation, p *published) (why string, m mend) {
+func (t *Table) whyWritesFail(leaf *relation, p *published, becomesFull bool) (why string, m mend) {
 	identity, list := leaf.identity(), p.relation.namesOf(p.List)
 	unsentGenerated := func(c *column) bool {
 		return c.Generated != "" && slices.Contains(identity, c.Name) && !t.catalog.sends(p, c)
@@ -127,21 +129,29 @@ func (t *Table) whyWritesFail(leaf *relation, p *published) (why string, m mend)
 	case t.catalog.version >= publishesGenerated && slices.ContainsFunc(leaf.columns, unsentGenerated):
 		return "its replica identity has a generated column that is not published", t.logWholeRows()
 	case len(list) > 0 && !includes(list, identity):
-		return "its column list lacks a part of the replica identity", mend{statements: republish(p, slices.Concat(list, identity))}
+		m = mend{statements: republish(p, slices.Concat(list, identity))}
+		if becomesFull {
+			m = t.logWholeRows()
+		}
+		return "its column list lacks a part of the replica identity", m
 	}
 	return "", mend{}
 }
 
 func (t *Table) checkColumns() (findings []Finding) {
+	var unlisted []string
 	for _, c := range t.root.columns {
-		if t.catalog.sends(t.read, c) {
-			continue
+		switch {
+		case t.catalog.sends(t.read, c):
+		case c.Generated == "":
+			unlisted = append(unlisted, c.SQL)
+		default:
+			findings = append(findings, t.found(columnNotSent, fmt.Sprintf("the column %s is generated, so it never reaches the stream", c.SQL), t.sendGenerated(c)))
 		}
-		why := "is generated"
-		if c.Generated == "" {
-			why = "is not in the column list of the publication " + t.read.SQL
-		}
-		findings = append(findings, t.found(columnNotSent, fmt.Sprintf("the column %s %s, so it never reaches the stream", c.SQL, why), t.sendColumn(c)))
+	}
+	if len(unlisted) > 0 {
+		findings = append(findings, t.found(columnNotSent,
+			fmt.Sprintf("the column list of the publication %s keeps %s from ever reaching the stream", t.read.SQL, strings.Join(unlisted, ", ")), t.sendAllColumns()))
 	}
 	return findings
 }

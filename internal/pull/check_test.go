@@ -56,7 +56,7 @@ func (s source) prove(t *testing.T) {
 	t.Fatalf("the findings do not end: %v", findings)
 }
 
-// proveEach proves a table's findings once for each of them, with that one mended first.
+// proveEach proves a table's findings once for each of them, with that one mended first, and then all together.
 func (s source) proveEach(t *testing.T, sql string, want []string) {
 	t.Helper()
 	s.remake(t, sql)
@@ -71,6 +71,16 @@ func (s source) proveEach(t *testing.T, sql string, want []string) {
 			t.Errorf("writes fail after the SQL of %v", f)
 		}
 		s.prove(t)
+	}
+	// People run all of the SQL at once, too.
+	s.remake(t, sql)
+	for _, f := range findings {
+		s.exec(t, f.SQL)
+	}
+	// A long value that was not published may be a new finding.
+	left := slices.DeleteFunc(s.findings(t), func(f Finding) bool { return f.Rule == partialRows && !slices.Contains(want, partialRows) })
+	if len(left) > 0 || s.changeRow(t).refused {
+		t.Errorf("after all of the SQL, writes fail or there are findings: %v", left)
 	}
 }
 
@@ -96,6 +106,8 @@ func TestEachFindingIsAHarmThatItsSQLEnds(t *testing.T) {
 		{"a generated column", wholeTable + withTwice + publishWhole + " WITH (publish = 'insert')", []string{columnNotSent}},
 		{"a generated column and a list", keyedTable + withTwice + publishWhole + " (id, part, code, n)", []string{columnNotSent}},
 		{"a generated column and a long value", keyedTable + withTwice + publishWhole, []string{columnNotSent, partialRows}},
+		{"a long value and a list", keyedTable + publishWhole + " (id, n, body)", []string{columnNotSent, partialRows}},
+		{"a long value and a list without the key", keyedTable + publishWhole + " (n, body)", []string{columnNotSent, partialRows, writesFail}},
 		{"all tables", keyedTable + "CREATE PUBLICATION p FOR ALL TABLES", []string{partialRows}},
 	} {
 		t.Run(c.name, func(t *testing.T) { s.proveEach(t, c.sql, c.want) })

@@ -110,20 +110,38 @@ func (t *Table) addKey() mend {
 	}
 }
 
-func (t *Table) sendColumn(c *column) (m mend) {
-	canPublish := c.Generated == "s" && t.catalog.version >= publishesGenerated && t.read != nil
-	hasList := t.read != nil && len(t.read.List) > 0
-	switch {
-	case canPublish && !hasList:
+// sendAllColumns takes the column lists out of the connector's publication. A longer list would also do,
+// but would make Postgres refuse writes if another finding's SQL had set REPLICA IDENTITY FULL.
+func (t *Table) sendAllColumns() (m mend) {
+	m.caveat = ", which publishes all of its columns"
+	if t.catalog.version >= publishesGenerated && slices.ContainsFunc(t.root.columns, func(c *column) bool { return c.Generated == "s" }) {
 		m.statements = []string{publishGenerated(t.read)}
-	case c.Generated == "v":
-		return mend{caveat: ", as only a stored column can be published", statements: []string{t.store(c)}}
-	case c.Generated != "" && !canPublish:
-		m.caveat = ", after which the application or a trigger must fill the column"
-		m.statements = []string{fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s DROP EXPRESSION;", t.root.SQL, c.SQL)}
 	}
-	if hasList {
-		m.statements = append(m.statements, republish(t.read, append(t.read.relation.namesOf(t.read.List), c.Name))...)
+	seen := map[*relation]bool{}
+	for _, leaf := range t.leaves {
+		for _, p := range leaf.publications {
+			if p.Publication == t.read.Publication && len(p.List) > 0 && !seen[p.relation] {
+				seen[p.relation] = true
+				m.statements = append(m.statements, republish(p, nil)...)
+			}
+		}
+	}
+	return m
+}
+
+// sendGenerated mends a generated column that is not sent.
+func (t *Table) sendGenerated(c *column) (m mend) {
+	if c.Generated == "v" {
+		return mend{caveat: ", as only a stored column can be published", statements: []string{t.store(c)}}
+	}
+	if t.read != nil && len(t.read.List) > 0 {
+		m = t.sendAllColumns()
+	} else if t.read != nil && t.catalog.version >= publishesGenerated {
+		m.statements = []string{publishGenerated(t.read)}
+	}
+	if t.read == nil || t.catalog.version < publishesGenerated {
+		m.caveat += ", after which the application or a trigger must fill the column"
+		m.statements = append(m.statements, fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s DROP EXPRESSION;", t.root.SQL, c.SQL))
 	}
 	return m
 }
