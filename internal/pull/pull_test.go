@@ -41,7 +41,7 @@ func expectSchema(t *testing.T, got *schema.Schema, notation string) {
 	}
 }
 
-// debeziumColumns are types, each with the schema that Debezium's manual gives it.
+// debeziumColumns are types, each with the schema that Debezium gives it.
 var debeziumColumns = map[string]string{
 	"boolean": `"type":"boolean"`, "bit(1)": `"type":"boolean"`,
 	"bit(9)": `"type":"bytes","name":"io.debezium.data.Bits"`, "varbit": `"type":"bytes","name":"io.debezium.data.Bits"`, "bytea": `"type":"bytes"`,
@@ -68,7 +68,7 @@ var debeziumColumns = map[string]string{
 	"timestamp(4)": `"type":"int64","name":"io.debezium.time.MicroTimestamp"`, "timestamp": `"type":"int64","name":"io.debezium.time.MicroTimestamp"`,
 	"timestamptz": `"type":"string","name":"io.debezium.time.ZonedTimestamp"`, "timetz": `"type":"string","name":"io.debezium.time.ZonedTime"`,
 	"interval":  `"type":"int64","name":"io.debezium.time.MicroDuration"`,
-	"integer[]": `"type":"array","items":{"type":"int32","optional":true}`, "mood[]": `"type":"array","items":{"type":"string","optional":true}`,
+	"integer[]": `"type":"array","items":{"type":"int32","optional":true}`, "mood[]": `"type":"array","items":{"type":"string"}`,
 	"timestamp(3)[]": `"type":"array","items":{"type":"int64","name":"io.debezium.time.Timestamp","optional":true}`,
 	"point": `"type":"struct","name":"io.debezium.data.geometry.Point","fields":[{"field":"x","type":"double"},{"field":"y","type":"double"},` +
 		`{"field":"wkb","type":"bytes","optional":true},{"field":"srid","type":"int32","optional":true}]`,
@@ -88,6 +88,16 @@ func TestATableGetsTheTypesOfItsDebeziumSchema(t *testing.T) {
 	}
 	if !got.Schema.Equal(want) {
 		t.Errorf("got  %s\nwant %s", got.Schema.Canonical(), want.Canonical())
+	}
+}
+
+func TestTheCornersOfDebeziumsTypes(t *testing.T) {
+	result := pullFirst(t, database(t, `CREATE DOMAIN one AS int; CREATE DOMAIN many AS int[]; CREATE TYPE span AS RANGE (subtype = real);
+		CREATE TABLE t (a box NOT NULL, b circle, c line, d varbit(1), e many, f one[], g money[], h interval[], i span, j int4multirange)`), nil, nil)
+	expectSchema(t, result.Schema, `a:struct<wkb:binary srid:integer? extensions:map<string,string>?>?
+		b:struct<center:struct<x:double y:double wkb:binary? srid:integer?> radius:double>? c:struct<a:double b:double c:double>? d:boolean? e:array<integer?>?`)
+	if left := slices.DeleteFunc(result.Findings, func(f Finding) bool { return f.Rule != conversionLoss }); len(left) != 5 {
+		t.Errorf("the columns that are left out are %v", left)
 	}
 }
 

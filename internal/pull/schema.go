@@ -64,10 +64,10 @@ func (t *Table) convert() (*schema.Schema, []Finding, error) {
 		case !t.catalog.sends(t.read, c):
 			continue
 		case !known:
-			findings = append(findings, t.note(conversionLoss, fmt.Sprintf("the column %s is left out, as Debezium leaves out the type %s", c.SQL, typeName), "to have it in the stream, store it as text"))
+			findings = append(findings, t.note(conversionLoss, fmt.Sprintf("the column %s is left out, as Debezium leaves out the type %s", c.SQL, c.TypeSQL), "to have it in the stream, store it as text"))
 			continue
 		}
-		field.Field, field.Optional, field.Doc = c.Name, !c.NotNull, c.Comment
+		field.Field, field.Optional, field.Doc = c.Name, field.Optional || !c.NotNull, c.Comment
 		row.Fields = append(row.Fields, field)
 		columns = append(columns, c)
 	}

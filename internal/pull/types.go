@@ -16,17 +16,25 @@ type connectType struct {
 	Doc        string            `json:"doc,omitzero"`
 	Parameters map[string]string `json:"parameters,omitempty"`
 	Items      *connectType      `json:"items,omitzero"`
+	Keys       *connectType      `json:"keys,omitzero"`
+	Values     *connectType      `json:"values,omitzero"`
 	Fields     []connectType     `json:"fields,omitzero"`
 }
 
 var (
 	wellKnownBinary = connectType{Field: "wkb", Type: "bytes"}
 	referenceSystem = connectType{Field: "srid", Type: "int32", Optional: true}
+	pointFields     = []connectType{{Field: "x", Type: "double"}, {Field: "y", Type: "double"}, {Field: "wkb", Type: "bytes", Optional: true}, referenceSystem}
+	// A geometry is optional even in a NOT NULL column, as are a circle and a line.
+	geometry = connectType{Type: "struct", Optional: true, Fields: []connectType{
+		wellKnownBinary, referenceSystem,
+		{Field: "extensions", Type: "map", Optional: true, Keys: &connectType{Type: "string"}, Values: &connectType{Type: "string"}},
+	}}
 )
 
 // plainTypes are those whose modifier does not matter, by name.
 var plainTypes = map[string]connectType{
-	"bool": {Type: "boolean"}, "bytea": {Type: "bytes"}, "varbit": {Type: "bytes"},
+	"bool": {Type: "boolean"}, "bytea": {Type: "bytes"},
 	"int2": {Type: "int16"}, "int4": {Type: "int32"}, "int8": {Type: "int64"}, "oid": {Type: "int64"},
 	"float4": {Type: "float"}, "float8": {Type: "double"},
 	"money":       decimalType(map[string]string{"scale": "2"}),
@@ -34,18 +42,30 @@ var plainTypes = map[string]connectType{
 	"timestamptz": {Type: "string", Name: "io.debezium.time.ZonedTimestamp"},
 	"interval":    {Type: "int64", Name: "io.debezium.time.MicroDuration"},
 	"vector":      {Type: "array", Items: &connectType{Type: "double"}},
-	"geometry":    {Type: "struct", Fields: []connectType{wellKnownBinary, referenceSystem}},
-	"geography":   {Type: "struct", Fields: []connectType{wellKnownBinary, referenceSystem}},
-	"point": {Type: "struct", Fields: []connectType{
-		{Field: "x", Type: "double"}, {Field: "y", Type: "double"}, {Field: "wkb", Type: "bytes", Optional: true}, referenceSystem,
+	"halfvec":     {Type: "array", Items: &connectType{Type: "float"}},
+	"sparsevec": {Type: "struct", Fields: []connectType{
+		{Field: "dimensions", Type: "int16"}, {Field: "vector", Type: "map", Keys: &connectType{Type: "int16"}, Values: &connectType{Type: "double"}},
 	}},
+	"geometry": geometry, "box": geometry, "lseg": geometry, "path": geometry, "polygon": geometry,
+	"geography": {Type: "struct", Fields: []connectType{wellKnownBinary, referenceSystem}},
+	"point":     {Type: "struct", Fields: pointFields},
+	"circle":    {Type: "struct", Optional: true, Fields: []connectType{{Field: "center", Type: "struct", Fields: pointFields}, {Field: "radius", Type: "double"}}},
+	"line":      {Type: "struct", Optional: true, Fields: []connectType{{Field: "a", Type: "double"}, {Field: "b", Type: "double"}, {Field: "c", Type: "double"}}},
 }
 
-// textTypes are sent as strings, as are enums and ranges.
+// textTypes are sent as strings, as are enums.
 var textTypes = []string{
-	"text", "varchar", "bpchar", "char", "name", "citext", "inet", "cidr", "macaddr", "macaddr8",
+	"text", "varchar", "bpchar", "char", "name", "citext", "inet", "cidr", "macaddr", "macaddr8", "isbn",
 	"uuid", "json", "jsonb", "hstore", "xml", "ltree", "tsvector", "timetz",
+	"int4range", "int8range", "numrange", "tsrange", "tstzrange", "daterange",
 }
+
+var (
+	// notInArrays are sent alone, and left out as the items of an array. So are domains.
+	notInArrays = []string{"money", "name", "interval", "varbit", "xml", "point"}
+	// requiredInArrays are the items that cannot be null. Nor can enums.
+	requiredInArrays = []string{"tsvector", "isbn", "vector", "halfvec", "sparsevec"}
+)
 
 func decimalType(parameters map[string]string) connectType {
 	return connectType{Type: "bytes", Name: "org.apache.kafka.connect.data.Decimal", Parameters: parameters}
@@ -59,16 +79,14 @@ func (c *catalog) connectType(oid uint32, modifier int32) (_ connectType, known 
 	case t.Kind == "d":
 		return c.connectType(t.Base, t.Modifier)
 	case t.Element != 0 && t.Kind == "b" && strings.HasPrefix(t.Name, "_"):
-		items, known := c.connectType(t.Element, modifier)
-		items.Optional = true
-		return connectType{Type: "array", Items: &items}, known
-	case t.Kind == "e" || t.Kind == "r" || t.Kind == "b" && slices.Contains(textTypes, t.Name):
+		return c.arrayType(c.types[t.Element], modifier)
+	case t.Kind == "e" || (t.Kind == "b" || t.Kind == "r") && slices.Contains(textTypes, t.Name):
 		return connectType{Type: "string"}, true
 	case t.Kind != "b":
 		return connectType{}, false
-	case t.Name == "bit" && modifier == 1:
+	case (t.Name == "bit" || t.Name == "varbit") && modifier == 1:
 		return connectType{Type: "boolean"}, true
-	case t.Name == "bit":
+	case t.Name == "bit" || t.Name == "varbit":
 		return connectType{Type: "bytes"}, true
 	case t.Name == "numeric":
 		return numericType(modifier), true
@@ -83,6 +101,18 @@ func (c *catalog) connectType(oid uint32, modifier int32) (_ connectType, known 
 	}
 	plain, known := plainTypes[t.Name]
 	return plain, known
+}
+
+func (c *catalog) arrayType(element *dataType, modifier int32) (_ connectType, known bool) {
+	items, known := c.connectType(element.OID, modifier)
+	switch {
+	case !known || element.Kind == "d" || element.Kind == "b" && slices.Contains(notInArrays, element.Name):
+		return connectType{}, false
+	case element.Kind == "b" && element.Name == "bit": // which Debezium describes as if it were no array
+		return items, true
+	}
+	items.Optional = element.Kind != "e" && !slices.Contains(requiredInArrays, element.Name)
+	return connectType{Type: "array", Items: &items}, true
 }
 
 // numericType reads a modifier that holds, after a header of 4, the precision and an 11-bit signed scale.
