@@ -52,6 +52,7 @@ type column struct {
 	Type      uint32
 	Modifier  int32
 	TypeSQL   string
+	// NotNull, like Default, may come from its domain.
 	NotNull   bool
 	Toastable bool
 	// Generated is s for a stored column, v for a virtual one, and else empty.
@@ -65,11 +66,12 @@ type column struct {
 // which for a wide table takes minutes in all. Only a virtual column's expression is needed and names others.
 const selectColumns = `
 	SELECT a.attrelid, a.attnum, a.attname::text, quote_ident(a.attname), a.atttypid, a.atttypmod, format_type(a.atttypid, a.atttypmod),
-		a.attnotnull, a.attlen = -1 AND a.attstorage <> 'p', a.attgenerated::text, COALESCE(d.description, ''),
+		a.attnotnull OR t.typnotnull, a.attlen = -1 AND a.attstorage <> 'p', a.attgenerated::text, COALESCE(d.description, ''),
 		COALESCE(a.attmissingval::text, ''),
-		COALESCE(CASE a.attgenerated WHEN '' THEN pg_get_expr(f.adbin, 0) WHEN 'v' THEN pg_get_expr(f.adbin, f.adrelid) END, '')
+		COALESCE(CASE a.attgenerated WHEN '' THEN pg_get_expr(COALESCE(f.adbin, t.typdefaultbin), 0) WHEN 'v' THEN pg_get_expr(f.adbin, f.adrelid) END, '')
 	FROM pg_attribute a
 	JOIN pg_class c ON c.oid = a.attrelid AND c.relkind IN ('r', 'p')
+	JOIN pg_type t ON t.oid = a.atttypid
 	LEFT JOIN pg_description d ON d.classoid = 'pg_class'::regclass AND d.objoid = a.attrelid AND d.objsubid = a.attnum
 	LEFT JOIN pg_attrdef f ON f.adrelid = a.attrelid AND f.adnum = a.attnum AND NOT c.relispartition
 	WHERE a.attnum > 0 AND NOT a.attisdropped

@@ -133,6 +133,10 @@ func TestKeysDocsAndCDC(t *testing.T) {
 			"partitions", "CREATE TABLE t (a int PRIMARY KEY) PARTITION BY RANGE (a); CREATE TABLE a PARTITION OF t DEFAULT",
 			"a:integer __deleted:boolean __lsn:long key(a) cdc(__deleted,__lsn)",
 		},
+		{
+			"a domain's constraint and default", "CREATE DOMAIN d AS int NOT NULL DEFAULT 7; CREATE TABLE t (a d, b d DEFAULT 8)",
+			`a:integer'{"streamschema.default":7}' b:integer'{"streamschema.default":8}'`,
+		},
 		{"a generated column", "CREATE TABLE t (a int, b int GENERATED ALWAYS AS (a) STORED)", "a:integer?"},
 	} {
 		t.Run(c.name, func(t *testing.T) { expectSchema(t, pullFirst(t, database(t, c.sql), nil, usualCDC).Schema, c.want) })
