@@ -2,10 +2,12 @@ package pull
 
 import (
 	"encoding/hex"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,7 +21,7 @@ import (
 
 // constant matches an expression as Postgres prints a lone constant: a number, a boolean or a quoted
 // text, which may be cast. It matches nothing that Postgres would have to compute.
-var constant = regexp.MustCompile(`^(?:\(?(-?[0-9][0-9.e+-]*|true|false)\)?|'((?:[^']|'')*)'|(ARRAY\[\]))(?:::[\pL\pN_ ."\[\](),]+)?$`)
+var constant = regexp.MustCompile(`^(?:\(?(-?[0-9][0-9.e+-]*|true|false)\)?|'((?:[^']|'')*)'|(ARRAY\[\]))(?:::([\pL\pN_ ."\[\](),]+))?$`)
 
 // defaultText returns, as Postgres prints values, what rows from before a column have in it or else its
 // constant default.
@@ -28,13 +30,19 @@ func (c *column) defaultText() (string, bool) {
 		return *missing[0], true
 	}
 	parts := constant.FindStringSubmatch(c.Default)
-	switch {
-	case parts == nil || c.Generated != "":
+	if parts == nil || c.Generated != "" {
 		return "", false
-	case parts[3] != "":
-		return "{}", true
 	}
-	return parts[1] + strings.ReplaceAll(parts[2], "''", "'"), true
+	bare, quoted, emptyArray, cast := parts[1], parts[2], parts[3], parts[4]
+	// A cast to a length or a scale may cut the value, and one of a fraction may round it.
+	mayChange := strings.Contains(cast, "(") || cast != "" && strings.Contains(bare, ".")
+	switch {
+	case emptyArray != "":
+		return "{}", true
+	case mayChange && cast != c.TypeSQL:
+		return "", false
+	}
+	return bare + strings.ReplaceAll(quoted, "''", "'"), true
 }
 
 // elementsOf reads an array of one dimension.
@@ -45,13 +53,13 @@ func elementsOf(array string) (elements []*string, ok bool) {
 }
 
 // withDefault gives a required field its column's default, if that is a value which a record can have.
-func withDefault(f schema.FieldSchema, c *column, typeName string) schema.FieldSchema {
-	printed, ok := c.defaultText()
-	if !ok || f.Nullable || strings.HasSuffix(typeName, "hstore") { // which is sent as JSON, and not as it is printed
+func (c *catalog) withDefault(f schema.FieldSchema, column *column) schema.FieldSchema {
+	printed, ok := column.defaultText()
+	if !ok || f.Nullable {
 		return f
 	}
 	given := f
-	if value := recordValue(printed, f); value != nil {
+	if value := recordValue(printed, f, c.scalarOf(column.Type, column.Modifier)); value != nil {
 		given.Metadata, _ = fieldmeta.With(f.Metadata, fieldmeta.Default, value) // if it fails, there is no default
 	}
 	if compat.DefaultOf(given) == nil {
@@ -60,27 +68,52 @@ func withDefault(f schema.FieldSchema, c *column, typeName string) schema.FieldS
 	return given
 }
 
+// A scalar is the type of a column or of its items, past any domains.
+type scalar struct {
+	name     string
+	modifier int32
+}
+
+func (c *catalog) scalarOf(oid uint32, modifier int32) scalar {
+	switch t := c.types[oid]; {
+	case t.Kind == "d":
+		return c.scalarOf(t.Base, t.Modifier)
+	case t.Element != 0:
+		return c.scalarOf(t.Element, modifier)
+	default:
+		return scalar{t.Name, modifier}
+	}
+}
+
 // recordValue returns a value as a record has it, or nil. The caller checks the result.
-func recordValue(printed string, f schema.FieldSchema) jsontext.Value {
+func recordValue(printed string, f schema.FieldSchema, of scalar) jsontext.Value {
 	encoding := convert.EncodingOf(f)
 	switch t := f.Type.(type) {
 	case schema.Array:
-		return arrayValue(printed, t.Items)
+		return arrayValue(printed, t.Items, of)
 	case schema.Decimal:
 		return jsontext.Value(strings.NewReplacer("$", "", ",", "").Replace(printed)) // as money has them
 	}
 	switch {
-	case f.Type == schema.Timestamp:
-		return timeValue(printed, time.Time.UnixMilli, time.DateTime, time.DateTime+"Z07")
+	case of.name == "hstore" || of.name == "timetz": // which are not sent as they are printed
+		return nil
+	case of.name == "timestamptz": // for which a value with no zone depends on the session's
+		return of.timeValue(printed, time.DateTime+"Z07", time.Time.UnixMilli)
+	case of.name == "timestamp":
+		return of.timeValue(printed, time.DateTime, time.Time.UnixMilli)
 	case encoding == "time-millis":
-		return timeValue(printed, func(t time.Time) int64 { return sinceMidnight(t).Milliseconds() }, time.TimeOnly)
+		return of.timeValue(printed, time.TimeOnly, func(t time.Time) int64 { return sinceMidnight(t).Milliseconds() })
 	case encoding == "time-micros":
-		return timeValue(printed, func(t time.Time) int64 { return sinceMidnight(t).Microseconds() }, time.TimeOnly)
+		return of.timeValue(printed, time.TimeOnly, func(t time.Time) int64 { return sinceMidnight(t).Microseconds() })
 	case encoding != "":
 		return nil
+	case of.name == "bpchar": // whose modifier is its length, after a header of 4
+		return jsonOf(printed + strings.Repeat(" ", max(int(of.modifier)-4-utf8.RuneCountInString(printed), 0)))
 	case f.Type == schema.Boolean:
-		value, _ := strconv.ParseBool(printed)
-		return jsonOf(value)
+		if value, err := strconv.ParseBool(printed); err == nil {
+			return jsonOf(value)
+		}
+		return nil
 	case f.Type == schema.Binary:
 		digits, isHex := strings.CutPrefix(printed, `\x`)
 		if value, err := hex.DecodeString(digits); isHex && err == nil {
@@ -98,7 +131,7 @@ func jsonOf[T bool | string | []byte | int64 | []jsontext.Value](value T) jsonte
 	return written
 }
 
-func arrayValue(printed string, items schema.FieldSchema) jsontext.Value {
+func arrayValue(printed string, items schema.FieldSchema, of scalar) jsontext.Value {
 	elements, ok := elementsOf(printed)
 	if !ok {
 		return nil
@@ -107,20 +140,20 @@ func arrayValue(printed string, items schema.FieldSchema) jsontext.Value {
 	for i, element := range elements {
 		if element == nil {
 			values[i] = jsontext.Value("null")
-		} else if values[i] = recordValue(*element, items); values[i] == nil {
+		} else if values[i] = recordValue(*element, items, of); values[i] == nil {
 			return nil
 		}
 	}
 	return jsonOf(values)
 }
 
-func timeValue(printed string, count func(time.Time) int64, layouts ...string) jsontext.Value {
-	for _, layout := range layouts {
-		if t, err := time.Parse(layout, printed); err == nil {
-			return jsonOf(count(t))
-		}
+// timeValue returns nil for a time with more digits than the type keeps, which Postgres would round.
+func (s scalar) timeValue(printed, layout string, count func(time.Time) int64) jsontext.Value {
+	t, err := time.Parse(layout, printed)
+	if err != nil || s.modifier >= 0 && t.Nanosecond()%int(math.Pow10(9-int(s.modifier))) != 0 {
+		return nil
 	}
-	return nil
+	return jsonOf(count(t))
 }
 
 func sinceMidnight(t time.Time) time.Duration { return t.Sub(t.Truncate(24 * time.Hour)) }

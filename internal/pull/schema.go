@@ -84,7 +84,7 @@ func (t *Table) convert() (*schema.Schema, []Finding, error) {
 			source := jsonOf("opaque(postgres " + t.catalog.baseName(c.Type) + ")")
 			s.Fields[i].Metadata, _ = fieldmeta.With(s.Fields[i].Metadata, fieldmeta.SourceType, source) // which always fits
 		}
-		s.Fields[i].FieldSchema = withDefault(s.Fields[i].FieldSchema, c, t.catalog.baseName(c.Type))
+		s.Fields[i].FieldSchema = t.catalog.withDefault(s.Fields[i].FieldSchema, c)
 	}
 	return s, findings, nil
 }
