@@ -218,15 +218,27 @@ func TestWhatPeopleAddedIsKept(t *testing.T) {
 		at:timestamp?'{"streamschema.sourceType":"timestamp-millis"}' n:string?'{"doc":"new"}' __gone:boolean __at:string'{"doc":"x"}' key(id) cdc(__gone,__at)`)
 }
 
-func TestADroppedOrderingColumnIsNotHidden(t *testing.T) {
-	location := database(t, "CREATE TABLE t (id int PRIMARY KEY, at timestamp NOT NULL)")
-	earlier := pullFirst(t, location, nil, &schema.CDC{DeletionFieldName: "__deleted", OrderingFieldName: "at"}).Schema
-	must.Do(t, dbtest.Exec(t.Context(), location, "ALTER TABLE t DROP at"))
-	result := pullFirst(t, location, earlier, nil)
-	expectSchema(t, result.Schema, "id:integer __deleted:boolean at:long key(id) cdc(__deleted,at)")
-	if got := rulesOf(result.Findings); !slices.Equal(got, []string{conversionLoss}) {
-		t.Errorf("the findings are %v", result.Findings)
+func TestADroppedCDCColumnIsNotHidden(t *testing.T) {
+	for _, migration := range []string{"DROP revision", "RENAME revision TO version", "DROP deleted"} {
+		location := database(t, "CREATE TABLE t (id int PRIMARY KEY, deleted boolean NOT NULL, revision bigint NOT NULL)")
+		earlier := pullFirst(t, location, nil, &schema.CDC{DeletionFieldName: "deleted", OrderingFieldName: "revision"}).Schema
+		must.Do(t, dbtest.Exec(t.Context(), location, "ALTER TABLE t "+migration))
+		table := must.Get(Postgres(t.Context(), location, Options{}))(t)[0]
+		if _, err := table.Pull(earlier, nil); err == nil || !strings.Contains(err.Error(), "which CDC needs") {
+			t.Errorf("%s: got %v", migration, err)
+		}
 	}
+}
+
+func TestFieldsThatTheConnectorFillsAreKept(t *testing.T) {
+	location := database(t, "CREATE TABLE t (id int PRIMARY KEY)")
+	first := pullFirst(t, location, nil, &schema.CDC{DeletionFieldName: "__deleted", OrderingFieldName: "lsn"})
+	if got := rulesOf(first.Findings); !slices.Equal(got, []string{conversionLoss}) {
+		t.Errorf("the findings are %v", first.Findings)
+	}
+	expectSchema(t, pullFirst(t, location, first.Schema, nil).Schema, `id:integer __deleted:boolean lsn:long'{"streamschema.sourceType":"connector"}' key(id) cdc(__deleted,lsn)`)
+	const edited = `id:integer __deleted:boolean __at:timestamp'{"streamschema.sourceType":"timestamp-millis"}' key(id) cdc(__deleted,__at)`
+	expectSchema(t, pullFirst(t, location, schematest.Of(edited), nil).Schema, edited)
 }
 
 func TestChoosingTables(t *testing.T) {

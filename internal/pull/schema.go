@@ -34,8 +34,16 @@ func (t *Table) Pull(earlier *schema.Schema, cdc *schema.CDC) (Result, error) {
 		s.CDC = cmp.Or(earlier.CDC, cdc)
 	}
 	if s.CDC != nil {
-		findings = append(findings, t.addCDCField(s, earlier, s.CDC.DeletionFieldName, schema.Boolean)...)
-		findings = append(findings, t.addCDCField(s, earlier, s.CDC.OrderingFieldName, schema.Long)...)
+		for _, field := range []schema.Field{
+			{Name: s.CDC.DeletionFieldName, FieldSchema: schema.FieldSchema{Type: schema.Boolean}},
+			{Name: s.CDC.OrderingFieldName, FieldSchema: schema.FieldSchema{Type: schema.Long}},
+		} {
+			notes, err := t.addCDCField(s, earlier, field)
+			if err != nil {
+				return Result{}, err
+			}
+			findings = append(findings, notes...)
+		}
 	}
 	if faults := s.Validate(); !faults.Allowed() {
 		return Result{}, fmt.Errorf("the table %s makes an %w", t, &schema.InvalidError{Findings: faults})
@@ -89,20 +97,29 @@ func (t *Table) convert() (*schema.Schema, []Finding, error) {
 	return s, findings, nil
 }
 
-// addCDCField adds a field that the table lacks: as the file has it, or else with the usual type. A field
-// with a source type was a column, which has been dropped, and the gate must see that.
-func (t *Table) addCDCField(s, earlier *schema.Schema, name string, usual schema.Type) (findings []Finding) {
-	if _, there := s.Field(name); there {
-		return nil
+// filledByConnector is the source type of a CDC field that is no column, unless its name shows that.
+const filledByConnector = "connector"
+
+// addCDCField adds a field that the table lacks: as the file has it, or else as usual. It fails if the field
+// was a column, since the file would stay as it is and the gate would see no change.
+func (t *Table) addCDCField(s, earlier *schema.Schema, usual schema.Field) (findings []Finding, err error) {
+	if _, there := s.Field(usual.Name); there {
+		return nil, nil
 	}
-	field, had := earlier.Field(name)
-	if !had || convert.EncodingOf(field.FieldSchema) != "" {
-		field = schema.Field{Name: name, FieldSchema: schema.FieldSchema{Type: usual}}
+	field, had := earlier.Field(usual.Name)
+	if !had {
+		field = usual
 	}
-	if !strings.HasPrefix(name, "__") { // as Debezium starts the names of the fields that it adds
-		findings = append(findings, t.note(conversionLoss, fmt.Sprintf("no column %s reaches the stream, so it is added for CDC", text.Quote(name)),
-			"if the name is not a slip, and the column was not dropped, have the connector fill it"))
+	switch {
+	case strings.HasPrefix(field.Name, "__"): // as Debezium starts the names of the fields that it adds
+	case !had:
+		field.Metadata, _ = fieldmeta.With(field.Metadata, fieldmeta.SourceType, jsonOf(filledByConnector)) // which always fits
+		findings = append(findings, t.note(conversionLoss, fmt.Sprintf("no column %s reaches the stream, so it is added for CDC", text.Quote(field.Name)),
+			"if the name is not a slip, have the connector fill it"))
+	case convert.EncodingOf(field.FieldSchema) != filledByConnector:
+		return nil, fmt.Errorf("the table %s no longer sends the column %s, which CDC needs; restore it, or name another field in the file's changeDataCapture, "+
+			"or if the connector fills it, give it the metadata %q: %q", t, text.Quote(field.Name), fieldmeta.SourceType, filledByConnector)
 	}
 	s.Fields = append(s.Fields, field)
-	return findings
+	return findings, nil
 }
