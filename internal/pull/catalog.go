@@ -80,15 +80,20 @@ const selectColumns = `
 // An index is a unique one over plain columns of all rows.
 type index struct {
 	Relation                     uint32
+	SQL                          string
 	Primary, Immediate, Identity bool
+	// Inherited is set if it is a part of an index on the parent.
+	Inherited bool
 	// Columns are in the index's order, without those that it only includes.
 	Columns []int16
 }
 
+// A parent's primary key is not valid until every partition has it, and is its key all the same.
 const selectIndexes = `
-	SELECT indrelid, indisprimary, indimmediate, indisreplident, (indkey::int2[])[0:indnkeyatts - 1]
+	SELECT indrelid, quote_ident(relname), indisprimary, indimmediate, indisreplident, relispartition, (indkey::int2[])[0:indnkeyatts - 1]
 	FROM pg_index
-	WHERE indisunique AND indisvalid AND indexprs IS NULL AND indpred IS NULL
+	JOIN pg_class c ON c.oid = indexrelid
+	WHERE indisunique AND (indisvalid OR indisprimary) AND indexprs IS NULL AND indpred IS NULL
 	ORDER BY indexrelid`
 
 type dataType struct {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/streamschema/registry/internal/testkit/dbtest"
 	"github.com/streamschema/registry/internal/testkit/must"
 )
 
@@ -196,6 +197,22 @@ func TestATableWithNoKeySendsNone(t *testing.T) {
 		s.exec(t, findings[0].SQL)
 		if key, findings := s.changeRow(t).keyColumns, s.findings(t); !slices.Equal(key, want) || len(findings) > 0 {
 			t.Errorf("after the SQL, the key is %v, and the findings are %v", key, findings)
+		}
+	}
+}
+
+func TestTheSQLForAKeyRuns(t *testing.T) {
+	const parent = "CREATE TABLE t (a int NOT NULL, b int NOT NULL, c int NOT NULL)"
+	for sql, want := range map[string][]string{
+		parent + "; CREATE UNIQUE INDEX ON t (b, a)": {"b", "a"},
+		parent + " PARTITION BY LIST (b); CREATE TABLE t1 PARTITION OF t DEFAULT PARTITION BY LIST (c); CREATE TABLE t2 PARTITION OF t1 DEFAULT": {"row_id", "b", "c"},
+		parent + " PARTITION BY LIST (a); CREATE TABLE t1 PARTITION OF t (PRIMARY KEY (c)) DEFAULT":                                              {"c", "a"},
+		parent + " PARTITION BY LIST ((a + b))": nil,
+	} {
+		location := database(t, sql)
+		must.Do(t, dbtest.Exec(t.Context(), location, pullFirst(t, location, nil, nil).Findings[0].SQL))
+		if got := pullFirst(t, location, nil, nil).Schema.KeyFieldNames; !slices.Equal(got, want) {
+			t.Errorf("%s: the key is %v, want %v", sql, got, want)
 		}
 	}
 }

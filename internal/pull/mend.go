@@ -1,6 +1,7 @@
 package pull
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -76,38 +77,61 @@ func republish(p *published, names []string) []string {
 	return []string{"BEGIN;", "ALTER PUBLICATION " + p.SQL + " DROP TABLE " + table + ";", "ALTER PUBLICATION " + p.SQL + " ADD TABLE " + with + ";", "COMMIT;"}
 }
 
-// listOf returns some columns as a statement lists them, each once and in the table's order.
+// listOf returns some columns as a statement lists them, each once. One that is yet to be added must need no quotes.
 func (r *relation) listOf(names []string) string {
-	var listed []string
+	quoted := make(map[string]string, len(r.columns))
 	for _, c := range r.columns {
-		if slices.Contains(names, c.Name) {
-			listed = append(listed, c.SQL)
+		quoted[c.Name] = c.SQL
+	}
+	var listed []string
+	seen := map[string]bool{}
+	for _, name := range names {
+		if !seen[name] {
+			seen[name] = true
+			listed = append(listed, cmp.Or(quoted[name], name))
 		}
 	}
 	return strings.Join(listed, ", ")
 }
 
-// addKey makes a key of a unique index on required columns if there is one, and else of a new column.
-func (t *Table) addKey() mend {
+// addKey gives the table a primary key. It takes the columns by which a connector may key it already, in
+// their order: those of a unique index on required columns, or of a partition's key. Else it adds a column.
+func (t *Table) addKey() (m mend) {
 	r := t.root
 	required := func(i *index) bool {
 		return !slices.ContainsFunc(r.columns, func(c *column) bool { return !c.NotNull && slices.Contains(i.Columns, c.Number) })
 	}
-	if unique := r.indexed(required); unique != nil {
-		return mend{statements: []string{fmt.Sprintf("ALTER TABLE %s ADD PRIMARY KEY (%s);", r.SQL, r.listOf(unique))}}
+	key := r.indexed(required)
+	for _, part := range t.parts {
+		if slices.Contains(part.PartitionKey, 0) {
+			return mend{statements: []string{"/* Partition it by plain columns: under an expression, Postgres allows no primary key. */"}}
+		}
+		// A partition can have only one primary key, which must be its parent's.
+		if i := slices.IndexFunc(part.indexes, func(i *index) bool { return i.Primary && !i.Inherited }); i >= 0 {
+			m.caveat = ", in place of its partitions' own keys"
+			m.statements = append(m.statements, fmt.Sprintf("ALTER TABLE %s DROP CONSTRAINT %s;", part.SQL, part.indexes[i].SQL))
+			if key == nil {
+				key = part.primaryKey()
+			}
+		}
 	}
-	name := "row_id"
-	for slices.ContainsFunc(r.columns, func(c *column) bool { return c.Name == name }) {
-		name += "_"
+	var addColumn string
+	if key == nil {
+		name := "row_id"
+		for slices.ContainsFunc(r.columns, func(c *column) bool { return c.Name == name }) {
+			name += "_"
+		}
+		key, addColumn = []string{name}, "ADD COLUMN "+name+" bigserial, "
+		m.caveat = ", unless some of its columns identify a row already"
 	}
-	key := name
-	if partitionKey := r.listOf(r.namesOf(r.PartitionKey)); partitionKey != "" { // which a primary key must hold
-		key += ", " + partitionKey
+	for _, part := range t.parts { // whose partition columns a primary key must hold
+		key = append(key, part.namesOf(part.PartitionKey)...)
 	}
-	return mend{
-		caveat:     ", unless some of its columns identify a row already",
-		statements: []string{fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s bigserial, ADD PRIMARY KEY (%s);", r.SQL, name, key)},
+	m.statements = append(m.statements, fmt.Sprintf("ALTER TABLE %s %sADD PRIMARY KEY (%s);", r.SQL, addColumn, r.listOf(key)))
+	if len(m.statements) > 1 {
+		m.statements = slices.Concat([]string{"BEGIN;"}, m.statements, []string{"COMMIT;"})
 	}
+	return m
 }
 
 // sendAllColumns takes the column lists out of the connector's publication. A longer list would also do,

@@ -39,6 +39,8 @@ type Table struct {
 
 	catalog *catalog
 	root    *relation
+	// parts are the table and its partitions at every level.
+	parts []*relation
 	// leaves hold its rows: the table itself, or its partitions.
 	leaves []*relation
 	// read is how the connector's publication has it, or nil if no publication was named.
@@ -85,6 +87,7 @@ func (c *catalog) tables(options Options) ([]*Table, error) {
 		if t == nil {
 			continue
 		}
+		t.parts = append(t.parts, r)
 		if !r.Partitioned {
 			t.leaves = append(t.leaves, r)
 		}
