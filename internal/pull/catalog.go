@@ -3,6 +3,7 @@ package pull
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -144,6 +145,28 @@ const selectPublished = `
 	LEFT JOIN LATERAL pg_partition_tree(c.oid) tree ON TRUE
 	ORDER BY p.pubname, c.oid`
 
+// A partitioned table is published as its partitions, so selectPublished lacks one that has none yet, as
+// in a scratch database. These rows have the same columns.
+const selectPublishedParents = `
+	SELECT c.oid, c.oid, p.pubname::text, quote_ident(p.pubname), p.pubupdate, p.pubdelete,
+		COALESCE(to_jsonb(p) ->> 'pubgencols' = 's', FALSE), '{}'::int2[], '', '{}'::int2[]
+	FROM pg_publication p, pg_class c
+	WHERE c.relkind = 'p' AND NOT c.relispartition AND NOT p.pubviaroot
+		AND (p.puballtables OR (p.oid, c.oid) IN (SELECT prpubid, prrelid FROM pg_publication_rel) %s)`
+
+// Whole schemas can be published since Postgres 15.
+const (
+	publishesSchemas = 150000
+	orInSchema       = "OR (p.oid, c.relnamespace) IN (SELECT pnpubid, pnnspid FROM pg_publication_namespace)"
+)
+
+func (c *catalog) selectPublishedParents() string {
+	if c.version < publishesSchemas {
+		return fmt.Sprintf(selectPublishedParents, "")
+	}
+	return fmt.Sprintf(selectPublishedParents, orInSchema)
+}
+
 // These make values print in one way, and keep another schema's functions from standing in for the catalog's.
 const fixSettings = `
 	SELECT current_setting('server_version_num')::int, pg_catalog.set_config('search_path', 'pg_catalog', true),
@@ -158,6 +181,7 @@ func readCatalog(ctx context.Context, conn *pgx.Conn) (*catalog, error) {
 		indexes      []*index
 		types        []*dataType
 		publications []*published
+		parents      []*published
 	)
 	err := pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		// After a failure the transaction refuses the rest, so the first error is the cause.
@@ -168,6 +192,7 @@ func readCatalog(ctx context.Context, conn *pgx.Conn) (*catalog, error) {
 			readAll(ctx, tx, selectIndexes, &indexes),
 			readAll(ctx, tx, selectTypes, &types),
 			readAll(ctx, tx, selectPublished, &publications),
+			readAll(ctx, tx, c.selectPublishedParents(), &parents),
 		)
 	})
 	if err != nil {
@@ -190,7 +215,7 @@ func readCatalog(ctx context.Context, conn *pgx.Conn) (*catalog, error) {
 	for _, t := range types {
 		c.types[t.OID] = t
 	}
-	for _, p := range publications {
+	for _, p := range slices.Concat(publications, parents) {
 		p.relation = byOID[p.Relation]
 		if r := byOID[p.Leaf]; r != nil && p.relation != nil {
 			p.listed = setOf(p.relation.namesOf(p.List))

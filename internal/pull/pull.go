@@ -3,7 +3,6 @@
 package pull
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -92,8 +91,9 @@ func (c *catalog) tables(options Options) ([]*Table, error) {
 			t.leaves = append(t.leaves, r)
 		}
 		for _, p := range r.publications {
-			if p.Publication == options.Publication {
-				t.read = cmp.Or(t.read, p)
+			// A partition's own entry says more than its parent's, as it may have a column list.
+			if p.Publication == options.Publication && (t.read == nil || t.read.Leaf == r.Root && !r.Partitioned) {
+				t.read = p
 			}
 		}
 	}

@@ -262,6 +262,16 @@ func TestChoosingTables(t *testing.T) {
 	}
 }
 
+func TestAPublishedTableNeedsNoPartitionYet(t *testing.T) {
+	location := database(t, `CREATE TABLE t (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE SCHEMA s; CREATE TABLE s.t (id int) PARTITION BY RANGE (id);
+		CREATE PUBLICATION named FOR TABLE t; CREATE PUBLICATION whole FOR ALL TABLES; CREATE PUBLICATION of_s FOR TABLES IN SCHEMA s`)
+	for publication, want := range map[string]string{"named": "[public.t]", "whole": "[public.t s.t]", "of_s": "[s.t]"} {
+		if tables, err := Postgres(t.Context(), location, Options{Publication: publication}); fmt.Sprint(tables) != want {
+			t.Errorf("%s: got %v and %v, want %s", publication, tables, err, want)
+		}
+	}
+}
+
 func TestARoleWithNoPrivilegeSeesAll(t *testing.T) {
 	s := startSource(t)
 	s.exec(t, `CREATE ROLE nobody LOGIN; CREATE SCHEMA hidden; CREATE TYPE hidden.mood AS ENUM ('glad');
