@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -36,6 +37,10 @@ func Parse(url string) (*pgxpool.Config, error) {
 		// The driver's message quotes the URL, and cannot always find the password in a broken one.
 		return nil, errors.New("the Postgres URL is not valid: check its port, its parameters and the files that they name, and percent-encode the password")
 	}
+	// The rest of such a password would be taken for the host or the database, which errors repeat.
+	if strayAt.MatchString(url) {
+		return nil, errors.New("the Postgres URL has an @ in its host or its database: percent-encode the password, with %40 for @ and %2F for /")
+	}
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 5 * time.Second
 	}
@@ -44,6 +49,9 @@ func Parse(url string) (*pgxpool.Config, error) {
 	}
 	return config, nil
 }
+
+// strayAt matches a URL with an @ in its host or its database. Those start after the first @, unless a slash comes first.
+var strayAt = regexp.MustCompile(`^postgres(?:ql)?://(?:[^@/]*@|[^@/]*/)[^?]*@`)
 
 // applyLibpqParameters acts on the parameters that libpq handles itself, and our driver does not.
 func applyLibpqParameters(config *pgx.ConnConfig) error {
