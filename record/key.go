@@ -3,6 +3,7 @@ package record
 import (
 	"encoding/base64"
 	"encoding/binary"
+	"hash/crc32"
 	"math"
 	"math/big"
 )
@@ -64,14 +65,25 @@ func Frame(keySchemaID int32, key []byte) []byte {
 	return append(binary.BigEndian.AppendUint32([]byte{0}, uint32(keySchemaID)), key...)
 }
 
-// Partition returns the partition that Kafka's default partitioner picks for a message key, bare or
-// framed. It returns -1 if the key is nil, as such a record has no fixed partition, or if there are
-// no partitions. Foundry's own hash is not public, and may differ.
+// Partition returns the partition that Kafka's Java client picks for a message key, bare or framed,
+// by its murmur2 hash. It returns -1 if the key is nil, as such a record has no fixed partition, or if
+// there are no partitions. Clients built on librdkafka default to [PartitionCRC32] instead. Foundry's
+// own hash is not public, and may differ.
 func Partition(key []byte, partitions int32) int32 {
 	if key == nil || partitions <= 0 {
 		return -1
 	}
 	return int32(murmur2(key)&math.MaxInt32) % partitions
+}
+
+// PartitionCRC32 returns the partition that librdkafka's default partitioner, consistent_random, picks
+// for a message key, bare or framed. It returns -1 if the key is nil or empty, as such a record has no
+// fixed partition, or if there are no partitions.
+func PartitionCRC32(key []byte, partitions int32) int32 {
+	if len(key) == 0 || partitions <= 0 {
+		return -1
+	}
+	return int32(crc32.ChecksumIEEE(key) % uint32(partitions))
 }
 
 // murmur2 is MurmurHash2 with Kafka's seed.

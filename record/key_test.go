@@ -3,6 +3,7 @@ package record_test
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"testing"
 
 	"github.com/twmb/avro"
@@ -25,6 +26,28 @@ func TestPartitionsAgreeWithAKafkaClient(t *testing.T) {
 	})
 	if got := record.Partition(must.Get(validator(t, "a:long?").Key([]byte("{}")))(t), 8); got != -1 {
 		t.Errorf("with no key: %d", got)
+	}
+}
+
+func TestCRC32PartitionsAreLibrdkafkas(t *testing.T) {
+	for _, c := range []struct {
+		key              string
+		partitions, want int32
+	}{
+		// The CRC of these digits is 0xCBF43926. Its top bit is set, and must be neither cleared nor taken for a sign.
+		{"123456789", 1000, 0xCBF43926 % 1000},
+		{"123456789", math.MaxInt32, 0xCBF43926 % math.MaxInt32},
+		// Confluent's Python client sent these, with its default settings.
+		{"\x00\x00\x00\x00\x02\x0eorder-0", 12, 9},
+		{"\x00\x00\x00\x00\x02\x0eorder-1", 12, 3},
+		{"\x00\x00\x00\x00\x02\x0eorder-3", 12, 7},
+		{"", 12, -1},
+		{"a", 0, -1},
+		{"a", -1, -1},
+	} {
+		if got := record.PartitionCRC32([]byte(c.key), c.partitions); got != c.want {
+			t.Errorf("%q on %d partitions: got %d, want %d", c.key, c.partitions, got, c.want)
+		}
 	}
 }
 
