@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -10,10 +12,17 @@ import (
 	"github.com/streamschema/registry/internal/cli/output"
 	"github.com/streamschema/registry/internal/compat/impact"
 	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/record"
 )
+
+var partitioners = map[string]func(key []byte, partitions int32) int32{
+	"murmur2": record.Partition,
+	"crc32":   record.PartitionCRC32,
+}
 
 func (a *app) recordsImpactCommand() *cobra.Command {
 	var partitions int32
+	partitioner := "murmur2"
 	cmd := &cobra.Command{
 		Use:   "impact OLD NEW FILE --partitions N",
 		Short: "Show what a change would do to a sample of records",
@@ -35,7 +44,7 @@ valid, how many move to another partition, and how many resolved rows appear, va
 				return err
 			}
 			before, after, standIn := sidesOf(old, next)
-			study, err := impact.New(before, after, partitions)
+			study, err := impact.New(before, after, impact.Topic{Partitions: partitions, Partitioner: partitioners[partitioner]})
 			if err != nil {
 				return err
 			}
@@ -54,6 +63,9 @@ valid, how many move to another partition, and how many resolved rows appear, va
 		},
 	}
 	cmd.Flags().Int32Var(&partitions, "partitions", 0, "the topic has `N` partitions")
+	cmd.Flags().Var(choice(&partitioner, slices.Sorted(maps.Keys(partitioners))...), "partitioner",
+		"how the producers hash keys: murmur2 as Java does, or crc32 as librdkafka does by default")
+	completeChoices(cmd, "partitioner")
 	cmd.MarkFlagsOneRequired("partitions")
 	return cmd
 }

@@ -120,7 +120,7 @@ func TestEveryGatedRuleGuardsAgainstHarm(t *testing.T) {
 		if !before.Schema.KeySchema().Equal(after.Schema.KeySchema()) {
 			after.KeySchemaID++
 		}
-		study := must.Get(impact.New(before, after, 12))(t)
+		study := must.Get(impact.New(before, after, topic(12)))(t)
 		for i, rec := range c.log {
 			must.Do(t, study.Add(i+1, []byte(rec)))
 		}
@@ -131,7 +131,7 @@ func TestEveryGatedRuleGuardsAgainstHarm(t *testing.T) {
 }
 
 func TestImpactDoesNotDependOnSpelling(t *testing.T) {
-	study := must.Get(impact.New(impact.Side{Schema: schematest.Of("k:long key(k)")}, impact.Side{Schema: schematest.Of("k:string key(k)")}, 1000))(t)
+	study := must.Get(impact.New(impact.Side{Schema: schematest.Of("k:long key(k)")}, impact.Side{Schema: schematest.Of("k:string key(k)")}, topic(1000)))(t)
 	for _, k := range []string{`1000`, `"1000"`, `1e3`} {
 		must.Do(t, study.Add(1, []byte(`{"k":`+k+`}`)))
 	}
@@ -141,7 +141,7 @@ func TestImpactDoesNotDependOnSpelling(t *testing.T) {
 }
 
 func TestExamplesAreCutByCharacters(t *testing.T) {
-	study := must.Get(impact.New(impact.Side{Schema: schematest.Of("k:string")}, impact.Side{Schema: schematest.Of("k:long")}, 1))(t)
+	study := must.Get(impact.New(impact.Side{Schema: schematest.Of("k:string")}, impact.Side{Schema: schematest.Of("k:long")}, topic(1)))(t)
 	must.Do(t, study.Add(1, []byte(`{"k":"`+strings.Repeat("語", 300)+`"}`)))
 	if got := study.Report().Vanish.Examples[0].Detail; got != `{"k":"`+strings.Repeat("語", 193)+"…" {
 		t.Errorf("got %s", got)
@@ -150,11 +150,15 @@ func TestExamplesAreCutByCharacters(t *testing.T) {
 
 func TestADeleteStopsBeingValidOnlyIfItWasWhole(t *testing.T) {
 	const before = "k:long v:string d:boolean o:long key(k) cdc(d,o)"
-	study := must.Get(impact.New(impact.Side{Schema: schematest.Of(before)}, impact.Side{Schema: schematest.Of(before + " more:long")}, 1))(t)
+	study := must.Get(impact.New(impact.Side{Schema: schematest.Of(before)}, impact.Side{Schema: schematest.Of(before + " more:long")}, topic(1)))(t)
 	must.Do(t, study.Add(1, []byte(`{"k":1,"v":"a","d":false,"o":1}`)))
 	must.Do(t, study.Add(2, []byte(`{"k":1,"d":true,"o":2}`)))
 	must.Do(t, study.Add(3, []byte(`{"k":2,"v":"a","d":true,"o":3}`)))
 	if r := study.Report(); r.RowsBefore != 0 || r.Invalid.Count != 2 || r.Invalid.Examples[1].Line != 3 {
 		t.Errorf("got %+v", r)
 	}
+}
+
+func topic(partitions int32) impact.Topic {
+	return impact.Topic{Partitions: partitions, Partitioner: record.Partition}
 }

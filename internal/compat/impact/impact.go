@@ -64,10 +64,19 @@ type Side struct {
 	KeySchemaID int32
 }
 
+// Topic says where records are sent.
+type Topic struct {
+	Partitions int32
+	// Partitioner is the producers' one, such as [record.Partition].
+	Partitioner func(key []byte, partitions int32) int32
+}
+
+func (t Topic) partitionOf(key []byte) int32 { return t.Partitioner(key, t.Partitions) }
+
 // Study takes records one by one. It keeps them all, so it is meant for a sample.
 type Study struct {
 	before, after side
-	partitions    int32
+	topic         Topic
 	reader        *record.Reader
 	samples       []sample
 	report        Report
@@ -115,9 +124,9 @@ func (d *side) rows() []int {
 	return indexes
 }
 
-// New starts a study of a change, on a topic with the given number of partitions.
-func New(before, after Side, partitions int32) (s *Study, err error) {
-	s = &Study{partitions: partitions}
+// New starts a study of a change.
+func New(before, after Side, topic Topic) (s *Study, err error) {
+	s = &Study{topic: topic}
 	if s.reader, err = record.NewReader(before.Schema, after.Schema); err != nil {
 		return nil, err
 	}
@@ -184,7 +193,7 @@ func (s *Study) countMove(moved *Tally, line int, oldKey, newKey []byte) {
 		}
 		return fmt.Sprint("partition ", partition)
 	}
-	if from, to := record.Partition(oldKey, s.partitions), record.Partition(newKey, s.partitions); from != to {
+	if from, to := s.topic.partitionOf(oldKey), s.topic.partitionOf(newKey); from != to {
 		moved.add(line, "%s → %s", name(from), name(to))
 	}
 }
