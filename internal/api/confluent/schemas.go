@@ -82,13 +82,14 @@ func (a *service) lookUp(r request) (entry, error) {
 		return entry{}, err
 	}
 	absent := errorf(codeNoSchema, "Schema not found in the current epoch of %q", s)
-	// Our Avro converts back to its schema, which says where to look. It must then be the same JSON.
+	// Our Avro converts back to its schema, which says where to look. It must then be the same Avro.
+	posted = normalForm(posted)
 	candidate, _ := convert.Import(posted, convert.Options{Format: document.Avro, NoReferences: true})
 	if candidate == nil {
 		return entry{}, absent
 	}
 	found, err := a.currentWith(r, s, branch, candidate)
-	if err == nil && !sameJSON(jsontext.Value(found.Schema), posted) {
+	if err == nil && !bytes.Equal(normalForm([]byte(found.Schema)), posted) {
 		return entry{}, absent
 	}
 	return found, err
@@ -130,16 +131,6 @@ func (a *service) currentWith(r request, s subject, branch *model.Branch, candid
 		return entry{}, err
 	}
 	return entry{s.String(), version.SchemaID, version.Number, avroOf(candidate)}, nil
-}
-
-// sameJSON compares our text with a compact one that was posted. Sorting an object's members copies
-// all that they hold at every level, so a text that is too long to be ours is not sorted.
-func sameJSON(ours, posted jsontext.Value) bool {
-	const longestEscape = len(`\u0000`)
-	if len(posted) > longestEscape*len(ours) {
-		return false
-	}
-	return ours.Canonicalize() == nil && posted.Canonicalize() == nil && bytes.Equal(ours, posted)
 }
 
 // register succeeds only for a schema that is there already.
