@@ -10,15 +10,6 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
-// Epochs returns the first version of each of a branch's epochs, from epoch 1.
-func (r *Registry) Epochs(ctx context.Context, caller *auth.Caller, stream, name string) ([]*model.Version, error) {
-	branch, err := r.Branch(ctx, caller, stream, name, true)
-	if err != nil {
-		return nil, err
-	}
-	return r.store.EpochStarts(ctx, stream, branch.Name)
-}
-
 // Use is a place where a schema is used, with its stream.
 type Use struct {
 	model.Use

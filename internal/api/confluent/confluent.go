@@ -58,6 +58,9 @@ type request struct {
 	caller *auth.Caller
 }
 
+// flag reads a boolean parameter. Python's client writes True.
+func (r request) flag(name string) bool { return strings.EqualFold(r.URL.Query().Get(name), "true") }
+
 // New returns the API's handler.
 func New(backend api.Backend) http.Handler {
 	a, mux := &service{backend}, http.NewServeMux()

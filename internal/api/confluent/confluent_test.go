@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,6 +20,8 @@ import (
 	"github.com/streamschema/registry/internal/testkit/servertest"
 	"github.com/streamschema/registry/internal/text/document"
 )
+
+func TestMain(m *testing.M) { os.Exit(dbtest.Main(m)) }
 
 type fixture struct {
 	*client.Client

@@ -1,6 +1,7 @@
 package confluent
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,17 +45,46 @@ func (r request) subject() (s subject, err error) {
 	return s, nil
 }
 
-// branch returns the request's subject, and its branch as that is now.
-func (a *service) branch(r request) (subject, *model.Branch, error) {
-	s, err := r.subject()
+// An openSubject is a subject with its branch.
+type openSubject struct {
+	subject
+	branch registry.BranchReader
+}
+
+// deleted reports whether the subject is what Confluent calls soft-deleted: its branch or its stream is
+// deleted, or it is for a key that the branch no longer has.
+func (s openSubject) deleted() bool {
+	return s.branch.Deleted() || s.key && s.branch.Head.KeySchemaID == 0
+}
+
+// exists reports whether the subject has versions, which one for a key that never was has not.
+func (s openSubject) exists(ctx context.Context) (bool, error) {
+	if !s.key || s.branch.Head.KeySchemaID != 0 {
+		return true, nil
+	}
+	epochs, err := s.branch.KeyedEpochs(ctx)
+	return len(epochs) > 0, err
+}
+
+// open returns the request's subject as it is now.
+func (a *service) open(r request, showDeleted bool) (openSubject, error) {
+	name, err := r.subject()
 	if err != nil {
-		return s, nil, err
+		return openSubject{}, err
 	}
-	branch, err := a.Registry.Branch(r.Context(), r.caller, s.Stream, s.Branch, false)
-	if err == nil && s.key && branch.Head.KeySchemaID == 0 {
-		err = errorf(codeNoSubject, "Subject %q not found: the stream has no key", s)
+	branch, err := a.Registry.ReadBranch(r.Context(), r.caller, name.Stream, name.Branch, showDeleted)
+	if err != nil {
+		return openSubject{}, err
 	}
-	return s, branch, err
+	s := openSubject{name, branch}
+	exists := !s.deleted()
+	if showDeleted {
+		exists, err = s.exists(r.Context())
+	}
+	if err == nil && !exists {
+		err = errorf(codeNoSubject, "Subject %q not found: the stream has no key", name)
+	}
+	return s, err
 }
 
 func (a *service) subjects(r request) (names []string, err error) {
@@ -82,69 +112,86 @@ func (a *service) subjects(r request) (names []string, err error) {
 }
 
 func (a *service) versions(r request) (numbers []int32, err error) {
-	s, branch, err := a.branch(r)
+	s, err := a.open(r, false)
 	if err != nil {
 		return nil, err
 	}
 	if !s.key {
-		for number := range branch.Head.Number {
+		for number := range s.branch.Head.Number {
 			numbers = append(numbers, number+1)
 		}
 		return numbers, nil
 	}
-	epochs, err := a.Registry.Epochs(r.Context(), r.caller, s.Stream, s.Branch)
-	for _, first := range epochs {
-		if first.KeySchemaID != 0 {
-			numbers = append(numbers, first.Epoch)
-		}
+	epochs, err := s.branch.KeyedEpochs(r.Context())
+	for _, version := range epochs {
+		numbers = append(numbers, version.Epoch)
 	}
 	return numbers, err
 }
 
-func (a *service) version(r request) (entry, error) {
-	var number int64 // 0 is the head
-	if version := r.PathValue("version"); version != "latest" && version != "-1" {
-		var err error
-		if number, err = strconv.ParseInt(version, 10, 32); err != nil || number < 1 {
-			return entry{}, errorf(codeInvalidVersion, `The version %s is neither from 1 to 2147483647 nor "latest"`, text.Quote(version))
-		}
+// versionNumber returns the version in the path, which is 0 for the latest or for none.
+func (r request) versionNumber() (int32, error) {
+	version := r.PathValue("version")
+	if version == "" || version == "latest" || version == "-1" {
+		return 0, nil
 	}
-	s, err := r.subject()
+	number, err := strconv.ParseInt(version, 10, 32)
+	if err != nil || number < 1 {
+		return 0, errorf(codeInvalidVersion, `The version %s is neither from 1 to 2147483647 nor "latest"`, text.Quote(version))
+	}
+	return int32(number), nil
+}
+
+func (a *service) version(r request) (entry, error) {
+	number, err := r.versionNumber()
+	if err != nil {
+		return entry{}, err
+	}
+	name, err := r.subject()
+	if err != nil {
+		return entry{}, err
+	}
+	showDeleted := r.flag("deleted")
+	if !name.key && !showDeleted { // which, by number, needs no read barrier
+		found, err := a.Registry.Version(r.Context(), r.caller, registry.Ref{Stream: name.Stream, Branch: name.Branch, Number: number}, false)
+		if err != nil {
+			return entry{}, err
+		}
+		return name.valueEntry(found), nil
+	}
+	s, err := a.open(r, showDeleted)
 	if err != nil {
 		return entry{}, err
 	}
 	if s.key {
-		_, branch, err := a.branch(r)
+		version, err := s.branch.KeyedEpoch(r.Context(), number)
 		if err != nil {
 			return entry{}, err
 		}
-		return a.keyVersion(r, s, branch, int32(number))
+		return s.keyEntry(r.Context(), version)
 	}
-	found, err := a.Registry.Version(r.Context(), r.caller, registry.Ref{Stream: s.Stream, Branch: s.Branch, Number: int32(number)}, false)
+	found, err := s.branch.Version(r.Context(), number)
 	if err != nil {
 		return entry{}, err
 	}
-	return entry{s.String(), found.SchemaID, found.Number, avroOf(found.Schema.Parsed)}, nil
+	return s.valueEntry(found), nil
 }
 
-// keyVersion returns an epoch's key schema; for 0, the current one's.
-func (a *service) keyVersion(r request, s subject, branch *model.Branch, epoch int32) (entry, error) {
-	version := branch.Head
-	if epoch != 0 && epoch != version.Epoch {
-		epochs, err := a.Registry.Epochs(r.Context(), r.caller, s.Stream, s.Branch)
-		if err != nil {
-			return entry{}, err
-		}
-		if int(epoch) > len(epochs) || epochs[epoch-1].KeySchemaID == 0 {
-			return entry{}, errorf(codeNoVersion, "Version %d not found: a key subject's versions are the epochs that have a key", epoch)
-		}
-		version = epochs[epoch-1]
-	}
-	key, err := a.Registry.Schema(r.Context(), r.caller, version.KeySchemaID)
+func (s subject) valueEntry(version registry.Version) entry {
+	return s.entry(version.SchemaID, version.Number, version.Schema)
+}
+
+// keyEntry returns the key schema of a version's epoch.
+func (s openSubject) keyEntry(ctx context.Context, version *model.Version) (entry, error) {
+	key, err := s.branch.KeySchema(ctx, version)
 	if err != nil {
 		return entry{}, err
 	}
-	return entry{s.String(), version.KeySchemaID, version.Epoch, avroOf(key.Parsed)}, nil
+	return s.entry(version.KeySchemaID, version.Epoch, key), nil
+}
+
+func (s subject) entry(id, version int32, found *model.Schema) entry {
+	return entry{Subject: s.String(), ID: id, Version: version, Schema: avroOf(found.Parsed)}
 }
 
 type config struct {
@@ -152,9 +199,9 @@ type config struct {
 }
 
 func (a *service) config(r request) (config, error) {
-	_, branch, err := a.branch(r)
+	s, err := a.open(r, false)
 	if err != nil {
 		return config{}, err
 	}
-	return config{branch.Mode}, nil
+	return config{s.branch.Mode}, nil
 }

@@ -1,0 +1,137 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/schema"
+)
+
+// A BranchReader reads all that a branch held at one moment, for a caller who may read it. Records
+// outlive epochs, branches and streams, and their consumers go on asking which version wrote them.
+type BranchReader struct {
+	*model.Branch
+	scope *scope
+}
+
+// ReadBranch returns a reader for a branch. With showDeleted, the branch or its stream may be deleted.
+func (r *Registry) ReadBranch(ctx context.Context, caller *auth.Caller, stream, name string, showDeleted bool) (BranchReader, error) {
+	if err := checkBranchRef(stream, name); err != nil {
+		return BranchReader{}, err
+	}
+	return read(ctx, r, caller, stream, func(s *scope) (BranchReader, error) {
+		find := s.liveBranch
+		if showDeleted {
+			find = s.branchOfAnyStream
+		}
+		branch, err := find(auth.Reader, name)
+		return BranchReader{branch, s}, err
+	})
+}
+
+// branchOfAnyStream returns a branch even if it is deleted, or its stream is.
+func (s *scope) branchOfAnyStream(role auth.Role, name string) (*model.Branch, error) {
+	stream, err := s.anyStream(role, name)
+	if err != nil {
+		return nil, err
+	}
+	name = cmp.Or(name, stream.DefaultBranch)
+	if err := s.permit(role, name); err != nil {
+		return nil, err
+	}
+	branch := stream.Branches[name]
+	if branch == nil {
+		return nil, s.noBranch(name)
+	}
+	return branch, nil
+}
+
+// Stream returns the branch's stream.
+func (b BranchReader) Stream() Stream { return streamFor(b.scope.caller, b.scope.stream) }
+
+// Deleted reports whether the branch is deleted, or its stream is.
+func (b BranchReader) Deleted() bool { return b.Branch.Deleted() || b.scope.stream.Deleted() }
+
+// Version returns a version with its schema; for number 0, the head.
+func (b BranchReader) Version(ctx context.Context, number int32) (Version, error) {
+	return b.scope.version(ctx, b.Branch, number)
+}
+
+// KeyedEpochs returns a version of each epoch that has a key, in order.
+func (b BranchReader) KeyedEpochs(ctx context.Context) ([]*model.Version, error) {
+	epochs := []*model.Version{b.Head}
+	if b.Head.Epoch > 1 {
+		var err error
+		if epochs, err = b.scope.registry.store.EpochStarts(ctx, b.Head.Stream, b.Name); err != nil {
+			return nil, err
+		}
+	}
+	return slices.DeleteFunc(epochs, func(v *model.Version) bool { return v.KeySchemaID == 0 || v.Number > b.Head.Number }), nil
+}
+
+// KeyedEpoch returns a version of an epoch that has a key; for 0, of the last such.
+func (b BranchReader) KeyedEpoch(ctx context.Context, epoch int32) (*model.Version, error) {
+	if (epoch == 0 || epoch == b.Head.Epoch) && b.Head.KeySchemaID != 0 {
+		return b.Head, nil
+	}
+	epochs, err := b.KeyedEpochs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, version := range slices.Backward(epochs) {
+		if epoch == 0 || epoch == version.Epoch {
+			return version, nil
+		}
+	}
+	return nil, errorf(NotFound, "VERSION_NOT_FOUND", "%s@%s has no epoch %d with a key", b.Head.Stream, b.Name, epoch)
+}
+
+// KeySchema returns the key schema of one of the branch's versions, which must have a key.
+func (b BranchReader) KeySchema(ctx context.Context, version *model.Version) (*model.Schema, error) {
+	return b.scope.view.SchemaByID(ctx, version.KeySchemaID)
+}
+
+// Find returns the version that has a schema: the newest live one of the current epoch or, with
+// showPast, failing that the newest of all, even a retracted one.
+func (b BranchReader) Find(ctx context.Context, wanted *schema.Schema, showPast bool) (Version, error) {
+	found, err := b.scope.registry.find(ctx, b.Branch, model.NewSchema(wanted))
+	switch {
+	case err != nil:
+		return Version{}, err
+	case found.standing == absent:
+		return Version{}, errorf(NotFound, SchemaNotFound, "no version of %s@%s has this schema", b.Head.Stream, b.Name)
+	case found.standing == live || showPast:
+		return found.Version, nil
+	case found.standing == retracted:
+		return Version{}, found.errRetracted()
+	}
+	return Version{}, errorf(NotFound, SchemaNotFound, "%s", found.oldCopy())
+}
+
+// FindKey returns a version of the current epoch if that has a key schema or, with showPast, of the
+// newest epoch that has it.
+func (b BranchReader) FindKey(ctx context.Context, wanted *schema.Schema, showPast bool) (*model.Version, error) {
+	key := model.NewSchema(wanted)
+	if b.Head.KeySchemaID != 0 {
+		current, err := b.KeySchema(ctx, b.Head)
+		if err != nil {
+			return nil, err
+		}
+		if current.Fingerprint == key.Fingerprint {
+			return b.Head, nil
+		}
+	}
+	found, err := b.scope.registry.store.NewestEpochWithKey(ctx, b.Head.Stream, b.Name, key.Body, b.Head.Number)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return nil, errorf(NotFound, SchemaNotFound, "no epoch of %s@%s has this key schema", b.Head.Stream, b.Name)
+	case err == nil && !showPast:
+		return nil, errorf(NotFound, SchemaNotFound, "this is the key of epoch %d: update your copy", found.Epoch)
+	}
+	return found, err
+}
