@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/streamschema/registry/internal/auth"
@@ -32,6 +33,24 @@ func (r *Registry) ReadBranch(ctx context.Context, caller *auth.Caller, stream, 
 		branch, err := find(auth.Reader, name)
 		return BranchReader{branch, s}, err
 	})
+}
+
+// ReadBranches yields a reader for every branch that the caller may read, deleted or not, all at one moment.
+func (r *Registry) ReadBranches(ctx context.Context, caller *auth.Caller) (iter.Seq[BranchReader], error) {
+	now, err := r.now(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return func(yield func(BranchReader) bool) {
+		for stream := range now.Streams("", "") {
+			s := r.newScope(caller, now, stream.Name)
+			for _, branch := range streamFor(caller, stream).Branches(true) {
+				if !yield(BranchReader{branch, s}) {
+					return
+				}
+			}
+		}
+	}, nil
 }
 
 // branchOfAnyStream returns a branch even if it is deleted, or its stream is.

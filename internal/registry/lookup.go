@@ -14,9 +14,12 @@ import (
 type Use struct {
 	model.Use
 	In Stream
+	// Withdrawn is set if the stream or the branch is deleted, the version is retracted, or the use is
+	// as a key and the branch no longer has one.
+	Withdrawn bool
 }
 
-// Uses returns where a schema is used, on the live branches that the caller may read.
+// Uses returns where a schema is used, on the branches that the caller may read.
 func (r *Registry) Uses(ctx context.Context, caller *auth.Caller, id int32) ([]Use, error) {
 	if _, err := r.Schema(ctx, caller, id); err != nil {
 		return nil, err
@@ -32,9 +35,15 @@ func (r *Registry) Uses(ctx context.Context, caller *auth.Caller, id int32) ([]U
 	var uses []Use
 	for _, use := range all {
 		s := r.newScope(caller, now, use.Stream)
-		if branch, err := s.liveBranch(auth.Reader, use.Branch); err == nil && (!use.AsKey || branch.Head.KeySchemaID != 0) {
-			uses = append(uses, Use{use, streamFor(caller, s.stream)})
+		branch, err := s.branchOfAnyStream(auth.Reader, use.Branch)
+		if err != nil {
+			continue
 		}
+		undone := branch.IsRetracted(use.Number)
+		if use.AsKey {
+			undone = branch.Head.KeySchemaID == 0
+		}
+		uses = append(uses, Use{use, streamFor(caller, s.stream), undone || branch.Deleted() || s.stream.Deleted()})
 	}
 	return uses, nil
 }

@@ -19,6 +19,7 @@ import (
 
 // Confluent's error codes. The first three digits of each are its HTTP status.
 const (
+	codeBadRequest      = 400
 	codeUnauthorized    = 401
 	codeForbidden       = 40301
 	codeNoRoute         = 404
@@ -68,10 +69,10 @@ func New(backend api.Backend) http.Handler {
 	mux.Handle("GET /schemas/types", handle(a, constant([]string{"AVRO"})))
 	mux.Handle("GET /schemas/ids/{id}", handle(a, a.schemaByID))
 	mux.Handle("GET /schemas/ids/{id}/schema", handle(a, textOf(a.schemaByID)))
-	mux.Handle("GET /schemas/ids/{id}/versions", handle(a, a.versionsByID))
-	mux.Handle("GET /schemas/ids/{id}/subjects", handle(a, a.subjectsByID))
-	mux.Handle("GET /subjects", handle(a, a.subjects))
-	mux.Handle("GET /subjects/{subject}/versions", handle(a, a.versions))
+	mux.Handle("GET /schemas/ids/{id}/versions", handle(a, paged(a.versionsByID)))
+	mux.Handle("GET /schemas/ids/{id}/subjects", handle(a, paged(a.subjectsByID)))
+	mux.Handle("GET /subjects", handle(a, paged(a.subjects)))
+	mux.Handle("GET /subjects/{subject}/versions", handle(a, paged(a.versions)))
 	mux.Handle("GET /subjects/{subject}/versions/{version}", handle(a, a.version))
 	mux.Handle("GET /subjects/{subject}/versions/{version}/schema", handle(a, textOf(a.version)))
 	mux.Handle("GET /subjects/{subject}/versions/{version}/referencedby", handle(a, func(r request) ([]int, error) {

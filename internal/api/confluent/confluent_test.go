@@ -119,6 +119,7 @@ func TestRoutes(t *testing.T) {
 func TestTokens(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "tokens")
 	admin, reader := must.Get(auth.CreateToken(file, "admin", []string{"admin:*"}))(t), must.Get(auth.CreateToken(file, "reader", []string{"reader:open"}))(t)
+	branchReader := must.Get(auth.CreateToken(file, "branch", []string{"reader:secret@dev"}))(t)
 	server := servertest.Start(t, dbtest.SQLite(t), func(c *daemon.Config) { c.Tokens = must.Get(auth.OpenTokens(file))(t) })
 	f := fixture{must.Get(client.New(server.GRPCAddr, client.WithToken(admin)))(t), t, "http://" + server.HTTPAddr}
 	defer f.Close()
@@ -129,10 +130,17 @@ func TestTokens(t *testing.T) {
 	basic := &http.Request{Header: http.Header{}}
 	basic.SetBasicAuth("anyone", reader)
 	f.expect("GET /subjects", `401 {"error_code":401,`)
+	// A grant on another branch does not reach the default one, which a subject does not name.
+	onBranch := "Bearer " + branchReader
+	f.expect("GET /subjects?deleted=true", `200 []`, onBranch)
+	f.expect("GET /subjects/secret-value/versions?deleted=true", `403 {"error_code":40301,`, onBranch)
 	for _, header := range []string{"Bearer " + reader, basic.Header.Get("Authorization")} {
 		f.expect("GET /subjects", `200 ["open-value"]`, header)
 		f.expect("GET /schemas/ids/1/subjects", `200 ["open-value"]`, header)
 		f.expect("GET /schemas/ids/2", `404 {"error_code":40403,`, header)
 		f.expect("GET /subjects/secret-value/versions/1", `403 {"error_code":40301,`, header)
+		f.expect("GET /subjects?deleted=true&subjectPrefix=:*:", `200 ["open-value"]`, header)
+		f.expect("GET /schemas/ids/1/subjects?deleted=true", `200 ["open-value"]`, header)
+		f.expect("POST /subjects/secret-value?deleted=true "+body(t, avroOf(t, "b:long")), `403 {"error_code":40301,`, header)
 	}
 }

@@ -1,6 +1,7 @@
 package confluent
 
 import (
+	"iter"
 	"slices"
 	"strconv"
 
@@ -41,24 +42,24 @@ func (a *service) schemaByID(r request) (entry, error) {
 
 // versionsByID puts a subject's newest version first: some clients take the first for the one that
 // they have just posted.
-func (a *service) versionsByID(r request) (entries []entry, err error) {
+func (a *service) versionsByID(r request) (iter.Seq[entry], error) {
 	uses, err := a.Registry.Uses(r.Context(), r.caller, r.id())
+	v := r.visibility()
+	var entries []entry
 	for _, use := range slices.Backward(uses) {
 		e := entry{Subject: subjectOf(use.In, use.Branch, use.AsKey).String(), Version: use.Number}
 		if use.AsKey {
 			e.Version = use.Epoch
 		}
-		entries = append(entries, e)
+		if v.shows(use.Withdrawn) {
+			entries = append(entries, e)
+		}
 	}
-	return entries, err
+	return slices.Values(entries), err
 }
 
-func (a *service) subjectsByID(r request) (names []string, err error) {
+func (a *service) subjectsByID(r request) (iter.Seq[string], error) {
 	entries, err := a.versionsByID(r)
-	for _, e := range entries {
-		names = append(names, e.Subject)
-	}
-	slices.Sort(names)
-	return slices.Compact(names), err
+	names := slices.Sorted(mapped(entries, func(e entry) string { return e.Subject }))
+	return slices.Values(slices.Compact(names)), err
 }
-

@@ -2,7 +2,6 @@ package confluent
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -85,48 +84,6 @@ func (a *service) open(r request, showDeleted bool) (openSubject, error) {
 		err = errorf(codeNoSubject, "Subject %q not found: the stream has no key", name)
 	}
 	return s, err
-}
-
-func (a *service) subjects(r request) (names []string, err error) {
-	prefix := r.URL.Query().Get("subjectPrefix")
-	for page := (registry.Page{Size: 1000}); ; {
-		list, err := a.Registry.Streams(r.Context(), r.caller, registry.StreamFilter{}, page)
-		if err != nil {
-			return nil, err
-		}
-		for _, stream := range list.Items {
-			for _, branch := range stream.Branches(false) {
-				for _, key := range []bool{true, false} {
-					name := subjectOf(stream, branch.Name, key).String()
-					if (!key || branch.Head.KeySchemaID != 0) && strings.HasPrefix(name, prefix) {
-						names = append(names, name)
-					}
-				}
-			}
-		}
-		if page.Token = list.Next; page.Token == "" {
-			slices.Sort(names)
-			return names, nil
-		}
-	}
-}
-
-func (a *service) versions(r request) (numbers []int32, err error) {
-	s, err := a.open(r, false)
-	if err != nil {
-		return nil, err
-	}
-	if !s.key {
-		for number := range s.branch.Head.Number {
-			numbers = append(numbers, number+1)
-		}
-		return numbers, nil
-	}
-	epochs, err := s.branch.KeyedEpochs(r.Context())
-	for _, version := range epochs {
-		numbers = append(numbers, version.Epoch)
-	}
-	return numbers, err
 }
 
 // versionNumber returns the version in the path, which is 0 for the latest or for none.
