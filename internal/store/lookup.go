@@ -1,9 +1,12 @@
 package store
 
 import (
+	"bytes"
 	"context"
+	"slices"
 
 	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/schema"
 )
 
 // NewestEpochWithKey returns the first version of a branch's newest epoch, up to the version last, that
@@ -21,4 +24,22 @@ func (s *Store) NewestEpochWithKey(ctx context.Context, stream, branch string, k
 		return nil, ErrNotFound
 	}
 	return versions[0], nil
+}
+
+// SchemaIDByFingerprint returns the lowest id of a schema whose fingerprint starts with prefix.
+func (s *Store) SchemaIDByFingerprint(ctx context.Context, prefix []byte) (int32, error) {
+	last := slices.Concat(prefix, bytes.Repeat([]byte{0xFF}, len(schema.Fingerprint{})))
+	var ids []int32
+	// With ORDER BY id LIMIT 1, a planner may walk the ids and not the fingerprints.
+	err := s.read(ctx, "find a schema by its fingerprint", query(collect(&ids, func(r row) (id int32, err error) {
+		err = r.Scan(&id)
+		return id, err
+	}), `SELECT id FROM schemas WHERE fingerprint BETWEEN $1 AND $2`, prefix, last))
+	if err != nil {
+		return 0, err
+	}
+	if len(ids) == 0 {
+		return 0, ErrNotFound
+	}
+	return slices.Min(ids), nil
 }

@@ -71,6 +71,8 @@ func New(backend api.Backend) http.Handler {
 	mux.Handle("GET /schemas/ids/{id}/schema", handle(a, textOf(a.schemaByID)))
 	mux.Handle("GET /schemas/ids/{id}/versions", handle(a, paged(a.versionsByID)))
 	mux.Handle("GET /schemas/ids/{id}/subjects", handle(a, paged(a.subjectsByID)))
+	mux.Handle("GET /schemas/guids/{guid}", handle(a, a.schemaByGUID))
+	mux.Handle("GET /schemas/guids/{guid}/ids", handle(a, a.idsByGUID))
 	mux.Handle("GET /subjects", handle(a, paged(a.subjects)))
 	mux.Handle("GET /subjects/{subject}/versions", handle(a, paged(a.versions)))
 	mux.Handle("GET /subjects/{subject}/versions/{version}", handle(a, a.version))

@@ -87,7 +87,7 @@ func TestRoutes(t *testing.T) {
 		"GET /subjects/a-key-value/versions/2/schema":      "200 " + avroOf(t, first),
 		"GET /subjects/a-key-key/versions/latest":          `200 {"subject":"a-key-key","id":4,"version":2,`,
 		"GET /subjects/a-key-key/versions/1/schema":        "200 " + avroOf(t, "k:integer"),
-		"GET /schemas/ids/3":                               "200 " + body(t, avroOf(t, first)),
+		"GET /schemas/ids/3":                               "200 " + strings.TrimSuffix(body(t, avroOf(t, first)), "}"),
 		"GET /schemas/ids/4/versions":                      `200 [{"subject":"a-key-key","version":2},{"subject":"a-key@f~x-key","version":1}]`,
 		"GET /schemas/ids/5/subjects":                      `200 ["a-key-value","a-key@f~x-value"]`,
 		"GET /config/plain-value":                          `200 {"compatibilityLevel":"BACKWARD_TRANSITIVE"}`,
@@ -139,6 +139,8 @@ func TestTokens(t *testing.T) {
 		f.expect("GET /schemas/ids/1/subjects", `200 ["open-value"]`, header)
 		f.expect("GET /schemas/ids/2", `404 {"error_code":40403,`, header)
 		f.expect("GET /subjects/secret-value/versions/1", `403 {"error_code":40301,`, header)
+		f.expect("GET /schemas/guids/"+guidOf("a:long"), `200 {"schema":`, header)
+		f.expect("GET /schemas/guids/"+guidOf("b:long")+"/ids", `404 {"error_code":40403,"message":"Schema not found: no schema's fingerprint`, header)
 		f.expect("GET /subjects?deleted=true&subjectPrefix=:*:", `200 ["open-value"]`, header)
 		f.expect("GET /schemas/ids/1/subjects?deleted=true", `200 ["open-value"]`, header)
 		f.expect("POST /subjects/secret-value?deleted=true "+body(t, avroOf(t, "b:long")), `403 {"error_code":40301,`, header)

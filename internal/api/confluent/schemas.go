@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/schema"
 )
@@ -16,6 +17,11 @@ type entry struct {
 	ID      int32  `json:"id,omitzero"`
 	Version int32  `json:"version,omitzero"`
 	Schema  string `json:"schema,omitzero"`
+	GUID    string `json:"guid,omitzero"`
+}
+
+func entryOf(s *model.Schema) entry {
+	return entry{Schema: avroOf(s.Parsed), GUID: guidOf(s.Fingerprint)}
 }
 
 func avroOf(s *schema.Schema) string {
@@ -37,7 +43,7 @@ func (a *service) schemaByID(r request) (entry, error) {
 	if err != nil {
 		return entry{}, err
 	}
-	return entry{Schema: avroOf(found.Parsed)}, nil
+	return entryOf(found), nil
 }
 
 // versionsByID puts a subject's newest version first: some clients take the first for the one that

@@ -148,7 +148,7 @@ func (s openSubject) keyEntry(ctx context.Context, version *model.Version) (entr
 }
 
 func (s subject) entry(id, version int32, found *model.Schema) entry {
-	return entry{Subject: s.String(), ID: id, Version: version, Schema: avroOf(found.Parsed)}
+	return entry{Subject: s.String(), ID: id, Version: version, Schema: avroOf(found.Parsed), GUID: guidOf(found.Fingerprint)}
 }
 
 type config struct {
