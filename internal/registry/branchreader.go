@@ -81,6 +81,20 @@ func (b BranchReader) Version(ctx context.Context, number int32) (Version, error
 	return b.scope.version(ctx, b.Branch, number)
 }
 
+// VersionUncached returns one of the versions from 1 to the head, for a walk over many that must not
+// push the heads out of the cache. Its schema lacks the canonical form.
+func (b BranchReader) VersionUncached(ctx context.Context, number int32) (Version, error) {
+	version, err := b.scope.view.Version(ctx, b.Branch, number)
+	if err != nil {
+		return Version{}, err
+	}
+	parsed, err := b.scope.view.LoadUncached(ctx, b.Branch, number)
+	if err != nil {
+		return Version{}, err
+	}
+	return Version{version, &model.Schema{Body: model.Body{Fingerprint: version.Fingerprint}, Parsed: parsed}, b.Branch}, nil
+}
+
 // KeyedEpochs returns a version of each epoch that has a key, in order.
 func (b BranchReader) KeyedEpochs(ctx context.Context) ([]*model.Version, error) {
 	epochs := []*model.Version{b.Head}

@@ -66,6 +66,7 @@ func (r request) flag(name string) bool { return strings.EqualFold(r.URL.Query()
 func New(backend api.Backend) http.Handler {
 	a, mux := &service{backend}, http.NewServeMux()
 	mux.Handle("GET /{$}", handle(a, constant(struct{}{})))
+	mux.Handle("GET /schemas", handle(a, a.schemas))
 	mux.Handle("GET /schemas/types", handle(a, constant([]string{"AVRO"})))
 	mux.Handle("GET /schemas/ids/{id}", handle(a, a.schemaByID))
 	mux.Handle("GET /schemas/ids/{id}/schema", handle(a, textOf(a.schemaByID)))

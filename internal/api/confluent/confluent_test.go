@@ -133,6 +133,7 @@ func TestTokens(t *testing.T) {
 	// A grant on another branch does not reach the default one, which a subject does not name.
 	onBranch := "Bearer " + branchReader
 	f.expect("GET /subjects?deleted=true", `200 []`, onBranch)
+	f.expect("GET /schemas?deleted=true", `200 []`, onBranch)
 	f.expect("GET /subjects/secret-value/versions?deleted=true", `403 {"error_code":40301,`, onBranch)
 	for _, header := range []string{"Bearer " + reader, basic.Header.Get("Authorization")} {
 		f.expect("GET /subjects", `200 ["open-value"]`, header)
@@ -141,6 +142,7 @@ func TestTokens(t *testing.T) {
 		f.expect("GET /subjects/secret-value/versions/1", `403 {"error_code":40301,`, header)
 		f.expect("GET /schemas/guids/"+guidOf("a:long"), `200 {"schema":`, header)
 		f.expect("GET /schemas/guids/"+guidOf("b:long")+"/ids", `404 {"error_code":40403,"message":"Schema not found: no schema's fingerprint`, header)
+		f.expect("GET /schemas?offset=1", `200 []`, header)
 		f.expect("GET /subjects?deleted=true&subjectPrefix=:*:", `200 ["open-value"]`, header)
 		f.expect("GET /schemas/ids/1/subjects?deleted=true", `200 ["open-value"]`, header)
 		f.expect("POST /subjects/secret-value?deleted=true "+body(t, avroOf(t, "b:long")), `403 {"error_code":40301,`, header)
