@@ -86,6 +86,8 @@ func New(backend api.Backend) http.Handler {
 	mux.Handle("POST /subjects/{subject}/versions", handle(a, a.register))
 	mux.Handle("GET /config", handle(a, constant(config{compat.DefaultMode})))
 	mux.Handle("GET /config/{subject}", handle(a, a.config))
+	mux.Handle("GET /mode", handle(a, constant(readOnly)))
+	mux.Handle("GET /mode/{subject}", handle(a, a.mode))
 	mux.Handle("/", handle(a, func(r request) (struct{}, error) {
 		area, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
 		if r.Method != http.MethodGet && r.Method != http.MethodHead && (area == "subjects" || area == "config" || area == "mode") {

@@ -101,6 +101,10 @@ func TestRoutes(t *testing.T) {
 		"GET /schemas/ids/x":                               `404 {"error_code":40403,`,
 		"GET /associations/resources/-/x":                  `404 {"error_code":404,`,
 		"DELETE /subjects/plain-value":                     `409 {"error_code":409,`,
+		"GET /mode":                                        `200 {"mode":"READONLY"}`,
+		"GET /mode/plain-value":                            `200 {"mode":"READONLY"}`,
+		"GET /mode/plain-key":                              `404 {"error_code":40401,`,
+		"PUT /mode {}":                                     `409 {"error_code":409,`,
 		"PUT /config {}":                                   `409 {"error_code":409,`,
 		"POST /subjects/plain-value " + body(t, "{"):       `422 {"error_code":42201,`,
 		"POST /subjects/new-value/versions " + body(t, ""): `409 {"error_code":409,`,
@@ -143,6 +147,7 @@ func TestTokens(t *testing.T) {
 		f.expect("GET /schemas/guids/"+guidOf("a:long"), `200 {"schema":`, header)
 		f.expect("GET /schemas/guids/"+guidOf("b:long")+"/ids", `404 {"error_code":40403,"message":"Schema not found: no schema's fingerprint`, header)
 		f.expect("GET /schemas?offset=1", `200 []`, header)
+		f.expect("GET /mode/secret-value", `403 {"error_code":40301,`, header)
 		f.expect("GET /subjects?deleted=true&subjectPrefix=:*:", `200 ["open-value"]`, header)
 		f.expect("GET /schemas/ids/1/subjects?deleted=true", `200 ["open-value"]`, header)
 		f.expect("POST /subjects/secret-value?deleted=true "+body(t, avroOf(t, "b:long")), `403 {"error_code":40301,`, header)

@@ -162,3 +162,14 @@ func (a *service) config(r request) (config, error) {
 	}
 	return config{s.branch.Mode}, nil
 }
+
+type mode struct {
+	Mode string `json:"mode"`
+}
+
+var readOnly = mode{"READONLY"}
+
+func (a *service) mode(r request) (mode, error) {
+	_, err := a.open(r, false)
+	return readOnly, err
+}
