@@ -85,9 +85,12 @@ type Key struct {
 	// schema has the key's fields, all of which are its key.
 	schema *schema.Schema
 	layout [sha256.Size]byte
+	// unfit is set if a stream's key cannot have such fields, as it cannot have bytes. The stream then has no
+	// key, and the fields are compared as if it had.
+	unfit bool
 }
 
-// ImportKey reads a key's Avro. It returns nil unless that is a record with fields that a key may have.
+// ImportKey reads a key's Avro. It returns nil unless that is a record with fields.
 func ImportKey(avro []byte, references []Included) *Key {
 	s, r := importFitting(avro, Options{Format: document.Avro, Opaque: true, Include: references, NoCDC: true, wantsLayout: true})
 	if s == nil || len(s.Fields) == 0 {
@@ -97,10 +100,7 @@ func ImportKey(avro []byte, references []Included) *Key {
 	for _, field := range s.Fields {
 		s.KeyFieldNames = append(s.KeyFieldNames, field.Name)
 	}
-	if !s.Validate().Allowed() {
-		return nil
-	}
-	return &Key{s, r.layout}
+	return &Key{schema: s, layout: r.layout, unfit: !s.Validate().Allowed()}
 }
 
 // Same reports whether two keys differ only in what leaves their bytes and their meaning alone: docs,
@@ -123,11 +123,16 @@ func (k *Key) Fits(s *schema.Schema) bool { return len(k.Against(s)) == 0 }
 
 // Against returns what the gate finds if the key takes the place of a schema's.
 func (k *Key) Against(s *schema.Schema) schema.Findings {
-	return compat.Gate(k.In(s), compat.Version{Schema: s})
+	if k.unfit && len(s.KeyFieldNames) == 0 && k.IsAmong(s) {
+		s = &schema.Schema{Fields: s.Fields, KeyFieldNames: k.schema.KeyFieldNames}
+	}
+	return compat.Gate(k.putIn(s), compat.Version{Schema: s})
 }
 
-// In returns a schema with the key's fields put in, and as its key.
-func (k *Key) In(s *schema.Schema) *schema.Schema {
+// In returns a schema with the key's fields put in, and as its key if they can be.
+func (k *Key) In(s *schema.Schema) *schema.Schema { return withValidSettings(k.putIn(s)) }
+
+func (k *Key) putIn(s *schema.Schema) *schema.Schema {
 	with := &schema.Schema{Fields: slices.Clone(s.Fields), KeyFieldNames: k.schema.KeyFieldNames, CDC: s.CDC}
 	place := make(map[string]int, len(s.Fields))
 	for i, field := range s.Fields {
@@ -140,5 +145,5 @@ func (k *Key) In(s *schema.Schema) *schema.Schema {
 			with.Fields = append(with.Fields, field)
 		}
 	}
-	return withValidSettings(with)
+	return with
 }

@@ -34,7 +34,7 @@ func (c Caller) Value(ctx context.Context, s Schema) (*convert.Value, error) {
 	return value, nil
 }
 
-// Key converts a key's schema. It returns nil unless that is an Avro record that can be a stream's key.
+// Key converts a key's schema. It returns nil unless that is an Avro record with fields.
 func (c Caller) Key(ctx context.Context, s Schema) (*convert.Key, error) {
 	if !s.IsAvro() {
 		return nil, nil
