@@ -1,8 +1,10 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -26,7 +28,7 @@ type change struct {
 }
 
 // errMoved has a registration judged again.
-var errMoved = errors.Join(errors.New("the stream keeps changing"), client.ErrOutdated)
+var errMoved = fmt.Errorf("the stream keeps changing: %w", client.ErrOutdated)
 
 // put takes a change through the gate. latest is the subject's last version upstream. If there is one, the
 // upstream must have been asked, and the gate writes first. Otherwise only registering shows the caller's
@@ -110,10 +112,12 @@ func (c *call) propose(ctx context.Context, ch change, why *refusal, latest *ups
 	}
 	reply, err := c.Gate.API().CreateProposal(ctx, c.proposalOf(ch))
 	switch p := reply.GetProposal(); {
-	case hasMoved(err), err == nil && (p == nil || p.GetState() == pb.ProposalState_PROPOSAL_STATE_APPROVED):
+	case hasMoved(err), err == nil && p == nil:
 		return errMoved
 	case err != nil:
 		why.advice = "No proposal was opened: " + err.Error()
+	case p.GetState() == pb.ProposalState_PROPOSAL_STATE_APPROVED: // a check names no reset for a change that it allows
+		return cmp.Or(c.commit(ctx, ch, p.GetId()), errMoved)
 	default:
 		why.advice = adviceOn(p)
 	}
