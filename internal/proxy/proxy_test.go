@@ -1,0 +1,164 @@
+package proxy_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/streamschema/registry/internal/daemon"
+	"github.com/streamschema/registry/internal/testkit/logtest"
+	"github.com/streamschema/registry/internal/testkit/must"
+	"github.com/streamschema/registry/internal/text/document"
+)
+
+func body(avro string) string { return fmt.Sprintf(`{"schema":%q}`, avro) }
+
+func TestReadsPassUntouched(t *testing.T) {
+	f := start(t)
+	_, id := f.startOrders()
+	direct := *f
+	direct.url = f.other.URL()
+	for _, request := range [][3]string{
+		{http.MethodGet, fmt.Sprint("/schemas/ids/", id), ""},
+		{http.MethodGet, "/subjects/orders-value/versions/latest", ""},
+		{http.MethodGet, "/subjects/a%2Fb/versions?deleted=true", ""},
+		{http.MethodPost, "/subjects/orders-key", body(key(intID))},
+	} {
+		status, answer := f.send(request[0], request[1], request[2])
+		wantStatus, want := direct.send(request[0], request[1], request[2])
+		equal(t, fmt.Sprint(status, answer), fmt.Sprint(wantStatus, want))
+	}
+}
+
+func TestNothingIsWrittenForACallerWhomTheUpstreamRefuses(t *testing.T) {
+	f := start(t)
+	f.startOrders()
+	f.other.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		user, _, _ := r.BasicAuth()
+		if user == "writer" || user == "reader" && !isRegistration(r) {
+			return false
+		}
+		http.Error(w, `{"error_code":40301,"message":"the upstream says no"}`, http.StatusForbidden)
+		return true
+	})
+	for _, user := range []string{"reader", "stranger"} {
+		for _, c := range [][2]string{
+			{"orders-value", value(intID, item)},
+			{"orders-value", value(intID, item, nullNote)},
+			{"orders-value", value(intID)},
+			{"orders-key", key(notedID)},
+			{"orders-key", key(longID)},
+			{"new-value", value(intID)},
+		} {
+			_, err := f.register(c[0], c[1], sr.BasicAuth(user, "secret"))
+			fails(t, err, http.StatusForbidden, "the upstream says no")
+		}
+	}
+	equal(t, f.head().Ref.Number, 1)
+	equal(t, len(f.proposals()), 0)
+	equal(t, f.hasStream("new"), false)
+
+	must.Get(f.register("orders-value", value(intID, item, nullNote), sr.BasicAuth("writer", "secret")))(t)
+	equal(t, f.head().Ref.Number, 2)
+}
+
+func TestNothingIsWrittenOfASchemaThatTheUpstreamFindsIncompatible(t *testing.T) {
+	f := start(t)
+	f.startOrders()
+	f.other.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		if !strings.HasPrefix(r.URL.Path, "/compatibility/") {
+			return false
+		}
+		fmt.Fprint(w, `{"is_compatible":false,"messages":["its own reason"]}`)
+		return true
+	})
+	f.refuses("orders-value", value(intID, item, nullNote), "UPSTREAM_INCOMPATIBLE", "its own reason")
+	f.refuses("orders-key", key(longID), "UPSTREAM_INCOMPATIBLE")
+	equal(t, f.head().Ref.Number, 1)
+	equal(t, len(f.proposals()), 0)
+}
+
+func TestASubjectsFirstSchemaIsCheckedBeforeItGoesUpstream(t *testing.T) {
+	f := start(t)
+	f.registerWithGate("id:integer item:string key(id)")
+	f.refuses("orders-value", value(longID, item), "KEY_TYPE_CHANGED", "No proposal")
+	f.refuses("orders-key", key(longID), "KEY_TYPE_CHANGED", "No proposal")
+}
+
+func TestNoSpellingOfARegistrationGoesPastTheGate(t *testing.T) {
+	f := start(t)
+	f.startOrders()
+	for _, path := range []string{
+		"/subjects/orders-key/versions/", "//subjects//orders-key/versions", "/subjects/orders%2Dkey/versions?normalize=true",
+		"/subjects/:.:orders-key/versions", "/contexts/./subjects/orders-key/versions", "/x/../subjects/orders-key/versions;a=b",
+	} {
+		status, answer := f.send(http.MethodPost, path, body(key(longID)))
+		if status != http.StatusConflict {
+			t.Errorf("%s: %d %s", path, status, answer)
+		}
+	}
+	status, _ := f.send(http.MethodPost, "/subjects/orders-key/versions", strings.Replace(body(key(longID)), "schema", "SCHEMA", 1))
+	equal(t, status, http.StatusConflict)
+	equal(t, f.latest("orders-key"), key(intID))
+}
+
+func TestABadBodyIsNoServerError(t *testing.T) {
+	f := start(t)
+	for _, bad := range []string{"", "{", `{"schema":1}`, `{"schema":"\"int\"","schema":"\"long\""}`, body(strings.Repeat(" ", document.MaxBytes))} {
+		status, _ := f.send(http.MethodPost, "/subjects/orders-value/versions", bad)
+		equal(t, status, http.StatusUnprocessableEntity)
+	}
+}
+
+func TestWhatCannotBeGatedIsForwardedCountedAndLoggedOnce(t *testing.T) {
+	var logged atomic.Int32
+	f := start(t, func(c *daemon.ProxyConfig) { c.Log = logtest.On("outcome=ungated", func() { logged.Add(1) }) })
+	for range 2 {
+		must.Get(registerAt(t.Context(), f.url, "json-value", sr.Schema{Schema: `{"type":"object"}`, Type: sr.TypeJSON}))(t)
+		f.accepts("com.example.Order", value(intID))
+		f.accepts("lines-value", `"string"`)
+		status, _ := f.send(http.MethodPut, "/config", `{"compatibility":"NONE"}`)
+		equal(t, status, http.StatusOK)
+	}
+	for _, reason := range []string{"not_avro", "other_subject", "not_a_row", "administration"} {
+		f.counted("ungated", reason, 2)
+	}
+	equal(t, logged.Load(), 4)
+	equal(t, f.hasStream("json") || f.hasStream("lines"), false)
+}
+
+func TestCurrentSchemasGetTheirIDsWhileTheRegistryIsDown(t *testing.T) {
+	f := start(t)
+	keyID, _ := f.startOrders()
+	valueID := f.accepts("orders-value", value(intID, item, nullNote))
+	f.server.Stop()
+
+	equal(t, f.accepts("orders-key", key(intID)), keyID)
+	equal(t, f.accepts("orders-key", key(notedID)), keyID)
+	equal(t, f.accepts("orders-value", value(intID, item, nullNote)), valueID)
+	for subject, avro := range map[string]string{"orders-key": key(longID), "orders-value": value(intID, item)} {
+		_, err := f.register(subject, avro)
+		fails(t, err, http.StatusServiceUnavailable, "try again")
+	}
+	equal(t, f.latest("orders-key"), key(intID))
+	status, _ := f.send(http.MethodGet, "/readyz", "")
+	equal(t, status, http.StatusOK)
+}
+
+func TestObservingRefusesAndRewritesNothing(t *testing.T) {
+	f := start(t, func(c *daemon.ProxyConfig) { c.Observe = true })
+	f.startOrders()
+	for _, c := range [][2]string{{"orders-key", key(notedID)}, {"orders-key", key(longID)}, {"orders-value", value(intID)}} {
+		f.accepts(c[0], c[1])
+		equal(t, f.latest(c[0]), c[1])
+	}
+	f.counted("would_rewrite", "", 1)
+	f.counted("would_refuse", "KEY_TYPE_CHANGED", 1)
+	f.counted("would_refuse", "FIELD_REMOVED", 1)
+	f.headIs("id:integer item:string key(id)")
+	equal(t, len(f.proposals()), 0)
+}

@@ -1,0 +1,108 @@
+package proxy_test
+
+import (
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/streamschema/registry/client"
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/testkit/must"
+	"github.com/streamschema/registry/internal/testkit/schematest"
+)
+
+func (f *fixture) headIs(notation string) {
+	f.t.Helper()
+	equal(f.t, string(f.head().Schema.Canonical()), schematest.JSON(notation))
+}
+
+func (f *fixture) registerWithGate(notation string) {
+	f.t.Helper()
+	must.Get(f.gate.Register(f.t.Context(), client.Ref{Stream: "orders"}, schematest.Of(notation), client.RegisterOptions{AllowMissing: true}))(f.t)
+}
+
+func TestTheFirstValueCreatesTheStreamWithTheUpstreamsKey(t *testing.T) {
+	f := start(t)
+	f.seed("other-value", `"string"`)
+	keyID, valueID := f.startOrders()
+	f.headIs("id:integer item:string key(id)")
+	equal(t, []int{keyID, valueID}, []int{2, 3})
+	equal(t, f.latest("orders-value"), value(intID, item))
+}
+
+func TestALaterValueKeepsWhatPeopleAdded(t *testing.T) {
+	const deleted, revision = `{"name":"deleted","type":"boolean"}`, `{"name":"revision","type":"long"}`
+	const stream = `id:integer item:string'{"pii":true}' deleted:boolean revision:long key(id) cdc(deleted,revision)`
+	f := start(t)
+	f.registerWithGate(stream)
+	f.accepts("orders-value", value(intID, item, deleted, revision))
+	equal(t, f.head().Ref.Number, 1)
+	f.accepts("orders-value", value(intID, item, deleted, revision, nullNote))
+	f.headIs(stream + " note:string?")
+	f.refuses("orders-value", value(intID, item, deleted, nullNote), "CDC_")
+}
+
+func TestARestartWithAnOlderValueMovesNothing(t *testing.T) {
+	f := start(t)
+	_, first := f.startOrders()
+	f.accepts("orders-value", value(intID, item, nullNote))
+	f.registerWithGate(`id:integer item:string'{"pii":true}' note:string? key(id)`)
+	equal(t, f.accepts("orders-value", value(intID, item)), first)
+	equal(t, f.head().Ref.Number, 3)
+	equal(t, f.latest("orders-value"), value(intID, item, nullNote))
+}
+
+func TestABreakingValuePassesOnceItIsApproved(t *testing.T) {
+	for rule, changed := range map[string]string{"FIELD_REMOVED": value(intID), "REQUIRED_FIELD_ADDED": value(intID, item, required)} {
+		t.Run(rule, func(t *testing.T) {
+			f := start(t)
+			f.startOrders()
+			refusal := f.refuses("orders-value", changed, rule)
+			equal(t, f.refuses("orders-value", changed), refusal) // trying again is no approval, and opens no other proposal
+			f.approve(refusal)
+			equal(t, f.head().Ref.Number, 1)
+			f.accepts("orders-value", changed)
+			equal(t, f.head().Ref.Number, 2)
+			equal(t, f.latest("orders-value"), changed)
+		})
+	}
+}
+
+func TestARefusalNamesTheConsumersAndARejection(t *testing.T) {
+	f := start(t)
+	f.startOrders()
+	must.Get(f.gate.DeclareConsumer(t.Context(), "billing", client.Ref{Stream: "orders"}, client.DeclareOptions{}))(t)
+	refusal := f.refuses("orders-value", value(intID), "CONSUMER_BROKEN", "billing")
+	f.review(refusal, pb.ReviewDecision_REVIEW_DECISION_REJECT)
+	f.refuses("orders-value", value(intID), "rejected", "as agreed")
+}
+
+func TestARetractedValueGetsNoID(t *testing.T) {
+	f := start(t)
+	f.startOrders()
+	f.accepts("orders-value", value(intID, item, nullNote))
+	must.Get(f.gate.Revert(t.Context(), f.head().Ref, client.RevertOptions{To: 1, Reason: "a mistake"}))(t)
+	f.refuses("orders-value", value(intID, item, nullNote), "VERSION_RETRACTED")
+}
+
+func TestAStreamCannotLeaveTheGateThroughAnotherKindOfSchema(t *testing.T) {
+	f := start(t)
+	f.startOrders()
+	f.refuses("orders-value", `"string"`, "CONVERSION_UNSUPPORTED")
+}
+
+func TestReferencesAreResolvedThroughTheUpstream(t *testing.T) {
+	f := start(t)
+	f.seed("Address", record("Address", `{"name":"zip","type":"string"}`))
+	f.seed("Address", record("Address", `{"name":"zip","type":"long"}`))
+	with := func(version int) sr.Schema {
+		return sr.Schema{
+			Schema:     value(intID, `{"name":"to","type":"Address"}`),
+			References: []sr.SchemaReference{{Name: "Address", Subject: "Address", Version: version}},
+		}
+	}
+	must.Get(registerAt(t.Context(), f.url, "orders-value", with(1)))(t)
+	f.headIs("id:integer to:struct<zip:string>")
+	_, err := registerAt(t.Context(), f.url, "orders-value", with(2))
+	fails(t, err, 409, "TYPE_CHANGED", "to.zip")
+}
