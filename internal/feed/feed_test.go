@@ -64,7 +64,7 @@ func TestThePollKeepsWhatDidNotChange(t *testing.T) {
 		must.Get(s.Commit(t.Context(), addBranch(before, "b")))(t)
 		time.Sleep(pollInterval)
 		synctest.Wait()
-		if after := f.View().Snapshot().Stream("s"); after.Branches["a"] != before.Branches["a"] || after.Branches["b"] == nil || len(before.Branches) != 1 {
+		if after := f.View().Snapshot().Stream("s"); after.Branches.Get("a") != before.Branches.Get("a") || after.Branches.Get("b") == nil || before.Branches.Len() != 1 {
 			t.Errorf("the branches went from %v to %v", before.Branches, after.Branches)
 		}
 	})
@@ -76,7 +76,7 @@ func TestAMutationOfAnOutdatedStateDoesNotLand(t *testing.T) {
 		if must.Get(f.Commit(t.Context(), addBranch(&model.Stream{Name: "s"}, "ours")))(t) {
 			t.Error("it landed")
 		}
-		if branches := must.Get(f.Sync(t.Context()))(t).Snapshot().Stream("s").Branches; len(branches) != 1 || branches["theirs"] == nil {
+		if branches := must.Get(f.Sync(t.Context()))(t).Snapshot().Stream("s").Branches; branches.Len() != 1 || branches.Get("theirs") == nil {
 			t.Errorf("the branches are %v", branches)
 		}
 	})

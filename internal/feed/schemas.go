@@ -74,7 +74,7 @@ func (v *View) warm(ctx context.Context, streams []*model.Stream) error {
 	const perRoundTrip = 32
 	var ids []int32
 	for _, stream := range streams {
-		for head := range liveHeads(stream) {
+		for _, head := range liveHeads(stream, branchNames(stream)) {
 			v.remember(head)
 			if _, cached := v.feed.schemas.cache.GetEntryQuietly(head.Fingerprint); !cached {
 				ids = append(ids, head.SchemaID)

@@ -1,7 +1,6 @@
 package feed
 
 import (
-	"iter"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -87,10 +86,11 @@ func (v *View) advance(u *store.Update) {
 		if old != nil && old.Position == stream.Position {
 			continue
 		}
+		changed := branchNames(stream)
 		if old != nil {
 			stream = store.Complete(stream, old)
 		}
-		v.put(stream)
+		v.put(stream, changed)
 	}
 	alreadyKnown := v.position.Revision + 1 - u.Events[0].Revision
 	if alreadyKnown < 0 { // the update has left some events out, and recent may have no gap
@@ -110,7 +110,7 @@ func (v *View) adopt(before model.Position, mutations []*store.Mutation) bool {
 	var events []model.Event
 	for _, m := range mutations {
 		if !m.Conflict {
-			v.put(m.Stream)
+			v.put(m.Stream, m.Branches())
 			events = append(events, m.Event)
 		}
 	}
@@ -118,43 +118,6 @@ func (v *View) adopt(before model.Position, mutations []*store.Mutation) bool {
 		v.appendEvents(events)
 	}
 	return true
-}
-
-// put makes a stream's state the one that the view has.
-func (v *View) put(stream *model.Stream) {
-	old, _ := v.streams.Set(stream.Name, stream)
-	for head := range liveHeads(stream) {
-		v.heads[head.SchemaID]++
-		v.heads[head.KeySchemaID]++
-	}
-	if old == nil {
-		return
-	}
-	for head := range liveHeads(old) {
-		v.uncount(head.KeySchemaID)
-		v.uncount(head.SchemaID)
-		if v.heads[head.SchemaID] == 0 {
-			v.feed.schemas.supersede(head.Fingerprint)
-		}
-	}
-}
-
-// uncount notes that one branch fewer has a schema id as its head's or its key's.
-func (v *View) uncount(id int32) {
-	v.heads[id]--
-	if v.heads[id] == 0 {
-		delete(v.heads, id)
-	}
-}
-
-func liveHeads(stream *model.Stream) iter.Seq[*model.Version] {
-	return func(yield func(*model.Version) bool) {
-		for _, branch := range stream.Branches {
-			if !stream.Deleted() && !branch.Deleted() && !yield(branch.Head) {
-				return
-			}
-		}
-	}
 }
 
 // appendEvents moves the view on by one or more events.

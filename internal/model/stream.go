@@ -18,10 +18,10 @@ type Stream struct {
 	// Level is what a server must know to write to the stream.
 	Level Level
 	// Branches includes the deleted ones.
-	Branches map[string]*Branch
+	Branches Map[Branch]
 	// Consumers includes the retired ones, by [ConsumerKey]. Proposals includes the closed ones, by [ProposalKey].
-	Consumers map[string]*Consumer
-	Proposals map[string]*Proposal
+	Consumers Map[Consumer]
+	Proposals Map[Proposal]
 }
 
 // Deleted reports whether the stream is deleted.

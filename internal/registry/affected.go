@@ -45,7 +45,7 @@ func (s *scope) judgeConsumers(ctx context.Context, m *move) (all affected, err 
 	if len(consumers) == 0 {
 		return all, nil
 	}
-	head, err := s.version(ctx, s.stream.Branches[m.branch.Name], 0)
+	head, err := s.version(ctx, s.stream.Branches.Get(m.branch.Name), 0)
 	if err != nil {
 		return all, err
 	}

@@ -79,7 +79,7 @@ func (b *batchItem) register(ctx context.Context, req Registration) error {
 		b.result.Verdict = created
 		b.result.Against.Branch = req.Branch
 		return err
-	case stream != nil && (stream.Branches[req.Branch] == nil || stream.Branches[req.Branch].Deleted()):
+	case stream != nil && (stream.Branches.Get(req.Branch) == nil || stream.Branches.Get(req.Branch).Deleted()):
 		if err := startBranch(); err != nil {
 			return err
 		}

@@ -43,7 +43,7 @@ func (s *scope) createBranch(ctx context.Context, req NewBranch) (*Outcome, erro
 	if err != nil {
 		return nil, err
 	}
-	former := stream.Branches[req.Branch]
+	former := stream.Branches.Get(req.Branch)
 	if former != nil && !former.Deleted() {
 		return nil, errorf(AlreadyExists, "BRANCH_EXISTS", "branch %s@%s exists; register a schema to change it", s.name, req.Branch)
 	}
@@ -135,9 +135,12 @@ func (r *Registry) Branches(ctx context.Context, caller *auth.Caller, filter Bra
 	}
 	// fill reports whether the page has room for more. keyPrefix starts the key of each branch.
 	fill := func(stream *model.Stream, keyPrefix string) bool {
-		for _, b := range streamFor(caller, stream).Branches(filter.ShowDeleted) {
-			key := keyPrefix + b.Name
-			if key >= p.from && strings.HasPrefix(b.Name, filter.Prefix) && !p.add(b, key, 0) {
+		from, resumes := strings.CutPrefix(p.from, keyPrefix)
+		if !resumes {
+			from = ""
+		}
+		for b := range streamFor(caller, stream).branchesFrom(filter.Prefix, from, filter.ShowDeleted) {
+			if !p.add(b, keyPrefix+b.Name, 0) {
 				return false
 			}
 		}

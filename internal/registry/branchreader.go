@@ -63,7 +63,7 @@ func (s *scope) branchOfAnyStream(role auth.Role, name string) (*model.Branch, e
 	if err := s.permit(role, name); err != nil {
 		return nil, err
 	}
-	branch := stream.Branches[name]
+	branch := stream.Branches.Get(name)
 	if branch == nil {
 		return nil, s.noBranch(name)
 	}

@@ -61,7 +61,7 @@ func (s *scope) clear(i *intent) clearance {
 // clearMove looks for a move's proposal. If it is cleared, it gets every exception that it needs.
 func (s *scope) clearMove(m *move, affected affected) clearance {
 	m.verdict.RequiredApprovals = m.branch.RequiredApprovals
-	if s.trial == nil && len(s.stream.Proposals) == 0 {
+	if s.trial == nil && s.stream.Proposals.Len() == 0 {
 		return clearance{}
 	}
 	i := m.intent(affected)
@@ -151,13 +151,13 @@ func (s *scope) authorize(i *intent, isException bool) error {
 // number, and a whole stream has the highest of its live branches'.
 func requiredApprovals(stream *model.Stream, branch string) int32 {
 	required := int32(1)
-	if b := stream.Branches[branch]; b != nil {
+	if b := stream.Branches.Get(branch); b != nil {
 		required = max(required, b.RequiredApprovals)
 	}
 	if branch != "" {
 		return required
 	}
-	for _, b := range stream.Branches {
+	for _, b := range stream.Branches.All() {
 		if !b.Deleted() {
 			required = max(required, b.RequiredApprovals)
 		}

@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -27,7 +26,7 @@ func consumerOn(branch *model.Branch, c *model.Consumer) Consumer {
 
 // examine is [consumerOn] that also finds whether a waiver has broken the consumer.
 func (s *scope) examine(ctx context.Context, c *model.Consumer) (Consumer, error) {
-	branch := s.stream.Branches[c.Branch]
+	branch := s.stream.Branches.Get(c.Branch)
 	consumer := consumerOn(branch, c)
 	waivedSince := slices.ContainsFunc(branch.Waivers, func(w compat.Waiver) bool { return w.Version > c.Version })
 	if consumer.Behind || !waivedSince {
@@ -47,7 +46,7 @@ func (s *scope) examine(ctx context.Context, c *model.Consumer) (Consumer, error
 
 // liveConsumer returns nil for one that is retired, or was never declared.
 func (s *scope) liveConsumer(branch, name string) *model.Consumer {
-	if c := s.stream.Consumers[model.ConsumerKey(branch, name)]; c != nil && !c.Retired() {
+	if c := s.stream.Consumers.Get(model.ConsumerKey(branch, name)); c != nil && !c.Retired() {
 		return c
 	}
 	return nil
@@ -57,14 +56,11 @@ func (s *scope) liveConsumer(branch, name string) *model.Consumer {
 // and name.
 func (s *scope) consumersOf(branch string) []*model.Consumer {
 	var found []*model.Consumer
-	for _, c := range s.stream.Consumers {
-		if !c.Retired() && (c.Branch == branch || branch == "" && !s.stream.Branches[c.Branch].Deleted()) {
+	for _, c := range s.stream.Consumers.All() {
+		if !c.Retired() && (c.Branch == branch || branch == "" && !s.stream.Branches.Get(c.Branch).Deleted()) {
 			found = append(found, c)
 		}
 	}
-	slices.SortFunc(found, func(a, b *model.Consumer) int {
-		return cmp.Or(strings.Compare(a.Branch, b.Branch), strings.Compare(a.Name, b.Name))
-	})
 	return found
 }
 
@@ -89,7 +85,7 @@ func (r *Registry) Consumers(ctx context.Context, caller *auth.Caller, filter Co
 	}
 	for stream := range streams {
 		name := stream.Name
-		if len(stream.Consumers) == 0 || stream.Deleted() {
+		if stream.Consumers.Len() == 0 || stream.Deleted() {
 			continue
 		}
 		s := r.newScope(caller, now, name)

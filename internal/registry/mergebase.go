@@ -110,7 +110,7 @@ func (s *scope) mergeBase(ctx context.Context, p pair, source Version) (*Version
 
 // recordBase makes the source's version that was merged the base of the pair's next merge.
 func (p pair) recordBase(m *store.Mutation, source, target int32) {
-	child := *m.Stream.Branches[p.child().Name]
+	child := *m.Stream.Branches.Get(p.child().Name)
 	child.Base = model.MergeBase{ParentVersion: source, ChildVersion: target}
 	if p.upward {
 		child.Base = model.MergeBase{ParentVersion: target, ChildVersion: source, IsChild: true}

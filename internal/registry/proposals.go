@@ -111,7 +111,7 @@ func summarizeDeclaration(c model.Change) string {
 // proposals returns the stream's proposals that are in one of some states, oldest first.
 func (s *scope) proposals(states ...model.ProposalState) []*model.Proposal {
 	var found []*model.Proposal
-	for _, p := range s.stream.Proposals {
+	for _, p := range s.stream.Proposals.All() {
 		if slices.Contains(states, p.State) {
 			found = append(found, p)
 		}
@@ -138,7 +138,7 @@ func (r *Registry) streamOfProposal(ctx context.Context, id int64) (string, erro
 // proposal returns one of the stream's proposals. To a caller who may not read all that it concerns, there is none.
 func (s *scope) proposal(id int64) (*model.Proposal, error) {
 	if s.stream != nil {
-		for _, p := range s.stream.Proposals {
+		for _, p := range s.stream.Proposals.All() {
 			if p.ID == id && s.permitOn(auth.Reader, p.Change) == nil {
 				return p, nil
 			}
@@ -178,7 +178,7 @@ func (r *Registry) Proposal(ctx context.Context, caller *auth.Caller, id int64) 
 		details.Schema = proposed.Parsed
 		before := new(schema.Schema)
 		if p.Change.Head > 0 {
-			head, err := s.version(ctx, s.stream.Branches[p.Change.Branch], p.Change.Head)
+			head, err := s.version(ctx, s.stream.Branches.Get(p.Change.Branch), p.Change.Head)
 			if err != nil {
 				return nil, err
 			}
@@ -214,7 +214,7 @@ func (r *Registry) Proposals(ctx context.Context, caller *auth.Caller, filter Pr
 	}
 	var found []*Proposal
 	for stream := range streams {
-		for _, proposal := range stream.Proposals {
+		for _, proposal := range stream.Proposals.All() {
 			wanted := proposal.ID <= ids.Last && (filter.ShowClosed || proposal.State == model.Open)
 			readable := caller.Can(auth.Reader, stream.Name, cmp.Or(proposal.Change.Branch, auth.AllBranches))
 			if wanted && readable && where.admits(caller, stream.Name, proposal.Change.Branch) {

@@ -60,7 +60,7 @@ func isRefusal(err error) bool {
 // headNumber returns the number of a branch's head, or 0 if it never had one. An empty name is the
 // default branch.
 func (s *scope) headNumber(branch string) int32 {
-	if b := s.stream.Branches[cmp.Or(branch, s.stream.DefaultBranch)]; b != nil {
+	if b := s.stream.Branches.Get(cmp.Or(branch, s.stream.DefaultBranch)); b != nil {
 		return b.Head.Number
 	}
 	return 0
@@ -70,7 +70,7 @@ func (s *scope) headNumber(branch string) int32 {
 // stored as open holds for the stream as it is, and one that has been stale never comes back.
 func (s *scope) closeStale(ctx context.Context) error {
 	m := s.mutation
-	if m == nil || len(m.Stream.Proposals) == 0 || changesNoVerdict(m.Event.Kind) {
+	if m == nil || m.Stream.Proposals.Len() == 0 || changesNoVerdict(m.Event.Kind) {
 		return nil
 	}
 	for _, p := range s.rehearsal(m.Stream).proposals(model.Open) {

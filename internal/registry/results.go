@@ -1,8 +1,8 @@
 package registry
 
 import (
+	"iter"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/streamschema/registry/internal/auth"
@@ -37,19 +37,24 @@ func (s Stream) Branch(name string) *model.Branch {
 	if !s.caller.Can(auth.Reader, s.Name, name) {
 		return nil
 	}
-	return s.whole.Branches[name]
+	return s.whole.Branches.Get(name)
 }
 
 // Branches returns the branches that the caller may read, by name.
 func (s Stream) Branches(showDeleted bool) []*model.Branch {
-	var branches []*model.Branch
-	for name := range s.whole.Branches {
-		if branch := s.Branch(name); branch != nil && (showDeleted || !branch.Deleted()) {
-			branches = append(branches, branch)
+	return slices.Collect(s.branchesFrom("", "", showDeleted))
+}
+
+// branchesFrom yields the branches that the caller may read and whose names have a prefix, starting at from.
+func (s Stream) branchesFrom(prefix, from string, showDeleted bool) iter.Seq[*model.Branch] {
+	return func(yield func(*model.Branch) bool) {
+		for name, branch := range s.whole.Branches.Range(prefix, from) {
+			wanted := (showDeleted || !branch.Deleted()) && s.caller.Can(auth.Reader, s.Name, name)
+			if wanted && !yield(branch) {
+				return
+			}
 		}
 	}
-	slices.SortFunc(branches, func(a, b *model.Branch) int { return strings.Compare(a.Name, b.Name) })
-	return branches
 }
 
 // Version is a version with its branch, as that was when the version was found. In a list it has no schema.

@@ -159,9 +159,9 @@ func (r *Registry) Land(ctx context.Context, caller *auth.Caller, id int64) (Lan
 		}
 		s.mutation = landing.mutation
 		after := s.mutation.Stream
-		landed := Landed{Proposal: s.proposalResult(after.Proposals[model.ProposalKey(p.Number)])}
+		landed := Landed{Proposal: s.proposalResult(after.Proposals.Get(model.ProposalKey(p.Number)))}
 		if made := s.mutation.Event.Version; made != nil {
-			landed.Head = &Version{Version: made, On: after.Branches[made.Branch]}
+			landed.Head = &Version{Version: made, On: after.Branches.Get(made.Branch)}
 		}
 		return landed, nil
 	})

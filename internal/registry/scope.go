@@ -126,7 +126,7 @@ func (s *scope) anyBranch(role auth.Role, name string) (*model.Branch, error) {
 			return nil, err
 		}
 	}
-	branch := stream.Branches[name]
+	branch := stream.Branches.Get(name)
 	if branch == nil {
 		return nil, s.noBranch(name)
 	}

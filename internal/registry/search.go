@@ -81,7 +81,8 @@ func (f FieldFilter) selectsABranch(caller *auth.Caller, now moment) bool {
 // branchesOf returns the stream's live branches that the filter selects and the caller may read, by name.
 func (f FieldFilter) branchesOf(stream Stream) []*model.Branch {
 	pattern := cmp.Or(f.Branch, stream.DefaultBranch)
-	return slices.DeleteFunc(stream.Branches(false), func(b *model.Branch) bool { return !text.Matches(pattern, b.Name) })
+	withPrefix := slices.Collect(stream.branchesFrom(text.PatternPrefix(pattern), "", false))
+	return slices.DeleteFunc(withPrefix, func(b *model.Branch) bool { return !text.Matches(pattern, b.Name) })
 }
 
 // FoundField is a field that a search has found.

@@ -88,7 +88,7 @@ func (s *scope) deleteStream(req StreamDeletion) (Stream, error) {
 		return Stream{}, err
 	}
 	i := &intent{change: model.Change{Kind: model.DeleteStream, Head: s.headNumber("")}, affected: s.allOf("")}
-	for _, branch := range s.stream.Branches {
+	for _, branch := range s.stream.Branches.All() {
 		if branch.Protected() && !branch.Deleted() {
 			i.facts = append(i.facts, refOf(branch.Head).String())
 		}

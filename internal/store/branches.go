@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/streamschema/registry/internal/compat"
@@ -11,7 +12,7 @@ import (
 var branches = &table[model.Branch, savedBranch]{
 	name:  "branch",
 	level: model.FirstLevel,
-	in:    func(s *model.Stream) *map[string]*model.Branch { return &s.Branches },
+	in:    func(s *model.Stream) *model.Map[model.Branch] { return &s.Branches },
 	place: func(b *model.Branch) (string, string) { return b.Head.Stream, b.Name },
 	times: func(b *model.Branch) []*time.Time { return []*time.Time{&b.CreateTime, &b.DeleteTime} },
 
@@ -34,6 +35,16 @@ func (m *Mutation) PutBranch(b model.Branch) *model.Branch {
 		m.Stream.Require(model.ReviewLevel)
 	}
 	return branches.put(m, &b)
+}
+
+// Branches returns the names of the branches that the mutation writes.
+func (m *Mutation) Branches() (names []string) {
+	for _, value := range m.written {
+		if value.resource == branches && !slices.Contains(names, value.key) {
+			names = append(names, value.key)
+		}
+	}
+	return names
 }
 
 func upsertBranch(b *model.Branch, revision int64) statement {

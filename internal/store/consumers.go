@@ -10,7 +10,7 @@ import (
 var consumers = &table[model.Consumer, savedConsumer]{
 	name:  "consumer",
 	level: model.ReviewLevel,
-	in:    func(s *model.Stream) *map[string]*model.Consumer { return &s.Consumers },
+	in:    func(s *model.Stream) *model.Map[model.Consumer] { return &s.Consumers },
 	place: func(c *model.Consumer) (string, string) { return c.Stream, model.ConsumerKey(c.Branch, c.Name) },
 	times: func(c *model.Consumer) []*time.Time { return []*time.Time{&c.CreateTime, &c.UpdateTime, &c.RetireTime} },
 

@@ -12,7 +12,7 @@ import (
 var proposals = &table[model.Proposal, savedProposal]{
 	name:  "proposal",
 	level: model.ReviewLevel,
-	in:    func(s *model.Stream) *map[string]*model.Proposal { return &s.Proposals },
+	in:    func(s *model.Stream) *model.Map[model.Proposal] { return &s.Proposals },
 	place: func(p *model.Proposal) (string, string) { return p.Stream, model.ProposalKey(p.Number) },
 	times: func(p *model.Proposal) []*time.Time { return []*time.Time{&p.CreateTime, &p.UpdateTime} },
 
@@ -35,7 +35,7 @@ func (m *Mutation) PutProposal(p model.Proposal) *model.Proposal { return propos
 
 // OpenProposal adds a proposal to the stream. It gets its id when the mutation is committed.
 func (m *Mutation) OpenProposal(p model.Proposal) *model.Proposal {
-	p.Number = len(m.Stream.Proposals) + 1
+	p.Number = m.Stream.Proposals.Len() + 1
 	m.opened = m.PutProposal(p)
 	return m.opened
 }

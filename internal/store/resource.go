@@ -1,7 +1,6 @@
 package store
 
 import (
-	"maps"
 	"time"
 
 	"github.com/streamschema/registry/internal/model"
@@ -34,7 +33,7 @@ type table[T, Saved any] struct {
 	// level is what a server must know once a stream has such a value.
 	level model.Level
 	// in returns the map in which a stream holds the values, and place says where one belongs.
-	in    func(*model.Stream) *map[string]*T
+	in    func(*model.Stream) *model.Map[T]
 	place func(*T) (stream, key string)
 	// times returns each of a value's times.
 	times func(*T) []*time.Time
@@ -52,28 +51,18 @@ type table[T, Saved any] struct {
 func (t *table[T, Saved]) put(m *Mutation, value *T) *T {
 	_, key := t.place(value)
 	values := t.in(m.Stream)
-	*values = merged(*values, map[string]*T{key: value})
+	*values = values.With(key, value)
 	m.Stream.Require(t.level)
 	m.written = append(m.written, writtenValue{t, key})
 	return value
 }
 
-// merged returns a new map, since those of a committed stream are shared.
-func merged[T any](older, newer map[string]*T) map[string]*T {
-	all := make(map[string]*T, len(older)+len(newer))
-	maps.Copy(all, older)
-	maps.Copy(all, newer)
-	return all
-}
-
 func (t *table[T, Saved]) write(stream *model.Stream, key string) statement {
-	values := *t.in(stream)
-	return t.upsert(values[key], stream.Position.Revision)
+	return t.upsert(t.in(stream).Get(key), stream.Position.Revision)
 }
 
 func (t *table[T, Saved]) timesOf(stream *model.Stream, key string) []*time.Time {
-	values := *t.in(stream)
-	return t.times(values[key])
+	return t.times(t.in(stream).Get(key))
 }
 
 func (t *table[T, Saved]) load(streams map[string]*model.Stream, condition string, args ...any) statement {
@@ -84,21 +73,17 @@ func (t *table[T, Saved]) load(streams map[string]*model.Stream, condition strin
 		}
 		stream, key := t.place(value)
 		values := t.in(streams[stream])
-		if *values == nil {
-			*values = map[string]*T{}
-		}
-		(*values)[key] = value
+		*values = values.With(key, value)
 		return nil
 	}, t.selectAll+` WHERE `+condition, args...)
 }
 
 func (t *table[T, Saved]) inherit(stream, earlier *model.Stream) {
-	changed, before := t.in(stream), *t.in(earlier)
-	if len(*changed) == 0 {
-		*changed = before
-	} else {
-		*changed = merged(before, *changed)
+	all := *t.in(earlier)
+	for key, changed := range t.in(stream).All() {
+		all = all.With(key, changed)
 	}
+	*t.in(stream) = all
 }
 
 func (t *table[T, Saved]) backup() section {

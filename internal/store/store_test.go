@@ -46,7 +46,7 @@ func next(stream *model.Stream, canonical string) *Mutation {
 	mutation := NewMutation(stream, model.VersionRegistered, "master", model.Note{Author: "a", Message: "m", Reason: "r", Acknowledged: []string{"X", "Y"}})
 	mutation.Stream.CreateTime = mutation.Event.Time
 	version := &model.Version{Number: 1, Epoch: 1, Fingerprint: sha256.Sum256([]byte(canonical))}
-	if branch := stream.Branches["master"]; branch != nil {
+	if branch := stream.Branches.Get("master"); branch != nil {
 		version.Number, mutation.Stream.CreateTime = branch.Head.Number+1, stream.CreateTime
 	}
 	mutation.Schema = &model.Schema{Body: model.NewBody([]byte(canonical))}

@@ -1,0 +1,51 @@
+package feed
+
+import "github.com/streamschema/registry/internal/model"
+
+// put makes a stream's state the one that the view has. changed names the branches that may differ from
+// its last, so that the others cost nothing.
+func (v *View) put(stream *model.Stream, changed []string) {
+	old, _ := v.streams.Set(stream.Name, stream)
+	if old != nil && old.Deleted() != stream.Deleted() {
+		changed = branchNames(stream)
+	}
+	for _, head := range liveHeads(stream, changed) {
+		v.heads[head.SchemaID]++
+		v.heads[head.KeySchemaID]++
+	}
+	if old == nil {
+		return
+	}
+	for _, head := range liveHeads(old, changed) {
+		v.uncount(head.KeySchemaID)
+		v.uncount(head.SchemaID)
+		if v.heads[head.SchemaID] == 0 {
+			v.feed.schemas.supersede(head.Fingerprint)
+		}
+	}
+}
+
+// uncount notes that one branch fewer has a schema id as its head's or its key's.
+func (v *View) uncount(id int32) {
+	v.heads[id]--
+	if v.heads[id] == 0 {
+		delete(v.heads, id)
+	}
+}
+
+func branchNames(stream *model.Stream) (names []string) {
+	for name := range stream.Branches.All() {
+		names = append(names, name)
+	}
+	return names
+}
+
+// liveHeads returns the heads of those of the named branches that exist and are live.
+func liveHeads(stream *model.Stream, names []string) (heads []*model.Version) {
+	for _, name := range names {
+		if branch := stream.Branches.Get(name); branch != nil && !branch.Deleted() && !stream.Deleted() {
+			heads = append(heads, branch.Head)
+		}
+	}
+	return heads
+}
