@@ -35,15 +35,15 @@ type View struct {
 	heads map[int32]int
 	// recent ends at position, and has no gaps. Its items never change.
 	recent []model.Event
-	// moved is closed and replaced when position moves, and closed for good on retirement.
-	moved   chan struct{}
+	// waits has the watchers that have seen all events, by their stream's name or allStreams.
+	waits   map[string]*wait
 	retired bool
 }
 
 func newView(f *Feed) *View {
 	v := &View{
 		feed: f, versions: newVersionCache(f.schemas.budget / 8), holders: newHolderCache(f.schemas.budget / 16),
-		summaries: newSummaryCache(f.schemas.budget / 2), moved: make(chan struct{}),
+		summaries: newSummaryCache(f.schemas.budget / 2), waits: map[string]*wait{},
 		heads:        map[int32]int{},
 		fingerprints: otter.Must(&otter.Options[int32, schema.Fingerprint]{MaximumSize: int(f.schemas.budget/1024) + 1}),
 	}
@@ -95,6 +95,7 @@ func (v *View) advance(u *store.Update) {
 	alreadyKnown := v.position.Revision + 1 - u.Events[0].Revision
 	if alreadyKnown < 0 { // the update has left some events out, and recent may have no gap
 		v.recent = nil
+		v.wakeAll()
 	}
 	v.appendEvents(u.Events[max(alreadyKnown, 0):])
 }
@@ -122,6 +123,10 @@ func (v *View) adopt(before model.Position, mutations []*store.Mutation) bool {
 
 // appendEvents moves the view on by one or more events.
 func (v *View) appendEvents(events []model.Event) {
+	v.wake(allStreams)
+	for _, e := range events {
+		v.wake(e.Stream)
+	}
 	if len(v.recent) >= 2*recentEvents {
 		v.recent = slices.Clone(v.recent[len(v.recent)-recentEvents:])
 	}
@@ -133,18 +138,11 @@ func (v *View) appendEvents(events []model.Event) {
 		}
 	}
 	v.publish()
-	v.wakeWatchers()
-}
-
-// wakeWatchers needs the lock held.
-func (v *View) wakeWatchers() {
-	close(v.moved)
-	v.moved = make(chan struct{})
 }
 
 func (v *View) retire() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.retired = true
-	close(v.moved)
+	v.wakeAll()
 }

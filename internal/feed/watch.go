@@ -35,7 +35,7 @@ func (v *View) Contains(ctx context.Context, p model.Position) error {
 func (v *View) After(ctx context.Context, p model.Position, stream string) ([]model.Event, model.Position, error) {
 	for {
 		v.mu.RLock()
-		tip, recent, moved, retired := v.position, v.recent, v.moved, v.retired
+		tip, recent, retired := v.position, v.recent, v.retired
 		v.mu.RUnlock()
 		switch behind := tip.Revision - p.Revision; {
 		case retired:
@@ -48,9 +48,7 @@ func (v *View) After(ctx context.Context, p model.Position, stream string) ([]mo
 		case v.feed.cutOff():
 			return nil, p, errCutOff
 		}
-		select {
-		case <-moved:
-		case <-ctx.Done():
+		if p = v.await(ctx, p, stream); ctx.Err() != nil {
 			return nil, p, ctx.Err()
 		}
 	}
@@ -81,5 +79,5 @@ func (f *Feed) cutOff() bool {
 func (v *View) nudge() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.wakeWatchers()
+	v.wakeAll()
 }
