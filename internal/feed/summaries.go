@@ -43,8 +43,8 @@ func newSummaryCache(budget uint64) *otter.Cache[summaryKey, weighedSummary] {
 }
 
 // Suspects yields the versions of a branch's current epoch that a candidate must be checked against
-// in the branch's mode, newest first.
-func (v *View) Suspects(ctx context.Context, branch *model.Branch, candidate *schema.Schema) (iter.Seq[int32], error) {
+// in a mode, newest first.
+func (v *View) Suspects(ctx context.Context, branch *model.Branch, candidate *schema.Schema, mode compat.Mode) (iter.Seq[int32], error) {
 	key := summaryKey{versionKey{branch.Head.Stream, branch.Name, branch.EpochStart}, branch.LastRetracted()}
 	s, ok := v.summaries.GetIfPresent(key)
 	if !ok {
@@ -63,7 +63,7 @@ func (v *View) Suspects(ctx context.Context, branch *model.Branch, candidate *sc
 	if bytes := s.summary.Bytes(); bytes > s.bytes+s.bytes/4 {
 		v.summaries.Set(key, weighedSummary{s.epochSummary, bytes})
 	}
-	return slices.Values(s.summary.Suspects(candidate, branch.Mode)), nil
+	return slices.Values(s.summary.Suspects(candidate, mode)), nil
 }
 
 // summarize adds a version to a summary, unless it is retracted.

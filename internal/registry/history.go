@@ -21,19 +21,25 @@ func (s *scope) judge(ctx context.Context, branch *model.Branch, candidate *mode
 	if err != nil {
 		return verdict, err
 	}
-	suspects := branch.Live()
-	// A summary is shared, and so holds only what is stored. Even a lone head is summarized, since its
-	// model is let go once it is superseded.
-	if s.pendingVersion(branch, head.Number) == nil {
-		if suspects, err = s.view.Suspects(ctx, branch, candidate.Parsed); err != nil {
-			return verdict, err
-		}
+	suspects, err := s.suspects(ctx, branch, candidate.Parsed, branch.Mode)
+	if err != nil {
+		return verdict, err
 	}
 	err = s.withHistory(ctx, head, suspects, func(history compat.History) {
 		verdict.Findings, verdict.Changes = compat.Check(candidate.Parsed, history, compat.Policy{Mode: branch.Mode, AllowRemoval: allowRemoval})
 	})
 	verdict.Findings = append(verdict.Findings, avroLosses(candidate, verdict.Changes)...)
 	return verdict, err
+}
+
+// suspects yields the versions that a schema must be checked against in a mode, newest first.
+func (s *scope) suspects(ctx context.Context, branch *model.Branch, candidate *schema.Schema, mode compat.Mode) (iter.Seq[int32], error) {
+	// A summary is shared, and so holds only what is stored.
+	if s.pendingVersion(branch, branch.Head.Number) != nil {
+		return branch.Live(), nil
+	}
+	// Even a lone head is summarized, since its model is let go once it is superseded.
+	return s.view.Suspects(ctx, branch, candidate, mode)
 }
 
 // avroLosses warns of the changed fields whose defaults or former names Avro cannot carry. The gate
@@ -61,7 +67,13 @@ func avroLosses(candidate *model.Schema, changes []compat.Change) schema.Finding
 
 // audit returns where a version breaks the live ones before it, in a mode.
 func (s *scope) audit(ctx context.Context, version Version, mode compat.Mode) (findings schema.Findings, err error) {
-	err = s.withHistory(ctx, version, version.On.Live(), func(history compat.History) { findings = compat.Audit(history, mode) })
+	earlier := version.On.Live()
+	if mode.Transitive() && version.Number == version.On.Head.Number {
+		if earlier, err = s.suspects(ctx, version.On, version.Schema.Parsed, mode); err != nil {
+			return nil, err
+		}
+	}
+	err = s.withHistory(ctx, version, earlier, func(history compat.History) { findings = compat.Audit(history, mode) })
 	return findings, err
 }
 
