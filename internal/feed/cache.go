@@ -81,31 +81,50 @@ func (c *schemaCache) get(ctx context.Context, version *model.Version, keep bool
 		c.hits.Add(1)
 		return s, nil
 	}
-	body, err := c.body(ctx, version)
+	found, err := c.getAll(ctx, []*model.Version{version})
+	if err != nil {
+		return nil, err
+	}
+	if keep {
+		return c.add(found[0].Body), nil
+	}
+	return found[0], nil
+}
+
+// getAll returns the schemas of some versions with at most one round trip. It neither caches them nor
+// makes them more likely to stay.
+func (c *schemaCache) getAll(ctx context.Context, versions []*model.Version) ([]*cachedSchema, error) {
+	found := make([]*cachedSchema, len(versions))
+	var missing []int32
+	for i, version := range versions {
+		if entry, ok := c.cache.GetEntryQuietly(version.Fingerprint); ok {
+			found[i] = entry.Value
+		} else if body, ok := c.superseded.get(version.Fingerprint); ok {
+			found[i] = newCachedSchema(body)
+		} else {
+			missing = append(missing, version.SchemaID)
+		}
+	}
+	c.hits.Add(uint64(len(versions) - len(missing)))
+	if len(missing) == 0 {
+		return found, nil
+	}
+	c.misses.Add(uint64(len(missing)))
+	bodies, err := c.store.Schemas(ctx, missing...)
 	if err != nil {
 		return nil, explainMissing(err)
 	}
-	if keep {
-		return c.add(body), nil
+	for i, version := range versions {
+		if found[i] != nil {
+			continue
+		}
+		if bodies[0].Fingerprint != version.Fingerprint {
+			return nil, explainMissing(store.ErrNotFound)
+		}
+		found[i] = newCachedSchema(bodies[0])
+		bodies = bodies[1:]
 	}
-	return newCachedSchema(body), nil
-}
-
-// body finds a schema that the main cache lacks.
-func (c *schemaCache) body(ctx context.Context, version *model.Version) (model.Body, error) {
-	if body, ok := c.superseded.get(version.Fingerprint); ok {
-		c.hits.Add(1)
-		return body, nil
-	}
-	c.misses.Add(1)
-	bodies, err := c.store.Schemas(ctx, version.SchemaID)
-	if err != nil {
-		return model.Body{}, err
-	}
-	if bodies[0].Fingerprint != version.Fingerprint {
-		return model.Body{}, store.ErrNotFound
-	}
-	return bodies[0], nil
+	return found, nil
 }
 
 func (c *schemaCache) add(body model.Body) *cachedSchema {

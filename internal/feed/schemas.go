@@ -1,12 +1,15 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/schema"
 )
+
+const schemasPerRoundTrip = 32
 
 // Schema returns a version's schema.
 func (v *View) Schema(ctx context.Context, version *model.Version) (*model.Schema, error) {
@@ -20,7 +23,11 @@ func (v *View) Schema(ctx context.Context, version *model.Version) (*model.Schem
 // LoadUncached returns the schema of one of a branch's versions, for a walk over its history. Only
 // the head's is put in the cache, so that a long walk pushes out nothing that clients read.
 func (v *View) LoadUncached(ctx context.Context, branch *model.Branch, number int32) (*schema.Schema, error) {
-	found, err := v.findUncached(ctx, branch, number)
+	version, err := v.Version(ctx, branch, number)
+	if err != nil {
+		return nil, err
+	}
+	found, err := v.feed.schemas.get(ctx, version, version == branch.Head)
 	if err != nil {
 		return nil, err
 	}
@@ -31,12 +38,24 @@ func (v *View) LoadUncached(ctx context.Context, branch *model.Branch, number in
 	return s.Parsed, nil
 }
 
-func (v *View) findUncached(ctx context.Context, branch *model.Branch, number int32) (*cachedSchema, error) {
-	version, err := v.Version(ctx, branch, number)
-	if err != nil {
-		return nil, err
+// EachSchema calls visit with the schema of each version in turn, and puts none in the cache. It waits for
+// no share of memory, since those who wait for its caller may hold them all.
+func (v *View) EachSchema(ctx context.Context, versions []*model.Version, visit func(*model.Version, *schema.Schema)) error {
+	for chunk := range slices.Chunk(versions, schemasPerRoundTrip) {
+		found, err := v.feed.schemas.getAll(ctx, chunk)
+		if err != nil {
+			return err
+		}
+		for i, version := range chunk {
+			s, err := found[i].schema()
+			if err := cmp.Or(err, ctx.Err()); err != nil {
+				return err
+			}
+			visit(version, s.Parsed)
+			found[i] = nil // so that only one is parsed at a time
+		}
 	}
-	return v.feed.schemas.get(ctx, version, version == branch.Head)
+	return nil
 }
 
 // SchemaByID returns the schema with an id, or [store.ErrNotFound].
@@ -71,7 +90,6 @@ func (v *View) Unnumbered(ctx context.Context, fingerprint schema.Fingerprint) (
 
 // warm caches the schemas and key schemas of streams' heads, until they would fill the cache.
 func (v *View) warm(ctx context.Context, streams []*model.Stream) error {
-	const perRoundTrip = 32
 	var ids []int32
 	for _, stream := range streams {
 		for _, head := range liveHeads(stream, branchNames(stream)) {
@@ -89,7 +107,7 @@ func (v *View) warm(ctx context.Context, streams []*model.Stream) error {
 	}
 	slices.Sort(ids)
 	var total uint64
-	for chunk := range slices.Chunk(slices.Compact(ids), perRoundTrip) {
+	for chunk := range slices.Chunk(slices.Compact(ids), schemasPerRoundTrip) {
 		loaded, err := v.feed.schemas.fetch(ctx, chunk...)
 		for i, s := range loaded {
 			v.fingerprints.Set(chunk[i], s.Fingerprint)

@@ -55,8 +55,8 @@ func (v *View) Suspects(ctx context.Context, branch *model.Branch, candidate *sc
 	if s.last > branch.Head.Number { // the branch has moved on, and newer versions may hide older ones
 		return branch.Live(), nil
 	}
-	for ; s.last < branch.Head.Number; s.last++ {
-		if err := v.summarize(ctx, &s.summary, branch, s.last+1); err != nil {
+	for s.last < branch.Head.Number {
+		if err := v.summarizeMore(ctx, s.epochSummary, branch); err != nil {
 			return nil, err
 		}
 	}
@@ -66,20 +66,26 @@ func (v *View) Suspects(ctx context.Context, branch *model.Branch, candidate *sc
 	return slices.Values(s.summary.Suspects(candidate, mode)), nil
 }
 
-// summarize adds a version to a summary, unless it is retracted.
-func (v *View) summarize(ctx context.Context, summary *compat.Summary, branch *model.Branch, number int32) error {
-	if err := ctx.Err(); err != nil || branch.IsRetracted(number) {
-		return err
+// summarizeMore adds the next few versions to a summary, except those that are retracted.
+func (v *View) summarizeMore(ctx context.Context, s *epochSummary, branch *model.Branch) error {
+	last := min(s.last+schemasPerRoundTrip, branch.Head.Number)
+	var versions []*model.Version
+	for number := s.last + 1; number <= last; number++ {
+		if branch.IsRetracted(number) {
+			continue
+		}
+		version, err := v.Version(ctx, branch, number)
+		if err != nil {
+			return err
+		}
+		versions = append(versions, version)
 	}
-	found, err := v.findUncached(ctx, branch, number)
-	if err != nil {
-		return err
+	err := v.EachSchema(ctx, versions, func(version *model.Version, parsed *schema.Schema) {
+		s.summary.Add(compat.Version{Number: version.Number, Schema: parsed})
+		s.last = version.Number
+	})
+	if err == nil {
+		s.last = last
 	}
-	// It waits for no share of memory: those who wait for the summary's lock may hold them all.
-	version, err := found.schema()
-	if err != nil {
-		return err
-	}
-	summary.Add(compat.Version{Number: number, Schema: version.Parsed})
-	return nil
+	return err
 }
