@@ -49,7 +49,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringVar(&config.GRPCAddr, "grpc", defaultGRPCAddr, "the `ADDR` to serve gRPC on")
 	flags.StringVar(&config.HTTPAddr, "http", "127.0.0.1:8081", "the `ADDR` to serve the console, Confluent's API and metrics on")
 	flags.StringSliceVar(&config.HTTPHosts, "http-host", nil, "without --auth or --oidc, a further `NAME` that browsers may reach the console by")
-	flags.Uint32Var(&cacheMiB, "cache-size", daemon.DefaultCacheBytes>>20, "the `MiB` of schemas to keep in memory")
+	flags.Uint32Var(&cacheMiB, "cache-size", daemon.DefaultCacheBytes>>20, "the `MiB` that all caches together may hold")
 	flags.StringVar(&security.auth, "auth", "", "the `FILE` of tokens that callers need; see 'registry token create'")
 	flags.StringVar(&security.oidc, "oidc", "", "the `FILE` of OpenID Connect issuers whose tokens are accepted, and their grants")
 	flags.Int32Var(&config.DefaultApprovals, "default-approvals", 1, "the `N` admins that an exception needs on a new stream's default branch")

@@ -29,7 +29,7 @@ import (
 )
 
 // DefaultCacheBytes holds the heads of some 10,000 streams of 30 fields, and their epochs' summaries.
-const DefaultCacheBytes = 128 << 20
+const DefaultCacheBytes = 256 << 20
 
 // DefaultConnectionAge is how soon a new replica gets its share of the clients.
 const DefaultConnectionAge = 5 * time.Minute
@@ -54,7 +54,7 @@ type Config struct {
 	Serving
 	Database           string
 	GRPCAddr, HTTPAddr string
-	// CacheBytes bounds the schemas held in memory; 0 is the default.
+	// CacheBytes bounds all the caches together; 0 is the default.
 	CacheBytes uint64
 	// With neither Tokens nor OIDC there is no access control, which beyond loopback needs AllowAnonymous.
 	Tokens         *auth.Tokens
@@ -110,7 +110,7 @@ func Open(ctx context.Context, config Config) (_ *Daemon, err error) {
 	measures := metrics.New(d.store, d.feed)
 	d.health = newReadiness(d.feed)
 	d.grpc = grpcapi.New(grpcapi.Config{
-		Backend: backend, Health: d.health.grpc, Metrics: measures, ReplyBytes: cacheBytes / 4,
+		Backend: backend, Health: d.health.grpc, Metrics: measures, ReplyBytes: load.Divide(cacheBytes).Replies,
 		MaxConnectionAge: config.MaxConnectionAge, Options: d.grpcOptions(config),
 	})
 	d.http.routes.Store(new(measures.Instrument(routes(config, backend, measures, d.health))))

@@ -16,8 +16,7 @@ import (
 
 // schemaCache is keyed by content, so no restore can make it wrong.
 type schemaCache struct {
-	store  *store.Store
-	budget uint64
+	store *store.Store
 	// cache has the heads, and the other schemas that clients have asked for.
 	cache *otter.Cache[schema.Fingerprint, *cachedSchema]
 	// superseded has the bytes of schemas that were heads. In the main cache their past popularity
@@ -65,11 +64,11 @@ const entryOverhead = 256
 // weight is about the bytes that a schema takes once it is parsed.
 func weight(canonical []byte) uint32 { return uint32(2*len(canonical)) + entryOverhead }
 
-func newSchemaCache(s *store.Store, budget uint64) *schemaCache {
+func newSchemaCache(s *store.Store, sizes load.Caches) *schemaCache {
 	return &schemaCache{
-		store: s, budget: budget, superseded: newNewest(budget / 2),
+		store: s, superseded: newNewest(sizes.Superseded),
 		cache: otter.Must(&otter.Options[schema.Fingerprint, *cachedSchema]{
-			MaximumWeight: max(budget, 1),
+			MaximumWeight: sizes.Schemas,
 			Weigher:       func(_ schema.Fingerprint, s *cachedSchema) uint32 { return weight(s.Canonical) },
 		}),
 	}

@@ -17,6 +17,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/streamschema/registry/internal/load"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 )
@@ -31,6 +32,7 @@ var errStopped = fmt.Errorf("%w: the server is shutting down", store.ErrUnavaila
 type Feed struct {
 	store   *store.Store
 	log     *slog.Logger
+	sizes   load.Caches
 	schemas *schemaCache
 	view    atomic.Pointer[View]
 	// failure is why the last catch-up failed, or nil.
@@ -57,10 +59,11 @@ type round struct {
 	err  error
 }
 
-// Open loads the state of every stream, and as many of their schemas as fit cacheBytes.
+// Open loads the state of every stream, and as many of their schemas as fit their part of cacheBytes.
 func Open(ctx context.Context, s *store.Store, cacheBytes uint64, log *slog.Logger) (*Feed, error) {
+	sizes := load.Divide(cacheBytes)
 	f := &Feed{
-		store: s, log: log, schemas: newSchemaCache(s, cacheBytes),
+		store: s, log: log, sizes: sizes, schemas: newSchemaCache(s, sizes),
 		wake: make(chan struct{}, 1), commits: make(chan *commit), batches: make(chan *batch), cold: make(chan warmUp, 64), stopped: make(chan struct{}),
 	}
 	f.caughtUp.Store(new(time.Now()))

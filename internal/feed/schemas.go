@@ -113,7 +113,7 @@ func (v *View) warm(ctx context.Context, streams []*model.Stream) error {
 			v.fingerprints.Set(chunk[i], s.Fingerprint)
 			total += uint64(weight(s.Canonical))
 		}
-		if err != nil || total >= v.feed.schemas.budget {
+		if err != nil || total >= v.feed.sizes.Schemas {
 			return err
 		}
 	}

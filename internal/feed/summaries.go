@@ -37,7 +37,7 @@ type summaryKey struct {
 func newSummaryCache(budget uint64) *otter.Cache[summaryKey, weighedSummary] {
 	const fixed = 200
 	return otter.Must(&otter.Options[summaryKey, weighedSummary]{
-		MaximumWeight: max(budget, 1),
+		MaximumWeight: budget,
 		Weigher:       func(_ summaryKey, s weighedSummary) uint32 { return uint32(fixed + s.bytes) },
 	})
 }

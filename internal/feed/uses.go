@@ -17,7 +17,7 @@ const maxHolders = 64
 
 func newHolderCache(budget uint64) *otter.Cache[int32, []holder] {
 	return otter.Must(&otter.Options[int32, []holder]{
-		MaximumWeight: max(budget, 1),
+		MaximumWeight: budget,
 		Weigher:       func(_ int32, holders []holder) uint32 { return uint32(100 + 100*len(holders)) },
 	})
 }

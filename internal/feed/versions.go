@@ -18,7 +18,7 @@ type versionKey struct {
 
 func newVersionCache(budget uint64) *otter.Cache[versionKey, *model.Version] {
 	return otter.Must(&otter.Options[versionKey, *model.Version]{
-		MaximumWeight: max(budget, 1),
+		MaximumWeight: budget,
 		Weigher: func(_ versionKey, v *model.Version) uint32 {
 			const fixed = 400
 			return uint32(fixed + len(v.Stream) + len(v.Branch) + v.Bytes())

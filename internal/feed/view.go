@@ -41,11 +41,12 @@ type View struct {
 }
 
 func newView(f *Feed) *View {
+	const bytesPerFingerprint = 128
 	v := &View{
-		feed: f, versions: newVersionCache(f.schemas.budget / 8), holders: newHolderCache(f.schemas.budget / 16),
-		summaries: newSummaryCache(f.schemas.budget / 2), waits: map[string]*wait{},
+		feed: f, versions: newVersionCache(f.sizes.Versions), holders: newHolderCache(f.sizes.Holders),
+		summaries: newSummaryCache(f.sizes.Summaries), waits: map[string]*wait{},
 		heads:        map[int32]int{},
-		fingerprints: otter.Must(&otter.Options[int32, schema.Fingerprint]{MaximumSize: int(f.schemas.budget/1024) + 1}),
+		fingerprints: otter.Must(&otter.Options[int32, schema.Fingerprint]{MaximumSize: int(f.sizes.Fingerprints/bytesPerFingerprint) + 1}),
 	}
 	v.publish()
 	return v
