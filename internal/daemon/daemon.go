@@ -73,6 +73,7 @@ type Daemon struct {
 	traces                     *sdk.TracerProvider // nil unless they are wanted
 	store                      *store.Store
 	feed                       *feed.Feed
+	registry                   *registry.Registry
 	health                     *readiness
 	grpc                       *grpcapi.Server
 	http                       *httpServer
@@ -105,7 +106,8 @@ func Open(ctx context.Context, config Config) (_ *Daemon, err error) {
 		return nil, err
 	}
 
-	backend := api.Backend{Registry: registry.New(d.store, d.feed, config.DefaultApprovals), Authenticator: config.authenticator(), Limiter: load.NewLimiter(), Log: d.log}
+	d.registry = registry.New(d.store, d.feed, config.DefaultApprovals)
+	backend := api.Backend{Registry: d.registry, Authenticator: config.authenticator(), Limiter: load.NewLimiter(), Log: d.log}
 	backend.StrangerLimit = api.NewStrangerLimit()
 	measures := metrics.New(d.store, d.feed)
 	d.health = newReadiness(d.feed)
@@ -164,6 +166,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	defer stopFeed()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { d.feed.Run(feedCtx); return nil })
+	group.Go(func() error { d.registry.KeepIndexed(ctx); return nil })
 	if d.tokens != nil {
 		group.Go(func() error { d.tokens.Run(ctx, d.log); return nil })
 	}

@@ -90,6 +90,9 @@ func (f *Feed) Run(ctx context.Context) {
 // View returns what is in memory now.
 func (f *Feed) View() *View { return f.view.Load() }
 
+// Sizes returns what each cache may hold.
+func (f *Feed) Sizes() load.Caches { return f.sizes }
+
 // Err returns why the database could not be reached when last tried, or nil.
 func (f *Feed) Err() error {
 	if err := f.failure.Load(); err != nil {

@@ -2,6 +2,7 @@ package feed
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/btree"
@@ -28,6 +29,29 @@ func (s *Snapshot) Streams(prefix, from string) iter.Seq[*model.Stream] {
 	return func(yield func(*model.Stream) bool) {
 		s.streams.Ascend(max(prefix, from), func(name string, stream *model.Stream) bool {
 			return strings.HasPrefix(name, prefix) && yield(stream)
+		})
+	}
+}
+
+// Len counts the streams, deleted or not.
+func (s *Snapshot) Len() int { return s.streams.Len() }
+
+// Named yields the streams that have one of some names, each once and by name.
+func (s *Snapshot) Named(names []string) iter.Seq[*model.Stream] {
+	return func(yield func(*model.Stream) bool) {
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+			if stream := s.Stream(name); stream != nil && !yield(stream) {
+				return
+			}
+		}
+	}
+}
+
+// ChangedAfter yields the streams that have had an event after a revision. It looks at all.
+func (s *Snapshot) ChangedAfter(revision int64) iter.Seq[*model.Stream] {
+	return func(yield func(*model.Stream) bool) {
+		s.streams.Scan(func(_ string, stream *model.Stream) bool {
+			return stream.Position.Revision <= revision || yield(stream)
 		})
 	}
 }

@@ -75,6 +75,22 @@ func (v *View) holds(p model.Position) bool {
 	return 0 <= back && back < int64(len(v.recent)) && v.recent[int64(len(v.recent))-1-back].Position == p
 }
 
+// Changed returns the names of the streams that may differ between two revisions which the view has reached,
+// with repeats. It reports false if the events between them are no longer in memory.
+func (v *View) Changed(one, other int64) (names []string, ok bool) {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	beforeRecent := v.position.Revision - int64(len(v.recent))
+	first, last := min(one, other)-beforeRecent, max(one, other)-beforeRecent
+	if first < 0 {
+		return nil, false
+	}
+	for _, e := range v.recent[first:last] {
+		names = append(names, e.Stream)
+	}
+	return names, true
+}
+
 // advance applies what was read from the store, unless the view is already past it.
 func (v *View) advance(u *store.Update) {
 	v.mu.Lock()

@@ -3,6 +3,8 @@
 package registry
 
 import (
+	"sync/atomic"
+
 	"github.com/streamschema/registry/internal/feed"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
@@ -17,6 +19,8 @@ type Registry struct {
 	store  *store.Store
 	feed   *feed.Feed
 	queues queues
+	// index is nil until [Registry.KeepIndexed] has made one.
+	index atomic.Pointer[searchIndex]
 	// defaultApprovals is what the default branch of a new stream requires.
 	defaultApprovals int32
 }

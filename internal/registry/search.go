@@ -70,7 +70,7 @@ func (f FieldFilter) selectsABranch(caller *auth.Caller, now moment) bool {
 	if f.Stream == "" && f.Branch == "" {
 		return true
 	}
-	for stream := range now.searchable(caller, cmp.Or(f.Stream, "*"), "") {
+	for stream := range searchable(caller, cmp.Or(f.Stream, "*"), now.Streams(text.PatternPrefix(f.Stream), "")) {
 		if len(f.branchesOf(stream)) > 0 {
 			return true
 		}
@@ -130,7 +130,8 @@ func (r *Registry) SearchFields(ctx context.Context, caller *auth.Caller, filter
 	}
 	matcher := fieldMatcher{field: filter.Field, dataType: parseTypeFilter(filter.Type), metadata: filter.Metadata}
 	var work searchWork
-	for stream := range now.searchable(caller, cmp.Or(filter.Stream, "*"), from.stream) {
+	candidates := r.candidates(now, text.PatternPrefix(filter.Stream), from.stream, filter.wordPatterns())
+	for stream := range searchable(caller, cmp.Or(filter.Stream, "*"), candidates) {
 		if work.spent() {
 			p.stopAt(fieldPlace{stream: stream.Name}.String())
 			break
@@ -166,11 +167,11 @@ func (r *Registry) SearchFields(ctx context.Context, caller *auth.Caller, filter
 	return p.List, nil
 }
 
-// searchable yields the live streams that match a pattern and that the caller may read, by name. A page
+// searchable yields those of some streams that are live, match a pattern and may be read by the caller. A page
 // ends only at one of these, so that its token names no stream that the caller may not know of.
-func (m moment) searchable(caller *auth.Caller, pattern, from string) iter.Seq[Stream] {
+func searchable(caller *auth.Caller, pattern string, streams iter.Seq[*model.Stream]) iter.Seq[Stream] {
 	return func(yield func(Stream) bool) {
-		for stream := range m.Streams(text.PatternPrefix(pattern), from) {
+		for stream := range streams {
 			wanted := !stream.Deleted() && text.Matches(pattern, stream.Name) && caller.CanSomewhereIn(auth.Reader, stream.Name)
 			if wanted && !yield(streamFor(caller, stream)) {
 				return

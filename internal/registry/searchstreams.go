@@ -56,7 +56,7 @@ func (r *Registry) SearchStreams(ctx context.Context, caller *auth.Caller, searc
 		return p.List, err
 	}
 	var work searchWork
-	for stream := range now.searchable(caller, "*", p.from) {
+	for stream := range searchable(caller, "*", now.Streams("", p.from)) {
 		if work.spent() {
 			p.stopAt(stream.Name)
 			break

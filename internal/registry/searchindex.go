@@ -1,0 +1,113 @@
+package registry
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/streamschema/registry/internal/feed"
+	"github.com/streamschema/registry/internal/index"
+	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/schema"
+)
+
+// indexInterval is short enough that the events since the index was last updated are still in memory.
+const indexInterval = 200 * time.Millisecond
+
+// A searchIndex has the words of every stream as they were at one revision. It may be behind, since a
+// search also looks at the streams that have changed since.
+type searchIndex struct {
+	view *feed.View
+	// updates counts the streams that were indexed again, each of which may have left words behind.
+	updates int
+
+	mu       sync.RWMutex
+	words    *index.Index
+	revision int64
+}
+
+// KeepIndexed makes searches quicker until ctx ends. Their answers do not depend on it.
+func (r *Registry) KeepIndexed(ctx context.Context) {
+	for {
+		_ = r.updateIndex(ctx) // the feed logs an outage, and the next round tries again
+		select {
+		case <-time.After(indexInterval):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// updateIndex brings the index up to date. It makes a new one if the old may be mostly of the past.
+func (r *Registry) updateIndex(ctx context.Context) error {
+	const fewUpdates = 10_000
+	now := momentOf(r.feed.View())
+	x := r.index.Load()
+	if x == nil || x.view != now.view || x.updates > fewUpdates+4*now.Len() {
+		x = &searchIndex{view: now.view, words: index.New(r.feed.Sizes().Index)}
+	}
+	var changed []*model.Stream
+	if names, ok := now.view.Changed(x.revision, now.Position.Revision); ok {
+		changed = slices.Collect(now.Named(names))
+	} else {
+		changed = slices.Collect(now.ChangedAfter(x.revision))
+	}
+	if err := x.add(ctx, now, changed); err != nil {
+		return err
+	}
+	r.index.Store(x)
+	return nil
+}
+
+// add takes in all the streams that have changed up to a moment.
+func (x *searchIndex) add(ctx context.Context, now moment, changed []*model.Stream) error {
+	heads := make([]*model.Version, len(changed))
+	for i, stream := range changed {
+		heads[i] = stream.Branches.Get(stream.DefaultBranch).Head
+	}
+	err := now.view.EachSchema(ctx, heads, func(head *model.Version, s *schema.Schema) {
+		stream := now.Stream(head.Stream)
+		x.mu.Lock()
+		defer x.mu.Unlock()
+		eachWord(stream, s, func(word string) { x.words.Add(stream.Name, word) })
+	})
+	if err != nil {
+		return err
+	}
+	x.updates += len(changed)
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.revision = now.Position.Revision
+	return nil
+}
+
+// find returns the names of the streams that may match all of some patterns at a moment. It reports false
+// if it cannot rule out most.
+func (x *searchIndex) find(now moment, patterns []string) (names []string, ok bool) {
+	if x == nil || x.view != now.view {
+		return nil, false
+	}
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	for _, pattern := range patterns {
+		if found, few := x.words.Find(pattern); few && (!ok || len(found) < len(names)) {
+			names, ok = found, true
+		}
+	}
+	if !ok {
+		return nil, false
+	}
+	changed, ok := now.view.Changed(x.revision, now.Position.Revision)
+	return append(names, changed...), ok
+}
+
+// candidates yields, by name, the streams from one on that a search must look at.
+func (r *Registry) candidates(now moment, prefix, from string, patterns []string) iter.Seq[*model.Stream] {
+	names, ok := r.index.Load().find(now, patterns)
+	if !ok {
+		return now.Streams(prefix, from)
+	}
+	return now.Named(slices.DeleteFunc(names, func(name string) bool { return name < from }))
+}
