@@ -33,14 +33,7 @@ func TestTheSummaryAgreesWithThePlainWalk(t *testing.T) {
 			for _, mode := range compat.Modes() {
 				suspects := summary.Suspects(candidate, mode)
 				skipped += len(versions) - len(suspects)
-				few := all
-				few.Earlier = func(yield func(compat.Version) bool) {
-					for _, number := range suspects {
-						if number != all.Head.Number && !yield(compat.Version{Number: number, Schema: versions[number-1]}) {
-							return
-						}
-					}
-				}
+				few := only(suspects, all)
 				want, _ = compat.Check(candidate, all, compat.Policy{Mode: mode})
 				if got, _ := compat.Check(candidate, few, compat.Policy{Mode: mode}); !slices.Equal(got, want) {
 					t.Fatalf("in mode %s, the suspects %v of %s give\n%v\nand the walk\n%v", mode, suspects, candidate.Canonical(), got, want)
@@ -56,6 +49,7 @@ func TestTheSummaryAgreesWithThePlainWalk(t *testing.T) {
 			}
 			versions = append(versions, candidate)
 			summary.Add(compat.Version{Number: int32(len(versions)), Schema: candidate})
+			auditsAgree(t, &summary, versions, waivers)
 			if len(want) > 0 && rapid.Bool().Draw(t, "waive") {
 				waivers = append(waivers, compat.Waiver{FindingID: compat.IDOf(rapid.SampledFrom(want).Draw(t, "finding")), Version: int32(len(versions))})
 			}
@@ -63,6 +57,30 @@ func TestTheSummaryAgreesWithThePlainWalk(t *testing.T) {
 	})
 	if len(fired) != 7 || skipped == 0 {
 		t.Errorf("earlier versions got %v, and %d were skipped; the test needs every rule that looks past the head", fired, skipped)
+	}
+}
+
+// only returns a history with no earlier versions but the suspects.
+func only(suspects []int32, all compat.History) compat.History {
+	few := all
+	few.Earlier = func(yield func(compat.Version) bool) {
+		for version := range all.Earlier {
+			if slices.Contains(suspects, version.Number) && !yield(version) {
+				return
+			}
+		}
+	}
+	return few
+}
+
+func auditsAgree(t *rapid.T, summary *compat.Summary, versions []*schema.Schema, waivers []compat.Waiver) {
+	all := compat.HistoryOf(versions...)
+	all.Waivers = waivers
+	for _, mode := range slices.DeleteFunc(compat.Modes(), func(m compat.Mode) bool { return !m.Transitive() }) {
+		suspects := summary.Suspects(all.Head.Schema, mode)
+		if got, want := compat.Audit(only(suspects, all), mode), compat.Audit(all, mode); !slices.Equal(got, want) {
+			t.Fatalf("in mode %s, an audit of the suspects %v gives\n%v\nand of all\n%v", mode, suspects, got, want)
+		}
 	}
 }
 

@@ -142,6 +142,30 @@ func TestAWatcherFarBehindGetsEveryEventInOrder(t *testing.T) {
 	})
 }
 
+func TestAWatcherSleepsThroughOtherStreamsEvents(t *testing.T) {
+	onFeed(t, func(t *testing.T, f *Feed, _ *store.Store) {
+		woken := make(chan []model.Event, 1)
+		go func() {
+			events, _, _ := f.View().After(t.Context(), model.Position{}, "watched")
+			woken <- events
+		}()
+		gone, leave := context.WithCancel(t.Context())
+		go func() { _, _, _ = f.View().After(gone, model.Position{}, "forgotten") }()
+		synctest.Wait()
+		leave()
+
+		must.Get(f.Commit(t.Context(), addBranch(&model.Stream{Name: "other"}, "a")))(t)
+		synctest.Wait()
+		if len(woken) > 0 || len(f.View().waits) != 1 {
+			t.Fatalf("%d watchers woke, and there are the waits %v", len(woken), f.View().waits)
+		}
+		must.Get(f.Commit(t.Context(), addBranch(&model.Stream{Name: "watched"}, "a")))(t)
+		if events := <-woken; len(events) != 1 || events[0].Stream != "watched" {
+			t.Errorf("the watcher got %v", events)
+		}
+	})
+}
+
 func TestWatchersSitOutAShortOutageAndAreCutOffByALongOne(t *testing.T) {
 	onFeed(t, func(t *testing.T, f *Feed, s *store.Store) {
 		ended := make(chan error, 1)
