@@ -15,7 +15,7 @@ const applyLoad = "apply 1,000 changed streams"
 // An applier is a release's server and its own command line, with a folder of schema files.
 type applier struct {
 	system
-	program, addr, dir string
+	program, dir string
 }
 
 // measureApply times the whole command, as CI runs it: for this build, and for an earlier release if
@@ -63,7 +63,6 @@ func (l *lab) startApplier(ctx context.Context, a *applier) error {
 		return err
 	}
 	return l.startGRPC(ctx, &a.system, a.program, []string{roleVariable + "=registry"}, func(addr string) []string {
-		a.addr = addr
 		return serveArguments(database, addr)
 	})
 }
@@ -72,10 +71,7 @@ func (l *lab) startApplier(ctx context.Context, a *applier) error {
 func (a *applier) writeFiles() error {
 	for n := range usualStreams {
 		d := a.next(fmt.Sprint("s", n), usualWidth)
-		last := schema.Field{Name: d.lastName(), FieldSchema: schema.FieldSchema{Type: schema.String, Nullable: true}}
-		s := schema.Schema{Fields: append(fixedFields(d.width), last)}
-		s.KeyFieldNames = []string{s.Fields[0].Name}
-		if err := os.WriteFile(filepath.Join(a.dir, d.stream+".json"), s.Canonical(), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(a.dir, d.stream+".json"), d.with(schema.String).Canonical(), 0o600); err != nil {
 			return err
 		}
 	}

@@ -20,6 +20,7 @@ const (
 const (
 	ours  = "registry"
 	large = "registry, 10,000 streams"
+	huge  = "registry, 100,000 streams"
 	peer  = "peer"
 	limit = "limit"
 )
@@ -33,7 +34,7 @@ type workload struct {
 	bare bool
 	// rows, unless it is 0, compares the load with pgbench updating this many rows.
 	rows int
-	// scales also runs the load on the registry with 10,000 streams.
+	// scales also runs the load on the registries with more streams.
 	scales bool
 	// peerOnce gives the peer only one round, because it is too slow for more.
 	peerOnce bool
@@ -105,7 +106,7 @@ func workloads() []workload {
 }
 
 func run(ctx context.Context, o options) (err error) {
-	l := &lab{options: o}
+	l := &lab{options: o, systems: map[string]*system{}}
 	if l.cluster, err = dbtest.StartCluster(); err != nil {
 		return err
 	}
@@ -113,63 +114,66 @@ func run(ctx context.Context, o options) (err error) {
 	if l.dir, err = os.MkdirTemp("", "registry-bench-"); err != nil {
 		return err
 	}
-	systems, results := map[string]*system{}, make([]result, 2)
-	if systems[ours], results[0], err = l.newRegistry(ctx, ours, usualStreams, o.profile); err != nil {
+	if _, err := l.system(ctx, ours); err != nil {
 		return err
 	}
-	if systems[large], results[1], err = l.newRegistry(ctx, large, 10*usualStreams, ""); err != nil {
-		return err
-	}
-	if systems[limit], err = l.newBare(ctx, systems[ours]); err != nil {
-		return err
-	}
-	if o.peer != "" {
-		if systems[peer], err = l.newPeer(ctx); err != nil {
-			return err
-		}
-	}
-	for _, name := range []string{ours, large, peer} {
-		if s := systems[name]; s != nil {
-			if err := s.warm(ctx); err != nil {
-				return err
-			}
-		}
-	}
-	for _, w := range workloads() {
-		if !o.only.MatchString(w.name) {
+	var results []result
+	for _, e := range l.experiments() {
+		if !o.only.MatchString(e.name) {
 			continue
 		}
-		fmt.Fprintln(os.Stderr, w.name)
-		measured, err := l.measure(ctx, w, systems)
+		fmt.Fprintln(os.Stderr, e.name)
+		measured, err := e.measure(ctx)
 		if err != nil {
-			return fmt.Errorf("%s: %w", w.name, err)
+			return fmt.Errorf("%s: %w", e.name, err)
 		}
 		results = append(results, measured...)
 	}
-	if o.only.MatchString(applyLoad) {
-		fmt.Fprintln(os.Stderr, applyLoad)
-		measured, err := l.measureApply(ctx)
-		if err != nil {
-			return fmt.Errorf("%s: %w", applyLoad, err)
-		}
-		results = append(results, measured...)
+	return report(append(l.starts, results...), o.json)
+}
+
+// An experiment gives the table's rows for one load.
+type experiment struct {
+	name    string
+	measure func(context.Context) ([]result, error)
+}
+
+func (l *lab) experiments() (all []experiment) {
+	for _, w := range workloads() {
+		all = append(all, experiment{w.name, func(ctx context.Context) ([]result, error) { return l.measure(ctx, w) }})
 	}
-	return report(results, o.json)
+	for _, c := range contrasts() {
+		all = append(all, experiment{c.name, func(ctx context.Context) ([]result, error) { return c.measure(ctx, l) }})
+	}
+	return append(all, experiment{memoryLoad, l.measureMemory}, experiment{applyLoad, l.measureApply})
 }
 
 // measure takes the systems in turn, round after round, so that noise affects them equally.
-func (l *lab) measure(ctx context.Context, w workload, systems map[string]*system) (results []result, err error) {
-	order, rounds := []string{ours, large, limit, peer}, map[string][]result{}
+func (l *lab) measure(ctx context.Context, w workload) (results []result, err error) {
+	order, rounds := []string{ours}, map[string][]result{}
+	if w.scales && !l.small {
+		order = append(order, large, huge)
+	}
+	if w.bare || w.rows > 0 {
+		order = append(order, limit)
+	}
+	if l.peer != "" {
+		order = append(order, peer)
+	}
+	for _, name := range order {
+		if _, err := l.system(ctx, name); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
 	for round := range l.rounds {
 		for _, name := range order {
 			var r result
-			s := systems[name]
-			applies := s != nil && (name != limit || w.bare) && (name != large || w.scales)
+			s := l.systems[name]
 			onlyOnce := w.allOnce || w.peerOnce && name == peer
 			switch {
 			case name == limit && w.rows > 0:
 				r, err = l.pgbench(ctx, w.rows)
-			case !applies, round > 0 && onlyOnce:
+			case round > 0 && onlyOnce:
 				continue
 			default:
 				var timed load
@@ -186,9 +190,7 @@ func (l *lab) measure(ctx context.Context, w workload, systems map[string]*syste
 		}
 	}
 	for _, name := range order {
-		if len(rounds[name]) > 0 {
-			results = append(results, median(rounds[name]))
-		}
+		results = append(results, median(rounds[name]))
 	}
 	return results, nil
 }

@@ -21,6 +21,7 @@ type options struct {
 	peer, peerCommand string
 	json, profile     string
 	release           string
+	small             bool
 }
 
 func main() {
@@ -37,6 +38,7 @@ func main() {
 	flag.StringVar(&o.peer, "peer", "", "the loopback `URL` of an empty Confluent-compatible registry to compare with")
 	flag.StringVar(&o.peerCommand, "peer-command", "", "a shell `command` that starts the peer; PGHOST, PGPORT, PGUSER and PGDATABASE name a database for it")
 	flag.StringVar(&o.release, "release", "", "the `binary` of an earlier release, to compare apply with")
+	flag.BoolVar(&o.small, "small", false, "run the usual loads with 1,000 streams only")
 	flag.StringVar(&o.json, "json", "", "also write the results to this `file`")
 	flag.StringVar(&o.profile, "profile", "", "write the registry's CPU profile to this `file`")
 	flag.Parse()

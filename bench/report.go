@@ -14,12 +14,12 @@ func report(results []result, file string) error {
 		}
 		return fmt.Sprintf(format, value)
 	}
-	fmt.Println("| load | system | calls/s | p50 ms | p99 ms | server CPU µs/call | peak MB | registry ÷ this |")
+	fmt.Println("| load | system | calls/s | p50 ms | p99 ms | server CPU µs/call | peak MB | first ÷ this |")
 	fmt.Println("|---|---|--:|--:|--:|--:|--:|--:|")
 	var first result
 	for _, r := range results {
 		load, ratio := "", 0.0
-		if r.System == ours {
+		if r.Load != first.Load {
 			first, load = r, r.Load
 		} else if r.PerSecond > 0 {
 			ratio = first.PerSecond / r.PerSecond

@@ -28,6 +28,10 @@ type system struct {
 	process *process
 	streams int
 	serial  atomic.Int64
+	// These are for a registry of ours. With no cacheMiB it has the default.
+	api            pb.RegistryServiceClient
+	addr, database string
+	cacheMiB       int
 	// restart is nil for a peer that the benchmark did not start.
 	restart func(context.Context) error
 }
@@ -41,18 +45,12 @@ func (s *system) next(stream string, width int) draft { return draft{stream, wid
 
 // seed gives each stream two versions, so that a transitive check has a history to look at.
 func (s *system) seed(ctx context.Context) error {
-	_, err := load{clients: clients, calls: 2 * s.streams, call: func(ctx context.Context, _, n int) error {
-		return s.register(ctx, s.next(s.stream(n), usualWidth))
-	}}.run(ctx, nil)
-	return err
+	return prepare(ctx, 2*s.streams, func(ctx context.Context, n int) error { return s.register(ctx, s.next(s.stream(n), usualWidth)) })
 }
 
 // warm checks a change to each stream, so that no load pays for a first look at one.
 func (s *system) warm(ctx context.Context) error {
-	_, err := load{clients: clients, calls: s.streams, call: func(ctx context.Context, _, n int) error {
-		return s.check(ctx, s.next(s.stream(n), usualWidth))
-	}}.run(ctx, nil)
-	return err
+	return prepare(ctx, s.streams, func(ctx context.Context, n int) error { return s.check(ctx, s.next(s.stream(n), usualWidth)) })
 }
 
 // A lab is Postgres, with its stock settings, and all that has been started beside it.
@@ -61,6 +59,9 @@ type lab struct {
 	cluster *dbtest.Cluster
 	dir     string
 	started []*process
+	systems map[string]*system
+	// starts has how long each registry took to start.
+	starts []result
 }
 
 func (l *lab) close() {
@@ -90,6 +91,8 @@ func (l *lab) startGRPC(ctx context.Context, s *system, program string, env []st
 		return err
 	}
 	s.target = &grpcTarget{conn: conn}
+	s.api = pb.NewRegistryServiceClient(conn)
+	s.addr = addr
 	s.process, err = start(ctx, env, func() error {
 		if err := s.version(ctx, "s0", 0); err != nil && !strings.Contains(err.Error(), "NotFound") {
 			return err
@@ -101,7 +104,11 @@ func (l *lab) startGRPC(ctx context.Context, s *system, program string, env []st
 }
 
 func (l *lab) startRegistry(ctx context.Context, s *system, database, profile string) error {
+	s.database = database
 	return l.startGRPC(ctx, s, thisProgram, []string{roleVariable + "=registry", profileVariable + "=" + profile}, func(addr string) []string {
+		if s.cacheMiB > 0 {
+			return append(serveArguments(database, addr), "--cache-size", fmt.Sprint(s.cacheMiB))
+		}
 		return serveArguments(database, addr)
 	})
 }
@@ -110,9 +117,33 @@ func serveArguments(database, addr string) []string {
 	return []string{"serve", "--database", database, "--grpc", addr, "--http", "127.0.0.1:0", "--log-level", "warn"}
 }
 
+// system returns a system, which it first starts and warms if no load has needed it yet. Without a peer's
+// URL, the peer is nil.
+func (l *lab) system(ctx context.Context, name string) (s *system, err error) {
+	if s := l.systems[name]; s != nil || name == peer && l.peer == "" {
+		return s, nil
+	}
+	switch name {
+	case ours:
+		s, err = l.newRegistry(ctx, &system{name: name, streams: usualStreams}, l.profile)
+	case large:
+		s, err = l.newRegistry(ctx, &system{name: name, streams: 10 * usualStreams}, "")
+	case huge:
+		s, err = l.newRegistry(ctx, &system{name: name, streams: 100 * usualStreams, cacheMiB: 2560}, "")
+	case peer:
+		s, err = l.newPeer(ctx)
+	case limit:
+		s, err = l.newBare(ctx, l.systems[ours])
+	}
+	if err == nil && name != limit {
+		err = s.warm(ctx)
+	}
+	l.systems[name] = s
+	return s, err
+}
+
 // newRegistry seeds a registry, and then times how long it takes to start again.
-func (l *lab) newRegistry(ctx context.Context, name string, streams int, profile string) (*system, result, error) {
-	s := &system{name: name, streams: streams}
+func (l *lab) newRegistry(ctx context.Context, s *system, profile string) (*system, error) {
 	database, err := l.newDatabase(ctx, fmt.Sprint("registry_", len(l.started)))
 	if err == nil {
 		err = l.startRegistry(ctx, s, database, "")
@@ -121,7 +152,7 @@ func (l *lab) newRegistry(ctx context.Context, name string, streams int, profile
 		err = s.seed(ctx)
 	}
 	if err != nil {
-		return nil, result{}, err
+		return nil, err
 	}
 	s.restart = func(ctx context.Context) error {
 		s.process.stop()
@@ -130,7 +161,8 @@ func (l *lab) newRegistry(ctx context.Context, name string, streams int, profile
 	s.process.stop()
 	began := time.Now()
 	err = s.restart(ctx)
-	return s, result{Load: "start", System: name, P50: time.Since(began).Seconds() * 1e3, PeakMB: s.process.takePeakMB()}, err
+	l.starts = append(l.starts, result{Load: "start", System: s.name, P50: time.Since(began).Seconds() * 1e3, PeakMB: s.process.takePeakMB()})
+	return s, err
 }
 
 // newBare starts a server that gives every call the reply that a registry gives for a head.

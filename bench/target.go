@@ -30,7 +30,17 @@ type draft struct {
 	serial int64
 }
 
-func (d draft) lastName() string { return fmt.Sprintf("%s_v%d", d.stream, d.serial) }
+func (d draft) lastName() string {
+	return fmt.Sprintf("%s_v%d", strings.TrimSuffix(d.stream, "-value"), d.serial)
+}
+
+// with returns the draft's schema, with a type for its last field.
+func (d draft) with(last schema.Type) *schema.Schema {
+	fields := append(fixedFields(d.width), schema.Field{Name: d.lastName(), FieldSchema: schema.FieldSchema{Type: last, Nullable: true}})
+	return &schema.Schema{Fields: fields, KeyFieldNames: []string{columnName(0)}}
+}
+
+func columnName(n int) string { return fmt.Sprint("column_", n) }
 
 // A target is a registry under load. Neither kind's client decodes what it is sent.
 type target interface {
@@ -47,7 +57,7 @@ func fixedFields(width int) []schema.Field {
 	fields := make([]schema.Field, width-1)
 	for i := range fields {
 		kind := []schema.Type{schema.Long, schema.String, schema.Double, schema.Boolean}[i%4]
-		fields[i] = schema.Field{Name: fmt.Sprint("column_", i), FieldSchema: schema.FieldSchema{Type: kind, Nullable: i > 0}}
+		fields[i] = schema.Field{Name: columnName(i), FieldSchema: schema.FieldSchema{Type: kind, Nullable: i > 0}}
 	}
 	return fields
 }

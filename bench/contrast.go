@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"fmt"
+)
+
+// A contrast times one kind of call with and without something that should not make it slower.
+type contrast struct {
+	name    string
+	prepare func(context.Context, *lab) ([]variant, error)
+}
+
+// A variant is one side of a contrast.
+type variant struct {
+	name string
+	on   *system
+	load load
+	// during, unless nil, starts what goes on beside a round. That lasts until its context ends.
+	during func(ctx context.Context, round int) error
+	// helper is a server that only this variant needs, or nil.
+	helper *process
+}
+
+func contrasts() []contrast {
+	return []contrast{
+		{"a refusal", afterManyVersions(refusals)},
+		{"a reset's dry run", afterManyVersions(dryResets)},
+		{"a change of mode", afterManyVersions(changesOfMode)},
+		{"a write among refusals", writeAmongRefusals},
+		{"a reset among new branches", resetAmongBranches},
+		{"a write beside watchers", writeBesideWatchers},
+		{"a write beside branches", writeBesideBranches},
+		{"a check with consumers", checkWithConsumers},
+		{"a page by prefix", atBothSizes(pageByPrefix)},
+		{"a search with five matches", atBothSizes(searchForFew)},
+		{"a known schema", knownSchema},
+	}
+}
+
+// measure takes the variants in turn, round after round.
+func (c contrast) measure(ctx context.Context, l *lab) (results []result, err error) {
+	variants, err := c.prepare(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	rounds := make([][]result, len(variants))
+	for round := range l.rounds {
+		for i, v := range variants {
+			v.load.duration = l.duration
+			r, err := v.run(ctx, round)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", v.name, err)
+			}
+			r.Load, r.System = c.name, v.name
+			rounds[i] = append(rounds[i], r)
+		}
+	}
+	for i, v := range variants {
+		results = append(results, median(rounds[i]))
+		v.helper.stop()
+	}
+	return results, nil
+}
+
+func (v variant) run(ctx context.Context, round int) (result, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if v.during != nil {
+		if err := v.during(ctx, round); err != nil {
+			return result{}, err
+		}
+	}
+	return v.load.run(ctx, v.on.process)
+}
+
+// oneClient is the load of a client that makes one call after another.
+func oneClient(call func(context.Context) error) load {
+	return load{clients: 1, call: func(ctx context.Context, _, _ int) error { return call(ctx) }}
+}
+
+func (s *system) writesTo(stream string, width int) load {
+	return oneClient(func(ctx context.Context) error { return s.register(ctx, s.next(stream, width)) })
+}
+
+// prepare makes some calls that are not timed.
+func prepare(ctx context.Context, calls int, call func(ctx context.Context, n int) error) error {
+	_, err := load{clients: clients, calls: calls, call: func(ctx context.Context, _, n int) error { return call(ctx, n) }}.run(ctx, nil)
+	return err
+}
