@@ -47,7 +47,7 @@ func errorf(code int, format string, args ...any) error {
 
 func errReadOnly(why string) error {
 	return errorf(codeConflict, "%s. This API only reads: make changes over gRPC (streamschema.v1.RegistryService) or with the registry command, "+
-		"and give serializers the exported Avro or set use.latest.version=true and auto.register.schemas=false", why)
+		"and give serializers the exported Avro, with auto.register.schemas=false", why)
 }
 
 type service struct{ api.Backend }
