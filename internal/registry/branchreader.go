@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/schema"
@@ -167,4 +168,11 @@ func (b BranchReader) FindKey(ctx context.Context, wanted *schema.Schema, showPa
 		return nil, errorf(NotFound, SchemaNotFound, "this is the key of epoch %d: update your copy", found.Epoch)
 	}
 	return found, err
+}
+
+// CheckAgainst returns what the rules of the branch's mode find between one version and a schema. Unlike
+// [Registry.Check], it looks at no other version and no consumer.
+func (b BranchReader) CheckAgainst(version Version, candidate *schema.Schema) schema.Findings {
+	findings, _ := compat.Check(candidate, compat.History{Head: version.forCompat()}, compat.Policy{Mode: b.Mode})
+	return findings
 }

@@ -84,6 +84,8 @@ func New(backend api.Backend) http.Handler {
 	}))
 	mux.Handle("POST /subjects/{subject}", handle(a, a.lookUp))
 	mux.Handle("POST /subjects/{subject}/versions", handle(a, a.register))
+	mux.Handle("POST /compatibility/subjects/{subject}/versions", handle(a, a.compatibility))
+	mux.Handle("POST /compatibility/subjects/{subject}/versions/{version}", handle(a, a.compatibility))
 	mux.Handle("GET /config", handle(a, constant(config{compat.DefaultMode})))
 	mux.Handle("GET /config/{subject}", handle(a, a.config))
 	mux.Handle("GET /mode", handle(a, constant(readOnly)))

@@ -1,7 +1,6 @@
 package confluent
 
 import (
-	"bytes"
 	"context"
 	"errors"
 
@@ -40,8 +39,8 @@ func (a *service) findPosted(r request, showPast bool) (entry, error) {
 	}
 	notOurs := errorf(codeNoSchema, "Schema not found in %q: it is not Avro as this registry exports it", s.subject)
 	// Our Avro converts back to its schema, whose fingerprint says where to look. It must then be the same Avro.
-	posted = normalForm(posted)
-	candidate, _ := convert.Import(posted, convert.Options{Format: document.Avro, NoReferences: true})
+	normal := normalForm(posted)
+	candidate, _ := convert.Import(normal, convert.Options{Format: document.Avro, NoReferences: true})
 	if candidate == nil {
 		return entry{}, notOurs
 	}
@@ -49,7 +48,7 @@ func (a *service) findPosted(r request, showPast bool) (entry, error) {
 	if e, ok := errors.AsType[*registry.Error](err); ok && (e.Reason == registry.SchemaNotFound || e.Reason == registry.VersionRetracted) {
 		return entry{}, errorf(codeNoSchema, "Schema not found in %q: %s", s.subject, e.Message)
 	}
-	if err == nil && !bytes.Equal(normalForm([]byte(found.Schema)), posted) {
+	if err == nil && !isNormalFormOf(normal, found.Schema) {
 		return entry{}, notOurs
 	}
 	return found, err

@@ -1,6 +1,7 @@
 package confluent
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,10 @@ func normalForm(avro []byte) []byte {
 	normalizeType(root, "")
 	normalizeJSON(root)
 	return root.AppendJSON(nil)
+}
+
+func isNormalFormOf(normal []byte, avro string) bool {
+	return bytes.Equal(normal, normalForm([]byte(avro)))
 }
 
 // normalizeType rewrites a type that stands within a namespace. Of the named types, our Avro has only

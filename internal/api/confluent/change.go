@@ -1,0 +1,54 @@
+package confluent
+
+import (
+	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/load"
+	"github.com/streamschema/registry/internal/text/document"
+	"github.com/streamschema/registry/schema"
+)
+
+// A change returns the schema that follows an earlier one, once some posted Avro has been put in.
+type change func(earlier *schema.Schema) *schema.Schema
+
+// postedChange reads the Avro of a key or a value, which need not be ours.
+func (r request) postedChange(isKey bool) (change, error) {
+	avro, err := r.postedAvro()
+	if err != nil {
+		return nil, err
+	}
+	if avro == nil {
+		return nil, errorf(codeInvalidSchema, "Invalid schema: this registry has only Avro")
+	}
+	// A short text that uses its types again by name can stand for a huge schema, so it needs as much room as the largest.
+	if plain, _ := convert.Import(avro, convert.Options{Format: document.Avro, Opaque: true, NoReferences: true}); plain == nil {
+		if err := load.Admit(r.Context(), document.MaxBytes); err != nil {
+			return nil, err
+		}
+	}
+	if isKey {
+		return keyChange(avro)
+	}
+	return valueChange(avro)
+}
+
+func keyChange(avro []byte) (change, error) {
+	key := convert.ImportKey(avro, nil)
+	if key == nil {
+		return nil, errorf(codeInvalidSchema, "Invalid schema: a key must be an Avro record, with fields of the types that a stream's key may have")
+	}
+	return key.In, nil
+}
+
+// valueChange keeps the stream's key, CDC settings and added metadata, since most Avro cannot state them.
+// Our own Avro can, and so is taken as it stands.
+func valueChange(avro []byte) (change, error) {
+	value, findings := convert.ImportValue(avro, nil)
+	if value == nil {
+		return nil, errorf(codeInvalidSchema, "Invalid schema: %s", findings[0])
+	}
+	stated := value.First(nil)
+	if len(stated.KeyFieldNames) > 0 || isNormalFormOf(normalForm(avro), avroOf(stated)) {
+		return func(*schema.Schema) *schema.Schema { return stated }, nil
+	}
+	return value.After, nil
+}
