@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/streamschema/registry/schema"
 )
 
-// The rules about a source.
+// The rules about a database.
 const (
 	partialRows      = "SOURCE_PARTIAL_ROWS"
 	keyNotInIdentity = "SOURCE_KEY_NOT_IN_IDENTITY"
@@ -17,21 +15,8 @@ const (
 	columnNotSent    = "SOURCE_COLUMN_NOT_SENT"
 )
 
-// The rules about a table's file.
-const (
-	conversionLoss = "CONVERSION_LOSS"
-	likelyRename   = "LIKELY_RENAME"
-)
-
-// Finding is a warning whose path is a table.
-type Finding struct {
-	schema.Finding
-	// SQL mends the source, and ends the hint. Only a finding about the source has it.
-	SQL string
-}
-
 func (t *Table) note(rule, message, hint string) Finding {
-	return Finding{Finding: schema.Finding{Rule: rule, Severity: schema.Warning, Path: t.String(), Message: message, Hint: hint}}
+	return warning(rule, t.String(), message, hint)
 }
 
 func (t *Table) found(rule, harm string, m mend) Finding {

@@ -1,5 +1,8 @@
-// Package pull reads the schemas of a Postgres database's tables, as Debezium would send them, and finds
-// the settings that would keep a change stream from being whole. It reads only the catalog.
+// Package pull reads streams' schemas from where they are kept today: the tables of a Postgres database, or
+// the topics of a Confluent-compatible registry.
+//
+// A table is read from the catalog alone, as Debezium would send it, along with the settings that would keep
+// its change stream from being whole.
 package pull
 
 import (

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -14,12 +13,6 @@ import (
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/schema"
 )
-
-// Result is a table's schema, and what there is to say of it.
-type Result struct {
-	Schema   *schema.Schema
-	Findings []Finding
-}
 
 // Pull returns the table's schema. earlier is the one in its file, or nil; what people have added to that
 // is kept. cdc, which may be nil, is for a table whose file has no CDC.
@@ -34,10 +27,7 @@ func (t *Table) Pull(earlier *schema.Schema, cdc *schema.CDC) (Result, error) {
 		s.CDC = cmp.Or(earlier.CDC, cdc)
 	}
 	if s.CDC != nil {
-		for _, field := range []schema.Field{
-			{Name: s.CDC.DeletionFieldName, FieldSchema: schema.FieldSchema{Type: schema.Boolean}},
-			{Name: s.CDC.OrderingFieldName, FieldSchema: schema.FieldSchema{Type: schema.Long}},
-		} {
+		for _, field := range usualCDCFields(s.CDC) {
 			notes, err := t.addCDCField(s, earlier, field)
 			if err != nil {
 				return Result{}, err
@@ -48,7 +38,7 @@ func (t *Table) Pull(earlier *schema.Schema, cdc *schema.CDC) (Result, error) {
 	if faults := s.Validate(); !faults.Allowed() {
 		return Result{}, fmt.Errorf("the table %s makes an %w", t, &schema.InvalidError{Findings: faults})
 	}
-	return Result{s, slices.Concat(t.check(s.CDC != nil), findings, t.likelyRenames(earlier, s))}, nil
+	return Result{s, slices.Concat(t.check(s.CDC != nil), findings, likelyRenames(t.String(), earlier, s))}, nil
 }
 
 // convert returns the columns that reach the stream, with the key and the defaults.
@@ -111,7 +101,7 @@ func (t *Table) addCDCField(s, earlier *schema.Schema, usual schema.Field) (find
 		field = usual
 	}
 	switch {
-	case strings.HasPrefix(field.Name, "__"): // as Debezium starts the names of the fields that it adds
+	case isAddedByDebezium(field.Name):
 	case !had:
 		field.Metadata, _ = fieldmeta.With(field.Metadata, fieldmeta.SourceType, jsonOf(filledByConnector)) // which always fits
 		findings = append(findings, t.note(conversionLoss, fmt.Sprintf("no column %s reaches the stream, so it is added for CDC", text.Quote(field.Name)),

@@ -1,0 +1,188 @@
+package pull
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/upstream"
+)
+
+const subjectSkipped = "SUBJECT_SKIPPED"
+
+const (
+	// topicsAtOnce is how many topics are read at the same time.
+	topicsAtOnce = 8
+	// maxKeyVersions is how many of a key's versions are searched for the key that a file has.
+	maxKeyVersions = 20
+)
+
+// Registry is a Confluent-compatible registry to pull from.
+type Registry struct {
+	Caller upstream.Caller
+	// Patterns pick topics by their whole names. With none, every topic is read.
+	Patterns []string
+	// Timeout bounds the listing of the subjects, and then the reading of each topic.
+	Timeout time.Duration
+}
+
+// Selects reports whether the patterns take in a topic.
+func (r Registry) Selects(topic string) bool {
+	return len(r.Patterns) == 0 || slices.ContainsFunc(r.Patterns, func(pattern string) bool { return text.Matches(pattern, topic) })
+}
+
+// Topics returns the topics that can be streams, by name, and a finding for each subject of the rest.
+func (r Registry) Topics(ctx context.Context) (topics []*Topic, skipped []Finding, err error) {
+	listed, skipped, err := r.list(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(topicsAtOnce)
+	for _, t := range listed {
+		group.Go(func() error {
+			if err := r.read(ctx, t); err != nil {
+				return fmt.Errorf("read the topic %s: %w", t, err)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, nil, err
+	}
+	for _, t := range listed {
+		if t.value != nil {
+			topics = append(topics, t)
+			continue
+		}
+		if t.hasValueSubject {
+			skipped = append(skipped, skip(t.name+upstream.ValueSuffix, t.whyNoValue))
+		}
+		if t.hasKeySubject {
+			skipped = append(skipped, skip(t.name+upstream.KeySuffix, "its topic has no value that can be pulled"))
+		}
+	}
+	slices.SortFunc(skipped, func(a, b Finding) int { return strings.Compare(a.Path, b.Path) })
+	return topics, skipped, nil
+}
+
+func skip(subject, why string) Finding {
+	return warning(subjectSkipped, subject, "the subject is skipped: "+why, "")
+}
+
+// list returns the selected topics with nothing read yet, and the selected subjects that are no topic's.
+func (r Registry) list(ctx context.Context) (topics []*Topic, skipped []Finding, err error) {
+	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
+	defer cancel()
+	subjects, err := r.Caller.Subjects(ctx)
+	if err != nil {
+		return nil, nil, fmt.Errorf("list the subjects: %w", err)
+	}
+	byName := map[string]*Topic{}
+	for _, subject := range subjects {
+		name, isKey, isOfTopic := topicOf(subject)
+		switch {
+		case !r.Selects(name):
+		case !isOfTopic:
+			skipped = append(skipped, skip(subject, "its name is neither TOPIC-key nor TOPIC-value"))
+		case strings.HasPrefix(name, "."):
+			skipped = append(skipped, skip(subject, "its file's name would start with a dot, and apply reads no such file"))
+		default:
+			if byName[name] == nil {
+				byName[name] = &Topic{name: name}
+			}
+			if isKey {
+				byName[name].hasKeySubject = true
+			} else {
+				byName[name].hasValueSubject = true
+			}
+		}
+	}
+	names := slices.Sorted(maps.Keys(byName))
+	for _, pattern := range r.Patterns {
+		if !slices.ContainsFunc(names, func(name string) bool { return text.Matches(pattern, name) }) {
+			return nil, nil, fmt.Errorf("there is no such topic: %s matches none", text.Quote(pattern))
+		}
+	}
+	if len(subjects) == 0 {
+		return nil, nil, errors.New("the registry has no subjects, or shows none to this user")
+	}
+	for _, name := range names {
+		topics = append(topics, byName[name])
+	}
+	return topics, skipped, nil
+}
+
+// topicOf returns a subject's name without -key or -value, and whether that is a topic's.
+func topicOf(subject string) (name string, isKey, isOfTopic bool) {
+	if name, ok := strings.CutSuffix(subject, upstream.KeySuffix); ok {
+		return name, true, upstream.IsTopic(name)
+	}
+	name, ok := strings.CutSuffix(subject, upstream.ValueSuffix)
+	return name, false, ok && upstream.IsTopic(name)
+}
+
+// read gives a topic its value and its keys.
+func (r Registry) read(ctx context.Context, t *Topic) error {
+	if !t.hasValueSubject {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
+	defer cancel()
+	latest, err := r.Caller.Version(ctx, t.name+upstream.ValueSuffix, upstream.Latest)
+	if latest == nil {
+		t.whyNoValue = "it has no version"
+		return err
+	}
+	t.value, err = r.Caller.Value(ctx, latest.Schema)
+	if why, ok := errors.AsType[*upstream.UnreadableError](err); ok {
+		t.whyNoValue = why.Error()
+		return nil
+	}
+	if err != nil || !t.hasKeySubject {
+		return err
+	}
+	return r.readKeys(ctx, t)
+}
+
+func (r Registry) readKeys(ctx context.Context, t *Topic) (err error) {
+	subject := t.name + upstream.KeySuffix
+	if t.key, err = r.readKey(ctx, subject, upstream.Latest); err != nil || t.keyFitsValue() {
+		return err
+	}
+	numbers, err := r.Caller.Versions(ctx, subject)
+	if err != nil {
+		return err
+	}
+	for _, number := range numbers[max(0, len(numbers)-maxKeyVersions):] {
+		key, err := r.readKey(ctx, subject, number)
+		if err != nil {
+			return err
+		}
+		if key != nil {
+			t.keyVersions = append(t.keyVersions, key)
+		}
+	}
+	return nil
+}
+
+// readKey returns nil if the version is missing, or cannot be a stream's key.
+func (r Registry) readKey(ctx context.Context, subject string, number int) (*convert.Key, error) {
+	version, err := r.Caller.Version(ctx, subject, number)
+	if version == nil {
+		return nil, err
+	}
+	key, err := r.Caller.Key(ctx, version.Schema)
+	if _, ok := errors.AsType[*upstream.UnreadableError](err); ok {
+		return nil, nil
+	}
+	return key, err
+}
