@@ -23,10 +23,9 @@ const (
 	fileCreated   fileStatus = "created"
 	fileChanged   fileStatus = "changed"
 	fileUnchanged fileStatus = "unchanged"
-	fileGone      fileStatus = "has no table"
 )
 
-// A pulledFile is one table's file, as it is to be.
+// A pulledFile is one table's or topic's file, as it is to be.
 type pulledFile struct {
 	pull.Result
 	path    string
@@ -42,19 +41,25 @@ var (
 // streamPrefix returns the prefix with a dot after it, unless it is empty or ends in a separator of its own.
 func (o pullOptions) streamPrefix() string { return endsInWord.ReplaceAllString(o.prefix, "$0.") }
 
-func (a *app) planFiles(tables []*pull.Table, dir string, options pullOptions) ([]*pulledFile, error) {
+func (a *app) planFiles(p pulled, dir string, options pullOptions) ([]*pulledFile, error) {
 	var files []*pulledFile
-	tableOf := map[string]*pull.Table{}
-	for _, table := range tables {
-		stream := options.streamPrefix() + notInTopic.ReplaceAllString(table.String(), "_") // as Debezium names a topic
+	sourceOf := map[string]pullSource{}
+	for _, source := range p.sources {
+		stream := options.streamPrefix() + notInTopic.ReplaceAllString(source.String(), "_") // as Debezium names a topic
 		if err := registry.CheckStreamName(stream); err != nil {
-			return nil, usagef("the table %s: its %w", table, err)
+			return nil, usagef("the %s %s: its %w", p.noun, source, err)
 		}
-		if twin := tableOf[stream]; twin != nil {
-			return nil, usagef("the tables %s and %s would both be the stream %s; leave one out with --table", twin, table, stream)
+		if twin := sourceOf[stream]; twin != nil {
+			return nil, usagef("the %ss %s and %s would both be the stream %s; leave one out with --table", p.noun, twin, source, stream)
 		}
-		tableOf[stream] = table
-		file, err := a.planFile(table, filepath.Join(dir, stream), options)
+		sourceOf[stream] = source
+		stem := filepath.Join(dir, stream)
+		for _, twin := range []string{stem + ".yaml", stem + ".yml"} {
+			if _, err := os.Stat(twin); err == nil {
+				return nil, usagef("%s describes the %s %s, and pull writes JSON; convert it, or leave the %[2]s out", twin, p.noun, source)
+			}
+		}
+		file, err := a.planFile(source, stem+".json", options)
 		if err != nil {
 			return nil, err
 		}
@@ -63,15 +68,9 @@ func (a *app) planFiles(tables []*pull.Table, dir string, options pullOptions) (
 	return files, nil
 }
 
-// planFile reads a table's file, if it has one, and works out what it is to hold. stem is its path
-// without the extension.
-func (a *app) planFile(table *pull.Table, stem string, options pullOptions) (*pulledFile, error) {
-	for _, twin := range []string{stem + ".yaml", stem + ".yml"} {
-		if _, err := os.Stat(twin); err == nil {
-			return nil, usagef("%s describes the table %s, and pull writes JSON; convert it, or leave the table out", twin, table)
-		}
-	}
-	file := &pulledFile{path: stem + ".json", status: fileCreated}
+// planFile reads a source's file, if it has one, and works out what it is to hold.
+func (a *app) planFile(source pullSource, path string, options pullOptions) (*pulledFile, error) {
+	file := &pulledFile{path: path, status: fileCreated}
 	var earlier *schema.Schema
 	switch existing, err := a.readSchema(file.path); {
 	case err == nil:
@@ -84,7 +83,7 @@ func (a *app) planFile(table *pull.Table, stem string, options pullOptions) (*pu
 		cdc = &options.cdc
 	}
 	var err error
-	if file.Result, err = table.Pull(earlier, cdc); err != nil {
+	if file.Result, err = source.Pull(earlier, cdc); err != nil {
 		return nil, &exitError{exitRefused, err}
 	}
 	if file.Schema.Equal(earlier) {
@@ -108,27 +107,24 @@ func replaceFile(path string, content []byte) error {
 	return os.Rename(temporary, path)
 }
 
-// reportGone warns of each file that this pull would have written, had its table been there.
-func (a *app) reportGone(dir string, files []*pulledFile, options pullOptions) error {
+// reportGone warns of each file that this pull would have written, had its source been there.
+func (a *app) reportGone(p pulled, dir string, files []*pulledFile, options pullOptions) error {
 	paths, _, err := schemaFilesIn(dir, false)
 	if err != nil {
 		return err
 	}
-	pulled := map[string]bool{}
+	hasSource := map[string]bool{}
 	for _, file := range files {
-		pulled[file.path] = true
+		hasSource[file.path] = true
 	}
 	for _, path := range paths {
 		name, ours := strings.CutPrefix(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), options.streamPrefix())
-		schemaName, table, isTable := strings.Cut(name, ".")
-		if pulled[path] || !ours || !isTable || !options.Selects(schemaName, table) {
+		if hasSource[path] || !ours || !p.covers(name) {
 			continue
 		}
-		a.printPulled(path, fileGone, schema.Findings{{
-			Rule: "TABLE_GONE", Severity: schema.Warning, Path: name,
-			Message: "the table is gone, or is no longer published, so its stream gets no more records",
-			Hint:    "if that is meant, delete the file, and then the stream",
-		}})
+		gone := p.gone
+		gone.Path = name
+		a.printPulled(path, fileStatus("has no "+p.noun), schema.Findings{gone})
 	}
 	return nil
 }

@@ -84,6 +84,8 @@ func TestScripts(t *testing.T) {
 			"sql": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Check(dbtest.Exec(context.Background(), ts.Getenv("DATABASE"), ts.ReadFile(args[0])))
 			},
+			"upstream": startUpstream,
+			"subject":  registerUpstream,
 			// proposal sets $ID to the number of the proposal that the last command printed.
 			"proposal": func(ts *testscript.TestScript, _ bool, _ []string) {
 				found := regexp.MustCompile(`(?:proposal |"id":")(\d+)`).FindStringSubmatch(ts.ReadFile("stdout"))
