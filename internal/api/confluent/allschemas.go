@@ -42,7 +42,7 @@ func (a *service) schemas(r request) (schemaList, error) {
 	return schemaList{len(page), func(i int) (entry, error) {
 		e, err := page[i].load(r.Context())
 		if err != nil {
-			a.Explain(r.Request, err) // for the log
+			_ = a.Explain(r.Request, err) // which logs it; the caller can no longer be told
 		}
 		return e, err
 	}}, nil

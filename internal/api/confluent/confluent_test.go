@@ -29,9 +29,9 @@ type fixture struct {
 	url string
 }
 
-func start(t *testing.T, database string, options ...func(*daemon.Config)) fixture {
+func start(t *testing.T, database string) fixture {
 	t.Helper()
-	server := servertest.Start(t, database, options...)
+	server := servertest.Start(t, database)
 	c := must.Get(client.New(server.GRPCAddr))(t)
 	t.Cleanup(func() { _ = c.Close() })
 	return fixture{c, t, "http://" + server.HTTPAddr}
