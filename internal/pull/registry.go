@@ -174,7 +174,7 @@ func (r Registry) readKeys(ctx context.Context, t *Topic) (err error) {
 	return nil
 }
 
-// readKey returns nil if the version is missing, or cannot be a stream's key.
+// readKey returns nil if the version is missing, or is no record with fields.
 func (r Registry) readKey(ctx context.Context, subject string, number int) (*convert.Key, error) {
 	version, err := r.Caller.Version(ctx, subject, number)
 	if version == nil {

@@ -19,7 +19,7 @@ type Topic struct {
 
 	value      *convert.Value
 	whyNoValue string
-	// key is nil if there is none, or it is no record of fields that a key may have.
+	// key is nil if there is none, or it is no record with fields.
 	key *convert.Key
 	// keyVersions are the key's last versions. They are read only if the key does not fit the value.
 	keyVersions []*convert.Key
@@ -42,13 +42,17 @@ func (t *Topic) Pull(earlier *schema.Schema, cdc *schema.CDC) (Result, error) {
 		s, notes = t.withCDC(s, cdc)
 		findings = append(findings, notes...)
 	}
-	if t.hasKeySubject && (t.key == nil || !t.key.Fits(s)) {
+	if t.hasKeySubject && !t.keyIsThatOf(s) {
 		findings = append(findings, t.skipKey())
 	}
 	return Result{s, findings}, nil
 }
 
-func (t *Topic) keyFitsValue() bool { return t.key != nil && t.key.Fits(t.value.First(t.key)) }
+func (t *Topic) keyIsThatOf(s *schema.Schema) bool {
+	return t.key != nil && len(s.KeyFieldNames) > 0 && t.key.Fits(s)
+}
+
+func (t *Topic) keyFitsValue() bool { return t.keyIsThatOf(t.value.First(t.key)) }
 
 func (t *Topic) keyIsAmongValue() bool { return t.key != nil && t.key.IsAmong(t.value.First(nil)) }
 
@@ -74,8 +78,10 @@ func (t *Topic) withKey(s *schema.Schema) *schema.Schema {
 }
 
 func (t *Topic) skipKey() Finding {
-	why := "it is not an Avro record with fields that a key may have"
+	why := "it is not an Avro record with fields"
 	switch {
+	case t.key != nil && t.key.Fits(t.value.First(nil)):
+		why = "it has a field of a type that a stream's key cannot have"
 	case t.keyIsAmongValue():
 		why = "its fields differ from the value's in their types, or in being nullable"
 	case t.key != nil:

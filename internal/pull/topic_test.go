@@ -67,6 +67,11 @@ func TestPullingATopic(t *testing.T) {
 		{name: "no key, and so no CDC", value: avroEnvelope("id:int"), cdc: cdc, want: "id:integer"},
 		{name: "a key that is no record", keys: []string{`"string"`}, value: avroValue("id:int"), want: "id:integer", rules: skipped},
 		{name: "a key of other fields", keys: []string{avroKey("other:int")}, value: avroValue("id:int"), want: "id:integer", rules: skipped},
+		{name: "a key of bytes", keys: []string{avroKey("id:bytes")}, value: avroValue("id:bytes"), want: "id:binary", rules: skipped},
+		{
+			name: "a key of bytes leaves one named by hand", keys: []string{avroKey("id:bytes")}, value: avroValue("id:bytes n:long"),
+			file: "id:binary n:long key(n)", want: "id:binary n:long key(n)", rules: skipped,
+		},
 		{name: "a key of another type", keys: []string{avroKey("id:long")}, value: avroValue("id:int"), want: "id:integer", rules: skipped},
 
 		{

@@ -34,7 +34,7 @@ func (r request) postedChange(isKey bool) (change, error) {
 func keyChange(avro []byte) (change, error) {
 	key := convert.ImportKey(avro, nil)
 	if key == nil {
-		return nil, errorf(codeInvalidSchema, "Invalid schema: a key must be an Avro record, with fields of the types that a stream's key may have")
+		return nil, errorf(codeInvalidSchema, "Invalid schema: a key must be an Avro record with fields")
 	}
 	return key.In, nil
 }
