@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -79,7 +80,7 @@ func TestAConflictInAGroupLeavesNoTrace(t *testing.T) {
 			t.Fatal(err)
 		}
 		want := &Update{other.Event.Position, []*model.Stream{first.Stream, other.Stream}, []model.Event{first.Event, other.Event}}
-		if diff := cmp.Diff(want, got); diff != "" {
+		if diff := cmp.Diff(want, got, asMap[model.Branch](), asMap[model.Consumer](), asMap[model.Proposal]()); diff != "" {
 			t.Error(diff)
 		}
 	})
@@ -193,4 +194,8 @@ func TestMigrationsAreNumberedAlike(t *testing.T) {
 	if postgres, sqlite := names("postgres"), names("sqlite"); postgres != sqlite {
 		t.Errorf("%s\n%s", postgres, sqlite)
 	}
+}
+
+func asMap[T any]() cmp.Option {
+	return cmp.Transformer("All", func(m model.Map[T]) map[string]*T { return maps.Collect(m.All()) })
 }
