@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -14,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/streamschema/registry/internal/cli/output"
-	"github.com/streamschema/registry/internal/text"
 )
 
 // outputFormat is the value of --output.
@@ -161,11 +159,4 @@ func parentCommand(use, short string, commands ...*cobra.Command) *cobra.Command
 	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 	cmd.AddCommand(commands...)
 	return cmd
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return text.Printable(info.Main.Version) + " " + info.GoVersion
-	}
-	return "(unknown)"
 }
