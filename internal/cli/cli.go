@@ -136,6 +136,7 @@ else, such as an unreachable server.`,
 	configures(root.PersistentFlags(), "output")
 	completeChoices(root, "output")
 	a.connection.flags(root.PersistentFlags())
+	showSwitchesPlainly(root)
 	addGroup(root, "Changing schemas:", a.validateCommand(), a.checkCommand(), a.registerCommand(), a.applyCommand(), a.mergeCommand(), a.revertCommand(), a.resetCommand())
 	addGroup(root, "Working with others:", a.consumerCommand(), a.proposalCommand())
 	addGroup(root, "Looking:", a.getCommand(), a.listCommand(), a.searchCommand(), a.logCommand(), a.diffCommand(), a.eventsCommand(), a.watchCommand())

@@ -40,6 +40,22 @@ func fromEnvironment(flags *pflag.FlagSet) (err error) {
 	return err
 }
 
+// switchValue hides a boolean value's IsBoolFlag method, for which pflag's help adds [=true|false].
+type switchValue struct{ pflag.Value }
+
+// showSwitchesPlainly makes the help of every command show a boolean flag by its name alone.
+func showSwitchesPlainly(root *cobra.Command) {
+	printUsage := root.UsageFunc()
+	root.SetUsageFunc(func(cmd *cobra.Command) error {
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+			if flag.Value.Type() == "bool" {
+				flag.Value = switchValue{flag.Value}
+			}
+		})
+		return printUsage(cmd)
+	})
+}
+
 // choiceValue is a flag that takes one of a few words, in any letter case, with - or _.
 type choiceValue[T ~string] struct {
 	value   *T
