@@ -150,6 +150,11 @@ func link(view string, pairs ...string) string {
 			query.Set(pairs[i], pairs[i+1])
 		}
 	}
+	return address(Root+view, query)
+}
+
+// address joins a path and a query, in which refs stay readable.
+func address(path string, query url.Values) string {
 	readable := strings.NewReplacer("%40", "@", "%3A", ":", "%2F", "/").Replace(query.Encode())
-	return strings.TrimSuffix(Root+view+"?"+readable, "?")
+	return strings.TrimSuffix(path+"?"+readable, "?")
 }

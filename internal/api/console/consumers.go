@@ -14,18 +14,17 @@ type consumerList struct {
 	registry.List[registry.Consumer]
 	// Field, unless empty, is a path that all of them read.
 	Field string
-	// Later is set on every page but the first.
-	Later bool
+	Pages pager
 }
 
 func (c *site) consumersOf(r request, stream string, branch *model.Branch) (list consumerList, err error) {
 	if branch.Deleted() {
 		return list, nil
 	}
-	token := r.query("consumers")
-	list.Field, list.Later = r.query("field"), token != ""
+	list.Field = r.query("field")
 	filter := registry.ConsumerFilter{Stream: stream, Branch: branch.Name, Field: list.Field}
-	list.List, err = c.Registry.Consumers(r.Context(), r.caller, filter, registry.Page{Size: pageSize, Token: token})
+	list.List, err = c.Registry.Consumers(r.Context(), r.caller, filter, r.page("consumers", pageSize))
+	list.Pages = r.pager("consumers", list.Next, "#consumers")
 	return list, err
 }
 

@@ -41,11 +41,11 @@ func TestManyConsumersArePaged(t *testing.T) {
 	for i := range 52 {
 		team.writer.declare(fmt.Sprintf("job%02d", i), "address.city")
 	}
-	team.reader.sees("/ui/streams/orders", `protected: 2 admins.* billing #billing<img.*?> total will@example.com \d+ minutes? ago, at master:1 .*job48[^j]*job48[^j]*More consumers`)
+	team.reader.sees("/ui/streams/orders", `protected: 2 admins.* billing #billing<img.*?> total will@example.com \d+ minutes? ago, at master:1 .*job48[^j]*job48[^j]*Next page`)
 	team.reader.sees("/ui/version?ref=orders", `city string read by job00, job01, job02 and 49 more`)
 	readers := team.reader.linkIn("/ui/version?ref=orders&q=city", `href="([^"]*field=address.city[^"]*)"`)
 	team.reader.sees(readers, `that read address.city Consumer Contact Reads Owner Declared job00`)
-	team.reader.sees(team.reader.linkIn(readers, `id="more-consumers" href="(.*?)"`), `Declared job50 .* job51 .* All consumers History`)
+	team.reader.sees(team.reader.linkIn(readers, `rel="next" href="(.*?)"`), `Declared job50 .* job51 .* All consumers History`)
 }
 
 func TestOnlyTheFirstRowsOfALargeSchemaNameTheirReaders(t *testing.T) {

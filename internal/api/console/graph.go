@@ -6,16 +6,14 @@ import (
 
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry"
-	"github.com/streamschema/registry/internal/text"
 )
 
 // The graph has a lane for each branch and a column for each version, oldest first. Sizes are pixels.
 const (
 	graphVersions = 20
-	labelWidth    = 170
-	graphWidth    = 1060
+	graphWidth    = 890
 	widestStep    = 96
-	laneHeight    = 64
+	laneHeight    = 64 // as in the style sheet, for the lanes' names
 	colours       = 5
 )
 
@@ -28,10 +26,10 @@ type graph struct {
 }
 
 type lane struct {
-	Branch, Label string
-	Deleted       bool
-	Y, From, To   int
-	Colour        int
+	Branch      string
+	Deleted     bool
+	Y, From, To int
+	Colour      int
 }
 
 type graphLink struct {
@@ -44,11 +42,32 @@ type dot struct {
 	X, Y, Colour int
 }
 
+// eventsToDraw returns a page of events with up to graphVersions versions in it. Most events may be
+// declarations and reviews, which are not drawn, so it first looks ahead for where the page should end.
+func (c *site) eventsToDraw(r request, stream string) (registry.List[model.Event], error) {
+	const lookAhead = 1000
+	newest := func(size int) (registry.List[model.Event], error) {
+		return c.Registry.Events(r.Context(), r.caller, registry.EventFilter{Stream: stream}, registry.AuditFilter{}, true, r.page("graph", size))
+	}
+	events, err := newest(lookAhead)
+	versions := 0
+	for i, event := range events.Items {
+		if event.Version != nil {
+			versions++
+		}
+		if versions > graphVersions {
+			return newest(i)
+		}
+	}
+	return events, err
+}
+
 // draw lays out the versions that some events made. The events are newest first.
 func draw(stream registry.Stream, events []model.Event) graph {
 	events = slices.DeleteFunc(slices.Clone(events), func(e model.Event) bool { return e.Version == nil })
 	slices.Reverse(events)
-	g := graph{Width: graphWidth}
+	step := min(widestStep, graphWidth/(len(events)+1))
+	g := graph{Width: len(events)*step + step/4}
 	// A lane that began before these events starts at the left edge.
 	laneOf := func(branch string) *lane {
 		i := slices.IndexFunc(g.Lanes, func(l lane) bool { return l.Branch == branch })
@@ -57,17 +76,16 @@ func draw(stream registry.Stream, events []model.Event) graph {
 			i = len(g.Lanes)
 			g.Height += laneHeight
 			g.Lanes = append(g.Lanes, lane{
-				Branch: branch, Label: text.Shorten(branch, 20), Deleted: known != nil && known.Deleted(),
-				Y: g.Height - laneHeight/2 + 6, From: labelWidth, To: labelWidth, Colour: i % colours,
+				Branch: branch, Deleted: known != nil && known.Deleted(),
+				Y: g.Height - laneHeight/2 + 6, Colour: i % colours,
 			})
 		}
 		return &g.Lanes[i]
 	}
-	step := min(widestStep, (graphWidth-labelWidth)/(len(events)+1))
 	for i, e := range events {
-		x := labelWidth + (i+1)*step - step/2
+		x := (i+1)*step - step/2
 		if stream.Branch(e.SourceBranch) != nil {
-			source, fromX := *laneOf(e.SourceBranch), labelWidth
+			source, fromX := *laneOf(e.SourceBranch), 0
 			for _, d := range g.Dots {
 				if d.Branch == e.SourceBranch && d.Number == e.SourceVersion {
 					fromX = d.X

@@ -15,15 +15,16 @@ type proposalsPage struct {
 	registry.List[*registry.Proposal]
 	// Stream is empty for all streams, and Closed unless the closed proposals are listed too.
 	Stream, Closed string
-	Later          bool
+	Pages          pager
 }
 
 func (c *site) proposals(w http.ResponseWriter, r request) (err error) {
-	page := proposalsPage{Stream: r.query("stream"), Closed: r.query("closed"), Later: r.query("page") != ""}
+	page := proposalsPage{Stream: r.query("stream"), Closed: r.query("closed")}
 	filter := registry.ProposalFilter{Stream: page.Stream, ShowClosed: page.Closed != ""}
-	if page.List, err = c.Registry.Proposals(r.Context(), r.caller, filter, registry.Page{Size: pageSize, Token: r.query("page")}); err != nil {
+	if page.List, err = c.Registry.Proposals(r.Context(), r.caller, filter, r.page("page", pageSize)); err != nil {
 		return err
 	}
+	page.Pages = r.pager("page", page.Next, "")
 	show(c, w, r, http.StatusOK, "proposals", "Proposals", page)
 	return nil
 }
