@@ -10,16 +10,25 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
-const proposeFlags = " --propose " + text.ReasonFlag
+// textFlag returns a flag with a user's text, which a shell reads as one word.
+func textFlag(name, value string) string { return name + " " + text.ShellWord(text.Printable(value)) }
+
+// reasonFlag returns --reason with a reason, or with a placeholder if that is empty.
+func reasonFlag(reason string) string {
+	if reason == "" {
+		return text.ReasonFlag
+	}
+	return textFlag("--reason", reason)
+}
 
 // mustPropose reports whether a proposal is the way forward for a refused change, and none is open.
 func mustPropose(verdict registry.Verdict) bool {
 	return verdict.RequiredApprovals > 1 && verdict.Proposal == 0 && verdict.OldVersion == 0 && compat.NeedsException(verdict.Findings)
 }
 
-// registerCommand returns the command that would apply or propose the schema in the file STREAM.json.
-// It is empty if none would.
-func registerCommand(verdict registry.Verdict, allowRemoval bool) string {
+// registerCommand returns the command that would apply or propose the schema in a file, at the head
+// that the verdict is about. It is empty if none would.
+func registerCommand(verdict registry.Verdict, file string, allowRemoval bool, reason string) string {
 	head := verdict.Against
 	verb, flags := "register", fmt.Sprint("--expected-version ", head.Number)
 	removal := ""
@@ -28,22 +37,25 @@ func registerCommand(verdict registry.Verdict, allowRemoval bool) string {
 	}
 	switch gated := verdict.Findings.Rules(schema.Gated); {
 	case mustPropose(verdict):
-		flags += removal + proposeFlags
+		flags += removal + " --propose " + reasonFlag(reason)
 	case verdict.Findings.Allowed() && len(verdict.Changes) > 0:
 		flags += removal
+		if reason != "" {
+			flags += " " + textFlag("--message", reason)
+		}
 	case len(gated) > 0 && verdict.OldVersion == 0 && verdict.RequiredApprovals <= 1:
 		verb = "reset"
-		flags += " --acknowledge " + strings.Join(gated, ",") + " " + text.ReasonFlag
+		flags += " --acknowledge " + strings.Join(gated, ",") + " " + reasonFlag(reason)
 	default:
 		return ""
 	}
-	return commandLine(verb, text.Ref(head.Stream, head.Branch, 0)+" "+head.Stream+".json", flags)
+	return commandLine(verb, text.Ref(head.Stream, head.Branch, 0)+" "+file, flags)
 }
 
 // proposeMergeCommand returns the command that would propose the merge that a verdict is about.
 func proposeMergeCommand(verdict registry.Verdict) string {
 	flags := fmt.Sprintf("--into %s --expected-version %d", verdict.Against.Branch, verdict.Against.Number)
-	return commandLine("merge", verdict.Source.String(), flags+proposeFlags)
+	return commandLine("merge", verdict.Source.String(), flags+" --propose "+text.ReasonFlag)
 }
 
 // commandLine puts the arguments last if they would be taken for a flag.

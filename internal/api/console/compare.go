@@ -104,7 +104,8 @@ func (c *site) askTheGate(r request, page *comparePage, a, b registry.Version) e
 	})
 	page.Question, page.Answer = "Registering the second on "+text.Ref(a.Stream, a.Branch, 0), answerOf(verdict, nil)
 	if page.Answer.MustPropose {
-		page.Command, page.File = registerCommand(verdict, false), a.Stream+".json"
+		page.File = a.Stream + ".json"
+		page.Command = registerCommand(verdict, page.File, false, "")
 	}
 	return err
 }

@@ -49,7 +49,7 @@ func New(backend api.Backend) http.Handler {
 	mux.Handle("GET /ui/proposals", c.guard(c.proposals))
 	mux.Handle("GET /ui/proposals/{id}", c.guard(c.proposal))
 	mux.Handle("POST /ui/proposals/{id}", c.guard(c.review))
-	mux.Handle("/ui/try", c.guard(c.try))
+	mux.Handle(tryPath, c.guard(c.try))
 	mux.HandleFunc("POST /ui/sign-in", c.signIn)
 	mux.HandleFunc("POST /ui/sign-out", c.signOut)
 	if backend.Authenticator.SignIn() != nil {

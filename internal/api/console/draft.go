@@ -8,19 +8,66 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/streamschema/registry/internal/api"
 	"github.com/streamschema/registry/internal/load"
 	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/schema"
 )
 
 const (
-	// longestPacked keeps a URL with a draft in it under what proxies take.
+	// longestAddress is under what proxies take.
+	longestAddress = 7500
+	// longestPacked leaves room in an address for all else.
 	longestPacked = 6000
 	// longestPackable is more than can be deflated to that.
 	longestPackable = 1000 * longestPacked
 )
+
+// A draft is what the editor's form holds.
+type draft struct {
+	Text, Reason string
+	// From is the version that was edited. It is 0 if the form or the address does not say.
+	From         int32
+	AllowRemoval bool
+}
+
+// draftOf returns a draft of a text. Its other values have the same names in a form and in an address.
+func draftOf(text string, values url.Values) (draft, error) {
+	d := draft{Text: text, Reason: reasonIn(values), AllowRemoval: values.Get("removal") != ""}
+	if from := values.Get("from"); from != "" {
+		number, err := strconv.ParseUint(from, 10, 31)
+		if err != nil {
+			return d, registry.Invalid("the version that was edited", "is not a number")
+		}
+		d.From = int32(number)
+	}
+	return d, nil
+}
+
+// address returns the address of the page that checks the draft, and whether the draft fits in one.
+func (d draft) address(ref string) (address string, fits bool) {
+	packed, fits := pack(d.Text)
+	removal := ""
+	if d.AllowRemoval {
+		removal = "1"
+	}
+	address = link("try", "ref", ref, "from", strconv.Itoa(int(d.From)), "removal", removal, "reason", d.Reason, "draft", packed)
+	return address, fits && len(address) <= longestAddress
+}
+
+// registration returns the call that the draft stands for. It holds only at the version that was edited.
+func (d draft) registration(branch registry.Ref) registry.Registration {
+	return registry.Registration{
+		Stream: branch.Stream, Branch: branch.Branch, Schema: schema.Inspect([]byte(d.Text), schema.JSON),
+		ExpectedVersion: d.From, AllowRemoval: d.AllowRemoval,
+	}
+}
+
+// reasonIn returns the reason that was typed in a form, as one line.
+func reasonIn(form url.Values) string { return strings.Join(strings.Fields(form.Get("reason")), " ") }
 
 // readForm returns a posted form of up to limit bytes, once the server has room to work on it.
 func readForm(w http.ResponseWriter, r *http.Request, limit int64) (url.Values, error) {

@@ -131,7 +131,7 @@ func TestAnApprovalIsOfWhatWasShown(t *testing.T) {
 func TestChecksOnAProtectedBranch(t *testing.T) {
 	team, ctx := newTeam(t), t.Context()
 	try := func(notation string) string {
-		return team.reader.fetch("/ui/try?ref=orders", url.Values{"schema": {jsonOf(notation)}}).header.Get("Location")
+		return team.reader.fetch("/ui/try?ref=orders", url.Values{"schema": {jsonOf(notation)}, "from": {"1"}}).header.Get("Location")
 	}
 	must.Get(team.ann.Register(ctx, client.Ref{Stream: "other"}, schematest.Of(rekeyed), client.RegisterOptions{AllowMissing: true}))(t)
 	dev := must.Get(team.ann.CreateBranch(ctx, orders, "dev"))(t).Version.Ref

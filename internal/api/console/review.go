@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/streamschema/registry/internal/api"
 	"github.com/streamschema/registry/internal/auth"
@@ -73,7 +72,6 @@ func (c *site) decide(r request, p *registry.Proposal, form url.Values) error {
 	if !known {
 		return registry.Invalid("the form's action", "is not approve, reject, withdraw or land")
 	}
-	oneLine := strings.Join(strings.Fields(form.Get("reason")), " ")
-	_, err := c.Registry.Review(r.Context(), r.caller, registry.Review{ID: p.ID, Decision: decision, Reason: oneLine, Shown: cmp.Or(form.Get("shown"), "none")})
+	_, err := c.Registry.Review(r.Context(), r.caller, registry.Review{ID: p.ID, Decision: decision, Reason: reasonIn(form), Shown: cmp.Or(form.Get("shown"), "none")})
 	return err
 }

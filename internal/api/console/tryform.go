@@ -1,0 +1,87 @@
+package console
+
+import (
+	"net/http"
+
+	"github.com/streamschema/registry/internal/api"
+	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/text/document"
+	"github.com/streamschema/registry/schema"
+)
+
+var errNoEditedVersion = registry.Invalid("the form", "does not say which version was edited")
+
+// submitDraft carries out the editor's form.
+func (c *site) submitDraft(w http.ResponseWriter, r request, page tryPage) error {
+	form, err := readForm(w, r.Request, 3*document.MaxBytes) // a form writes most of JSON as %XX
+	if err != nil {
+		return err
+	}
+	if page.Draft, err = draftOf(form.Get("schema"), form); err != nil {
+		return err
+	}
+	switch form.Get("action") {
+	case "propose":
+		id, err := c.proposeDraft(r, page.Branch, page.Draft)
+		if err != nil {
+			status, problem := c.explain(r.Request, err)
+			page.Failure = problem.Message
+			return c.showChecked(w, r, status, page)
+		}
+		http.Redirect(w, r.Request, proposalLink(id), http.StatusSeeOther)
+		return nil
+	case "carry":
+		var obstacles schema.Findings
+		if page.Draft, obstacles, err = c.carryToHead(r, page.Branch, page.Draft); err != nil {
+			return err
+		}
+		if len(obstacles) > 0 {
+			page.Failure = "your edits could not be carried over. Correct them, or start again from the head"
+			page.Obstacles = outcomeOf(obstacles, nil)
+			return c.showChecked(w, r, http.StatusConflict, page)
+		}
+	}
+	if address, fits := page.Draft.address(page.Branch.String()); fits {
+		http.Redirect(w, r.Request, address, http.StatusSeeOther)
+		return nil
+	}
+	return c.showChecked(w, r, http.StatusOK, page)
+}
+
+// proposeDraft opens a proposal, and returns its id. It is not an admin's approval, since the form may
+// have been edited after its findings were shown.
+func (c *site) proposeDraft(r request, branch registry.Ref, d draft) (int64, error) {
+	if d.From == 0 {
+		return 0, errNoEditedVersion
+	}
+	proposed, err := c.Registry.Propose(r.Context(), r.caller, d.registration(branch), registry.Proposing{Reason: d.Reason, WithoutApproval: true})
+	if err != nil {
+		c.LogRefusal(r.Context(), api.Write{Caller: r.caller, Method: "CreateProposal", Stream: branch.Stream, Branch: branch.Branch}, err)
+		return 0, err
+	}
+	if proposed.Proposal == nil {
+		return 0, registry.Invalid("the draft", "changes nothing, so there is nothing to propose")
+	}
+	return proposed.Proposal.ID, nil
+}
+
+// carryToHead makes a draft's edits again on the head, as a merge would. If it cannot, it returns the
+// draft as it was, and the findings that stand in the way.
+func (c *site) carryToHead(r request, branch registry.Ref, d draft) (draft, schema.Findings, error) {
+	edited, head, err := c.editedAndHead(r, branch, d)
+	if err != nil {
+		return d, nil, err
+	}
+	source := d.registration(branch).Schema
+	if source.Schema == nil {
+		return d, source.Findings, nil
+	}
+	merged, conflicts := compat.Merge(edited.Schema.Parsed, source.Schema, head.Schema.Parsed)
+	if merged == nil {
+		return d, conflicts, nil
+	}
+	d.Text = editable(merged)
+	d.From = head.Number
+	return d, nil, nil
+}
