@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 
@@ -11,45 +12,29 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
-// An outcome is changes and findings, as many as a page can usefully show.
-type outcome struct {
-	Allowed                   bool
-	Findings                  schema.Findings
-	Changes                   []compat.Change
-	MoreFindings, MoreChanges int
-	// Proposal, unless 0, is the open one for this change. MustPropose is set if one should be opened.
-	Proposal          int64
-	MustPropose       bool
-	RequiredApprovals int32
-}
-
-func outcomeOf(findings schema.Findings, changes []compat.Change) outcome {
-	const mostFindings, mostChanges = 200, 5000
-	return outcome{
-		Allowed: findings.Allowed(), Findings: findings[:min(len(findings), mostFindings)], Changes: changes[:min(len(changes), mostChanges)],
-		MoreFindings: max(len(findings)-mostFindings, 0), MoreChanges: max(len(changes)-mostChanges, 0),
-	}
-}
-
-// answerOf returns the outcome of a check.
-func answerOf(verdict registry.Verdict, changes []compat.Change) outcome {
-	answer := outcomeOf(verdict.Findings, changes)
-	answer.Proposal, answer.MustPropose, answer.RequiredApprovals = verdict.Proposal, mustPropose(verdict), verdict.RequiredApprovals
-	return answer
-}
-
 type comparePage struct {
-	// A and B are as they were typed. The rest is set once there are both.
-	A, B          string
+	// A and B are as they were typed. Mistake says what is wrong with them, if anything.
+	A, B, Mistake string
+	// Before and After are set once both are found.
 	Before, After string
 	Diff          outcome
+	// Editable is set unless the first one's branch is deleted.
+	Editable bool
 	// Made is the second version, if it followed straight on from the first. That is history, and
 	// is not judged again.
 	Made *model.Version
-	// Question is what Answer answers, or empty. Merge says that Answer's changes are a merge's.
+	// Head, unless its number is 0, is the head that the first version no longer is.
+	Head registry.Ref
+	// Merging and Registering are nil unless the registry was asked about them.
+	Merging, Registering *answer
+}
+
+// An answer is what the registry says to one way of bringing a version to a head.
+type answer struct {
 	Question string
-	Answer   outcome
-	Merge    bool
+	// Refusal, unless empty, is why the call would fail before it reached the gate.
+	Refusal string
+	outcome
 	// Command would propose a change that needs it. File is what it reads, unless it is a merge.
 	Command, File string
 }
@@ -60,22 +45,29 @@ func (c *site) compare(w http.ResponseWriter, r request) error {
 		show(c, w, r, http.StatusOK, "compare", "Compare", page)
 		return nil
 	}
-	a, err := c.find(r, "a")
-	if err != nil {
-		return err
-	}
-	b, err := c.find(r, "b")
-	if err != nil {
-		return err
+	a, errA := c.find(r, "a")
+	b, errB := c.find(r, "b")
+	if err := cmp.Or(errA, errB); err != nil {
+		status, problem := c.explain(r.Request, err)
+		page.Mistake = problem.Message
+		show(c, w, r, status, "compare", "Compare", page)
+		return nil
 	}
 	page.Before, page.After = a.Ref().String(), b.Ref().String()
 	page.Diff = outcomeOf(nil, compat.Diff(a.Schema.Parsed, b.Schema.Parsed))
-	if a.Stream == b.Stream && a.Branch == b.Branch && b.Number == a.Number+1 {
+	// A version that is found by its number may come with a branch that is a moment behind.
+	branch, err := c.Registry.Branch(r.Context(), r.caller, a.Stream, a.Branch, true)
+	if err != nil {
+		return err
+	}
+	page.Editable = !branch.Deleted()
+	switch {
+	case a.Stream == b.Stream && a.Branch == b.Branch && b.Number == a.Number+1:
 		page.Made = b.Version
-	} else if a.Number == a.On.Head.Number && !a.On.Deleted() {
-		if err := c.askTheGate(r, &page, a, b); registry.HasCode(err, registry.Unavailable) {
-			page.Question = "" // a newer release has fenced the stream, and the differences still hold
-		} else if err != nil {
+	case a.Number != branch.Head.Number && !branch.Deleted():
+		page.Head = registry.Ref{Stream: a.Stream, Branch: a.Branch, Number: branch.Head.Number}
+	default:
+		if page.Merging, page.Registering, err = c.askTheGate(r, a, b); err != nil {
 			return err
 		}
 	}
@@ -83,29 +75,46 @@ func (c *site) compare(w http.ResponseWriter, r request) error {
 	return nil
 }
 
-// askTheGate finds what would come of bringing b to the head a: by a merge if one runs between
-// them, and else by registering its schema.
-func (c *site) askTheGate(r request, page *comparePage, a, b registry.Version) error {
-	if a.Stream == b.Stream {
-		verdict, err := c.Registry.CheckMerge(r.Context(), r.caller, registry.Merge{
-			Stream: a.Stream, Source: b.Branch, SourceVersion: b.Number, Target: a.Branch,
+// askTheGate finds what would come of bringing b to the head a. Two branches of a stream always get the
+// merge's answer. Registering b's schema is asked about only where no merge could ever run.
+func (c *site) askTheGate(r request, a, b registry.Version) (merging, registering *answer, err error) {
+	if a.Stream == b.Stream && a.Branch != b.Branch {
+		verdict, cause := c.Registry.CheckMerge(r.Context(), r.caller, registry.Merge{
+			Stream: a.Stream, Source: b.Branch, SourceVersion: b.Number, Target: a.Branch, ExpectedVersion: a.Number,
 		})
-		if !registry.HasCode(err, registry.Precondition) && !registry.HasCode(err, registry.NotFound) {
-			page.Question = fmt.Sprintf("Merging %s:%d into %s", b.Branch, b.Number, a.Branch)
-			page.Answer, page.Merge = answerOf(verdict, verdict.Changes), true
-			if page.Answer.MustPropose {
-				page.Command = proposeMergeCommand(verdict)
-			}
-			return err
+		if merging, err = newAnswer(fmt.Sprintf("Merging %s:%d into %s", b.Branch, b.Number, a.Branch), verdict, cause); err != nil {
+			return nil, nil, err
+		}
+		if merging.MustPropose {
+			merging.Command = proposeMergeCommand(verdict)
+		}
+		if cause == nil || registry.Classify(cause).Reason != "BRANCHES_UNRELATED" {
+			return merging, nil, nil
 		}
 	}
-	verdict, err := c.Registry.Check(r.Context(), r.caller, registry.Registration{
-		Stream: a.Stream, Branch: a.Branch, Schema: &schema.Source{Schema: b.Schema.Parsed},
+	verdict, cause := c.Registry.Check(r.Context(), r.caller, registry.Registration{
+		Stream: a.Stream, Branch: a.Branch, Schema: &schema.Source{Schema: b.Schema.Parsed}, ExpectedVersion: a.Number,
 	})
-	page.Question, page.Answer = "Registering the second on "+text.Ref(a.Stream, a.Branch, 0), answerOf(verdict, nil)
-	if page.Answer.MustPropose {
-		page.File = a.Stream + ".json"
-		page.Command = registerCommand(verdict, page.File, false, "")
+	if registering, err = newAnswer("Registering the second on "+text.Ref(a.Stream, a.Branch, 0), verdict, cause); err != nil {
+		return nil, nil, err
 	}
-	return err
+	if registering.MustPropose {
+		registering.File = a.Stream + ".json"
+		registering.Command = registerCommand(verdict, registering.File, false, "")
+	}
+	return merging, registering, nil
+}
+
+// newAnswer puts a check's verdict or its refusal into an answer. It passes on any other error.
+func newAnswer(question string, verdict registry.Verdict, err error) (*answer, error) {
+	if err == nil {
+		return &answer{Question: question, outcome: outcomeOfCheck(verdict)}, nil
+	}
+	switch e := registry.Classify(err); e.Code {
+	// A stream is unavailable if a newer release has fenced it, and the differences then still hold.
+	case registry.Precondition, registry.NotFound, registry.Outdated, registry.Unavailable:
+		return &answer{Question: question, Refusal: e.Message}, nil
+	default:
+		return nil, err
+	}
 }

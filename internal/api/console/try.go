@@ -102,7 +102,7 @@ func (c *site) showChecked(w http.ResponseWriter, r request, status int, page tr
 	case err != nil:
 		return err
 	default:
-		page.Outcome = answerOf(verdict, verdict.Changes)
+		page.Outcome = outcomeOfCheck(verdict)
 		// Without the edited version, nothing would keep the draft from undoing a later one.
 		if page.Draft.From != 0 {
 			page.Command = registerCommand(verdict, page.Branch.Stream+".json", page.Draft.AllowRemoval, page.Draft.Reason)
