@@ -9,6 +9,7 @@ import (
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -99,7 +100,7 @@ func (c *site) askTheGate(r request, a, b registry.Version) (merging, registerin
 		return nil, nil, err
 	}
 	if registering.MustPropose {
-		registering.File = a.Stream + ".json"
+		registering.File = fileName(b, document.Foundry)
 		registering.Command = registerCommand(verdict, registering.File, false, "")
 	}
 	return merging, registering, nil

@@ -45,6 +45,7 @@ func New(backend api.Backend) http.Handler {
 	mux.Handle("GET /ui/streams/{stream}", c.guard(c.stream))
 	mux.Handle("GET /ui/version", c.guard(c.version))
 	mux.Handle("GET /ui/download", c.guard(c.download))
+	mux.Handle("GET /ui/warnings", c.guard(c.warnings))
 	mux.Handle("GET /ui/compare", c.guard(c.compare))
 	mux.Handle("GET /ui/proposals", c.guard(c.proposals))
 	mux.Handle("GET /ui/proposals/{id}", c.guard(c.proposal))

@@ -144,7 +144,7 @@ func TestChecksOnAProtectedBranch(t *testing.T) {
 	)
 	team.reader.sees(try("note:string? "+keyed), `allowed\..*`+register+` \{`)
 	team.reader.sees(try(rekeyed), `needs 2 admins.*`+register+propose)
-	team.reader.sees(compareOther, register+propose)
+	team.reader.sees(compareOther, strings.Replace(register, "orders.json", "other-master-v1.json", 1)+propose)
 	team.reader.sees(team.reader.linkIn(compareOther, `href="(/ui/download.*?)"`), `keyFieldNames`)
 	team.reader.sees(compareDev, `registry merge orders@dev:2 \\ --into master --expected-version 1`+propose)
 

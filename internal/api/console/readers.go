@@ -3,7 +3,6 @@ package console
 import (
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/registry"
-	"github.com/streamschema/registry/internal/text/fieldpath"
 )
 
 // Each row that is marked costs a look-up for each consumer, and each name makes the page longer.
@@ -59,10 +58,7 @@ func appendRows(rows []*readers, nodes []node, parent string) []*readers {
 			break
 		}
 		n := &nodes[i]
-		n.Readers.Path = parent + n.Suffix
-		if !n.Part() {
-			n.Readers.Path = fieldpath.Join(parent, n.Name)
-		}
+		n.Readers.Path = n.pathUnder(parent)
 		rows = appendRows(append(rows, &n.Readers), n.Children, n.Readers.Path)
 	}
 	return rows

@@ -1,0 +1,88 @@
+package console
+
+import (
+	"fmt"
+	"mime"
+	"net/http"
+	"strings"
+
+	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/text/document"
+	"github.com/streamschema/registry/schema"
+)
+
+// A download is a format that a version can be saved in.
+type download struct {
+	Format   string
+	Warnings int
+}
+
+func downloadsOf(v registry.Version) (downloads []download, err error) {
+	for _, format := range convert.Targets() {
+		_, warnings, err := convert.Export(v.Schema.Parsed, format)
+		if err != nil {
+			return nil, err
+		}
+		downloads = append(downloads, download{string(format), len(warnings)})
+	}
+	return downloads, nil
+}
+
+// fileName returns the name that a version is saved under, such as orders-master-v3.avsc.
+func fileName(v registry.Version, format document.Format) string {
+	name := fmt.Sprintf("%s-%s-v%d", v.Stream, strings.ReplaceAll(v.Branch, "/", "_"), v.Number)
+	switch format {
+	case document.Foundry:
+		return name + ".json"
+	case document.Avro:
+		return name + ".avsc"
+	default:
+		return name + "." + string(format) + ".json"
+	}
+}
+
+// An export is a version in another format.
+type export struct {
+	Version  registry.Version
+	Format   document.Format
+	Text     []byte
+	Warnings schema.Findings
+}
+
+// export returns the version that the address names, in the format that it names.
+func (c *site) export(r request) (e export, err error) {
+	if e.Version, err = c.find(r, "ref"); err != nil {
+		return e, err
+	}
+	e.Format = document.Format(r.query("format"))
+	e.Text, e.Warnings, err = c.Registry.Export(r.Context(), r.caller, e.Version.SchemaID, e.Format)
+	return e, err
+}
+
+func (c *site) download(w http.ResponseWriter, r request) error {
+	e, err := c.export(r)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": fileName(e.Version, e.Format)}))
+	_, _ = w.Write(append(document.Indent(e.Text), '\n')) // it fails only if the browser has gone
+	return nil
+}
+
+type warningsPage struct {
+	Ref, Format string
+	Warnings    outcome
+}
+
+// warnings shows what a download loses.
+func (c *site) warnings(w http.ResponseWriter, r request) error {
+	e, err := c.export(r)
+	if err != nil {
+		return err
+	}
+	page := warningsPage{Ref: e.Version.Ref().String(), Format: string(e.Format), Warnings: outcomeOf(e.Warnings, nil)}
+	show(c, w, r, http.StatusOK, "warnings", page.Ref+" as "+page.Format, page)
+	return nil
+}
