@@ -51,6 +51,7 @@ func New(backend api.Backend) http.Handler {
 	mux.Handle("GET /ui/proposals/{id}", c.guard(c.proposal))
 	mux.Handle("POST /ui/proposals/{id}", c.guard(c.review))
 	mux.Handle(tryPath, c.guard(c.try))
+	mux.HandleFunc("GET /ui/sign-in", c.signInPage)
 	mux.HandleFunc("POST /ui/sign-in", c.signIn)
 	mux.HandleFunc("POST /ui/sign-out", c.signOut)
 	if backend.Authenticator.SignIn() != nil {
@@ -75,7 +76,7 @@ func (c *site) guard(view func(http.ResponseWriter, request) error) http.Handler
 	return func(w http.ResponseWriter, r *http.Request) {
 		caller, err := c.Authenticator.Authenticate(r.Context(), tokenOf(r))
 		if errors.Is(err, auth.ErrUnknownToken) {
-			c.showSignIn(w, r, http.StatusUnauthorized, r.URL.RequestURI(), "")
+			c.askToSignIn(w, r)
 			return
 		}
 		if err == nil {

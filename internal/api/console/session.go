@@ -77,6 +77,9 @@ func withinConsole(next string) string {
 	if err != nil || !strings.HasPrefix(next, Root) {
 		return Root
 	}
+	if strings.HasPrefix(parsed.Path, Root+"sign-") { // signing in and out are no places to return to
+		return Root
+	}
 	// A browser takes %2e for a dot, and a backslash for a slash.
 	if strings.Contains(next, `\`) || strings.Contains(next, "/..") || strings.Contains(parsed.Path, "/..") {
 		return Root
@@ -91,6 +94,15 @@ func (c *site) showSignIn(w http.ResponseWriter, r *http.Request, status int, ne
 		form.Issuer, form.IssuerLink = issuer.Label, startLink(issuer, form.Next)
 	}
 	show(c, w, request{Request: r}, status, "sign-in", "Sign in", form)
+}
+
+// signInPage shows the form, or sends on whoever does not need it.
+func (c *site) signInPage(w http.ResponseWriter, r *http.Request) {
+	if _, err := c.Authenticator.Authenticate(r.Context(), tokenOf(r)); err != nil {
+		c.showSignIn(w, r, http.StatusOK, Root, "")
+		return
+	}
+	http.Redirect(w, r, Root, http.StatusSeeOther)
 }
 
 // failSignIn offers another try, and says what went wrong with this one.

@@ -1,0 +1,48 @@
+package console
+
+import (
+	"net/http"
+	"net/url"
+)
+
+// maxStrangersForm bounds the form that is read for someone who is not signed in.
+const maxStrangersForm = 1 << 20
+
+// A keptDraft is one that was posted with no valid token, and is too large for an address.
+type keptDraft struct {
+	Draft  draft
+	Action string
+}
+
+// askToSignIn answers a request that has no valid token. Signing in leads back to where the request
+// went, and a draft that it posted is kept.
+func (c *site) askToSignIn(w http.ResponseWriter, r *http.Request) {
+	next, notice := r.URL.RequestURI(), ""
+	if tokenOf(r) != "" {
+		notice = "You have been signed out, since your token has expired or been revoked."
+	}
+	if d, posted := postedDraft(w, r); posted {
+		ref := r.URL.Query().Get("ref")
+		address, fits := d.address(ref)
+		if !fits || len(url.QueryEscape(address)) > maxNextBytes {
+			show(c, w, request{Request: r}, http.StatusUnauthorized, "kept-draft", "Sign in", keptDraft{d, link("try", "ref", ref)})
+			return
+		}
+		next = address
+		notice += " Your draft is kept, and opens once you have signed in."
+	}
+	c.showSignIn(w, r, http.StatusUnauthorized, next, notice)
+}
+
+// postedDraft returns the draft in a request from the editor's form, if it is one and can be read.
+func postedDraft(w http.ResponseWriter, r *http.Request) (d draft, posted bool) {
+	if r.Method != http.MethodPost || r.URL.Path != tryPath {
+		return d, false
+	}
+	form, err := readForm(w, r, maxStrangersForm)
+	if err != nil {
+		return d, false
+	}
+	d, err = draftOf(form.Get("schema"), form)
+	return d, err == nil
+}
