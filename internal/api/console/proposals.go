@@ -48,6 +48,8 @@ type proposalPage struct {
 	Affected []registry.Consumer
 	Gone     []string
 	Buttons  buttons
+	// StreamLive and BranchExists say which of their pages there are to link to.
+	StreamLive, BranchExists bool
 	// Shown is the digest that an approval must come back with.
 	Shown   string
 	Refusal refusal
@@ -70,6 +72,12 @@ func (c *site) showProposal(w http.ResponseWriter, r request, status int, refuse
 	if p.Schema != nil && !p.MovesHead() {
 		page.ReaderTree = fieldNodes(p.Schema.Fields)
 	}
+	stream, err := c.Registry.Stream(r.Context(), r.caller, p.Stream, true)
+	if err != nil {
+		return err
+	}
+	page.StreamLive = stream.DeleteTime.IsZero()
+	page.BranchExists = stream.Branch(p.Change.Branch) != nil
 	if page.Affected, page.Gone, err = c.affectedBy(r, p.Proposal.Proposal); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package console
 import (
 	"net/http"
 
+	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry"
 )
@@ -11,6 +12,8 @@ type streamsPage struct {
 	Search  string
 	Streams []streamRow
 	Pages   pager
+	// SeesAll is set if the caller may read every stream, so that an empty list means an empty registry.
+	SeesAll bool
 }
 
 type streamRow struct {
@@ -26,7 +29,7 @@ func (c *site) streams(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	page := streamsPage{Search: search, Pages: r.pager("page", list.Next, "")}
+	page := streamsPage{Search: search, Pages: r.pager("page", list.Next, ""), SeesAll: r.caller.CanEverywhere(auth.Reader)}
 	for _, stream := range list.Items {
 		row := streamRow{FoundStream: stream, Branches: len(stream.Branches(false))}
 		if branch := stream.Branch(stream.DefaultBranch); branch != nil {
