@@ -28,7 +28,7 @@ func TestAHeadSaysWhoReadsEachField(t *testing.T) {
 	team.writer.declare("billing", "total", "address.zip")
 	team.writer.declare("stock", "lines[].sku")
 	team.reader.sees("/ui/version?ref=orders",
-		`id string key total long read by billing address .*? read by billing ?city string zip string read by billing lines .*? read by stock ?items .*? read by stock ?sku string read by stock .* Read by 2 consumers`)
+		`Read by 2 consumers .* id string key total long read by billing address .*? read by billing ?city string zip string read by billing lines .*? read by stock ?items .*? read by stock ?sku string read by stock`)
 	team.reader.sees("/ui/version?ref=orders&q=sku", `sku string read by stock`)
 
 	must.Get(team.writer.Register(t.Context(), orders, schematest.Of("note:string? "+keyed), client.RegisterOptions{}))(t)
