@@ -11,6 +11,7 @@ import (
 // The graph has a lane for each branch and a column for each version, oldest first. Sizes are pixels.
 const (
 	graphVersions = 20
+	graphBranches = 6
 	graphWidth    = 890
 	widestStep    = 96
 	laneHeight    = 64 // as in the style sheet, for the lanes' names
@@ -42,20 +43,22 @@ type dot struct {
 	X, Y, Colour int
 }
 
-// eventsToDraw returns a page of events with up to graphVersions versions in it. Most events may be
-// declarations and reviews, which are not drawn, so it first looks ahead for where the page should end.
+// eventsToDraw returns a page of events with up to graphVersions versions, on up to graphBranches
+// branches. Most events may be declarations and reviews, which are not drawn, so it first looks ahead
+// for where the page should end.
 func (c *site) eventsToDraw(r request, stream string) (registry.List[model.Event], error) {
 	const lookAhead = 1000
 	newest := func(size int) (registry.List[model.Event], error) {
 		return c.Registry.Events(r.Context(), r.caller, registry.EventFilter{Stream: stream}, registry.AuditFilter{}, true, r.page("graph", size))
 	}
 	events, err := newest(lookAhead)
-	versions := 0
+	versions, branches := 0, map[string]bool{}
 	for i, event := range events.Items {
 		if event.Version != nil {
 			versions++
+			branches[event.Branch] = true
 		}
-		if versions > graphVersions {
+		if versions > graphVersions || len(branches) > graphBranches {
 			return newest(i)
 		}
 	}

@@ -24,8 +24,11 @@ func TestPagesFitTheirWindow(t *testing.T) {
 	user.fork(orders, long)
 	user.declare("billing", "total")
 	_, proposal := user.propose(rekeyed)
+	branch := o.fork(orders, "busy")
+	notation := keyed
 	for i := range 12 {
-		o.fork(orders, fmt.Sprint("b", i))
+		notation += fmt.Sprintf(" f%d:long?", i)
+		o.register(branch, notation)
 	}
 	b := user.openTab()
 	for _, width := range []int64{1200, 390} {

@@ -48,6 +48,9 @@ func TestBranchesArePagedBothWays(t *testing.T) {
 	lists(third, "5 from b40 to b44")
 	lists(follow(third, "prev"), "20 from b20 to b39")
 	lists(follow(third, "first"), "21 from master to b19")
+	if dots := strings.Count(o.fetch(first, nil).body, `class="dot`); dots != 6 {
+		t.Errorf("the picture has %d branches", dots)
+	}
 	lists(first+"?prefix=b3", "10 from b30 to b39")
 }
 
