@@ -17,8 +17,6 @@ const (
 // A pager has the addresses of the pages around one page of a list. Each is empty if there is none.
 type pager struct {
 	First, Previous, Next string
-	// Parameter is the list's in the address, and tells apart the pagers of one page.
-	Parameter string
 }
 
 // page returns the page of a list that the address asks for.
@@ -38,7 +36,7 @@ func (r request) pager(parameter, nextToken, fragment string) pager {
 		query[parameter] = trail[max(len(trail)-longestTrail, 0):]
 		return address(r.URL.EscapedPath(), query) + fragment
 	}
-	p := pager{Parameter: parameter}
+	var p pager
 	trail := r.URL.Query()[parameter]
 	if len(trail) > 0 {
 		p.First = addressOf(nil)
