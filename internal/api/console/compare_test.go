@@ -45,10 +45,10 @@ func TestCompareGivesTheMergesOwnAnswer(t *testing.T) {
 		must.Get(o.API().MergeBranch(t.Context(), &pb.MergeBranchRequest{Stream: "orders", Source: "master", Target: "dev"}))(t)
 		isRefused("a=orders&b=orders@dev:2", "merge version 3 or a later one")
 
-		b.fill("[name=b]", "orders@dve")
+		b.fill("[name=b]", "orders@mastr")
 		b.click("main button")
-		b.sees("[role=alert]", "has no branch dve")
-		if typed := b.value("[name=a]") + " " + b.value("[name=b]"); typed != "orders orders@dve" {
+		b.sees("[role=alert]", `has no branch mastr; did you mean "master"\?$`)
+		if typed := b.value("[name=a]") + " " + b.value("[name=b]"); typed != "orders orders@mastr" {
 			t.Errorf("after a typo the form has %s", typed)
 		}
 	})

@@ -22,6 +22,7 @@ func helpers() template.FuncMap {
 		"reads":        describeReads,
 		"state":        stateOf,
 		"proposalLink": proposalLink,
+		"fullStop":     withFullStop,
 		"shorten":      text.Shorten,
 		"names":        func(names []string) string { return text.Printable(strings.Join(names, ", ")) },
 		"prior":        func(number int32) int32 { return number - 1 },
@@ -30,4 +31,12 @@ func helpers() template.FuncMap {
 			return strings.ToLower(verb)
 		},
 	}
+}
+
+// withFullStop ends a message as a sentence, unless it is a question.
+func withFullStop(message string) string {
+	if strings.HasSuffix(message, "?") {
+		return message
+	}
+	return message + "."
 }
