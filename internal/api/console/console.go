@@ -1,4 +1,4 @@
-// Package console shows the registry in a browser, and lets people review and land proposals there.
+// Package console shows the registry in a browser, and lets people open, review and land proposals there.
 // It is rendered on the server and has no script, so every view is a URL, and only a POST changes
 // anything. It calls the same use cases as gRPC does, with the same grants.
 package console
