@@ -48,9 +48,6 @@ func NewConsumerCheck(candidate *schema.Schema, head Version) *ConsumerCheck {
 
 // Add checks one consumer's reader schema, and reports whether it breaks. label names it in findings.
 func (c *ConsumerCheck) Add(label string, reader *schema.Schema) (broken bool) {
-	if !c.concerns(reader) {
-		return false
-	}
 	var r reading
 	r.fields(reader.Fields, c.head.Schema.Fields, c.candidate.Fields, true)
 	for _, fault := range r.faults {
@@ -68,7 +65,8 @@ func (c *ConsumerCheck) Add(label string, reader *schema.Schema) (broken bool) {
 	return len(r.faults) > 0
 }
 
-func (c *ConsumerCheck) concerns(reader *schema.Schema) bool {
+// Concerns reports whether the change touches a field of a reader schema. If not, that need not be added.
+func (c *ConsumerCheck) Concerns(reader *schema.Schema) bool {
 	former := fieldmeta.NamesOf(reader.Fields).Former
 	for i, field := range reader.Fields {
 		if c.touched[field.Name] || slices.ContainsFunc(former[i], func(name string) bool { return c.touched[name] }) {

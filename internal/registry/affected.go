@@ -49,16 +49,9 @@ func (s *scope) judgeConsumers(ctx context.Context, m *move) (all affected, err 
 	if err != nil {
 		return all, err
 	}
-	var (
-		check  = compat.NewConsumerCheck(m.schema.Parsed, head.forCompat())
-		replay compat.Roll
-	)
+	check := compat.NewConsumerCheck(m.schema.Parsed, head.forCompat())
+	all.all = make([]string, 0, len(consumers))
 	for _, c := range consumers {
-		label := c.Name
-		if c.Contact != "" {
-			label += " (" + c.Contact + ")"
-		}
-		replay.Add(label)
 		if consumerOn(head.On, c).Behind {
 			all.add(c, false)
 			continue
@@ -67,13 +60,31 @@ func (s *scope) judgeConsumers(ctx context.Context, m *move) (all affected, err 
 		if err != nil {
 			return all, err
 		}
-		all.add(c, check.Add(label, reader.Parsed))
+		all.add(c, check.Concerns(reader.Parsed) && check.Add(labelOf(c), reader.Parsed))
 	}
-	for i := range m.verdict.Findings {
-		if f := &m.verdict.Findings[i]; f.Severity == schema.Gated {
-			f.Message += fmt.Sprintf("; %s must replay", replay)
-		}
+	if m.verdict.Findings.Has(schema.Gated) {
+		noteWhoReplays(m.verdict.Findings, consumers)
 	}
 	m.verdict.Findings = append(m.verdict.Findings, check.Findings()...)
 	return all, nil
+}
+
+func noteWhoReplays(findings schema.Findings, consumers []*model.Consumer) {
+	var replay compat.Roll
+	for _, c := range consumers {
+		replay.Add(labelOf(c))
+	}
+	for i := range findings {
+		if f := &findings[i]; f.Severity == schema.Gated {
+			f.Message += fmt.Sprintf("; %s must replay", replay)
+		}
+	}
+}
+
+// labelOf names a consumer in a finding.
+func labelOf(c *model.Consumer) string {
+	if c.Contact == "" {
+		return c.Name
+	}
+	return c.Name + " (" + c.Contact + ")"
 }
