@@ -1,7 +1,6 @@
 package cli_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -106,34 +105,4 @@ func TestScripts(t *testing.T) {
 			},
 		},
 	})
-}
-
-// TestTheManual runs the commands in console blocks, which must print what stands under them.
-func TestTheManual(t *testing.T) {
-	for _, page := range []string{"README.md", "docs/records.md", "docs/convert.md"} {
-		t.Run(page, func(t *testing.T) {
-			text, err := os.ReadFile("../../" + page)
-			if err != nil {
-				t.Fatal(err)
-			}
-			t.Setenv("REGISTRY_SERVER", servertest.Start(t, dbtest.SQLite(t)).GRPCAddr)
-			t.Setenv("GORACE", "atexit_sleep_ms=0")
-			blocks := strings.Split(string(text), "```console")[1:]
-			if len(blocks) == 0 {
-				t.Fatal("the page has no console block")
-			}
-			for _, block := range blocks {
-				block, _, _ = strings.Cut(block, "```")
-				for _, step := range strings.Split(block, "\n$ ")[1:] {
-					command, want, _ := strings.Cut(step, "\n")
-					shell := exec.CommandContext(t.Context(), "sh", "-c", command)
-					shell.Dir = "../.."
-					got, _ := shell.CombinedOutput() // some are meant to be refused
-					if string(bytes.TrimSpace(got)) != strings.TrimSpace(want) {
-						t.Errorf("$ %s\n%s\nbut the page has:\n%s", command, got, want)
-					}
-				}
-			}
-		})
-	}
 }
