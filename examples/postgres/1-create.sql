@@ -1,0 +1,4 @@
+CREATE TABLE orders (
+    id   integer PRIMARY KEY,
+    item text NOT NULL
+);
