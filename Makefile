@@ -12,8 +12,9 @@ test: ## Run the tests
 race: ## Run the tests under the race detector
 	go test -race ./...
 
-node-client: ## Install Confluent's JavaScript client, for the test that uses it
+node-client: ## Install the JavaScript clients, for the tests that use them
 	cd internal/api/confluent/testdata/node && npm ci --ignore-scripts --no-audit --no-fund
+	cd examples/node && npm ci --ignore-scripts --no-audit --no-fund
 
 pgbouncer: ## Run the store and service tests through pgbouncer in transaction mode
 	REGISTRY_TEST_DATABASE= REGISTRY_TEST_PGBOUNCER=1 go test -count=1 ./internal/store ./internal/api/grpc ./internal/store/backup
