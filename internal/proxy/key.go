@@ -18,8 +18,6 @@ const (
 	keyFieldsChanged      = "KEY_FIELDS_CHANGED"
 	keyTypeChanged        = "KEY_TYPE_CHANGED"
 	keyNullabilityChanged = "KEY_NULLABILITY_CHANGED"
-	// maxKeysSearched is how many of the upstream's keys are looked at for the stream's.
-	maxKeysSearched = 20
 )
 
 // keys are those that decide a key's registration. Each is nil if it is missing, or no record of fields.
@@ -35,16 +33,8 @@ func (c *call) latestKey(ctx context.Context) (*convert.Key, *upstream.Version, 
 	if latest == nil {
 		return nil, nil, err
 	}
-	key, err := c.keyOf(ctx, latest.Schema)
+	key, err := c.caller.Key(ctx, latest.Schema)
 	return key, latest, err
-}
-
-func (c *call) keyOf(ctx context.Context, s upstream.Schema) (*convert.Key, error) {
-	key, err := c.caller.Key(ctx, s)
-	if _, ok := errors.AsType[*upstream.UnreadableError](err); ok {
-		return nil, nil
-	}
-	return key, err
 }
 
 func (c *call) readKeys(ctx context.Context) (k keys, err error) {
@@ -55,7 +45,7 @@ func (c *call) readKeys(ctx context.Context) (k keys, err error) {
 		k.posted = k.last
 		return k, nil
 	}
-	k.posted, err = c.keyOf(ctx, c.posted)
+	k.posted, err = c.caller.Key(ctx, c.posted)
 	return k, err
 }
 
@@ -178,19 +168,11 @@ func (c *call) currentKey(ctx context.Context, k keys, head *client.Version) (*c
 	if k.latest == nil || k.last != nil && k.last.Fits(head.Schema) {
 		return k.last, k.latest, nil
 	}
-	numbers, err := c.caller.Versions(ctx, c.subject)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, number := range slices.Backward(numbers[max(0, len(numbers)-maxKeysSearched):]) {
-		version, err := c.caller.Version(ctx, c.subject, number)
+	for version, err := range c.caller.Recent(ctx, c.subject) {
 		if err != nil {
 			return nil, nil, err
 		}
-		if version == nil {
-			continue
-		}
-		if key, err := c.keyOf(ctx, version.Schema); err != nil || key != nil && key.Fits(head.Schema) {
+		if key, err := c.caller.Key(ctx, version.Schema); err != nil || key != nil && key.Fits(head.Schema) {
 			return key, version, err
 		}
 	}

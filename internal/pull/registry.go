@@ -11,19 +11,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/streamschema/registry/internal/convert"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/upstream"
 )
 
 const subjectSkipped = "SUBJECT_SKIPPED"
 
-const (
-	// topicsAtOnce is how many topics are read at the same time.
-	topicsAtOnce = 8
-	// maxKeyVersions is how many of a key's versions are searched for the key that a file has.
-	maxKeyVersions = 20
-)
+// topicsAtOnce is how many topics are read at the same time.
+const topicsAtOnce = 8
 
 // Registry is a Confluent-compatible registry to pull from.
 type Registry struct {
@@ -153,36 +148,26 @@ func (r Registry) read(ctx context.Context, t *Topic) error {
 	return r.readKeys(ctx, t)
 }
 
-func (r Registry) readKeys(ctx context.Context, t *Topic) (err error) {
-	subject := t.name + upstream.KeySuffix
-	if t.key, err = r.readKey(ctx, subject, upstream.Latest); err != nil || t.keyFitsValue() {
-		return err
-	}
-	numbers, err := r.Caller.Versions(ctx, subject)
-	if err != nil {
-		return err
-	}
-	for _, number := range numbers[max(0, len(numbers)-maxKeyVersions):] {
-		key, err := r.readKey(ctx, subject, number)
+// readKeys gives a topic its latest key, and the recent ones too unless that fits the value.
+func (r Registry) readKeys(ctx context.Context, t *Topic) error {
+	isLatest := true
+	for version, err := range r.Caller.Recent(ctx, t.name+upstream.KeySuffix) {
 		if err != nil {
 			return err
+		}
+		key, err := r.Caller.Key(ctx, version.Schema)
+		if err != nil {
+			return err
+		}
+		if isLatest {
+			t.key, isLatest = key, false
+		}
+		if t.keyFitsValue() {
+			return nil
 		}
 		if key != nil {
 			t.keyVersions = append(t.keyVersions, key)
 		}
 	}
 	return nil
-}
-
-// readKey returns nil if the version is missing, or is no record with fields.
-func (r Registry) readKey(ctx context.Context, subject string, number int) (*convert.Key, error) {
-	version, err := r.Caller.Version(ctx, subject, number)
-	if version == nil {
-		return nil, err
-	}
-	key, err := r.Caller.Key(ctx, version.Schema)
-	if _, ok := errors.AsType[*upstream.UnreadableError](err); ok {
-		return nil, nil
-	}
-	return key, err
 }

@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/streamschema/registry/internal/convert"
@@ -36,10 +37,10 @@ func (c Caller) Value(ctx context.Context, s Schema) (*convert.Value, error) {
 
 // Key converts a key's schema. It returns nil unless that is an Avro record with fields.
 func (c Caller) Key(ctx context.Context, s Schema) (*convert.Key, error) {
-	if !s.IsAvro() {
+	references, err := c.resolve(ctx, s)
+	if _, ok := errors.AsType[*UnreadableError](err); ok {
 		return nil, nil
 	}
-	references, err := c.resolve(ctx, s)
 	if err != nil {
 		return nil, err
 	}

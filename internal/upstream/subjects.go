@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -65,14 +66,30 @@ func (c Caller) Subjects(ctx context.Context) ([]string, error) {
 	return *subjects, nil
 }
 
-// Versions returns the numbers of a subject's versions, in order.
-func (c Caller) Versions(ctx context.Context, subject string) ([]int, error) {
-	numbers, err := ask[[]int](ctx, c, http.MethodGet, pathOf(subject)+"/versions", "", nil)
-	if numbers == nil {
-		return nil, err
+// maxRecent is how many of a subject's versions count as recent.
+const maxRecent = 20
+
+// Recent returns a subject's last versions, newest first. Each is fetched when the loop reaches it.
+func (c Caller) Recent(ctx context.Context, subject string) iter.Seq2[*Version, error] {
+	return func(yield func(*Version, error) bool) {
+		numbers, err := ask[[]int](ctx, c, http.MethodGet, pathOf(subject)+"/versions", "", nil)
+		if err != nil {
+			yield(nil, err)
+		}
+		if numbers == nil {
+			return
+		}
+		slices.Sort(*numbers)
+		for _, number := range slices.Backward((*numbers)[max(0, len(*numbers)-maxRecent):]) {
+			version, err := c.Version(ctx, subject, number)
+			if version == nil && err == nil { // it has just been deleted
+				continue
+			}
+			if !yield(version, err) {
+				return
+			}
+		}
 	}
-	slices.Sort(*numbers)
-	return *numbers, nil
 }
 
 // Version returns a subject's version, or nil if there is none.
