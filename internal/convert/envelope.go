@@ -45,6 +45,9 @@ func isValueName(name string) bool {
 
 func isKeyName(name string) bool { return strings.HasSuffix(strings.ToLower(name), "key") }
 
+// IsAddedByDebezium reports whether a field is named like those that Debezium adds to a row.
+func IsAddedByDebezium(name string) bool { return strings.HasPrefix(name, "__") }
+
 // isFlattened reports whether a row has been taken out of its envelope, and marks its deletes.
 func isFlattened(fields []schema.Field) bool {
 	return slices.ContainsFunc(fields, func(f schema.Field) bool { return f.Name == "__deleted" })
@@ -114,7 +117,7 @@ func (r *reader) addFromEnvelope(s *schema.Schema, name string, declared schema.
 			}
 		}
 	}
-	if near, isNear := text.Nearest(name, columns); isNear && declared.Type == nil && !strings.HasPrefix(name, "__") {
+	if near, isNear := text.Nearest(name, columns); isNear && declared.Type == nil && !IsAddedByDebezium(name) {
 		r.reportAtPath(unsupported, path, "neither the row nor the envelope has such a field",
 			fmt.Sprintf("did you mean %s? To add a field, start its name with __", fieldpath.Name(near)))
 		return

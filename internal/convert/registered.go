@@ -13,6 +13,8 @@ import (
 type Value struct {
 	row       *schema.Schema
 	enveloped bool
+	// formerColumns has the names of the columns of the topic's earlier values.
+	formerColumns map[string]bool
 }
 
 // ImportValue reads a value's Avro, with opaque columns. It returns nil if a finding refuses it.
@@ -21,7 +23,7 @@ func ImportValue(avro []byte, references []Included) (*Value, schema.Findings) {
 	if row == nil {
 		return nil, r.findings
 	}
-	return &Value{row, r.enveloped}, r.findings
+	return &Value{row: row, enveloped: r.enveloped, formerColumns: map[string]bool{}}, r.findings
 }
 
 // First returns the schema that starts a stream with the value. The key may be nil, and is left out unless
@@ -51,13 +53,32 @@ func (v *Value) After(earlier *schema.Schema) *schema.Schema {
 // Leaves reports whether the value would leave a schema as it is.
 func (v *Value) Leaves(s *schema.Schema) bool { return v.After(s).Equal(s) }
 
+// IsEnvelope reports whether the value wraps its row, as Debezium's does.
+func (v *Value) IsEnvelope() bool { return v.enveloped }
+
+// MayHaveDropped reports whether an envelope's row lacks a CDC field of a schema that could have been a column.
+// Such a field counts as one that flattening fills, unless [Value.Follows] is given a value that had it.
+func (v *Value) MayHaveDropped(s *schema.Schema) bool {
+	lacks := func(name string) bool { return indexOf(v.row, name) < 0 && !IsAddedByDebezium(name) }
+	return v.enveloped && s.CDC != nil && (lacks(s.CDC.DeletionFieldName) || lacks(s.CDC.OrderingFieldName))
+}
+
+// Follows notes the columns of an earlier value of the topic.
+func (v *Value) Follows(earlier *Value) {
+	for _, field := range earlier.row.Fields {
+		if !IsAddedByDebezium(field.Name) {
+			v.formerColumns[field.Name] = true
+		}
+	}
+}
+
 // keepCDCFields gives s the CDC fields as they are once the records have been flattened.
 func (v *Value) keepCDCFields(s, earlier *schema.Schema) {
 	for _, name := range []string{s.CDC.DeletionFieldName, s.CDC.OrderingFieldName} {
 		kept, had := earlier.Field(name)
 		switch i := indexOf(s, name); {
 		case !had:
-		case i < 0 && v.enveloped:
+		case i < 0 && v.enveloped && !v.formerColumns[name]:
 			s.Fields = append(s.Fields, kept)
 		case i >= 0 && name == s.CDC.DeletionFieldName && s.Fields[i].Type == schema.String:
 			s.Fields[i] = kept

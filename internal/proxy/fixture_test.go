@@ -43,6 +43,11 @@ func record(name string, fields ...string) string {
 func key(fields ...string) string   { return record("Key", fields...) }
 func value(fields ...string) string { return record("Value", fields...) }
 
+// envelope wraps a row as Debezium does. Its own members stand for what changes with the connector's version.
+func envelope(row string, members ...string) string {
+	return record("Envelope", append(members, `{"name":"before","type":["null",`+row+`]}`, `{"name":"after","type":["null","Value"]}`, `{"name":"op","type":"string"}`)...)
+}
+
 // A fixture is a gate, another registry, and a proxy in front of that.
 type fixture struct {
 	t      *testing.T

@@ -16,7 +16,7 @@ func (c *call) settleValue(ctx context.Context) (note, error) {
 	if err != nil {
 		return note{}, err
 	}
-	value, err := c.caller.Value(ctx, c.posted)
+	value, err := c.readValue(ctx, head)
 	why, isUnreadable := errors.AsType[*upstream.UnreadableError](err)
 	switch {
 	case isUnreadable && head == nil:
@@ -42,6 +42,20 @@ func (c *call) settleValue(ctx context.Context) (note, error) {
 		err = c.follow(ctx, value, head, latest, known)
 	}
 	return note{outcome: accepted}, err
+}
+
+// readValue converts the posted value. Only the upstream's latest can show that an envelope has dropped a
+// column which the head needs for CDC, since flattening may fill a field of any name.
+func (c *call) readValue(ctx context.Context, head *client.Version) (*convert.Value, error) {
+	value, err := c.caller.Value(ctx, c.posted)
+	if err != nil || head == nil || !value.MayHaveDropped(head.Schema) {
+		return value, err
+	}
+	latest, err := c.latest(ctx, c.subject)
+	if latest == nil {
+		return value, err
+	}
+	return value, c.caller.Follow(ctx, value, latest.Schema)
 }
 
 // startStream creates the stream from a value, with the key that the upstream has.

@@ -42,6 +42,20 @@ func TestALaterValueKeepsWhatPeopleAdded(t *testing.T) {
 	f.refuses("orders-value", value(intID, item, deleted, nullNote), "CDC_")
 }
 
+func TestAnEnvelopeCannotDropAColumnThatCDCNeeds(t *testing.T) {
+	const revision = `{"name":"revision","type":"long"}`
+	const stream = "id:integer revision:long gone:boolean key(id) cdc(gone,revision)"
+	f := start(t)
+	f.registerWithGate(stream)
+	f.accepts("orders-value", envelope(value(intID, revision)))
+	f.accepts("orders-value", envelope(value(intID, revision), item))
+	f.headIs(stream) // gone was never a column, so flattening fills it
+
+	f.approve(f.refuses("orders-value", envelope(value(intID)), "CDC_DISABLED"))
+	f.accepts("orders-value", envelope(value(intID)))
+	f.headIs("id:integer gone:boolean key(id)")
+}
+
 func TestARestartWithAnOlderValueMovesNothing(t *testing.T) {
 	f := start(t)
 	_, first := f.startOrders()

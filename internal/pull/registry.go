@@ -142,10 +142,29 @@ func (r Registry) read(ctx context.Context, t *Topic) error {
 		t.whyNoValue = why.Error()
 		return nil
 	}
-	if err != nil || !t.hasKeySubject {
+	if err != nil {
+		return err
+	}
+	if err := r.readFormerColumns(ctx, t); err != nil || !t.hasKeySubject {
 		return err
 	}
 	return r.readKeys(ctx, t)
+}
+
+// readFormerColumns lets an envelope tell a CDC field that it has dropped from one that flattening fills.
+func (r Registry) readFormerColumns(ctx context.Context, t *Topic) error {
+	if !t.value.IsEnvelope() {
+		return nil
+	}
+	for version, err := range r.Caller.Recent(ctx, t.name+upstream.ValueSuffix) {
+		if err != nil {
+			return err
+		}
+		if err := r.Caller.Follow(ctx, t.value, version.Schema); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // readKeys gives a topic its latest key, and the recent ones too unless that fits the value.

@@ -101,7 +101,7 @@ func (t *Table) addCDCField(s, earlier *schema.Schema, usual schema.Field) (find
 		field = usual
 	}
 	switch {
-	case isAddedByDebezium(field.Name):
+	case convert.IsAddedByDebezium(field.Name):
 	case !had:
 		field.Metadata, _ = fieldmeta.With(field.Metadata, fieldmeta.SourceType, jsonOf(filledByConnector)) // which always fits
 		findings = append(findings, t.note(conversionLoss, fmt.Sprintf("no column %s reaches the stream, so it is added for CDC", text.Quote(field.Name)),

@@ -101,7 +101,7 @@ func (t *Topic) withCDC(s *schema.Schema, cdc *schema.CDC) (*schema.Schema, []Fi
 		switch i := slices.IndexFunc(s.Fields, func(f schema.Field) bool { return f.Name == usual.Name }); {
 		case i < 0:
 			wanted.Fields = append(wanted.Fields, usual)
-			if !isAddedByDebezium(usual.Name) {
+			if !convert.IsAddedByDebezium(usual.Name) {
 				findings = append(findings, warning(conversionLoss, t.name, fmt.Sprintf("the row has no field %s, so it is added for CDC", text.Quote(usual.Name)),
 					"if the name is not a slip, fill it when you flatten the records"))
 			}

@@ -59,6 +59,7 @@ func TestPullingATopic(t *testing.T) {
 	for _, c := range []struct {
 		name        string
 		keys        []string
+		oldValues   []string
 		value, file string
 		cdc         *schema.CDC
 		want, rules string
@@ -117,13 +118,20 @@ func TestPullingATopic(t *testing.T) {
 			name: "a CDC field is dropped", keys: []string{avroKey("id:int")}, value: avroValue("id:int d:boolean"),
 			file: "id:integer d:boolean n:long key(id) cdc(d,n)", want: "id:integer d:boolean key(id)", rules: loss,
 		},
+		{
+			name: "a CDC field is dropped from an envelope", keys: []string{avroKey("id:int")},
+			oldValues: []string{avroEnvelope("id:int d:boolean n:long"), avroEnvelope("id:int d:boolean")}, value: avroEnvelope("id:int d:boolean a:int?"),
+			file: "id:integer n:long d:boolean key(id) cdc(d,n)", want: "id:integer d:boolean a:integer? key(id)", rules: loss,
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			fake, registry := startRegistry(t)
 			for _, key := range c.keys {
 				registerAvro(t, fake, "t-key", key)
 			}
-			registerAvro(t, fake, "t-value", c.value)
+			for _, value := range append(c.oldValues, c.value) {
+				registerAvro(t, fake, "t-value", value)
+			}
 			topics, _, err := registry.Topics(t.Context())
 			must.Do(t, err)
 			var file *schema.Schema

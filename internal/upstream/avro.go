@@ -35,6 +35,18 @@ func (c Caller) Value(ctx context.Context, s Schema) (*convert.Value, error) {
 	return value, nil
 }
 
+// Follow tells a value the columns of an earlier one, unless that cannot be read.
+func (c Caller) Follow(ctx context.Context, value *convert.Value, earlier Schema) error {
+	before, err := c.Value(ctx, earlier)
+	if _, ok := errors.AsType[*UnreadableError](err); ok {
+		return nil
+	}
+	if err == nil {
+		value.Follows(before)
+	}
+	return err
+}
+
 // Key converts a key's schema. It returns nil unless that is an Avro record with fields.
 func (c Caller) Key(ctx context.Context, s Schema) (*convert.Key, error) {
 	references, err := c.resolve(ctx, s)
