@@ -1,6 +1,9 @@
 package proxy_test
 
 import (
+	"fmt"
+	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/sr"
@@ -103,6 +106,21 @@ func TestAStreamCannotLeaveTheGateThroughAnotherKindOfSchema(t *testing.T) {
 	f := start(t)
 	f.startOrders()
 	f.refuses("orders-value", `"string"`, "CONVERSION_UNSUPPORTED")
+}
+
+func TestARefusalAdvisesNoFlagOfConvert(t *testing.T) {
+	f := start(t)
+	f.startOrders()
+	// The upstream may know the type, so only the proxy objects.
+	f.other.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		isLookUp := r.URL.Path == "/subjects/orders-value"
+		if isLookUp {
+			fmt.Fprint(w, `{"version":1}`)
+		}
+		return isLookUp
+	})
+	refusal := f.refuses("orders-value", value(intID, `{"name":"to","type":"Address"}`), `"Address" is neither an Avro type`)
+	equal(t, strings.Contains(refusal, "--include"), false)
 }
 
 func TestReferencesAreResolvedThroughTheUpstream(t *testing.T) {

@@ -30,7 +30,9 @@ func (c Caller) Value(ctx context.Context, s Schema) (*convert.Value, error) {
 	}
 	value, findings := convert.ImportValue([]byte(s.Text), references)
 	if value == nil {
-		return nil, unreadable("%s", findings[0])
+		fault := findings[0]
+		fault.Hint = "" // which speaks of the files and flags of registry convert
+		return nil, unreadable("%s", fault)
 	}
 	return value, nil
 }
