@@ -150,20 +150,20 @@ func (c *call) sibling() string {
 	return c.stream.Stream + upstream.KeySuffix
 }
 
-// askUpstream fails unless the upstream would take the registration from this caller, and changes nothing
-// there. It reports whether the subject has the schema already.
-func (c *call) askUpstream(ctx context.Context, latest *upstream.Version) (known bool, err error) {
+// askUpstream fails unless the upstream would take the registration from this caller. It changes nothing there.
+func (c *call) askUpstream(ctx context.Context, latest *upstream.Version) error {
 	if _, err := c.caller.RegisterAgain(ctx, c.subject, latest); err != nil {
-		return false, err
+		return err
 	}
+	// A schema that the subject has already gets its id, compatible or not.
 	if found, err := c.caller.Find(ctx, c.request); found != nil || err != nil {
-		return found != nil, err
+		return err
 	}
 	judgement, err := c.caller.Judge(ctx, c.request)
 	if err != nil || judgement.Compatible {
-		return false, err
+		return err
 	}
-	return false, &refusal{
+	return &refusal{
 		rule:    "UPSTREAM_INCOMPATIBLE",
 		message: fmt.Sprintf("the registry behind this proxy finds the schema incompatible with those of %s: %s", c.subject, strings.Join(judgement.Messages, "; ")),
 	}

@@ -130,7 +130,7 @@ func (c *call) settleKeyWithNoStream(ctx context.Context, k keys) (note, error) 
 		return note{}, err
 	}
 	if k.latest != nil {
-		_, err = c.askUpstream(ctx, k.latest)
+		err = c.askUpstream(ctx, k.latest)
 	} else {
 		_, err = c.caller.RegisterAgain(ctx, c.sibling(), value)
 	}
@@ -182,7 +182,7 @@ func (c *call) currentKey(ctx context.Context, k keys, head *client.Version) (*c
 // changeKey judges the head with a new key's fields put in.
 func (c *call) changeKey(ctx context.Context, k keys, head *client.Version) (note, error) {
 	if k.latest != nil {
-		if _, err := c.askUpstream(ctx, k.latest); err != nil {
+		if err := c.askUpstream(ctx, k.latest); err != nil {
 			return note{}, err
 		}
 	}

@@ -28,9 +28,8 @@ func (c *call) settleValue(ctx context.Context) (note, error) {
 	}
 
 	latest, err := c.latest(ctx, c.subject)
-	known := false
 	if latest != nil {
-		known, err = c.askUpstream(ctx, latest)
+		err = c.askUpstream(ctx, latest)
 	}
 	switch {
 	case err != nil:
@@ -39,7 +38,7 @@ func (c *call) settleValue(ctx context.Context) (note, error) {
 	case head == nil:
 		err = c.startStream(ctx, value, latest)
 	default:
-		err = c.follow(ctx, value, head, latest, known)
+		err = c.follow(ctx, value, head, latest)
 	}
 	return note{outcome: accepted}, err
 }
@@ -67,24 +66,14 @@ func (c *call) startStream(ctx context.Context, value *convert.Value, latest *up
 	return c.put(ctx, change{schema: value.First(key)}, latest)
 }
 
-// follow moves the head to a value, unless a version of the epoch has that already. known says whether
-// the upstream has it, as it does for any producer that has run before.
-func (c *call) follow(ctx context.Context, value *convert.Value, head *client.Version, latest *upstream.Version, known bool) error {
-	ch := change{head: head, schema: value.After(head.Schema)}
-	if !known {
-		_, err := c.Gate.Lookup(ctx, c.stream, ch.schema)
-		if _, invalid := errors.AsType[*client.RefusedError](err); invalid || errors.Is(err, client.ErrNotFound) {
-			return c.put(ctx, ch, latest)
-		}
-		return err
-	}
+// follow moves the head to a value, unless a version of the epoch has that already.
+func (c *call) follow(ctx context.Context, value *convert.Value, head *client.Version, latest *upstream.Version) error {
 	version, err := c.versionWith(ctx, value, head)
 	switch {
 	case err != nil:
 		return err
 	case version == nil || version.GetEpoch() < head.Epoch:
-		ch.isOld = version != nil
-		return c.put(ctx, ch, latest)
+		return c.put(ctx, change{head: head, schema: value.After(head.Schema), isOld: version != nil}, latest)
 	case version.GetRetracted():
 		return &refusal{
 			rule: "VERSION_RETRACTED", advice: "Update the producer",
