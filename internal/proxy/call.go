@@ -63,8 +63,10 @@ func (c *call) settle(ctx context.Context) (note, error) {
 	if c.posted.Text == "" { // which gives the latest schema other metadata
 		return note{outcome: ungated, reason: administration}, nil
 	}
-	if !c.posted.IsAvro() {
-		return note{outcome: ungated, reason: notAvro}, nil
+	if !c.posted.IsAvro() { // it is judged only if it would take the place of Avro
+		if latest, err := c.latest(ctx, c.subject); latest == nil || !latest.IsAvro() {
+			return note{outcome: ungated, reason: notAvro}, err
+		}
 	}
 	settle, isCurrent := c.settleValue, c.isLatest
 	if c.isKey {

@@ -41,7 +41,7 @@ func (c *call) readKeys(ctx context.Context) (k keys, err error) {
 	if k.last, k.latest, err = c.latestKey(ctx); err != nil {
 		return k, err
 	}
-	if k.latest != nil && k.latest.Text == c.posted.Text && slices.Equal(k.latest.References, c.posted.References) {
+	if k.latest != nil && c.posted.IsAvro() && k.latest.Text == c.posted.Text && slices.Equal(k.latest.References, c.posted.References) {
 		k.posted = k.last
 		return k, nil
 	}

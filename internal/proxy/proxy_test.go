@@ -106,6 +106,25 @@ func TestNoSpellingOfARegistrationGoesPastTheGate(t *testing.T) {
 	equal(t, f.latest("orders-key"), key(intID))
 }
 
+func TestAvroCannotBeReplacedByWhatIsNotGated(t *testing.T) {
+	f := start(t)
+	f.startOrders()
+	f.other.Intercept(func(w http.ResponseWriter, r *http.Request) bool { // as in the mode NONE
+		isCheck := strings.HasPrefix(r.URL.Path, "/compatibility/")
+		if isCheck {
+			fmt.Fprint(w, `{"is_compatible":true}`)
+		}
+		return isCheck
+	})
+	for subject, rule := range map[string]string{"orders-key": "KEY_FIELDS_CHANGED", "orders-value": "CONVERSION_UNSUPPORTED"} {
+		_, err := registerAt(t.Context(), f.url, subject, sr.Schema{Schema: `{"type":"object"}`, Type: sr.TypeJSON})
+		fails(t, err, http.StatusConflict, rule)
+	}
+	// A registry that ignores this member would store the text as Avro.
+	status, _ := f.send(http.MethodPost, "/subjects/orders-key/versions", fmt.Sprintf(`{"schema_type":"JSON","schema":%q}`, key(longID)))
+	equal(t, status, http.StatusConflict)
+}
+
 func TestABadBodyIsNoServerError(t *testing.T) {
 	f := start(t)
 	for _, bad := range []string{"", "{", `{"schema":1}`, `{"schema":"\"int\"","schema":"\"long\""}`, body(strings.Repeat(" ", document.MaxBytes))} {
