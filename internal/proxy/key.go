@@ -65,6 +65,9 @@ func (c *call) settleKey(ctx context.Context) (note, error) {
 		return c.settleKeyWithNoStream(ctx, k)
 	case k.posted != nil && k.posted.Fits(head.Schema):
 		return c.settleFittingKey(ctx, k, head)
+	case k.unchanged() && differsOnlyInNullability(k.posted, head.Schema):
+		_, err = c.giveIDOf(ctx, k.latest)
+		return note{outcome: ungated, reason: foreignKey}, err
 	}
 
 	oldEpoch, err := c.epochWith(ctx, k.posted, head)
@@ -90,6 +93,12 @@ func (c *call) settleKey(ctx context.Context) (note, error) {
 	return c.changeKey(ctx, k, head)
 }
 
+// differsOnlyInNullability reports whether a key that does not fit a schema would, but for nulls. Avro that
+// people write often has a field nullable in the value, and not in the key.
+func differsOnlyInNullability(key *convert.Key, s *schema.Schema) bool {
+	return !slices.ContainsFunc(key.Against(s), func(f schema.Finding) bool { return f.Rule != keyNullabilityChanged })
+}
+
 // isForeign reports whether the topic's keys are something other than the stream's key, and so cannot be
 // gated. A key that takes the place of the stream's own is never foreign.
 func (c *call) isForeign(ctx context.Context, k keys, head *client.Version) (bool, error) {
@@ -99,9 +108,6 @@ func (c *call) isForeign(ctx context.Context, k keys, head *client.Version) (boo
 	}
 	if k.latest == nil {
 		return k.posted == nil, nil
-	}
-	if k.unchanged() && isOwn(k.posted) { // Avro that people write often has the value's field nullable, and not the key's
-		return !slices.ContainsFunc(k.posted.Against(head.Schema), func(f schema.Finding) bool { return f.Rule != keyNullabilityChanged }), nil
 	}
 	if isOwn(k.last) || isOwn(k.posted) {
 		return false, nil

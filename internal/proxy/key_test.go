@@ -71,6 +71,15 @@ func TestAnEarlierEpochIsNeverProposed(t *testing.T) {
 	equal(t, len(f.proposals()), before)
 }
 
+func TestAKeyKeepsItsIDWhenTheValuesFieldBecomesNullable(t *testing.T) {
+	f := start(t)
+	id, _ := f.startOrders()
+	nullable := value(`{"name":"id","type":["null","int"]}`, item)
+	f.approve(f.refuses("orders-value", nullable, "KEY_NULLABILITY_CHANGED"))
+	f.accepts("orders-value", nullable)
+	equal(t, f.accepts("orders-key", key(intID)), id)
+}
+
 func TestAKeyThatOnlyTheUpstreamKnowsIsGatedToo(t *testing.T) {
 	f := start(t)
 	id := f.seed("orders-key", key(intID))
