@@ -104,6 +104,10 @@ func differsOnlyInNullability(key *convert.Key, s *schema.Schema) bool {
 func (c *call) isForeign(ctx context.Context, k keys, head *client.Version) (bool, error) {
 	isOwn := func(key *convert.Key) bool { return key != nil && key.IsAmong(head.Schema) }
 	if len(head.Schema.KeyFieldNames) == 0 {
+		// A key with bytes fits a stream that has no key, since none may have such a field.
+		if k.last != nil && k.last.Fits(head.Schema) {
+			return false, nil
+		}
 		return !isOwn(k.posted) || k.unchanged(), nil
 	}
 	if k.latest == nil {
@@ -163,8 +167,9 @@ func (c *call) settleFittingKey(ctx context.Context, k keys, head *client.Versio
 		return c.changeKey(ctx, k, head)
 	}
 	return note{}, &refusal{
-		rule: keyTypeChanged, message: "the key's bytes differ, as when a union has another order, so its new records would part from its old ones",
-		advice: "A stream's schema cannot show this. Restore the key, or reset the stream and register the key with the upstream itself",
+		rule: keyTypeChanged, message: "the key is encoded in another way, so its new records would part from its old ones",
+		advice: "A stream's schema cannot show a union's order, or which fields a key with bytes has. " +
+			"Restore the key, or reset the stream and register the key with the upstream itself",
 	}
 }
 

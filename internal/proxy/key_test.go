@@ -27,6 +27,15 @@ func TestACosmeticChangeToAKeyOfBytesGetsTheCurrentID(t *testing.T) {
 	equal(t, f.accepts("orders-key", key(field+`,"doc":"x"}`)), id)
 }
 
+func TestAKeyOfBytesCannotChangeUnseen(t *testing.T) {
+	const bytesID = `{"name":"id","type":"bytes"}`
+	f := start(t)
+	f.accepts("orders-key", key(bytesID))
+	f.accepts("orders-value", value(bytesID, item))
+	f.refuses("orders-key", key(bytesID, required))
+	f.refuses("orders-key", `"string"`, "KEY_FIELDS_CHANGED")
+}
+
 func TestARealKeyChangeWaitsForApproval(t *testing.T) {
 	typed := func(avro string) string { return `{"name":"id","type":` + avro + `}` }
 	named := func(name string) string { return typed(`{"type":"long","connect.name":"` + name + `"}`) }
