@@ -159,6 +159,8 @@ func (c *call) settleFittingKey(ctx context.Context, k keys, head *client.Versio
 	switch {
 	case err != nil:
 		return note{}, err
+	case current == nil && k.latest != nil && head.Epoch == 1: // the stream was made with a key that the topic has never had
+		return c.changeKey(ctx, k, head)
 	case current == nil: // the epoch's first
 		return note{outcome: accepted}, nil
 	case k.posted.Same(current):

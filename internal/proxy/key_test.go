@@ -98,6 +98,15 @@ func TestAKeyThatOnlyTheUpstreamKnowsIsGatedToo(t *testing.T) {
 	f.headIs("id:integer item:string key(id)")
 }
 
+func TestCreatingAStreamApprovesNoNewKey(t *testing.T) {
+	f := start(t)
+	f.seed("orders-key", key(intID))
+	f.registerWithGate("id:long item:string key(id)")
+	f.approve(f.refuses("orders-key", key(longID), "KEY_TYPE_CHANGED"))
+	f.accepts("orders-key", key(longID))
+	equal(t, f.head().Epoch, 2)
+}
+
 func TestAKeyCannotSlipPastInAnotherShape(t *testing.T) {
 	f := start(t)
 	f.accepts("orders-key", key(`{"name":"id","type":["null","int"]}`))
