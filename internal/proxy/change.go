@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +35,7 @@ var errMoved = fmt.Errorf("the stream keeps changing: %w", client.ErrOutdated)
 func (c *call) put(ctx context.Context, ch change, latest *upstream.Version) error {
 	approved, err := c.check(ctx, ch)
 	if why, ok := errors.AsType[*refusal](err); ok {
-		return c.propose(ctx, ch, why, latest)
+		approved, err = c.propose(ctx, ch, why, latest)
 	}
 	if err != nil {
 		return err
@@ -98,30 +97,31 @@ func (c *call) commit(ctx context.Context, ch change, approved int64) (err error
 }
 
 // propose opens a proposal for a refused change where one could pass it, and returns the refusal with its advice.
-func (c *call) propose(ctx context.Context, ch change, why *refusal, latest *upstream.Version) error {
+// If that proposal is approved already, it returns its number.
+func (c *call) propose(ctx context.Context, ch change, why *refusal, latest *upstream.Version) (approved int64, err error) {
 	if ch.isOld {
 		why.advice = "This schema is from an earlier epoch: update the producer"
-		return why
+		return 0, why
 	}
 	if c.Observe || ch.head == nil {
-		return why
+		return 0, why
 	}
 	if latest == nil && !c.mayWriteSibling(ctx) {
 		why.advice = "No proposal was opened, since the topic has no schema yet by which to test the caller's right"
-		return why
+		return 0, why
 	}
 	reply, err := c.Gate.API().CreateProposal(ctx, c.proposalOf(ch))
 	switch p := reply.GetProposal(); {
 	case hasMoved(err), err == nil && p == nil:
-		return errMoved
+		return 0, errMoved
 	case err != nil:
 		why.advice = "No proposal was opened: " + err.Error()
 	case p.GetState() == pb.ProposalState_PROPOSAL_STATE_APPROVED: // a check names no reset for a change that it allows
-		return cmp.Or(c.commit(ctx, ch, p.GetId()), errMoved)
+		return p.GetId(), nil
 	default:
 		why.advice = adviceOn(p)
 	}
-	return why
+	return 0, why
 }
 
 // mayWriteSibling reports whether the upstream lets the caller write to the topic's other subject.
