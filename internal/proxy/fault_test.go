@@ -28,10 +28,11 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// startProcess runs a proxy in a process of its own. It returns its URL, and a function that kills it.
-func (f *fixture) startProcess() (url string, kill func()) {
+// startProcess runs a proxy in a process of its own. It returns its address, and a function that kills it.
+func (f *fixture) startProcess(upstreamURL string, flags ...string) (addr string, kill func()) {
 	f.t.Helper()
-	cmd := exec.CommandContext(f.t.Context(), os.Args[0], "proxy", "--upstream", f.other.URL(), "--listen", "127.0.0.1:0", "--server", f.server.GRPCAddr)
+	cmd := exec.CommandContext(f.t.Context(), os.Args[0], "proxy", "--upstream", upstreamURL, "--listen", "127.0.0.1:0", "--server", f.server.GRPCAddr)
+	cmd.Args = append(cmd.Args, flags...)
 	cmd.Env = append(os.Environ(), asCommand+"=1")
 	dbtest.Tether(cmd)
 	log := must.Get(cmd.StderrPipe())(f.t)
@@ -42,18 +43,18 @@ func (f *fixture) startProcess() (url string, kill func()) {
 	})
 	f.t.Cleanup(kill)
 	line := must.Get(bufio.NewReader(log).ReadString('\n'))(f.t)
-	addr := regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(line)
+	addr = regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(line)
 	if addr == "" {
 		f.t.Fatal(line)
 	}
-	return "http://" + addr, kill
+	return addr, kill
 }
 
 // killBetweenWrites registers a schema through a proxy that is killed at a registration upstream for which
 // isTime holds. If stored is set, the upstream has stored that by then.
 func (f *fixture) killBetweenWrites(subject, avro string, stored bool, isTime func() bool) {
 	f.t.Helper()
-	url, kill := f.startProcess()
+	addr, kill := f.startProcess(f.other.URL())
 	var killed atomic.Bool
 	f.other.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 		if !isRegistration(r) || !isTime() {
@@ -67,7 +68,7 @@ func (f *fixture) killBetweenWrites(subject, avro string, stored bool, isTime fu
 		return true
 	})
 	defer f.other.ClearInterceptors()
-	if id, err := registerAt(f.t.Context(), url, subject, sr.Schema{Schema: avro}); err == nil || !killed.Load() {
+	if id, err := registerAt(f.t.Context(), "http://"+addr, subject, sr.Schema{Schema: avro}); err == nil || !killed.Load() {
 		f.t.Fatalf("got id %d and error %v from a proxy that was to be killed", id, err)
 	}
 }
