@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,8 +17,8 @@ import (
 // indexInterval is short enough that the events since the index was last updated are still in memory.
 const indexInterval = 200 * time.Millisecond
 
-// A searchIndex has the words of every stream as they were at one revision. It may be behind, since a
-// search also looks at the streams that have changed since.
+// A searchIndex has the words of every stream, in lower case, as they were at one revision. It may be
+// behind, since a search also looks at the streams that have changed since.
 type searchIndex struct {
 	view *feed.View
 	// updates counts the streams that were indexed again, each of which may have left words behind.
@@ -71,7 +72,7 @@ func (x *searchIndex) add(ctx context.Context, now moment, changed []*model.Stre
 		stream := now.Stream(head.Stream)
 		x.mu.Lock()
 		defer x.mu.Unlock()
-		eachWord(stream, s, func(word string) { x.words.Add(stream.Name, word) })
+		eachWord(stream, s, func(word string) { x.words.Add(stream.Name, strings.ToLower(word)) })
 	})
 	if err != nil {
 		return err
@@ -92,7 +93,7 @@ func (x *searchIndex) find(now moment, patterns []string) (names []string, ok bo
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	for _, pattern := range patterns {
-		if found, few := x.words.Find(pattern); few && (!ok || len(found) < len(names)) {
+		if found, few := x.words.Find(strings.ToLower(pattern)); few && (!ok || len(found) < len(names)) {
 			names, ok = found, true
 		}
 	}
@@ -110,4 +111,14 @@ func (r *Registry) candidates(now moment, prefix, from string, patterns []string
 		return now.Streams(prefix, from)
 	}
 	return now.Named(slices.DeleteFunc(names, func(name string) bool { return name < from }))
+}
+
+// mayHave returns a test that fails only for a stream whose default branch has no field that matches.
+func (r *Registry) mayHave(now moment, m fieldMatcher) func(stream string) bool {
+	names, ok := r.index.Load().find(now, FieldFilter{Field: m.field, Metadata: m.metadata}.wordPatterns())
+	slices.Sort(names)
+	return func(stream string) bool {
+		_, found := slices.BinarySearch(names, stream)
+		return found || !ok
+	}
 }

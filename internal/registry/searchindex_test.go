@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -71,6 +72,12 @@ func TestTheIndexChangesNoAnswer(t *testing.T) {
 	for _, filter := range filters {
 		if got, want := search(indexed, filter), search(plain, filter); !slices.Equal(got, want) {
 			t.Errorf("%+v finds %v with the index, and %v without", filter, got, want)
+		}
+	}
+	for _, typed := range []StreamSearch{"SPACE", "x.y", "late", "s1", "pii=true", "team=sales"} {
+		got, want := must.Get(indexed.SearchStreams(ctx, anyone, typed, Page{}))(t), must.Get(plain.SearchStreams(ctx, anyone, typed, Page{}))(t)
+		if len(want.Items) == 0 || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s finds %v with the index, and %v without", typed, got, want)
 		}
 	}
 	looked := slices.Collect(indexed.candidates(momentOf(f.View()), "", "", FieldFilter{Field: "n"}.wordPatterns()))

@@ -56,6 +56,8 @@ func (r *Registry) SearchStreams(ctx context.Context, caller *auth.Caller, searc
 		return p.List, err
 	}
 	var work searchWork
+	matcher := search.matcher()
+	mayHave := r.mayHave(now, matcher)
 	for stream := range searchable(caller, "*", now.Streams("", p.from)) {
 		if work.spent() {
 			p.stopAt(stream.Name)
@@ -63,7 +65,12 @@ func (r *Registry) SearchStreams(ctx context.Context, caller *auth.Caller, searc
 		}
 		found := FoundStream{Stream: stream}
 		if search != "" {
-			if err := r.newScope(caller, now, stream.Name).match(ctx, search.matcher(), &found, &work); err != nil {
+			work.addStream()
+			found.ByName = matcher.field != "" && matcher.matchesText(stream.Name)
+			found.ByLabels, _ = matchAll(matcher.metadata, labelPairs(stream.Labels))
+		}
+		if search != "" && mayHave(stream.Name) {
+			if err := r.newScope(caller, now, stream.Name).matchFields(ctx, matcher, &found, &work); err != nil {
 				return p.List, err
 			}
 		}
@@ -75,12 +82,9 @@ func (r *Registry) SearchStreams(ctx context.Context, caller *auth.Caller, searc
 	return p.List, nil
 }
 
-// match notes in found what matches in the stream's name, its labels and its default branch's head.
-func (s *scope) match(ctx context.Context, matcher fieldMatcher, found *FoundStream, work *searchWork) error {
+// matchFields notes in found what matches in the default branch's head.
+func (s *scope) matchFields(ctx context.Context, matcher fieldMatcher, found *FoundStream, work *searchWork) error {
 	const fieldsShown = 5
-	work.addStream()
-	found.ByName = matcher.field != "" && matcher.matchesText(s.name)
-	found.ByLabels, _ = matchAll(matcher.metadata, labelPairs(s.stream.Labels))
 	branch := found.Branch(found.DefaultBranch)
 	if branch == nil {
 		return nil
