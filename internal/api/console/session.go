@@ -81,7 +81,8 @@ func withinConsole(next string) string {
 		return Root
 	}
 	// A browser takes %2e for a dot, and a backslash for a slash.
-	if strings.Contains(next, `\`) || strings.Contains(next, "/..") || strings.Contains(parsed.Path, "/..") {
+	beforeQuery, _, _ := strings.Cut(next, "?") // a query may hold what someone typed, and leads nowhere
+	if strings.Contains(next, `\`) || strings.Contains(beforeQuery, "/..") || strings.Contains(parsed.Path, "/..") {
 		return Root
 	}
 	return next

@@ -3,6 +3,9 @@ package console_test
 import (
 	"crypto/rand"
 	"fmt"
+	"html"
+	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -56,4 +59,16 @@ func TestSigningInWithATokenInABrowser(t *testing.T) {
 		b.sees(".changes", strings.Split(fields.String(), ":")[0])
 		b.sees("#command", "--expected-version 1 --message wanted")
 	})
+}
+
+func TestADraftIsKeptWhateverItsReasonSays(t *testing.T) {
+	o := newOffice(t, dbtest.SQLite(t))
+	draft := url.Values{"schema": {jsonOf("note:string? " + keyed)}, "from": {"1"}, "reason": {"see docs/../notes"}}
+	asked := fetch(t, o.server, "/ui/try?ref=orders", draft)
+	next := regexp.MustCompile(`name="next" value="(.*?)"`).FindStringSubmatch(asked.body)
+	if next == nil {
+		t.Fatalf("there is no form in %s", asked.text())
+	}
+	signedIn := fetch(t, o.server, "/ui/sign-in", url.Values{"token": {o.token}, "next": {html.UnescapeString(next[1])}})
+	o.sees(signedIn.header.Get("Location"), `--message 'see docs/\.\./notes'`)
 }
