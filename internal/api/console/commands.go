@@ -2,6 +2,7 @@ package console
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/streamschema/registry/internal/compat"
@@ -49,19 +50,20 @@ func registerCommand(verdict registry.Verdict, file string, allowRemoval bool, r
 	default:
 		return ""
 	}
-	return commandLine(verb, text.Ref(head.Stream, head.Branch, 0)+" "+file, flags)
+	return commandLine(verb, flags, text.Ref(head.Stream, head.Branch, 0), file)
 }
 
 // proposeMergeCommand returns the command that would propose the merge that a verdict is about.
 func proposeMergeCommand(verdict registry.Verdict) string {
 	flags := fmt.Sprintf("--into %s --expected-version %d", verdict.Against.Branch, verdict.Against.Number)
-	return commandLine("merge", verdict.Source.String(), flags+" --propose "+text.ReasonFlag)
+	return commandLine("merge", flags+" --propose "+text.ReasonFlag, verdict.Source.String())
 }
 
-// commandLine puts the arguments last if they would be taken for a flag.
-func commandLine(verb, arguments, flags string) string {
-	if strings.HasPrefix(arguments, "-") {
-		return fmt.Sprintf("registry %s %s -- %s", verb, flags, arguments)
+// commandLine puts the arguments last if one of them would be taken for a flag.
+func commandLine(verb, flags string, arguments ...string) string {
+	joined := strings.Join(arguments, " ")
+	if slices.ContainsFunc(arguments, func(argument string) bool { return strings.HasPrefix(argument, "-") }) {
+		return fmt.Sprintf("registry %s %s -- %s", verb, flags, joined)
 	}
-	return fmt.Sprintf("registry %s %s \\\n  %s", verb, arguments, flags)
+	return fmt.Sprintf("registry %s %s \\\n  %s", verb, joined, flags)
 }

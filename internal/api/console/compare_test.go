@@ -53,3 +53,9 @@ func TestCompareGivesTheMergesOwnAnswer(t *testing.T) {
 		}
 	})
 }
+
+func TestACommandsFileIsNotTakenForAFlag(t *testing.T) {
+	team := newTeam(t)
+	team.ann.register(client.Ref{Stream: "-m"}, rekeyed)
+	team.writer.sees("/ui/compare?a=orders&b=-m", `--propose --reason \S+ -- orders@master -m-master-v1\.json`)
+}
