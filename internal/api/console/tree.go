@@ -98,8 +98,8 @@ func setOpen(nodes []node, open bool) {
 	}
 }
 
-// withoutSuffixes lets lines.sku stand for lines[].sku.
-var withoutSuffixes = strings.NewReplacer(fieldpath.Items, "", fieldpath.Key, "", fieldpath.Value, "")
+// namesOnly drops a path's suffixes and backticks, so that lines.sku can stand for lines[].sku.
+var namesOnly = strings.NewReplacer(fieldpath.Items, "", fieldpath.Key, "", fieldpath.Value, "", "`", "")
 
 // matches reports whether a word, in lower case, is part of the node's name or of its path.
 func (n node) matches(word, path string) bool {
@@ -110,7 +110,7 @@ func (n node) matches(word, path string) bool {
 		return false
 	}
 	path = strings.ToLower(path)
-	return strings.Contains(path, word) || strings.Contains(withoutSuffixes.Replace(path), word)
+	return strings.Contains(path, word) || strings.Contains(namesOnly.Replace(path), word)
 }
 
 // prune keeps the rows that match a word, with those above and below them.

@@ -27,6 +27,12 @@ func TestFindingAndFoldingFields(t *testing.T) {
 	}
 }
 
+func TestAPathIsFoundWithoutItsBackticks(t *testing.T) {
+	o := newOffice(t, dbtest.SQLite(t))
+	o.register(client.Ref{Stream: "people"}, "address:struct<'post-code':string city:string>")
+	o.sees("/ui/version?ref=people&q=address.post-code", `Unfold all address .*post-code string$`)
+}
+
 func TestLongMetadataAndWarningsCanBeOpened(t *testing.T) {
 	o := newOffice(t, dbtest.SQLite(t))
 	o.register(client.Ref{Stream: "log"}, `note:string'{"doc":"`+strings.Repeat("x", 500)+markup+`"}' `+changeLog)
