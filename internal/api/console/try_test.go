@@ -43,7 +43,7 @@ func TestEditsThatConflictAreNotCarriedOver(t *testing.T) {
 	o.register(orders, "note:long? "+keyed)
 	form := url.Values{"schema": {jsonOf("note:string? " + keyed)}, "from": {"1"}, "action": {"carry"}}
 	page := o.fetch("/ui/try?ref=orders", form)
-	page.check(t, http.StatusConflict, `could not be carried over.* CONFLICT note .*The head has moved`)
+	page.check(t, http.StatusConflict, `could not be carried over.* CONFLICT note .*the source is your draft.*The head has moved`)
 	if !strings.Contains(page.body, `name="from" value="1"`) {
 		t.Errorf("the draft has lost its version: %s", page.body)
 	}

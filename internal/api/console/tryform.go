@@ -79,6 +79,9 @@ func (c *site) carryToHead(r request, branch registry.Ref, d draft) (draft, sche
 	}
 	merged, conflicts := compat.Merge(edited.Schema.Parsed, source.Schema, head.Schema.Parsed)
 	if merged == nil {
+		for i := range conflicts {
+			conflicts[i].Hint = "the source is your draft, and the target is the head" // in place of advice about branches
+		}
 		return d, conflicts, nil
 	}
 	d.Text = editable(merged)
