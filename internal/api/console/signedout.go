@@ -8,12 +8,6 @@ import (
 // maxStrangersForm bounds the form that is read for someone who is not signed in.
 const maxStrangersForm = 1 << 20
 
-// A keptDraft is one that was posted with no valid token, and is too large for an address.
-type keptDraft struct {
-	Draft  draft
-	Action string
-}
-
 // askToSignIn answers a request that has no valid token. Signing in leads back to where the request
 // went, and a draft that it posted is kept.
 func (c *site) askToSignIn(w http.ResponseWriter, r *http.Request) {
@@ -25,7 +19,7 @@ func (c *site) askToSignIn(w http.ResponseWriter, r *http.Request) {
 		ref := r.URL.Query().Get("ref")
 		address, fits := d.address(ref)
 		if !fits || len(url.QueryEscape(address)) > maxNextBytes {
-			show(c, w, request{Request: r}, http.StatusUnauthorized, "kept-draft", "Sign in", keptDraft{d, link("try", "ref", ref)})
+			show(c, w, request{Request: r}, http.StatusUnauthorized, "kept-draft", "Sign in", keptDraft{Draft: d, Ref: ref})
 			return
 		}
 		next = address

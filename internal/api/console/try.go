@@ -7,6 +7,7 @@ import (
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry"
+	"github.com/streamschema/registry/internal/text/document"
 )
 
 const tryPath = Root + "try"
@@ -42,33 +43,81 @@ type movedHead struct {
 	Since outcome
 }
 
+// A keptDraft is one that could not be checked, and is shown so that it is not lost.
+type keptDraft struct {
+	Draft draft
+	Ref   string
+	// Problem is nil if the caller only has to sign in.
+	Problem *problem
+}
+
 func (c *site) try(w http.ResponseWriter, r request) error {
-	named, err := c.find(r, "ref")
-	if err != nil {
-		return err
-	}
-	page := tryPage{Branch: registry.Ref{Stream: named.Stream, Branch: named.Branch}}
 	if r.Method == http.MethodPost {
-		return c.submitDraft(w, r, page)
+		form, err := readForm(w, r.Request, 3*document.MaxBytes) // a form writes most of JSON as %XX
+		if err != nil {
+			return err
+		}
+		d, err := draftOf(form.Get("schema"), form)
+		if err != nil {
+			return err
+		}
+		return c.keepDraft(w, r, d, c.submitDraft(w, r, d, form.Get("action")))
 	}
 	if packed := r.query("draft"); packed != "" {
 		unpacked, err := unpack(r.Context(), packed)
 		if err != nil {
 			return err
 		}
-		if page.Draft, err = draftOf(unpacked, r.URL.Query()); err != nil {
+		d, err := draftOf(unpacked, r.URL.Query())
+		if err != nil {
 			return err
 		}
-		page.Shareable = true
-		return c.showChecked(w, r, http.StatusOK, page)
+		return c.keepDraft(w, r, d, c.showLinked(w, r, d))
 	}
-	// The editor opens at the head, since an older version's text would undo the changes since.
-	head, err := c.Registry.Version(r.Context(), r.caller, page.Branch, false)
+	return c.startDraft(w, r)
+}
+
+// branchToEdit returns the branch of the ref that the address names.
+func (c *site) branchToEdit(r request) (registry.Ref, error) {
+	named, err := c.find(r, "ref")
+	if err != nil {
+		return registry.Ref{}, err
+	}
+	return registry.Ref{Stream: named.Stream, Branch: named.Branch}, nil
+}
+
+// startDraft opens the editor at the head, since an older version's text would undo the changes since.
+func (c *site) startDraft(w http.ResponseWriter, r request) error {
+	branch, err := c.branchToEdit(r)
 	if err != nil {
 		return err
 	}
-	page.Draft = draft{Text: editable(head.Schema.Parsed), From: head.Number, AllowRemoval: r.query("removal") != ""}
-	c.showEditor(w, r, http.StatusOK, page)
+	head, err := c.Registry.Version(r.Context(), r.caller, branch, false)
+	if err != nil {
+		return err
+	}
+	d := draft{Text: editable(head.Schema.Parsed), From: head.Number, AllowRemoval: r.query("removal") != ""}
+	c.showEditor(w, r, http.StatusOK, tryPage{Branch: branch, Draft: d})
+	return nil
+}
+
+// showLinked checks a draft that came in the address.
+func (c *site) showLinked(w http.ResponseWriter, r request, d draft) error {
+	branch, err := c.branchToEdit(r)
+	if err != nil {
+		return err
+	}
+	return c.showChecked(w, r, http.StatusOK, tryPage{Branch: branch, Draft: d, Shareable: true})
+}
+
+// keepDraft shows a failure above the draft that met it, which an error page would lose. It does nothing
+// if the failure is nil, and returns it if the draft is too large to be shown.
+func (c *site) keepDraft(w http.ResponseWriter, r request, d draft, failure error) error {
+	if failure == nil || len(d.Text) > longestShown {
+		return failure
+	}
+	status, p := c.explain(r.Request, failure)
+	show(c, w, r, status, "kept-draft", p.Title, keptDraft{Draft: d, Ref: r.query("ref"), Problem: &p})
 	return nil
 }
 

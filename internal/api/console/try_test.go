@@ -49,6 +49,19 @@ func TestEditsThatConflictAreNotCarriedOver(t *testing.T) {
 	}
 }
 
+func TestADraftThatCannotBeCheckedIsKept(t *testing.T) {
+	o := newOffice(t, dbtest.SQLite(t))
+	dev := o.fork(orders, "dev")
+	const editor = "/ui/try?ref=orders@dev"
+	form := url.Values{"schema": {jsonOf("'" + markup + "':string? " + keyed)}, "from": {"1"}}
+	shared := o.fetch(editor, form).header.Get("Location")
+
+	o.hire("stranger", "reader:nothing").fetch(editor, form).check(t, http.StatusForbidden, `reader role.*draft is kept.*onerror`)
+	o.deleteBranch(dev)
+	o.fetch(editor, form).check(t, http.StatusNotFound, `is deleted.*draft is kept.*onerror`)
+	o.fetch(shared, nil).check(t, http.StatusNotFound, `is deleted.*draft is kept.*onerror`)
+}
+
 func TestADraftOfNoKnownVersionGetsNoCommand(t *testing.T) {
 	o := newOffice(t, dbtest.SQLite(t))
 	form := url.Values{"schema": {jsonOf("note:string? " + keyed)}, "reason": {"wanted"}}

@@ -6,22 +6,19 @@ import (
 	"github.com/streamschema/registry/internal/api"
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/registry"
-	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/schema"
 )
 
 var errNoEditedVersion = registry.Invalid("the form", "does not say which version was edited")
 
-// submitDraft carries out the editor's form.
-func (c *site) submitDraft(w http.ResponseWriter, r request, page tryPage) error {
-	form, err := readForm(w, r.Request, 3*document.MaxBytes) // a form writes most of JSON as %XX
+// submitDraft does what the button that was pressed in the editor asks for.
+func (c *site) submitDraft(w http.ResponseWriter, r request, d draft, action string) error {
+	branch, err := c.branchToEdit(r)
 	if err != nil {
 		return err
 	}
-	if page.Draft, err = draftOf(form.Get("schema"), form); err != nil {
-		return err
-	}
-	switch form.Get("action") {
+	page := tryPage{Branch: branch, Draft: d}
+	switch action {
 	case "propose":
 		id, err := c.proposeDraft(r, page.Branch, page.Draft)
 		if err != nil {
