@@ -39,6 +39,7 @@ func TestTheSummaryAgreesWithThePlainWalk(t *testing.T) {
 					t.Fatalf("in mode %s, the suspects %v of %s give\n%v\nand the walk\n%v", mode, suspects, candidate.Canonical(), got, want)
 				}
 			}
+			laterVersionsHideNone(t, &summary, versions, candidate)
 			for _, f := range want {
 				if f.AgainstVersion < all.Head.Number {
 					fired[f.Rule]++
@@ -71,6 +72,21 @@ func only(suspects []int32, all compat.History) compat.History {
 		}
 	}
 	return few
+}
+
+// laterVersionsHideNone checks that a summary also serves for an earlier head, unless it suspects a later version.
+func laterVersionsHideNone(t *rapid.T, summary *compat.Summary, versions []*schema.Schema, candidate *schema.Schema) {
+	earlier := compat.HistoryOf(versions[:max(len(versions)-1, 1)]...)
+	for _, mode := range compat.Modes() {
+		suspects := summary.Suspects(candidate, mode)
+		if len(suspects) > 0 && suspects[0] > earlier.Head.Number {
+			continue
+		}
+		want, _ := compat.Check(candidate, earlier, compat.Policy{Mode: mode})
+		if got, _ := compat.Check(candidate, only(suspects, earlier), compat.Policy{Mode: mode}); !slices.Equal(got, want) {
+			t.Fatalf("in mode %s, the suspects %v of a later summary give\n%v\nand the walk\n%v", mode, suspects, got, want)
+		}
+	}
 }
 
 func auditsAgree(t *rapid.T, summary *compat.Summary, versions []*schema.Schema, waivers []compat.Waiver) {

@@ -52,9 +52,6 @@ func (v *View) Suspects(ctx context.Context, branch *model.Branch, candidate *sc
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.last > branch.Head.Number { // the branch has moved on, and newer versions may hide older ones
-		return branch.Live(), nil
-	}
 	for s.last < branch.Head.Number {
 		if err := v.summarizeMore(ctx, s.epochSummary, branch); err != nil {
 			return nil, err
@@ -63,7 +60,11 @@ func (v *View) Suspects(ctx context.Context, branch *model.Branch, candidate *sc
 	if bytes := s.summary.Bytes(); bytes > s.bytes+s.bytes/4 {
 		v.summaries.Set(key, weighedSummary{s.epochSummary, bytes})
 	}
-	return slices.Values(s.summary.Suspects(candidate, mode)), nil
+	suspects := s.summary.Suspects(candidate, mode)
+	if len(suspects) > 0 && suspects[0] > branch.Head.Number { // the branch has moved on, and a newer version may hide an older one
+		return branch.Live(), nil
+	}
+	return slices.Values(suspects), nil
 }
 
 // summarizeMore adds the next few versions to a summary, except those that are retracted.
