@@ -41,11 +41,16 @@ func (v *View) LoadUncached(ctx context.Context, branch *model.Branch, number in
 // EachSchema calls visit with the schema of each version in turn, and puts none in the cache. It waits for
 // no share of memory, since those who wait for its caller may hold them all.
 func (v *View) EachSchema(ctx context.Context, versions []*model.Version, visit func(*model.Version, *schema.Schema)) error {
-	for chunk := range slices.Chunk(versions, schemasPerRoundTrip) {
+	const bytesPerRoundTrip = 1 << 20
+	for count := 1; len(versions) > 0; {
+		chunk := versions[:min(count, len(versions))]
+		versions = versions[len(chunk):]
 		found, err := v.feed.schemas.getAll(ctx, chunk)
 		if err != nil {
 			return err
 		}
+		// The next are likely to be of much the same size.
+		count = min(1+bytesPerRoundTrip/len(found[len(found)-1].Canonical), schemasPerRoundTrip)
 		for i, version := range chunk {
 			s, err := found[i].schema()
 			if err := cmp.Or(err, ctx.Err()); err != nil {
