@@ -144,6 +144,7 @@ func (f *Feed) Sync(ctx context.Context) (*View, error) {
 func (f *Feed) follow(ctx context.Context) {
 	poll := time.NewTimer(pollInterval)
 	defer poll.Stop()
+	nudged := time.Now()
 	for {
 		select {
 		case <-f.wake:
@@ -166,7 +167,8 @@ func (f *Feed) follow(ctx context.Context) {
 			// Those who came during a timeout need not sit through another.
 			f.takeRound().finish(err)
 		}
-		if f.cutOff() {
+		if f.cutOff() || time.Since(nudged) > longestWait {
+			nudged = time.Now()
 			f.View().nudge()
 		}
 		poll.Reset(pollInterval)

@@ -166,6 +166,16 @@ func TestAWatcherSleepsThroughOtherStreamsEvents(t *testing.T) {
 	})
 }
 
+func TestAWatcherOfAQuietStreamDoesNotWaitForEver(t *testing.T) {
+	onFeed(t, func(t *testing.T, f *Feed, _ *store.Store) {
+		ctx, cancel := context.WithTimeout(t.Context(), 2*longestWait)
+		defer cancel()
+		if events, _, err := f.View().After(ctx, model.Position{}, "quiet"); len(events) > 0 || err != nil {
+			t.Errorf("got %v, %v", events, err)
+		}
+	})
+}
+
 func TestWatchersSitOutAShortOutageAndAreCutOffByALongOne(t *testing.T) {
 	onFeed(t, func(t *testing.T, f *Feed, s *store.Store) {
 		ended := make(chan error, 1)

@@ -35,7 +35,9 @@ type View struct {
 	heads map[int32]int
 	// recent ends at position, and has no gaps. Its items never change.
 	recent []model.Event
-	// waits has the watchers that have seen all events, by their stream's name or allStreams.
+	// waits has the watchers that have seen all events, by their stream's name or allStreams. It needs
+	// either mu, or mu for reading and waitsMu, so that watchers do not queue with commits.
+	waitsMu sync.Mutex
 	waits   map[string]*wait
 	retired bool
 }

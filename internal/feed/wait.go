@@ -34,8 +34,10 @@ func (v *View) await(ctx context.Context, p model.Position, stream string) model
 
 // join returns a stream's wait, or nil if the view is no longer at p.
 func (v *View) join(p model.Position, stream string) *wait {
-	v.mu.Lock()
-	defer v.mu.Unlock()
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	v.waitsMu.Lock()
+	defer v.waitsMu.Unlock()
 	if v.position != p || v.retired {
 		return nil
 	}
@@ -49,8 +51,10 @@ func (v *View) join(p model.Position, stream string) *wait {
 }
 
 func (v *View) leave(w *wait, stream string) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	v.waitsMu.Lock()
+	defer v.waitsMu.Unlock()
 	w.watchers--
 	if w.watchers == 0 && v.waits[stream] == w {
 		delete(v.waits, stream)

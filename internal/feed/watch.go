@@ -13,6 +13,9 @@ import (
 // eventsAtOnce bounds what one watcher holds, however far behind it is.
 const eventsAtOnce = 128
 
+// longestWait lets the watcher of a quiet stream notice that its grant has gone.
+const longestWait = 30 * time.Second
+
 const watchersPatience = 10 * time.Second
 
 var errCutOff = fmt.Errorf("%w, and has been for %v", store.ErrUnavailable, watchersPatience)
@@ -29,11 +32,11 @@ func (v *View) Contains(ctx context.Context, p model.Position) error {
 }
 
 // After returns the next events after a position in the view's history, and the position that it
-// has read to. It waits if there are none yet. Unless stream is empty, it may leave other streams'
-// events out. Those who keep up are served from memory, and cost no query. It returns
+// has read to. If there are none yet it waits, for up to [longestWait]. Unless stream is empty, it may
+// leave other streams' events out. Those who keep up are served from memory, and cost no query. It returns
 // [store.ErrDiverged] once that history is no longer the log's.
 func (v *View) After(ctx context.Context, p model.Position, stream string) ([]model.Event, model.Position, error) {
-	for {
+	for waited := false; ; waited = true {
 		v.mu.RLock()
 		tip, recent, retired := v.position, v.recent, v.retired
 		v.mu.RUnlock()
@@ -47,6 +50,8 @@ func (v *View) After(ctx context.Context, p model.Position, stream string) ([]mo
 			return events, events[len(events)-1].Position, nil
 		case v.feed.cutOff():
 			return nil, p, errCutOff
+		case waited:
+			return nil, p, nil
 		}
 		if p = v.await(ctx, p, stream); ctx.Err() != nil {
 			return nil, p, ctx.Err()
