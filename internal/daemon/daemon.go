@@ -166,7 +166,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	defer stopFeed()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { d.feed.Run(feedCtx); return nil })
-	group.Go(func() error { d.registry.KeepIndexed(ctx); return nil })
+	group.Go(func() error { d.registry.KeepIndexed(ctx, d.log); return nil })
 	if d.tokens != nil {
 		group.Go(func() error { d.tokens.Run(ctx, d.log); return nil })
 	}

@@ -27,7 +27,8 @@ type Index struct {
 	ordered btree.Map[string, *entry]
 	// leftOut has the streams with words for which there was no room.
 	leftOut entry
-	room    int
+	// bytes is how much it has taken.
+	bytes int
 }
 
 // An entry has the names of a word's streams in order, unless there are too many.
@@ -36,16 +37,16 @@ type entry struct {
 	common  bool
 }
 
-// New returns an index that takes up to about so many bytes.
-func New(bytes uint64) *Index { return &Index{words: map[string]*entry{}, room: int(bytes)} }
+// New returns an empty index.
+func New() *Index { return &Index{words: map[string]*entry{}} }
 
-// Add notes that a stream has a word.
-func (x *Index) Add(stream, word string) {
+// Add notes that a stream has a word. The index is full once it takes about maxBytes.
+func (x *Index) Add(stream, word string, maxBytes int) {
 	e := x.words[word]
 	if e != nil && e.covers(stream) {
 		return
 	}
-	if x.room <= 0 {
+	if x.bytes >= maxBytes {
 		x.leftOut.add(stream)
 		return
 	}
@@ -54,9 +55,9 @@ func (x *Index) Add(stream, word string) {
 		word = strings.Clone(word) // it may be a slice of a whole schema's text
 		x.words[word] = e
 		x.ordered.Set(word, e)
-		x.room -= bytesPerWord + len(word)
+		x.bytes += bytesPerWord + len(word)
 	}
-	x.room -= bytesPerStream * e.add(stream)
+	x.bytes += bytesPerStream * e.add(stream)
 }
 
 func (e *entry) covers(stream string) bool {

@@ -17,13 +17,13 @@ func finds(t *testing.T, x *index.Index, pattern string, want ...string) {
 }
 
 func TestFind(t *testing.T) {
-	x := index.New(1 << 20)
+	x := index.New()
 	for i := range 2000 {
-		x.Add(fmt.Sprint("s", i), "id")
-		x.Add(fmt.Sprint("s", i), fmt.Sprint("own", i))
+		x.Add(fmt.Sprint("s", i), "id", 1<<20)
+		x.Add(fmt.Sprint("s", i), fmt.Sprint("own", i), 1<<20)
 	}
-	x.Add("s7", "email")
-	x.Add("s9", "email_verified")
+	x.Add("s7", "email", 1<<20)
+	x.Add("s9", "email_verified", 1<<20)
 	finds(t, x, "email", "s7")
 	finds(t, x, "email*", "s7", "s9")
 	finds(t, x, "*verif*", "s9")
@@ -36,10 +36,10 @@ func TestFind(t *testing.T) {
 }
 
 func TestAFullIndexNamesWhatItLeftOut(t *testing.T) {
-	x := index.New(1)
-	x.Add("a", "x")
-	x.Add("b", "y")
-	x.Add("c", "x")
+	x := index.New()
+	x.Add("a", "x", 1)
+	x.Add("b", "y", 1)
+	x.Add("c", "x", 1)
 	finds(t, x, "x", "a", "b", "c")
 	finds(t, x, "y", "b", "c")
 }

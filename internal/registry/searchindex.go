@@ -3,6 +3,7 @@ package registry
 import (
 	"context"
 	"iter"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +18,9 @@ import (
 // indexInterval is short enough that the events since the index was last updated are still in memory.
 const indexInterval = 200 * time.Millisecond
 
+// indexBytesPerStream is what the index may take beyond its part of the cache, as the streams' own memory.
+const indexBytesPerStream = 256
+
 // A searchIndex has the words of every stream, in lower case, as they were at one revision. It may be
 // behind, since a search also looks at the streams that have changed since.
 type searchIndex struct {
@@ -30,13 +34,17 @@ type searchIndex struct {
 }
 
 // KeepIndexed makes searches quicker until ctx ends. Their answers do not depend on it.
-func (r *Registry) KeepIndexed(ctx context.Context) {
-	for {
-		_ = r.updateIndex(ctx) // the feed logs an outage, and the next round tries again
+func (r *Registry) KeepIndexed(ctx context.Context, log *slog.Logger) {
+	for pause := time.Duration(0); ; {
 		select {
-		case <-time.After(indexInterval):
+		case <-time.After(pause):
 		case <-ctx.Done():
 			return
+		}
+		pause = indexInterval
+		if err := r.updateIndex(ctx); err != nil && ctx.Err() == nil {
+			log.Warn("the search index is behind, so searches may be slow", "error", err)
+			pause = time.Minute
 		}
 	}
 }
@@ -46,8 +54,8 @@ func (r *Registry) updateIndex(ctx context.Context) error {
 	const fewUpdates = 10_000
 	now := momentOf(r.feed.View())
 	x := r.index.Load()
-	if x == nil || x.view != now.view || x.updates > fewUpdates+4*now.Len() {
-		x = &searchIndex{view: now.view, words: index.New(r.feed.Sizes().Index)}
+	if x == nil || x.view != now.view || x.updates > fewUpdates+2*now.Len() {
+		x = &searchIndex{view: now.view, words: index.New()}
 	}
 	var changed []*model.Stream
 	if names, ok := now.view.Changed(x.revision, now.Position.Revision); ok {
@@ -55,7 +63,7 @@ func (r *Registry) updateIndex(ctx context.Context) error {
 	} else {
 		changed = slices.Collect(now.ChangedAfter(x.revision))
 	}
-	if err := x.add(ctx, now, changed); err != nil {
+	if err := x.add(ctx, now, changed, int(r.feed.Sizes().Index)+indexBytesPerStream*now.Len()); err != nil {
 		return err
 	}
 	r.index.Store(x)
@@ -63,7 +71,7 @@ func (r *Registry) updateIndex(ctx context.Context) error {
 }
 
 // add takes in all the streams that have changed up to a moment.
-func (x *searchIndex) add(ctx context.Context, now moment, changed []*model.Stream) error {
+func (x *searchIndex) add(ctx context.Context, now moment, changed []*model.Stream, maxBytes int) error {
 	heads := make([]*model.Version, len(changed))
 	for i, stream := range changed {
 		heads[i] = stream.Branches.Get(stream.DefaultBranch).Head
@@ -72,7 +80,7 @@ func (x *searchIndex) add(ctx context.Context, now moment, changed []*model.Stre
 		stream := now.Stream(head.Stream)
 		x.mu.Lock()
 		defer x.mu.Unlock()
-		eachWord(stream, s, func(word string) { x.words.Add(stream.Name, strings.ToLower(word)) })
+		eachWord(stream, s, func(word string) { x.words.Add(stream.Name, strings.ToLower(word), maxBytes) })
 	})
 	if err != nil {
 		return err
@@ -110,6 +118,7 @@ func (r *Registry) candidates(now moment, prefix, from string, patterns []string
 	if !ok {
 		return now.Streams(prefix, from)
 	}
+	names = append(names, from) // a page may start in a version that is no longer the head
 	return now.Named(slices.DeleteFunc(names, func(name string) bool { return name < from }))
 }
 
