@@ -56,7 +56,7 @@ func (s *scope) liveConsumer(branch, name string) *model.Consumer {
 // and name.
 func (s *scope) consumersOf(branch string) []*model.Consumer {
 	var found []*model.Consumer
-	for _, c := range s.stream.Consumers.All() {
+	for _, c := range s.stream.Consumers.Range(branch, "") {
 		if !c.Retired() && (c.Branch == branch || branch == "" && !s.stream.Branches.Get(c.Branch).Deleted()) {
 			found = append(found, c)
 		}
