@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"time"
 )
 
 // A contrast times one kind of call with and without something that should not make it slower.
@@ -25,6 +26,7 @@ type variant struct {
 func contrasts() []contrast {
 	return []contrast{
 		{"a refusal", afterManyVersions(refusals)},
+		{"a replica's first refusal", firstRefusal},
 		{"a reset's dry run", afterManyVersions(dryResets)},
 		{"a change of mode", afterManyVersions(changesOfMode)},
 		{"a write among refusals", writeAmongRefusals},
@@ -65,6 +67,9 @@ func (c contrast) measure(ctx context.Context, l *lab) (results []result, err er
 
 func (v variant) run(ctx context.Context, round int) (result, error) {
 	ctx, stop := context.WithCancel(ctx)
+	if v.during != nil {
+		defer time.Sleep(time.Second / 2) // for that to wind down before the next variant
+	}
 	defer stop()
 	if v.during != nil {
 		if err := v.during(ctx, round); err != nil {

@@ -41,20 +41,43 @@ func (s *system) newHistory(ctx context.Context, versions int) (*history, error)
 	return h, prepare(ctx, versions-1, func(ctx context.Context, _ int) error { return s.register(ctx, s.next(h.stream, historyWidth)) })
 }
 
+var lengths = []struct {
+	name     string
+	versions int
+}{{"after 10 versions", fewVersions}, {"after 2,000", manyVersions}}
+
 func afterManyVersions(callOn func(*history) func(context.Context) error) func(context.Context, *lab) ([]variant, error) {
 	return func(ctx context.Context, l *lab) (variants []variant, _ error) {
-		for _, side := range []struct {
-			name     string
-			versions int
-		}{{"after 10 versions", fewVersions}, {"after 2,000", manyVersions}} {
-			h, err := l.systems[ours].newHistory(ctx, side.versions)
+		for _, length := range lengths {
+			h, err := l.systems[ours].newHistory(ctx, length.versions)
 			if err != nil {
 				return nil, err
 			}
-			variants = append(variants, variant{name: side.name, on: h.system, load: oneClient(callOn(h))})
+			variants = append(variants, variant{name: length.name, on: h.system, load: oneClient(callOn(h))})
 		}
 		return variants, nil
 	}
+}
+
+// firstRefusal times one call a round, on a replica that has just started and so has no summary.
+func firstRefusal(ctx context.Context, l *lab) (variants []variant, _ error) {
+	for _, length := range lengths {
+		h, err := l.systems[ours].newHistory(ctx, length.versions)
+		if err != nil {
+			return nil, err
+		}
+		database := h.database
+		h.system = new(system)
+		restart := func(round context.Context, _ int) error {
+			err := l.startRegistry(round, h.system, database, "")
+			context.AfterFunc(round, h.process.stop)
+			return err
+		}
+		refusal := oneClient(refusals(h))
+		refusal.calls = 1
+		variants = append(variants, variant{name: length.name, on: h.system, load: refusal, during: restart})
+	}
+	return variants, nil
 }
 
 func refusals(h *history) func(context.Context) error {
@@ -97,7 +120,7 @@ func writeAmongRefusals(ctx context.Context, l *lab) ([]variant, error) {
 		for range 8 {
 			go func() {
 				for call := refusals(h); ctx.Err() == nil; {
-					_ = call(ctx) // another contrast checks that these are refused
+					warnOf(ctx, call(ctx))
 				}
 			}()
 		}
@@ -135,9 +158,15 @@ func resetAmongBranches(ctx context.Context, l *lab) ([]variant, error) {
 
 func (s *system) makeBranches(ctx context.Context, stream string, interval time.Duration) {
 	for n := 0; ctx.Err() == nil; n++ {
-		if _, err := s.api.CreateBranch(ctx, &pb.CreateBranchRequest{Stream: stream, Branch: fmt.Sprint("b", n)}); err != nil && ctx.Err() == nil {
-			fmt.Fprintln(os.Stderr, "a branch was not made:", err)
-		}
+		_, err := s.api.CreateBranch(ctx, &pb.CreateBranchRequest{Stream: stream, Branch: fmt.Sprint("b", n)})
+		warnOf(ctx, err)
 		time.Sleep(interval)
+	}
+}
+
+// warnOf reports the failure of a call beside a round, unless the round is over.
+func warnOf(round context.Context, err error) {
+	if err != nil && round.Err() == nil {
+		fmt.Fprintln(os.Stderr, "bench: a call beside the load failed:", err)
 	}
 }
