@@ -47,17 +47,20 @@ func (m *Mutation) Branches() (names []string) {
 	return names
 }
 
-func upsertBranch(b *model.Branch, revision int64) statement {
-	return exec(`
-		INSERT INTO branches (stream, name, mode, parent, parent_version, base_parent_version, base_child_version, base_is_child,
-			first_version, epoch_start, head, create_time, delete_time, revision, waivers, retracted, required_approvals)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
-		ON CONFLICT (stream, name) DO UPDATE SET
-			mode = excluded.mode, parent = excluded.parent, parent_version = excluded.parent_version,
-			base_parent_version = excluded.base_parent_version, base_child_version = excluded.base_child_version,
-			base_is_child = excluded.base_is_child, first_version = excluded.first_version, epoch_start = excluded.epoch_start,
-			head = excluded.head, create_time = excluded.create_time, delete_time = excluded.delete_time, revision = excluded.revision,
-			waivers = excluded.waivers, retracted = excluded.retracted, required_approvals = excluded.required_approvals`,
+var intoBranches = &insert{
+	rank: branchesRank,
+	into: `branches (stream, name, mode, parent, parent_version, base_parent_version, base_child_version, base_is_child,
+		first_version, epoch_start, head, create_time, delete_time, revision, waivers, retracted, required_approvals)`,
+	onConflict: `ON CONFLICT (stream, name) DO UPDATE SET
+		mode = excluded.mode, parent = excluded.parent, parent_version = excluded.parent_version,
+		base_parent_version = excluded.base_parent_version, base_child_version = excluded.base_child_version,
+		base_is_child = excluded.base_is_child, first_version = excluded.first_version, epoch_start = excluded.epoch_start,
+		head = excluded.head, create_time = excluded.create_time, delete_time = excluded.delete_time, revision = excluded.revision,
+		waivers = excluded.waivers, retracted = excluded.retracted, required_approvals = excluded.required_approvals`,
+}
+
+func upsertBranch(b *model.Branch, revision int64) newRow {
+	return intoBranches.row(b.Head.Stream+" "+b.Name,
 		b.Head.Stream, b.Name, string(b.Mode), b.Parent, b.ParentVersion, b.Base.ParentVersion, b.Base.ChildVersion, b.Base.IsChild,
 		b.FirstVersion, b.EpochStart, b.Head.Number, b.CreateTime.UnixMicro(), optionalMicros(b.DeleteTime), revision,
 		listColumn(each(b.Waivers, saveWaiver)), listColumn(each(b.Retracted, saveSpan)), b.RequiredApprovals)

@@ -73,7 +73,7 @@ func (s *Store) commit(ctx context.Context, lookUp func(*transaction) []statemen
 		if tx.tip == before {
 			return c.run(ctx, exec(`ROLLBACK`))
 		}
-		return c.run(ctx, append(tx.writes, tx.put(), exec(`COMMIT`))...)
+		return c.run(ctx, append(pack(tx.rows, s.engine.rowsAtOnce()), tx.put(), exec(`COMMIT`))...)
 	}
 	err = s.use(ctx, "commit", writing, queryTimeout, attempt)
 	if err != nil && !began && s.engine.unblock(ctx, err) {
@@ -88,7 +88,7 @@ type transaction struct {
 	counters
 	guards map[string]model.Position
 	ids    map[schema.Fingerprint]int32
-	writes []statement
+	rows   []newRow
 }
 
 func (tx *transaction) lookUpGuards(mutations []*Mutation) []statement {
@@ -143,7 +143,7 @@ func (tx *transaction) add(m *Mutation) (err error) {
 			return err
 		}
 	}
-	tx.writes = append(tx.writes, m.statements()...)
+	tx.rows = append(tx.rows, m.rows()...)
 	return nil
 }
 
@@ -157,6 +157,6 @@ func (tx *transaction) idOf(body model.Body) (int32, error) {
 	}
 	tx.lastSchemaID++
 	tx.ids[body.Fingerprint] = tx.lastSchemaID
-	tx.writes = append(tx.writes, insertSchema(tx.lastSchemaID, body))
+	tx.rows = append(tx.rows, insertSchema(tx.lastSchemaID, body))
 	return tx.lastSchemaID, nil
 }

@@ -7,6 +7,12 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
+var intoConsumers = &insert{
+	rank:       consumersRank,
+	into:       `consumers (stream, branch, name, value, revision)`,
+	onConflict: `ON CONFLICT (stream, branch, name) DO UPDATE SET value = excluded.value, revision = excluded.revision`,
+}
+
 var consumers = &table[model.Consumer, savedConsumer]{
 	name:  "consumer",
 	level: model.ReviewLevel,
@@ -14,10 +20,8 @@ var consumers = &table[model.Consumer, savedConsumer]{
 	place: func(c *model.Consumer) (string, string) { return c.Stream, model.ConsumerKey(c.Branch, c.Name) },
 	times: func(c *model.Consumer) []*time.Time { return []*time.Time{&c.CreateTime, &c.UpdateTime, &c.RetireTime} },
 
-	upsert: func(c *model.Consumer, revision int64) statement {
-		return exec(`
-			INSERT INTO consumers (stream, branch, name, value, revision) VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT (stream, branch, name) DO UPDATE SET value = excluded.value, revision = excluded.revision`,
+	upsert: func(c *model.Consumer, revision int64) newRow {
+		return intoConsumers.row(c.Stream+" "+model.ConsumerKey(c.Branch, c.Name),
 			c.Stream, c.Branch, c.Name, valueColumn(saveConsumer(c)), revision)
 	},
 	selectAll: `SELECT r.value FROM consumers r`,

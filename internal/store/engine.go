@@ -13,6 +13,8 @@ type engine interface {
 	// begin returns the statements that open a transaction. One for reading sees a single moment.
 	// One for writing excludes all other writers.
 	begin(purpose purpose) []statement
+	// rowsAtOnce is how many rows one statement had best write.
+	rowsAtOnce() int
 	// unblock tries to clear what kept a write from starting, and reports whether to retry.
 	unblock(ctx context.Context, cause error) bool
 	// classify returns [ErrReadOnly], [ErrFull] or [ErrUnavailable] for an error of the engine's. It

@@ -9,27 +9,33 @@ import (
 	"github.com/streamschema/registry/internal/model"
 )
 
-// insertEvent returns the statements that store an event and its version.
-func insertEvent(e model.Event) []statement {
+var intoEvents = &insert{
+	rank: eventsRank,
+	into: `events (revision, event_id, kind, stream, branch, version_number,
+		author, message, reason, acknowledged, source_branch, source_version, create_time, waived,
+		consumers, proposal, proposer, approvers)`,
+}
+
+var intoVersions = &insert{
+	rank: versionsRank,
+	into: `versions (stream, branch, number, epoch, starts_epoch, schema_id, key_schema_id, revision)`,
+}
+
+// insertEvent returns the rows of an event and its version.
+func insertEvent(e model.Event) []newRow {
 	var number int32
 	if e.Version != nil {
 		number = e.Version.Number
 	}
-	statements := []statement{exec(`
-		INSERT INTO events (revision, event_id, kind, stream, branch, version_number,
-			author, message, reason, acknowledged, source_branch, source_version, create_time, waived,
-			consumers, proposal, proposer, approvers)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)`,
+	rows := []newRow{intoEvents.row("",
 		e.Revision, e.EventID, string(e.Kind), e.Stream, e.Branch, number,
 		e.Author, e.Message, e.Reason, strings.Join(e.Acknowledged, ","), e.SourceBranch, e.SourceVersion, e.Time.UnixMicro(), listColumn(e.Waived),
 		listColumn(e.Consumers), e.Proposal, e.Proposer, listColumn(e.Approvers))}
 	if v := e.Version; v != nil {
-		statements = append(statements, exec(`
-			INSERT INTO versions (stream, branch, number, epoch, starts_epoch, schema_id, key_schema_id, revision)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+		rows = append(rows, intoVersions.row("",
 			v.Stream, v.Branch, v.Number, v.Epoch, v.StartsEpoch, v.SchemaID, v.KeySchemaID, e.Revision))
 	}
-	return statements
+	return rows
 }
 
 const (
@@ -128,7 +134,7 @@ var eventsSection = savedRows[savedEvent]{
 	name:      "event",
 	selectAll: selectEvents + ` ORDER BY e.revision`,
 	scan:      andThen(scanEvent, saveEvent),
-	restore:   func(e savedEvent, _ *restoration) []statement { return insertEvent(restoreEvent(e)) },
+	restore:   func(e savedEvent, _ *restoration) []statement { return pack(insertEvent(restoreEvent(e)), 1) },
 }
 
 func saveEvent(e model.Event) savedEvent {

@@ -99,18 +99,14 @@ func (m *Mutation) Bytes() (size int) {
 	return size
 }
 
-// statements returns what stores the mutation, once it has its position and its schemas their ids.
-func (m *Mutation) statements() []statement {
-	statements := []statement{upsertStream(m.Stream)}
+// rows returns what stores the mutation, once it has its position and its schemas their ids.
+func (m *Mutation) rows() []newRow {
+	rows := append(insertEvent(m.Event), upsertStream(m.Stream))
 	if m.Unnumbered != nil {
-		statements = append(statements, insertUnnumbered(m.Unnumbered.Body))
+		rows = append(rows, insertUnnumbered(m.Unnumbered.Body))
 	}
-	for _, r := range resources {
-		for _, value := range m.written {
-			if value.resource == r {
-				statements = append(statements, r.write(m.Stream, value.key))
-			}
-		}
+	for _, value := range m.written {
+		rows = append(rows, value.resource.write(m.Stream, value.key))
 	}
-	return append(statements, insertEvent(m.Event)...)
+	return rows
 }

@@ -104,6 +104,9 @@ func (p *postgres) begin(purpose purpose) []statement {
 	}
 }
 
+// rowsAtOnce is small, since each count of rows is another prepared statement.
+func (p *postgres) rowsAtOnce() int { return 16 }
+
 func (p *postgres) unblock(ctx context.Context, cause error) bool {
 	if sqlState(cause) == lockNotAvailable {
 		return p.endSilentWriter(ctx)

@@ -9,6 +9,12 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
+var intoProposals = &insert{
+	rank:       proposalsRank,
+	into:       `proposals (id, stream, value, revision)`,
+	onConflict: `ON CONFLICT (id) DO UPDATE SET value = excluded.value, revision = excluded.revision`,
+}
+
 var proposals = &table[model.Proposal, savedProposal]{
 	name:  "proposal",
 	level: model.ReviewLevel,
@@ -16,10 +22,8 @@ var proposals = &table[model.Proposal, savedProposal]{
 	place: func(p *model.Proposal) (string, string) { return p.Stream, model.ProposalKey(p.Number) },
 	times: func(p *model.Proposal) []*time.Time { return []*time.Time{&p.CreateTime, &p.UpdateTime} },
 
-	upsert: func(p *model.Proposal, revision int64) statement {
-		return exec(`
-			INSERT INTO proposals (id, stream, value, revision) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (id) DO UPDATE SET value = excluded.value, revision = excluded.revision`,
+	upsert: func(p *model.Proposal, revision int64) newRow {
+		return intoProposals.row(p.Stream+" "+model.ProposalKey(p.Number),
 			p.ID, p.Stream, valueColumn(saveProposal(p)), revision)
 	},
 	selectAll: `SELECT r.value FROM proposals r`,

@@ -6,16 +6,16 @@ import (
 	"github.com/streamschema/registry/internal/model"
 )
 
-// resources lists what belongs to a stream, each after those that its table refers to. Committing,
-// following the log, backup and restore all loop over this list.
+// resources lists what belongs to a stream, each after those that its table refers to. Following the log,
+// backup and restore all loop over this list.
 var resources = []resource{branches, consumers, proposals}
 
 // A resource is a [table], whatever the type of its values.
 type resource interface {
 	// backup describes the values as a backup has them.
 	backup() section
-	// write returns the statement that stores the value which a stream has under a key.
-	write(stream *model.Stream, key string) statement
+	// write returns the row of the value which a stream has under a key.
+	write(stream *model.Stream, key string) newRow
 	// timesOf returns the times in that value.
 	timesOf(stream *model.Stream, key string) []*time.Time
 	// load returns the statement that reads the rows which match a condition into their streams.
@@ -38,7 +38,7 @@ type table[T, Saved any] struct {
 	// times returns each of a value's times.
 	times func(*T) []*time.Time
 
-	upsert func(value *T, revision int64) statement
+	upsert func(value *T, revision int64) newRow
 	// selectAll calls the table r, and has no WHERE. order is what an ORDER BY needs.
 	selectAll, order string
 	scan             func(row) (*T, error)
@@ -57,7 +57,7 @@ func (t *table[T, Saved]) put(m *Mutation, value *T) *T {
 	return value
 }
 
-func (t *table[T, Saved]) write(stream *model.Stream, key string) statement {
+func (t *table[T, Saved]) write(stream *model.Stream, key string) newRow {
 	return t.upsert(t.in(stream).Get(key), stream.Position.Revision)
 }
 
@@ -95,7 +95,7 @@ func (t *table[T, Saved]) backup() section {
 			value := t.restore(saved)
 			stream, _ := t.place(value)
 			// A follower only needs the row's revision to be no earlier than it was.
-			return []statement{t.upsert(value, r.revisions[stream])}
+			return []statement{t.upsert(value, r.revisions[stream]).statement()}
 		},
 	}
 }

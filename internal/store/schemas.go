@@ -7,8 +7,13 @@ import (
 	"github.com/streamschema/registry/internal/model"
 )
 
-func insertSchema(id int32, body model.Body) statement {
-	return exec(`INSERT INTO schemas (id, fingerprint, canonical) VALUES ($1, $2, $3)`, id, body.Fingerprint[:], body.Canonical)
+var intoSchemas = &insert{
+	rank: schemasRank,
+	into: `schemas (id, fingerprint, canonical)`,
+}
+
+func insertSchema(id int32, body model.Body) newRow {
+	return intoSchemas.row("", id, body.Fingerprint[:], body.Canonical)
 }
 
 // Schemas returns the schemas with these ids, in the same order.
@@ -55,6 +60,6 @@ var schemasSection = savedRows[savedSchema]{
 	},
 	restore: func(s savedSchema, r *restoration) []statement {
 		r.pendingBytes += len(s.Canonical)
-		return []statement{insertSchema(s.ID, model.NewBody([]byte(s.Canonical)))}
+		return []statement{insertSchema(s.ID, model.NewBody([]byte(s.Canonical))).statement()}
 	},
 }

@@ -105,6 +105,8 @@ func (s *sqlite) begin(purpose purpose) []statement {
 	return []statement{exec(`BEGIN IMMEDIATE`)}
 }
 
+func (s *sqlite) rowsAtOnce() int { return 1 }
+
 func (s *sqlite) unblock(context.Context, error) bool { return false }
 
 func (s *sqlite) classify(err error) error {

@@ -10,21 +10,24 @@ import (
 	"github.com/streamschema/registry/internal/model"
 )
 
+var intoStreams = &insert{
+	rank: streamsRank,
+	into: `streams (name, description, labels, default_branch, create_time, update_time, delete_time, revision, event_id,
+		level, writer_level, writer_revision)`,
+	onConflict: `ON CONFLICT (name) DO UPDATE SET
+		description = excluded.description, labels = excluded.labels, update_time = excluded.update_time,
+		delete_time = excluded.delete_time, revision = excluded.revision, event_id = excluded.event_id,
+		level = CASE WHEN excluded.level > streams.level THEN excluded.level ELSE streams.level END,
+		writer_level = excluded.writer_level, writer_revision = excluded.writer_revision`,
+}
+
 // upsertStream states this release's level, which the fence checks; see [model.Level].
-func upsertStream(s *model.Stream) statement {
+func upsertStream(s *model.Stream) newRow {
 	labels, _ := json.Marshal(s.Labels, json.Deterministic(true)) // fails only on invalid UTF-8, which is refused before
-	return exec(`
-		INSERT INTO streams (name, description, labels, default_branch, create_time, update_time, delete_time, revision, event_id,
-			level, writer_level, writer_revision)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $8)
-		ON CONFLICT (name) DO UPDATE SET
-			description = excluded.description, labels = excluded.labels, update_time = excluded.update_time,
-			delete_time = excluded.delete_time, revision = excluded.revision, event_id = excluded.event_id,
-			level = CASE WHEN excluded.level > streams.level THEN excluded.level ELSE streams.level END,
-			writer_level = excluded.writer_level, writer_revision = excluded.writer_revision`,
+	return intoStreams.row(s.Name,
 		s.Name, s.Description, string(labels), s.DefaultBranch,
 		s.CreateTime.UnixMicro(), s.UpdateTime.UnixMicro(), optionalMicros(s.DeleteTime), s.Position.Revision, s.Position.EventID,
-		int32(s.Level), int32(model.KnownLevel))
+		int32(s.Level), int32(model.KnownLevel), s.Position.Revision)
 }
 
 const selectStreams = `
@@ -77,7 +80,7 @@ var streamsSection = savedRows[savedStream]{
 		return []statement{upsertStream(&model.Stream{
 			Name: s.Name, Description: s.Description, Labels: s.Labels, DefaultBranch: s.DefaultBranch,
 			CreateTime: s.CreateTime, UpdateTime: s.UpdateTime, DeleteTime: s.DeleteTime, Position: model.Position(s.Position), Level: s.Level,
-		})}
+		}).statement()}
 	},
 }
 

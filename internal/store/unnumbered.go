@@ -12,8 +12,14 @@ import (
 // The schemas of consumers and proposals have no ids, since no record may carry one. They are found
 // by their fingerprints.
 
-func insertUnnumbered(body model.Body) statement {
-	return exec(`INSERT INTO unnumbered_schemas (fingerprint, canonical) VALUES ($1, $2) ON CONFLICT DO NOTHING`, body.Fingerprint[:], body.Canonical)
+var intoUnnumbered = &insert{
+	rank:       unnumberedRank,
+	into:       `unnumbered_schemas (fingerprint, canonical)`,
+	onConflict: `ON CONFLICT DO NOTHING`,
+}
+
+func insertUnnumbered(body model.Body) newRow {
+	return intoUnnumbered.row("", body.Fingerprint[:], body.Canonical)
 }
 
 // Unnumbered returns the schema of a consumer or a proposal.
@@ -40,7 +46,7 @@ var unnumberedSection = savedRows[savedUnnumbered]{
 	scan:      andThen(scanBody, func(body model.Body) savedUnnumbered { return savedUnnumbered{string(body.Canonical)} }),
 	restore: func(s savedUnnumbered, r *restoration) []statement {
 		r.pendingBytes += len(s.Canonical)
-		return []statement{insertUnnumbered(model.NewBody([]byte(s.Canonical)))}
+		return []statement{insertUnnumbered(model.NewBody([]byte(s.Canonical))).statement()}
 	},
 }
 
