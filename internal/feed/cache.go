@@ -62,7 +62,7 @@ func (c *cachedSchema) use(ctx context.Context) (*model.Schema, error) {
 const entryOverhead = 256
 
 // weight is about the bytes that a schema takes once it is parsed.
-func weight(canonical []byte) uint32 { return uint32(2*len(canonical)) + entryOverhead }
+func weight(canonical []byte) uint32 { return uint32(3*len(canonical)) + entryOverhead }
 
 func newSchemaCache(s *store.Store, sizes load.Caches) *schemaCache {
 	return &schemaCache{

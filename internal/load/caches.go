@@ -15,7 +15,7 @@ type Caches struct {
 func Divide(budget uint64) Caches {
 	share := func(percent uint64) uint64 { return max(budget/100*percent, 1) }
 	return Caches{
-		Schemas: share(30), Superseded: share(4), Summaries: share(28), Replies: share(10), Index: share(6),
+		Schemas: share(33), Superseded: share(3), Summaries: share(23), Replies: share(8), Index: share(6),
 		Versions: share(3), Fingerprints: share(2), Holders: share(2),
 	}
 }

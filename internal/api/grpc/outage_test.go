@@ -82,7 +82,7 @@ func TestHeadsOutlastOldVersionsInTheCache(t *testing.T) {
 	const streams, versions = 10, 20
 	database := dbtest.Postgres(t)
 	proxy := dbtest.NewProxy(t, database)
-	f := &fixture{servertest.Start(t, proxy.URL, func(c *daemon.Config) { c.CacheBytes = 1700 << 10 }), t, database}
+	f := &fixture{servertest.Start(t, proxy.URL, func(c *daemon.Config) { c.CacheBytes = 2300 << 10 }), t, database}
 	bulky := func(stream string, n int) string {
 		return fmt.Sprintf(`a:long'{"%s":"%d%s"}'`, stream, n, strings.Repeat("x", 10<<10))
 	}
@@ -98,7 +98,7 @@ func TestHeadsOutlastOldVersionsInTheCache(t *testing.T) {
 			head = must.Get(f.register(stream, bulky(stream, n+1)))(t).GetVersion()
 		}
 		heads = append(heads, head)
-		for range 3 { // a refusal walks the epoch
+		for range 3 { // a refusal reads old versions
 			fails(t, errOf(f.register(stream, "a:string")), codes.FailedPrecondition)
 		}
 	}
