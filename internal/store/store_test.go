@@ -6,20 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/jackc/pgx/v5"
 
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/modeltest"
 	"github.com/streamschema/registry/migrations"
 )
 
@@ -80,7 +78,7 @@ func TestAConflictInAGroupLeavesNoTrace(t *testing.T) {
 			t.Fatal(err)
 		}
 		want := &Update{other.Event.Position, []*model.Stream{first.Stream, other.Stream}, []model.Event{first.Event, other.Event}}
-		if diff := cmp.Diff(want, got, asMap[model.Branch](), asMap[model.Consumer](), asMap[model.Proposal]()); diff != "" {
+		if diff := modeltest.Diff(want, got); diff != "" {
 			t.Error(diff)
 		}
 	})
@@ -194,8 +192,4 @@ func TestMigrationsAreNumberedAlike(t *testing.T) {
 	if postgres, sqlite := names("postgres"), names("sqlite"); postgres != sqlite {
 		t.Errorf("%s\n%s", postgres, sqlite)
 	}
-}
-
-func asMap[T any]() cmp.Option {
-	return cmp.Transformer("All", func(m model.Map[T]) map[string]*T { return maps.Collect(m.All()) })
 }

@@ -8,13 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/internal/store/backup"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/modeltest"
 	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/internal/testkit/servertest"
@@ -75,7 +74,7 @@ func TestWhatIsNewFencesItsStreamAndSurvivesABackup(t *testing.T) {
 		copied := dbtest.SQLite(t)
 		restored := must.Get(store.Open(t.Context(), copied))(t)
 		must.Do(t, restored.Load(t.Context(), backup.Items(&file), 0))
-		if diff := cmp.Diff(everything(t, original), everything(t, restored)); diff != "" {
+		if diff := modeltest.Diff(everything(t, original), everything(t, restored)); diff != "" {
 			t.Error(diff)
 		}
 		must.Do(t, restored.Close())
