@@ -100,8 +100,8 @@ func TestASearchThatFindsLittleEndsItsPage(t *testing.T) {
 	for i := range 10 {
 		f.create(fmt.Sprint("s", i), `a:long'{"doc":"`+strings.Repeat("x", 500<<10)+`"}'`)
 	}
-	f.create("z", "rare:long")
-	found, pages := f.search(t.Context(), &pb.SearchFieldsRequest{Field: "rare"})
+	f.create("z", "rare:string")
+	found, pages := f.search(t.Context(), &pb.SearchFieldsRequest{Type: "string"}) // for which the index rules nothing out
 	equal(t, found, "z/rare")
 	equal(t, pages, 2)
 }
