@@ -36,7 +36,7 @@ linters:
             - github.com/streamschema/registry/internal/fieldmeta
         pure:
           list-mode: lax
-          files: ["**/internal/compat/**", "**/internal/convert/**", "**/internal/model/**", "**/internal/auth/**", "**/internal/load/**", "**/internal/wire/**", "!$test"]
+          files: ["**/internal/compat/**", "**/internal/convert/**", "**/internal/model/**", "**/internal/auth/**", "**/internal/load/**", "**/internal/index/**", "**/internal/wire/**", "!$test"]
           deny: [{pkg: github.com/streamschema/registry/internal, desc: imports point inward}]
           allow:
             - github.com/streamschema/registry/internal/text
