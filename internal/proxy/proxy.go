@@ -117,8 +117,8 @@ func (e *RequestError) Error() string { return e.Message }
 // fail answers with an error, in the shape that Confluent's clients expect. Only what may pass if it is
 // tried again gets a 5xx: Kafka Connect retries those, and may then drop the record.
 func (p *Proxy) fail(w http.ResponseWriter, r *http.Request, err error) {
-	if reply, ok := errors.AsType[*upstream.Reply](err); ok {
-		relay(w, reply)
+	if refused, ok := errors.AsType[upstream.RefusedError](err); ok {
+		relay(w, refused.Reply)
 		return
 	}
 	status, code, message := http.StatusServiceUnavailable, 50003, "The gate cannot judge the schema now; try again"

@@ -138,7 +138,7 @@ func (c Caller) Judge(ctx context.Context, r Registration) (*Compatibility, erro
 	// Only the first route looks at every version that the subject's mode asks for, and not all registries have it.
 	for _, route := range []string{"/versions", "/versions/latest"} {
 		answer, err := ask[Compatibility](ctx, c, http.MethodPost, "/compatibility"+pathOf(r.Subject)+route, strings.TrimSuffix("verbose=true&"+r.Query, "&"), r.Body)
-		if refused, ok := errors.AsType[*Reply](err); ok && refused.Status == http.StatusMethodNotAllowed {
+		if refused, ok := errors.AsType[RefusedError](err); ok && refused.Status == http.StatusMethodNotAllowed {
 			continue
 		}
 		if answer != nil || err != nil {

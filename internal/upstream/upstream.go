@@ -69,14 +69,17 @@ func (r *Registry) As(header http.Header) Caller {
 	return Caller{r, header}
 }
 
-// Reply is a whole answer of the registry's. As an error, it is one that does not say OK.
+// Reply is a whole answer of the registry's.
 type Reply struct {
 	Status int
 	Header http.Header
 	Body   []byte
 }
 
-func (r *Reply) Error() string {
+// RefusedError is an answer that does not say OK.
+type RefusedError struct{ *Reply }
+
+func (r RefusedError) Error() string {
 	var failure struct {
 		Message string `json:"message"`
 	}
@@ -108,7 +111,7 @@ func (c Caller) send(ctx context.Context, method, path, query string, body []byt
 		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
 	if reply.Status/100 != 2 {
-		return nil, reply
+		return nil, RefusedError{reply}
 	}
 	return reply, nil
 }
@@ -116,7 +119,7 @@ func (c Caller) send(ctx context.Context, method, path, query string, body []byt
 // ask makes a request, and reads its answer. That is nil if the registry says that there is no such thing.
 func ask[Answer any](ctx context.Context, c Caller, method, path, query string, body []byte) (*Answer, error) {
 	reply, err := c.send(ctx, method, path, query, body)
-	if refused, ok := errors.AsType[*Reply](err); ok && refused.Status == http.StatusNotFound {
+	if refused, ok := errors.AsType[RefusedError](err); ok && refused.Status == http.StatusNotFound {
 		return nil, nil
 	}
 	if err != nil {
