@@ -189,7 +189,8 @@ func (f *fixture) send(method, path, body string) (int, string) {
 	request := httptest.NewRequestWithContext(f.t.Context(), method, f.url+path, strings.NewReader(body))
 	request.RequestURI, request.Close = "", true
 	request.Header.Set("Content-Type", upstream.MediaType)
-	response := must.Get(http.DefaultTransport.RoundTrip(request))(f.t)
+	response, err := http.DefaultTransport.RoundTrip(request)
+	must.Do(f.t, err)
 	defer response.Body.Close()
 	return response.StatusCode, string(must.Get(io.ReadAll(response.Body))(f.t))
 }

@@ -41,8 +41,15 @@ func TestTheIndexChangesNoAnswer(t *testing.T) {
 		must.Get(plain.Register(ctx, anyone, Registration{Stream: stream, Schema: schema.Inspect([]byte(text), schema.JSON), AllowMissing: true, AllowRemoval: true}))(t)
 	}
 	filters := []FieldFilter{
-		{Field: "late"}, {Field: "*y"}, {Field: "x*"}, {Field: "id.*"}, {Field: "y", Stream: "s1*"},
-		{Metadata: []string{"pii=true"}}, {Metadata: []string{"a=b=c"}}, {Metadata: []string{"*i"}}, {Labels: []string{"team=sal*"}},
+		{Field: "late"},
+		{Field: "*y"},
+		{Field: "x*"},
+		{Field: "id.*"},
+		{Field: "y", Stream: "s1*"},
+		{Metadata: []string{"pii=true"}},
+		{Metadata: []string{"a=b=c"}},
+		{Metadata: []string{"*i"}},
+		{Labels: []string{"team=sal*"}},
 	}
 	for i, outer := range names {
 		for j, inner := range names {

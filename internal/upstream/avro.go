@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/streamschema/registry/internal/convert"
 	"github.com/streamschema/registry/internal/text"
@@ -87,7 +88,7 @@ func (c Caller) resolve(ctx context.Context, s Schema) ([]convert.Included, erro
 			return nil, unreadable("it refers to more than %d schemas, or %d MiB of them", maxReferences, document.MaxBytes>>20)
 		}
 		included = append(included, convert.Included{Name: name, Text: []byte(found.Text)})
-		waiting = append(waiting[:len(waiting):len(waiting)], found.References...)
+		waiting = append(slices.Clip(waiting), found.References...)
 	}
 	return included, nil
 }
