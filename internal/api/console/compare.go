@@ -35,6 +35,8 @@ type answer struct {
 	Question string
 	// Refusal, unless empty, is why the call would fail before it reached the gate.
 	Refusal string
+	// Unknown, unless empty, is why this server cannot answer now.
+	Unknown string
 	outcome
 	// Command would propose a change that needs it. File is what it reads, unless it is a merge.
 	Command, File string
@@ -112,9 +114,10 @@ func newAnswer(question string, verdict registry.Verdict, err error) (*answer, e
 		return &answer{Question: question, outcome: outcomeOfCheck(verdict)}, nil
 	}
 	switch e := registry.Classify(err); e.Code {
-	// A stream is unavailable if a newer release has fenced it, and the differences then still hold.
-	case registry.Precondition, registry.NotFound, registry.Outdated, registry.Unavailable:
+	case registry.Precondition, registry.NotFound, registry.Outdated:
 		return &answer{Question: question, Refusal: e.Message}, nil
+	case registry.Unavailable: // as when a newer release has fenced the stream; the differences still hold
+		return &answer{Question: question, Unknown: e.Message}, nil
 	default:
 		return nil, err
 	}

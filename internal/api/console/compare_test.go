@@ -7,6 +7,7 @@ import (
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
 	"github.com/streamschema/registry/internal/testkit/must"
+	"github.com/streamschema/registry/internal/testkit/servertest"
 )
 
 func (m member) deleteBranch(ref client.Ref) {
@@ -52,6 +53,16 @@ func TestCompareGivesTheMergesOwnAnswer(t *testing.T) {
 			t.Errorf("after a typo the form has %s", typed)
 		}
 	})
+}
+
+func TestCompareGivesNoVerdictThatItCannotReach(t *testing.T) {
+	database := dbtest.Postgres(t)
+	o := newOffice(t, database)
+	o.register(o.fork(orders, "dev"), "mine:long? "+keyed)
+	o.server.Stop()
+	must.Do(t, dbtest.Exec(t.Context(), database, `UPDATE streams SET level = 99, writer_level = 99, writer_revision = revision`))
+	restarted := member{t: t, server: servertest.Start(t, database)}
+	restarted.sees("/ui/compare?a=orders&b=orders@dev", `Merging dev:2 into master cannot be judged: .*newer release`)
 }
 
 func TestACommandsFileIsNotTakenForAFlag(t *testing.T) {
