@@ -125,7 +125,7 @@ func (a *app) printPlan(p *plan, written bool) {
 		if p.startsStreamAndBranch() {
 			a.stdout.Line(output.Plain, "%s: created, with version 1 (schema id %d), %s", p.defaultBranch(), result.GetSchemaId(), whyOnDefaultBranch)
 		}
-		a.stdout.Line(output.Plain, "%s: %s version %d (schema id %d)%s", ref, outcome, result.GetVersion(), result.GetSchemaId(), byProposal(check.GetProposalId()))
+		a.stdout.Line(output.Plain, "%s: %s version %d (schema id %d)%s", ref, outcome, result.GetVersion(), result.GetSchemaId(), howLanded(result))
 		a.printFindings(p.file.name, check)
 		return
 	default:

@@ -107,11 +107,7 @@ func (a *app) merge(ctx context.Context, req *pb.MergeBranchRequest, resolution 
 	if req.GetValidateOnly() {
 		outcome = "would merge"
 	}
-	result := fmt.Sprint("version ", made.GetNumber())
-	if len(made.GetAcknowledged()) > 0 {
-		result += fmt.Sprint(", starting epoch ", made.GetEpoch())
-	}
-	result += byProposal(made.GetProposalId())
+	result := fmt.Sprint("version ", made.GetNumber(), howMade(made))
 	a.printMerged(check, reply.GetCreated(), outcome, result, resolution)
 	return nil
 }

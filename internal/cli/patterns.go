@@ -139,9 +139,9 @@ func (a *app) printPatternResult(result *pb.BatchResult, outcome string, written
 	case !result.GetChanged():
 		return
 	case written:
-		a.stdout.Line(output.Plain, "%s: %s%s", ref, outcome, byProposal(check.GetProposalId()))
+		a.stdout.Line(output.Plain, "%s: %s%s", ref, outcome, howLanded(result))
 	default:
-		a.stdout.Line(output.Plain, "%s: would be %s%s", ref, outcome, byProposal(check.GetProposalId()))
+		a.stdout.Line(output.Plain, "%s: would be %s%s", ref, outcome, howLanded(result))
 	}
 	a.printDetails("", check)
 	if len(check.GetChanges())+len(check.GetFindings()) > 0 {

@@ -86,3 +86,21 @@ func byProposal(id int64) string {
 	}
 	return fmt.Sprint(", by proposal ", id)
 }
+
+// howMade returns the words that say whether a new version started an epoch, and by which proposal.
+func howMade(made *pb.Version) string {
+	by := byProposal(made.GetProposalId())
+	if len(made.GetAcknowledged()) > 0 || made.GetOrigin() == pb.EventKind_EVENT_KIND_BRANCH_RESET {
+		return fmt.Sprintf(", starting epoch %d%s", made.GetEpoch(), by)
+	}
+	return by
+}
+
+// howLanded is [howMade] for a change of a batch.
+func howLanded(result *pb.BatchResult) string {
+	by := byProposal(result.GetCheck().GetProposalId())
+	if result.GetStartsEpoch() {
+		return ", starting a new epoch" + by
+	}
+	return by
+}

@@ -62,11 +62,11 @@ func (a *app) registerCommand() *cobra.Command {
 
 func (a *app) printRegistered(reply *pb.RegisterSchemaResponse, file *schemaFile) {
 	v := reply.GetVersion()
-	outcome, by := "registered as", byProposal(v.GetProposalId())
+	outcome, how := "registered as", howMade(v)
 	if !reply.GetCreated() {
-		outcome, by = "already", ""
+		outcome, how = "already", ""
 	}
-	a.printReply(reply, file, "%s: %s version %d (schema id %d)%s", branchOf(v), outcome, v.GetNumber(), v.GetSchemaId(), by)
+	a.printReply(reply, file, "%s: %s version %d (schema id %d)%s", branchOf(v), outcome, v.GetNumber(), v.GetSchemaId(), how)
 }
 
 func branchOf(v interface {

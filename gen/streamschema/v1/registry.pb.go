@@ -4166,7 +4166,9 @@ type BatchResult struct {
 	Version  int32 `protobuf:"varint,7,opt,name=version,proto3" json:"version,omitempty"`
 	SchemaId int32 `protobuf:"varint,8,opt,name=schema_id,json=schemaId,proto3" json:"schema_id,omitempty"`
 	// The version that was merged or copied, if any.
-	Source        *VersionRef `protobuf:"bytes,9,opt,name=source,proto3" json:"source,omitempty"`
+	Source *VersionRef `protobuf:"bytes,9,opt,name=source,proto3" json:"source,omitempty"`
+	// The change ends an epoch, so consumers have to replay.
+	StartsEpoch   bool `protobuf:"varint,10,opt,name=starts_epoch,json=startsEpoch,proto3" json:"starts_epoch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -4262,6 +4264,13 @@ func (x *BatchResult) GetSource() *VersionRef {
 		return x.Source
 	}
 	return nil
+}
+
+func (x *BatchResult) GetStartsEpoch() bool {
+	if x != nil {
+		return x.StartsEpoch
+	}
+	return false
 }
 
 // The error that a change of a batch would get alone.
@@ -6435,7 +6444,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x06change\"g\n" +
 	"\x13BatchChangeResponse\x12\x18\n" +
 	"\aallowed\x18\x01 \x01(\bR\aallowed\x126\n" +
-	"\aresults\x18\x02 \x03(\v2\x1c.streamschema.v1.BatchResultR\aresults\"\xdf\x02\n" +
+	"\aresults\x18\x02 \x03(\v2\x1c.streamschema.v1.BatchResultR\aresults\"\x82\x03\n" +
 	"\vBatchResult\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12:\n" +
 	"\x05check\x18\x02 \x01(\v2$.streamschema.v1.CheckSchemaResponseR\x05check\x127\n" +
@@ -6445,7 +6454,9 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x0ebranch_created\x18\x06 \x01(\bR\rbranchCreated\x12\x18\n" +
 	"\aversion\x18\a \x01(\x05R\aversion\x12\x1b\n" +
 	"\tschema_id\x18\b \x01(\x05R\bschemaId\x123\n" +
-	"\x06source\x18\t \x01(\v2\x1b.streamschema.v1.VersionRefR\x06source\"T\n" +
+	"\x06source\x18\t \x01(\v2\x1b.streamschema.v1.VersionRefR\x06source\x12!\n" +
+	"\fstarts_epoch\x18\n" +
+	" \x01(\bR\vstartsEpoch\"T\n" +
 	"\fBatchFailure\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x18\n" +

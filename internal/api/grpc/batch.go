@@ -104,6 +104,7 @@ func batchResultMessage(result registry.BatchResult) *pb.BatchResult {
 	}
 	if v := result.Version; v != nil {
 		m.Version, m.SchemaId = v.Number, v.SchemaID
+		m.StartsEpoch = v.StartsEpoch && result.Changed && !result.BranchCreated && result.Against.Number > 0
 	}
 	if source := result.Source; source.Number > 0 {
 		m.Source = refMessage(source)
