@@ -18,7 +18,7 @@ func (a *app) convertCommand() *cobra.Command {
 		include []string
 	)
 	cmd := &cobra.Command{
-		Use:   "convert FILE --to FORMAT",
+		Use:   "convert FILE [--to FORMAT]",
 		Short: "Translate a schema: Avro, Spark, Foundry dataset, Debezium or Iceberg (no server)",
 		Example: `  registry convert orders.avsc --to foundry --key id > orders.json
   registry convert value.json --key-file key.json --deletion-field __deleted --ordering-field __lsn
@@ -38,7 +38,7 @@ func (a *app) convertCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.Var(choice(&target, convert.Targets()...), "to", "foundry, foundry-dataset, avro or spark")
-	flags.Var(choice(&options.Format, convert.Sources()...), "from", "any of those, debezium or iceberg (default: detected)")
+	flags.Var(choice(&options.Format, convert.Sources()...), "from", "foundry, foundry-dataset, avro, spark, debezium or iceberg (default: detected)")
 	flags.StringSliceVar(&options.Key, "key", nil, "the key's `FIELDS`, in order")
 	flags.StringVar(&keyFile, "key-file", "", "take the key from the fields of the schema in this `FILE`, such as Debezium's key")
 	flags.StringVar(&options.DeletionField, "deletion-field", "", "CDC's deletion `FIELD`")

@@ -135,7 +135,7 @@ func dryRunFlag(cmd *cobra.Command, dryRun *bool) {
 }
 
 func expectedVersionFlag(cmd *cobra.Command, number *int32) {
-	cmd.Flags().Int32Var(number, "expected-version", 0, "fail unless the head is version `N`")
+	cmd.Flags().Int32Var(number, "expected-version", 0, "change nothing unless the head is version `N`")
 }
 
 func acknowledgementFlags(cmd *cobra.Command, acknowledge *[]string, reason *string) {
