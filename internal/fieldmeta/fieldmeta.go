@@ -6,6 +6,7 @@ package fieldmeta
 import (
 	"bytes"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -57,13 +58,15 @@ func Get(m schema.Metadata, name string) jsontext.Value {
 }
 
 // MayEvolve reports whether a schema's canonical form may hold a default or a former name.
-func MayEvolve(canonical []byte) bool {
-	return bytes.Contains(canonical, []byte(Default)) || bytes.Contains(canonical, []byte(RenamedFrom))
-}
+func MayEvolve(canonical []byte) bool { return mentions(canonical, Default, RenamedFrom) }
 
 // MayBeIn reports whether a schema's canonical form may hold any of the members.
-func MayBeIn(canonical []byte) bool {
-	return MayEvolve(canonical) || bytes.Contains(canonical, []byte(SourceType))
+func MayBeIn(canonical []byte) bool { return mentions(canonical, Default, RenamedFrom, SourceType) }
+
+// mentions skips to the first customMetadata, by a letter that is rare in a schema and so is quickly found.
+func mentions(canonical []byte, members ...string) bool {
+	_, rest, _ := bytes.Cut(canonical, []byte(`Metadata":`))
+	return slices.ContainsFunc(members, func(member string) bool { return bytes.Contains(rest, []byte(member)) })
 }
 
 // With returns metadata in which a member has a value or, if that is nil, is left out. It fails if the
