@@ -23,6 +23,7 @@ import (
 	"github.com/streamschema/registry/internal/testkit/dbtest"
 	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/servertest"
+	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/internal/upstream"
 )
 
@@ -189,6 +190,9 @@ func (f *fixture) send(method, path, body string) (int, string) {
 	request := httptest.NewRequestWithContext(f.t.Context(), method, f.url+path, strings.NewReader(body))
 	request.RequestURI, request.Close = "", true
 	request.Header.Set("Content-Type", upstream.MediaType)
+	if len(body) > document.MaxBytes { // or the refusal may close the connection while the body is still being sent
+		request.Header.Set("Expect", "100-continue")
+	}
 	response, err := http.DefaultTransport.RoundTrip(request)
 	must.Do(f.t, err)
 	defer response.Body.Close()
