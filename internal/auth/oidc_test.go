@@ -109,7 +109,7 @@ func TestAWithdrawnKeyIsNoticedWithNoNewToken(t *testing.T) {
 	a.expect(t, "at first", token, nil)
 	issuer.Rotate()
 	a.pass(5 * time.Minute)
-	a.expect(t, "the call that starts a refresh", token, nil)
+	_, _ = a.Authenticate(t.Context(), token) // this starts a refresh, which may or may not end before it does
 	a.OIDC.AwaitFetches()
 	a.expect(t, "after the refresh", token, auth.ErrUnknownToken)
 }
