@@ -36,9 +36,16 @@ func (s *Store) EpochStarts(ctx context.Context, stream, branch string) ([]*mode
 
 // NewestWith returns the newest version of a branch, up to last, that has a schema.
 func (s *Store) NewestWith(ctx context.Context, stream, branch string, body model.Body, last int32) (*model.Version, error) {
+	const hasSchema = `v.schema_id = (SELECT id FROM schemas WHERE fingerprint = $1)`
+	return s.newestWhere(ctx, "find a version by its schema", hasSchema, body, stream, branch, last)
+}
+
+// newestWhere returns the newest version of a branch, up to last, that meets a condition. In that, $1 is
+// the body's fingerprint.
+func (s *Store) newestWhere(ctx context.Context, doing, condition string, body model.Body, stream, branch string, last int32) (*model.Version, error) {
 	var versions []*model.Version
-	err := s.read(ctx, "find a version by its schema", query(collect(&versions, scanVersion),
-		selectVersions+` WHERE v.schema_id = (SELECT id FROM schemas WHERE fingerprint = $1)
+	err := s.read(ctx, doing, query(collect(&versions, scanVersion),
+		selectVersions+` WHERE `+condition+`
 			AND v.stream = $2 AND v.branch = $3 AND v.number <= $4 ORDER BY v.number DESC LIMIT 1`,
 		body.Fingerprint[:], stream, branch, last))
 	if err != nil {
