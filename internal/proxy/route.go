@@ -48,12 +48,8 @@ func routeOf(r *http.Request) route {
 	case !isPost || area != "subjects" || len(path) != 3 || path[2] != "versions":
 		return route{kind: otherWriteRoute, subject: subject, reason: administration}
 	}
-	topic, isKey := strings.CutSuffix(subject, upstream.KeySuffix)
-	isValue := false
-	if !isKey {
-		topic, isValue = strings.CutSuffix(subject, upstream.ValueSuffix)
-	}
-	if !inDefaultContext || !isKey && !isValue || !upstream.IsTopic(topic) {
+	topic, isKey, isOfTopic := upstream.TopicOf(subject)
+	if !inDefaultContext || !isOfTopic {
 		return route{kind: otherWriteRoute, subject: subject, reason: otherSubject}
 	}
 	return route{kind: registrationRoute, subject: subject, stream: client.Ref{Stream: topic}, isKey: isKey}

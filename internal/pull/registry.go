@@ -83,7 +83,7 @@ func (r Registry) list(ctx context.Context) (topics []*Topic, skipped []Finding,
 	}
 	byName := map[string]*Topic{}
 	for _, subject := range subjects {
-		name, isKey, isOfTopic := topicOf(subject)
+		name, isKey, isOfTopic := upstream.TopicOf(subject)
 		switch {
 		case !r.Selects(name):
 		case !isOfTopic:
@@ -114,15 +114,6 @@ func (r Registry) list(ctx context.Context) (topics []*Topic, skipped []Finding,
 		topics = append(topics, byName[name])
 	}
 	return topics, skipped, nil
-}
-
-// topicOf returns a subject's name without -key or -value, and whether that is a topic's.
-func topicOf(subject string) (name string, isKey, isOfTopic bool) {
-	if name, ok := strings.CutSuffix(subject, upstream.KeySuffix); ok {
-		return name, true, upstream.IsTopic(name)
-	}
-	name, ok := strings.CutSuffix(subject, upstream.ValueSuffix)
-	return name, false, ok && upstream.IsTopic(name)
 }
 
 // read gives a topic its value and its keys.

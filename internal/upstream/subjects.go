@@ -148,7 +148,16 @@ func (c Caller) Judge(ctx context.Context, r Registration) (*Compatibility, erro
 	return nil, fmt.Errorf("%w: it does not answer under /compatibility", ErrUnreachable)
 }
 
-// IsTopic reports whether a name is one that a Kafka topic may have.
-func IsTopic(name string) bool { return topicName.MatchString(name) && name != "." && name != ".." }
+// TopicOf returns a subject's name without -key or -value, and whether that is a topic's.
+func TopicOf(subject string) (name string, isKey, isOfTopic bool) {
+	if name, ok := strings.CutSuffix(subject, KeySuffix); ok {
+		return name, true, isTopic(name)
+	}
+	name, ok := strings.CutSuffix(subject, ValueSuffix)
+	return name, false, ok && isTopic(name)
+}
+
+// isTopic reports whether a name is one that a Kafka topic may have.
+func isTopic(name string) bool { return topicName.MatchString(name) && name != "." && name != ".." }
 
 var topicName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
