@@ -88,15 +88,12 @@ func (m fieldMatcher) matchesName(trail fieldpath.Trail, name string) bool {
 	if m.field == "" || m.matchesText(name) {
 		return true
 	}
-	if !looksLikeAPath(m.field) {
+	if !fieldpath.LooksLike(m.field) {
 		return false
 	}
 	path := trail.Path()
 	return m.matchesText(path) || m.matchesText(namesOnly(path))
 }
-
-// looksLikeAPath says what is compared with paths. If all were, addr* would find every field in address.
-func looksLikeAPath(field string) bool { return strings.ContainsAny(field, ".[{`") }
 
 func (m fieldMatcher) matchesText(s string) bool {
 	if m.anyCase {

@@ -50,7 +50,7 @@ func (f FieldFilter) wordPatterns() (patterns []string) {
 	const surelyWhole = 128
 	switch {
 	case f.Field == "":
-	case !looksLikeAPath(f.Field):
+	case !fieldpath.LooksLike(f.Field):
 		patterns = append(patterns, fieldWord+f.Field)
 	case !text.IsPattern(f.Field) && len(f.Field) <= surelyWhole:
 		patterns = append(patterns, fieldWord+endOfPath(f.Field))

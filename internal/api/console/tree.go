@@ -106,7 +106,7 @@ func (n node) matches(word, path string) bool {
 	if !n.Part() && strings.Contains(strings.ToLower(n.Name), word) {
 		return true
 	}
-	if !strings.ContainsAny(word, ".[{`") {
+	if !fieldpath.LooksLike(word) {
 		return false
 	}
 	path = strings.ToLower(path)

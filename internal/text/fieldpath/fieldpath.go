@@ -135,3 +135,7 @@ func Split(path string) []string {
 	}
 	return append(steps, path[start:])
 }
+
+// LooksLike reports whether a word that is searched for is to be compared with paths, and not only with
+// names. If all were, addr* would find every field in address.
+func LooksLike(word string) bool { return strings.ContainsAny(word, ".[{`") }
