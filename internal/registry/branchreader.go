@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -52,23 +51,6 @@ func (r *Registry) ReadBranches(ctx context.Context, caller *auth.Caller) (iter.
 			}
 		}
 	}, nil
-}
-
-// branchOfAnyStream returns a branch even if it is deleted, or its stream is.
-func (s *scope) branchOfAnyStream(role auth.Role, name string) (*model.Branch, error) {
-	stream, err := s.anyStream(role, name)
-	if err != nil {
-		return nil, err
-	}
-	name = cmp.Or(name, stream.DefaultBranch)
-	if err := s.permit(role, name); err != nil {
-		return nil, err
-	}
-	branch := stream.Branches.Get(name)
-	if branch == nil {
-		return nil, s.noBranch(name)
-	}
-	return branch, nil
 }
 
 // Stream returns the branch's stream.

@@ -120,6 +120,20 @@ func (s *scope) anyBranch(role auth.Role, name string) (*model.Branch, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.branchIn(stream, role, name)
+}
+
+// branchOfAnyStream returns a branch even if it is deleted, or its stream is.
+func (s *scope) branchOfAnyStream(role auth.Role, name string) (*model.Branch, error) {
+	stream, err := s.anyStream(role, name)
+	if err != nil {
+		return nil, err
+	}
+	return s.branchIn(stream, role, name)
+}
+
+// branchIn finds a branch once the role has been checked for its name. It checks the default branch's itself.
+func (s *scope) branchIn(stream *model.Stream, role auth.Role, name string) (*model.Branch, error) {
 	if name == "" {
 		name = stream.DefaultBranch
 		if err := s.permit(role, name); err != nil {
