@@ -65,7 +65,7 @@ func (c *call) check(ctx context.Context, ch change) (approved int64, err error)
 	case !reply.GetAllowed():
 		return 0, refusalOf(wire.FromFindings(reply.GetFindings()))
 	case ch.movesRows && reply.GetProposalId() == 0:
-		return 0, &refusal{rule: keyTypeChanged, message: "the key is encoded in another way, so its new records would part from its old ones"}
+		return 0, &refusal{rule: keyTypeChanged, message: encodedAnotherWay}
 	}
 	return reply.GetProposalId(), nil
 }

@@ -20,6 +20,9 @@ const (
 	keyNullabilityChanged = "KEY_NULLABILITY_CHANGED"
 )
 
+// encodedAnotherWay explains keyTypeChanged where the stream's schema shows no change.
+const encodedAnotherWay = "the key is encoded in another way, so its new records would part from its old ones"
+
 // keys are those that decide a key's registration. Each is nil if it is missing, or no record of fields.
 type keys struct {
 	posted, last *convert.Key
@@ -169,7 +172,7 @@ func (c *call) settleFittingKey(ctx context.Context, k keys, head *client.Versio
 		return c.changeKey(ctx, k, head)
 	}
 	return note{}, &refusal{
-		rule: keyTypeChanged, message: "the key is encoded in another way, so its new records would part from its old ones",
+		rule: keyTypeChanged, message: encodedAnotherWay,
 		advice: "A stream's schema cannot show a union's order, or which fields a key with bytes has. " +
 			"Restore the key, or reset the stream and register the key with the upstream itself",
 	}
