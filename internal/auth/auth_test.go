@@ -67,3 +67,12 @@ func TestTheFileOfTokens(t *testing.T) {
 		t.Errorf("err = %v", err)
 	}
 }
+
+func TestATokensNameHasUpTo128Characters(t *testing.T) {
+	for name, valid := range map[string]bool{strings.Repeat("é", 128): true, strings.Repeat("e", 129): false, "a:b": false} {
+		_, err := auth.CreateToken(filepath.Join(t.TempDir(), "tokens"), name, []string{"reader:*"})
+		if (err == nil) != valid {
+			t.Errorf("%s: got %v, want valid = %t", name, err, valid)
+		}
+	}
+}

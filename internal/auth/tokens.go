@@ -16,6 +16,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"github.com/streamschema/registry/internal/text/document"
 )
@@ -128,13 +129,19 @@ func parseTokens(path string, content []byte) (map[tokenHash]*Caller, error) {
 	return callers, nil
 }
 
-var nameSyntax = regexp.MustCompile(`^[\pL\pN._@+/-]{1,128}$`)
+// nameSyntax leaves the length to isName. A count would repeat all of Unicode's letters that many
+// times, and compiling that would slow the start of every command.
+var nameSyntax = regexp.MustCompile(`^[\pL\pN._@+/-]+$`)
+
+func isName(word string) bool {
+	return utf8.RuneCountInString(word) <= 128 && nameSyntax.MatchString(word)
+}
 
 func parseLine(words []string) (tokenHash, *Caller, error) {
 	if len(words) < 3 {
 		return tokenHash{}, nil, errors.New("expected NAME sha256:HASH GRANT..., with at least one grant")
 	}
-	if !nameSyntax.MatchString(words[0]) {
+	if !isName(words[0]) {
 		return tokenHash{}, nil, errors.New("a name has up to 128 letters, digits and the characters ._@+/-")
 	}
 	digits, marked := strings.CutPrefix(words[1], hashPrefix)
