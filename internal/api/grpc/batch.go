@@ -9,21 +9,20 @@ import (
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/api"
+	"github.com/streamschema/registry/internal/parallel"
 	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/wire"
 )
 
 func (s *service) BatchChange(ctx context.Context, req *pb.BatchChangeRequest) (*pb.BatchChangeResponse, error) {
-	batch := registry.Batch{CreateBranches: req.GetCreateBranches(), ValidateOnly: req.GetValidateOnly()}
 	// One more than the limit is enough to be refused.
-	for _, item := range req.GetItems()[:min(len(req.GetItems()), registry.MaxBatchItems+1)] {
-		change, err := batchItemOf(item)
-		if err != nil {
-			return nil, err
-		}
-		batch.Items = append(batch.Items, change)
+	items := req.GetItems()[:min(len(req.GetItems()), registry.MaxBatchItems+1)]
+	changes, err := parallel.Map(items, batchItemOf) // which parses their schemas
+	if err != nil {
+		return nil, err
 	}
+	batch := registry.Batch{Items: changes, CreateBranches: req.GetCreateBranches(), ValidateOnly: req.GetValidateOnly()}
 	results, err := s.registry.Batch(ctx, callerOf(ctx), batch)
 	if err != nil {
 		return nil, err
