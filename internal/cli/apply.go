@@ -65,7 +65,6 @@ func (a *app) apply(ctx context.Context, dir string, options applyOptions) error
 	valid := slices.DeleteFunc(slices.Clone(plans), func(p *plan) bool { return p.file.Schema == nil })
 	req := &pb.BatchChangeRequest{CreateBranches: options.createBranch, ValidateOnly: options.dryRun || options.propose || len(valid) < len(plans)}
 	for _, p := range valid {
-		p.item = &pb.BatchItem{Change: &pb.BatchItem_RegisterSchema{RegisterSchema: p.registration(options)}}
 		req.Items = append(req.Items, p.item)
 	}
 	outcome, err := a.runBatch(ctx, req)

@@ -7,13 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/parallel"
 	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/text"
 )
@@ -40,28 +38,42 @@ func (a *app) readPlans(dir string, options applyOptions) ([]*plan, error) {
 	if len(paths) == 0 {
 		return nil, usagef("%s holds no .json, .yaml or .yml file", dir)
 	}
-	plans := make([]*plan, len(paths))
+	if err := checkStreamNames(paths); err != nil {
+		return nil, err
+	}
+	return parallel.Map(paths, func(path string) (*plan, error) { return a.readPlan(path, options) })
+}
+
+func (a *app) readPlan(path string, options applyOptions) (*plan, error) {
+	file, err := a.inspect(path)
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{ref: client.Ref{Stream: streamOfFile(path), Branch: options.branch}, file: file}
+	if file.Schema != nil {
+		p.item = &pb.BatchItem{Change: &pb.BatchItem_RegisterSchema{RegisterSchema: p.registration(options)}}
+	}
+	return p, nil
+}
+
+func streamOfFile(path string) string {
+	return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+}
+
+// checkStreamNames returns an error unless each file is named after a stream of its own.
+func checkStreamNames(paths []string) error {
 	pathOf := map[string]string{}
-	for i, path := range paths {
-		stream := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	for _, path := range paths {
+		stream := streamOfFile(path)
 		if err := registry.CheckStreamName(stream); err != nil {
-			return nil, usagef("%s: %w", path, err)
+			return usagef("%s: %w", path, err)
 		}
 		if twin, taken := pathOf[stream]; taken {
-			return nil, usagef("%s and %s both describe the stream %s", twin, path, stream)
+			return usagef("%s and %s both describe the stream %s", twin, path, stream)
 		}
 		pathOf[stream] = path
-		plans[i] = &plan{ref: client.Ref{Stream: stream, Branch: options.branch}}
 	}
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, p := range plans {
-		group.Go(func() (err error) {
-			p.file, err = a.inspect(paths[i])
-			return err
-		})
-	}
-	return plans, group.Wait()
+	return nil
 }
 
 // A skippedPath may hold a schema that apply does not read.
