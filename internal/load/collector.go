@@ -14,21 +14,24 @@ import (
 var collector pace
 
 const (
-	// quickPercent makes the collector work five times as hard as usual. Most heavy calls need far less
-	// than the worst, so it is used only once the heap has grown by muchGrowth.
+	// The collector is made quick only once the heap has grown by muchGrowth. Most heavy calls need far
+	// less than the worst, and would only be slowed.
+	muchGrowth = 128 * mib
+	// quickPercent is GOGC from then on: a collection starts whenever the heap has grown by a fifth.
 	quickPercent = 20
-	muchGrowth   = 128 * mib
+	// A call that leaves the heap larger by muchGarbage is cleaned up after, before the next one starts.
+	muchGarbage  = 64 * mib
 	lookInterval = 5 * time.Millisecond
 )
 
 type pace struct {
 	mu    sync.Mutex
 	heavy int
+	// heapBefore is the heap's size when the heavy calls began.
+	heapBefore uint64
 	// stopWatching is set while heavy calls run.
 	stopWatching func()
-	// allocatedBefore is the process's count of bytes when the heavy calls began.
-	allocatedBefore uint64
-	// littered is set if the last heavy calls left much garbage.
+	// littered is set if the last heavy call left much garbage.
 	littered bool
 }
 
@@ -40,30 +43,28 @@ func (p *pace) beginHeavy() {
 		p.littered = false
 	}
 	if p.heavy == 0 {
-		p.allocatedBefore = readMetric(allocatedBytes)
-		p.stopWatching = watchHeap()
+		p.heapBefore = heapBytes()
+		p.stopWatching = watchHeap(p.heapBefore + muchGrowth)
 	}
 	p.heavy++
 }
 
 func (p *pace) endHeavy() {
-	const muchGarbage = 64 * mib
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.littered = readMetric(allocatedBytes)-p.allocatedBefore > muchGarbage
+	p.littered = heapBytes() >= p.heapBefore+muchGarbage
 	p.heavy--
 	if p.heavy == 0 {
 		p.stopWatching()
 	}
 }
 
-// watchHeap makes the collector quick if the heap grows much. When stop returns, the pace is as it was.
-func watchHeap() (stop func()) {
-	limit := readMetric(heapBytes) + muchGrowth
+// watchHeap makes the collector quick once the heap reaches a size. When stop returns, the pace is as it was.
+func watchHeap(size uint64) (stop func()) {
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
-		for readMetric(heapBytes) < limit {
+		for heapBytes() < size {
 			select {
 			case <-stopping:
 				return
@@ -80,11 +81,8 @@ func watchHeap() (stop func()) {
 	}
 }
 
-// The runtime's metrics that the pace goes by.
-const (
-	allocatedBytes = "/gc/heap/allocs:bytes"
-	heapBytes      = "/memory/classes/heap/objects:bytes"
-)
+// heapBytes counts garbage too, until that is collected.
+func heapBytes() uint64 { return readMetric("/memory/classes/heap/objects:bytes") }
 
 func readMetric(name string) uint64 {
 	samples := []metrics.Sample{{Name: name}}

@@ -19,6 +19,7 @@ func TestTheCollectorIsQuickOnlyWhileAHeavyCallHasGrownTheHeap(t *testing.T) {
 				t.Errorf("%s: the collector's percent is %d, want %d", when, got, want)
 			}
 		}
+		cache := make([]byte, muchGrowth) // what the server held before is not growth
 		runtime.GC()
 		var p pace
 		p.beginHeavy()
@@ -34,7 +35,37 @@ func TestTheCollectorIsQuickOnlyWhileAHeavyCallHasGrownTheHeap(t *testing.T) {
 
 		p.endHeavy()
 		expect("after both calls", usualPercent)
+		runtime.KeepAlive(cache)
 		runtime.KeepAlive(little)
 		runtime.KeepAlive(much)
 	})
+}
+
+func TestAHeavyCallStartsWithACollectionOnlyAfterOneThatGrewTheHeap(t *testing.T) {
+	limiter := NewLimiter()
+	heavyCall := func(growth int) {
+		ctx := limiter.Begin(t.Context())
+		if err := Admit(ctx, 2*mib); err != nil {
+			t.Fatal(err)
+		}
+		held := make([]byte, growth)
+		Release(ctx)
+		runtime.KeepAlive(held)
+	}
+	collectionsAfter := func(growth int) uint64 {
+		const forced = "/gc/cycles/forced:gc-cycles"
+		runtime.GC()
+		heavyCall(growth)
+		before := readMetric(forced)
+		heavyCall(0)
+		return readMetric(forced) - before
+	}
+	cache := make([]byte, muchGarbage) // what the server held before is not growth
+	if n := collectionsAfter(muchGarbage * 3 / 4); n != 0 {
+		t.Errorf("after a little growth there were %d collections, want none", n)
+	}
+	if n := collectionsAfter(muchGarbage * 5 / 4); n != 1 {
+		t.Errorf("after much growth there were %d collections, want one", n)
+	}
+	runtime.KeepAlive(cache)
 }
