@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 )
 
-// Map converts all items, several at a time, and returns the results in the items' order. If some
-// fail, it returns the error of the earliest. A panic counts as an error, since the caller's own guard
-// against panics does not reach the other goroutines.
+// Map converts all items, several at a time, and returns the results in the items' order. Once one
+// has failed it starts no more, and returns the error of the earliest. A panic counts as an error,
+// since the caller's own guard against panics does not reach the other goroutines.
 func Map[From, To any](items []From, convert func(From) (To, error)) ([]To, error) {
 	results, errs := make([]To, len(items)), make([]error, len(items))
 	convertAt := func(i int) {
@@ -28,10 +28,14 @@ func Map[From, To any](items []From, convert func(From) (To, error)) ([]To, erro
 		taken   atomic.Int64
 	)
 	takeNext := func() int { return int(taken.Add(1)) - 1 }
+	takeAll := func() { taken.Store(int64(len(items))) }
 	for range min(runtime.GOMAXPROCS(0), len(items)) {
 		workers.Go(func() {
 			for i := takeNext(); i < len(items); i = takeNext() {
 				convertAt(i)
+				if errs[i] != nil {
+					takeAll()
+				}
 			}
 		})
 	}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/streamschema/registry/internal/parallel"
 )
@@ -27,21 +29,22 @@ func TestResultsAreInTheOrderOfTheItems(t *testing.T) {
 	}
 }
 
-func TestTheErrorIsTheEarliestItemsEvenIfThatFailsLast(t *testing.T) {
+func TestAFailureEndsTheWorkWithTheEarliestItemsError(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
-	thirdBegan := make(chan struct{})
-	_, err := parallel.Map([]string{"first", "second", "third"}, func(item string) (int, error) {
-		switch item {
-		case "first":
-			<-thirdBegan // so the other worker is done with the second
-		case "third":
-			close(thirdBegan)
+	synctest.Test(t, func(t *testing.T) {
+		_, err := parallel.Map([]string{"first", "second", "third"}, func(item string) (int, error) {
+			switch item {
+			case "first":
+				time.Sleep(time.Second) // so that the second fails before it
+			case "third":
+				t.Error("the third item was started after the second had failed")
+			}
+			return 0, errors.New(item)
+		})
+		if err == nil || err.Error() != "first" {
+			t.Errorf("got %v, want the first item's error", err)
 		}
-		return 0, errors.New(item)
 	})
-	if err == nil || err.Error() != "first" {
-		t.Errorf("got %v, want the first item's error", err)
-	}
 }
 
 func TestAPanicIsAnErrorWithItsStack(t *testing.T) {
