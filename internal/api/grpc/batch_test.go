@@ -175,6 +175,21 @@ func TestABatchThatMakesTooMuchHasAReasonOfItsOwn(t *testing.T) {
 	equal(t, detail[*errdetails.ErrorInfo](err).GetReason(), "BATCH_TOO_LARGE")
 }
 
+func TestTheGatesFindingsHaveALineUnlessTheBatchIsLarge(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		f.create("s", "k:long")
+		for padding, wantLine := range map[int]int32{3 << 20: 2, 4 << 20: 0} {
+			text := "{\"fields\":[\n" + `{"name":"k","schema":{"nullable":false,"dataType":{"type":"date"}}}]}` + strings.Repeat(" ", padding)
+			req := &pb.RegisterSchemaRequest{Stream: "s", Body: &pb.RegisterSchemaRequest_SchemaJson{SchemaJson: text}}
+			reply := f.batch(&pb.BatchItem{Change: &pb.BatchItem_RegisterSchema{RegisterSchema: req}})
+			equal(t, outcomes(reply), []string{"TYPE_CHANGED"})
+			found := reply.GetResults()[0].GetCheck().GetFindings()[0]
+			equal(t, found.GetLine(), wantLine)
+			equal(t, found.GetPointer(), "/fields/0/schema/dataType")
+		}
+	})
+}
+
 func TestTheLargestBatchOfRefusalsFitsAStockClient(t *testing.T) {
 	f := start(t, dbtest.SQLite(t))
 	var wide []string
