@@ -20,8 +20,7 @@ const (
 
 // Batch asks for changes to any streams, to be made in order and in one transaction.
 type Batch struct {
-	// Items are each a [Registration], [NewBranch], [Merge], [BranchUpdate] or [BranchDeletion].
-	Items []Request
+	Items []BatchChange
 	// CreateBranches starts a registration's branch, if that is missing, as a copy of the default branch.
 	CreateBranches bool
 	ValidateOnly   bool
@@ -91,10 +90,11 @@ func newBatchRun(r *Registry, caller *auth.Caller, req Batch) *batchRun {
 	b := &batchRun{Batch: req, registry: r, caller: caller, results: make([]BatchResult, len(req.Items))}
 	byName := map[string]*streamPlan{}
 	for i, item := range req.Items {
-		plan := byName[item.streamName()]
+		name := item.request.streamName()
+		plan := byName[name]
 		if plan == nil {
-			plan = &streamPlan{name: item.streamName()}
-			byName[plan.name] = plan
+			plan = &streamPlan{name: name}
+			byName[name] = plan
 			b.plans = append(b.plans, plan)
 		}
 		plan.items = append(plan.items, i)
@@ -148,8 +148,8 @@ func (b *batchRun) decideStream(ctx context.Context, at moment, plan *streamPlan
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		item := &batchItem{run: b, plan: plan, at: at, result: BatchResult{Stream: plan.name}}
-		err := item.decide(ctx, b.Items[i])
+		item := &batchItem{run: b, plan: plan, at: at, change: b.Items[i], result: BatchResult{Stream: plan.name}}
+		err := item.decide(ctx)
 		if err != nil && !isRefusal(err) && !HasCode(err, Denied) {
 			return err
 		}

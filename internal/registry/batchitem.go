@@ -3,7 +3,6 @@ package registry
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/model"
@@ -15,11 +14,12 @@ type batchItem struct {
 	run    *batchRun
 	plan   *streamPlan
 	at     moment
+	change BatchChange
 	result BatchResult
 }
 
-func (b *batchItem) decide(ctx context.Context, item Request) error {
-	switch req := item.(type) {
+func (b *batchItem) decide(ctx context.Context) error {
+	switch req := b.change.request.(type) {
 	case Registration:
 		return b.register(ctx, req)
 	case NewBranch:
@@ -137,21 +137,14 @@ func (b *batchItem) finish(err error) BatchResult {
 	if !b.run.ValidateOnly {
 		result.Err = firstOf(err, result.Denied)
 	}
-	// All results are held at once, so each keeps its share of what one reply can carry.
-	const mostInAll, leastEach = 40_000, 20
-	share := max(mostInAll/len(b.run.Items), leastEach)
+	share := shareAmong(len(b.run.Items))
 	result.Findings, result.OmittedFindings = firstItems(result.Findings, share)
+	if len(result.Findings) == share { // a shorter list does not have the schema's own findings in it
+		result.OmittedFindings += b.change.omitted
+	}
 	result.Changes, result.OmittedChanges = firstItems(result.Changes, share)
 	if isRefused {
 		refused.Verdict = result.Verdict
 	}
 	return result
-}
-
-// firstItems returns up to n items in a list of their own, and how many are left out.
-func firstItems[List ~[]T, T any](items List, n int) (List, int) {
-	if len(items) <= n {
-		return items, 0
-	}
-	return slices.Clone(items[:n]), len(items) - n
 }

@@ -13,13 +13,12 @@ import (
 	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/wire"
-	"github.com/streamschema/registry/schema"
 )
 
 func (s *service) BatchChange(ctx context.Context, req *pb.BatchChangeRequest) (*pb.BatchChangeResponse, error) {
 	// One more than the limit is enough to be refused.
 	items := req.GetItems()[:min(len(req.GetItems()), registry.MaxBatchItems+1)]
-	changes, err := batchItemsOf(items)
+	changes, err := batchChangesOf(items)
 	if err != nil {
 		return nil, err
 	}
@@ -37,41 +36,29 @@ func (s *service) BatchChange(ctx context.Context, req *pb.BatchChangeRequest) (
 // maxQuickBatchBytes bounds the text whose parsed form a batch holds at once, which can be forty times as large.
 const maxQuickBatchBytes = 4 << 20
 
-// batchItemsOf parses the items' schemas. It is quick about a usual batch, and sparing with a large one.
-func batchItemsOf(items []*pb.BatchItem) ([]registry.Request, error) {
+// batchChangesOf parses the items' schemas. It is quick about a usual batch, and sparing with a large one.
+func batchChangesOf(items []*pb.BatchItem) ([]registry.BatchChange, error) {
+	changeOf := func(item *pb.BatchItem) (registry.BatchChange, error) {
+		request, err := batchItemOf(item)
+		return registry.NewBatchChange(request, len(items)), err
+	}
 	size := 0
 	for _, item := range items {
 		size += item.SizeVT()
 	}
 	if size <= maxQuickBatchBytes {
-		return parallel.Map(items, batchItemOf)
+		return parallel.Map(items, changeOf)
 	}
-	var changes []registry.Request
+	var changes []registry.BatchChange
 	for _, item := range items {
-		change, err := batchItemOf(item)
+		change, err := changeOf(item)
 		if err != nil {
 			return nil, err
 		}
-		forgetText(change)
+		change.ForgetText()
 		changes = append(changes, change)
 	}
 	return changes, nil
-}
-
-// forgetText frees the parsed text of a change's schema, which serves only to give the gate's findings a line.
-func forgetText(change registry.Request) {
-	var source *schema.Source
-	switch c := change.(type) {
-	case registry.Registration:
-		source = c.Schema
-	case registry.NewBranch:
-		source = c.Schema
-	case registry.Merge:
-		source = c.Resolution
-	}
-	if source != nil {
-		*source = schema.Source{Schema: source.Schema, Findings: source.Findings}
-	}
 }
 
 func batchItemOf(item *pb.BatchItem) (change registry.Request, err error) {

@@ -190,6 +190,22 @@ func TestTheGatesFindingsHaveALineUnlessTheBatchIsLarge(t *testing.T) {
 	})
 }
 
+func TestABatchCountsEveryFaultThatItDoesNotList(t *testing.T) {
+	f := start(t, dbtest.SQLite(t))
+	const faults = 100
+	text := `{"fields":[0` + strings.Repeat(",0", faults-1) + `]}`
+	var items []*pb.BatchItem
+	for _, stream := range append(slices.Repeat([]string{"s"}, 999), "no good") {
+		req := &pb.RegisterSchemaRequest{Stream: stream, Body: &pb.RegisterSchemaRequest_SchemaJson{SchemaJson: text}}
+		items = append(items, &pb.BatchItem{Change: &pb.BatchItem_RegisterSchema{RegisterSchema: req}})
+	}
+	results := f.batch(items...).GetResults()
+	refused, misnamed := results[0].GetCheck(), results[999].GetCheck()
+	equal(t, refused.GetOmittedFindings() > 0, true)
+	equal(t, len(refused.GetFindings())+int(refused.GetOmittedFindings()), faults)
+	equal(t, misnamed.GetOmittedFindings(), 0)
+}
+
 func TestTheLargestBatchOfRefusalsFitsAStockClient(t *testing.T) {
 	f := start(t, dbtest.SQLite(t))
 	var wide []string
