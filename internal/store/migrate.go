@@ -32,7 +32,7 @@ func newMigrator(dialect goose.Dialect, db *sql.DB, files fs.FS, folder string, 
 }
 
 // migrate writes nothing to a database that is up to date, so that a read-only one opens too.
-func (s *Store) migrate(ctx context.Context) error {
+func migrate(ctx context.Context, s *Store) error {
 	current, err := s.engine.format(ctx)
 	switch known := knownFormat(); {
 	case err != nil:
@@ -46,20 +46,23 @@ func (s *Store) migrate(ctx context.Context) error {
 	if err := s.engine.migrate(ctx, migrations.Files, s.log); err != nil {
 		return fmt.Errorf("migrate the %s: %w", s, err)
 	}
-	return s.recordLineage(ctx)
+	// Skipping no ids stores the lineage. If the first write stored it, a failover could lose both, and
+	// the loss would go unnoticed.
+	_, err = s.SkipIDs(ctx, SkipExactly(0))
+	return err
 }
 
 // migrateExisting migrates a registry, and leaves any other database as it is.
-func (s *Store) migrateExisting(ctx context.Context) error {
-	if _, err := s.existingFormat(ctx); err != nil {
+func migrateExisting(ctx context.Context, s *Store) error {
+	if _, err := existingFormat(ctx, s.engine); err != nil {
 		return err
 	}
-	return s.migrate(ctx)
+	return migrate(ctx, s)
 }
 
 // checkFormat fails unless the database is in the format that this release writes.
-func (s *Store) checkFormat(ctx context.Context) error {
-	current, err := s.existingFormat(ctx)
+func checkFormat(ctx context.Context, s *Store) error {
+	current, err := existingFormat(ctx, s.engine)
 	if err != nil {
 		return err
 	}
@@ -70,13 +73,13 @@ func (s *Store) checkFormat(ctx context.Context) error {
 }
 
 // existingFormat returns the database's format, or an error if it holds no registry.
-func (s *Store) existingFormat(ctx context.Context) (int, error) {
-	current, err := s.engine.format(ctx)
+func existingFormat(ctx context.Context, e engine) (int, error) {
+	current, err := e.format(ctx)
 	if err != nil {
-		return 0, fmt.Errorf("the %s does not seem to hold a registry: %w", s, err)
+		return 0, fmt.Errorf("the %s does not seem to hold a registry: %w", e, err)
 	}
 	if current == 0 {
-		return 0, fmt.Errorf("the %s does not seem to hold a registry", s)
+		return 0, fmt.Errorf("the %s does not seem to hold a registry", e)
 	}
 	return current, nil
 }

@@ -31,7 +31,7 @@ func migrationFiles(scripts ...string) fs.FS {
 
 // migrateWith does what a starting server does, with other files than the registry's.
 func migrateWith(ctx context.Context, location string, files fs.FS) error {
-	s, err := openWith(ctx, location, config{purpose: writing}, func(s *Store, ctx context.Context) error {
+	s, err := openWith(ctx, location, config{purpose: writing}, func(ctx context.Context, s *Store) error {
 		return s.engine.migrate(ctx, files, slog.New(slog.DiscardHandler))
 	})
 	if err != nil {
@@ -43,7 +43,7 @@ func migrateWith(ctx context.Context, location string, files fs.FS) error {
 // checkRuns requires that each of some migrations has added one row to the table runs.
 func checkRuns(t *testing.T, location string, want int) {
 	t.Helper()
-	s := must.Get(openWith(t.Context(), location, config{purpose: reading}, func(*Store, context.Context) error { return nil }))(t)
+	s := must.Get(openWith(t.Context(), location, config{purpose: reading}, func(context.Context, *Store) error { return nil }))(t)
 	defer s.Close()
 	var runs int
 	must.Do(t, s.read(t.Context(), "count", query(into(&runs), `SELECT COUNT(*) FROM runs`)))

@@ -129,10 +129,3 @@ func (s *Store) SkipIDs(ctx context.Context, skip Skip) (Skipped, error) {
 	})
 	return skipped, err
 }
-
-// recordLineage stores the lineage straight after a migration. If the first write stored it, a failover
-// could lose both, and the loss would go unnoticed.
-func (s *Store) recordLineage(ctx context.Context) error {
-	_, err := s.SkipIDs(ctx, SkipExactly(0))
-	return err
-}

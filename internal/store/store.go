@@ -74,20 +74,20 @@ func WithTraces(provider trace.TracerProvider) Option {
 // Open opens the database at a location, a Postgres URL or a file's path, and migrates it. It
 // refuses a database that a newer release has migrated, and a file that another process has open.
 func Open(ctx context.Context, location string, options ...Option) (*Store, error) {
-	return openWith(ctx, location, config{purpose: writing}, (*Store).migrate, options...)
+	return openWith(ctx, location, config{purpose: writing}, migrate, options...)
 }
 
 // OpenToRead opens a database that a server may have open too, and changes nothing in it.
 func OpenToRead(ctx context.Context, location string) (*Store, error) {
-	return openWith(ctx, location, config{purpose: reading, mustExist: true}, (*Store).checkFormat)
+	return openWith(ctx, location, config{purpose: reading, mustExist: true}, checkFormat)
 }
 
 // OpenExisting is like [Open], but refuses a database that holds no registry, and creates none.
 func OpenExisting(ctx context.Context, location string, options ...Option) (*Store, error) {
-	return openWith(ctx, location, config{purpose: writing, mustExist: true}, (*Store).migrateExisting, options...)
+	return openWith(ctx, location, config{purpose: writing, mustExist: true}, migrateExisting, options...)
 }
 
-func openWith(ctx context.Context, location string, c config, prepare func(*Store, context.Context) error, options ...Option) (*Store, error) {
+func openWith(ctx context.Context, location string, c config, prepare func(context.Context, *Store) error, options ...Option) (*Store, error) {
 	c.log = slog.New(slog.DiscardHandler)
 	for _, option := range options {
 		option(&c)
@@ -97,7 +97,7 @@ func openWith(ctx context.Context, location string, c config, prepare func(*Stor
 		return nil, err
 	}
 	s := &Store{engine: e, readers: semaphore.NewWeighted(int64(e.pool().Max - reservedConnections)), log: c.log}
-	if err := prepare(s, ctx); err != nil {
+	if err := prepare(ctx, s); err != nil {
 		return nil, errors.Join(err, e.close())
 	}
 	return s, nil
