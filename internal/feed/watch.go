@@ -61,7 +61,7 @@ func (v *View) After(ctx context.Context, p model.Position, stream string) ([]mo
 
 // stored reads events after p and up to tip, and then makes sure that they were of tip's history.
 func (v *View) stored(ctx context.Context, p, tip model.Position, stream string) ([]model.Event, model.Position, error) {
-	events, err := v.feed.store.Events(ctx, stream, store.Range{First: p.Revision + 1, Last: tip.Revision, Limit: eventsAtOnce})
+	events, err := v.feed.store.FindEvents(ctx, store.EventQuery{Stream: stream}, store.Range{First: p.Revision + 1, Last: tip.Revision, Limit: eventsAtOnce})
 	if err == nil {
 		err = v.feed.store.Contains(ctx, tip)
 	}

@@ -52,9 +52,7 @@ func (s *Store) FindEvents(ctx context.Context, q EventQuery, revisions Range) (
 		sql += ` AND (` + like(`e.acknowledged`, "*"+q.Rule+"*") + ` OR ` + like(`e.waived`, finding) + ` OR ` + like(`e.warnings`, finding) + `)`
 	}
 	sql += revisions.order(`e.revision`) + ` LIMIT ` + param(revisions.Limit)
-	var events []model.Event
-	err := s.read(ctx, "read events", query(collect(&events, scanEvent), sql, args...))
-	return events, err
+	return readAll(ctx, s, "read events", scanEvent, sql, args...)
 }
 
 // likePattern turns a pattern with * into one for LIKE, with ! as its escape character.

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"strings"
 	"time"
@@ -90,11 +89,6 @@ func scanEventAnd(r row, more ...any) (model.Event, error) {
 		e.Attach(&v)
 	}
 	return e, nil
-}
-
-// Events returns events by revision; unless stream is empty, only that stream's.
-func (s *Store) Events(ctx context.Context, stream string, revisions Range) ([]model.Event, error) {
-	return s.FindEvents(ctx, EventQuery{Stream: stream}, revisions)
 }
 
 type savedEvent struct {

@@ -46,14 +46,7 @@ func (m *Mutation) OpenProposal(p model.Proposal) *model.Proposal {
 
 // Proposal returns a proposal, or [ErrNotFound].
 func (s *Store) Proposal(ctx context.Context, id int64) (*model.Proposal, error) {
-	var found []*model.Proposal
-	if err := s.read(ctx, "read a proposal", query(collect(&found, proposals.scan), proposals.selectAll+` WHERE r.id = $1`, id)); err != nil {
-		return nil, err
-	}
-	if len(found) == 0 {
-		return nil, ErrNotFound
-	}
-	return found[0], nil
+	return readOne(ctx, s, "read a proposal", proposals.scan, proposals.selectAll+` WHERE r.id = $1`, id)
 }
 
 type savedProposal struct {

@@ -137,6 +137,22 @@ func (s *Store) read(ctx context.Context, doing string, statements ...statement)
 	return s.use(ctx, doing, reading, queryTimeout, func(ctx context.Context, c conn) error { return c.run(ctx, statements...) })
 }
 
+// readAll returns all the rows of a query.
+func readAll[T any](ctx context.Context, s *Store, doing string, scan func(row) (T, error), sql string, args ...any) ([]T, error) {
+	var all []T
+	err := s.read(ctx, doing, query(collect(&all, scan), sql, args...))
+	return all, err
+}
+
+// readOne returns the first row of a query, or [ErrNotFound].
+func readOne[T any](ctx context.Context, s *Store, doing string, scan func(row) (T, error), sql string, args ...any) (none T, _ error) {
+	all, err := readAll(ctx, s, doing, scan, sql, args...)
+	if err != nil || len(all) == 0 {
+		return none, cmp.Or(err, ErrNotFound)
+	}
+	return all[0], nil
+}
+
 // use lends work a connection, which rolls back whatever work leaves open.
 func (s *Store) use(ctx context.Context, doing string, purpose purpose, timeout time.Duration, work func(context.Context, conn) error) error {
 	limited, cancel := context.WithTimeout(ctx, timeout)

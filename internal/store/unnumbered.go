@@ -24,16 +24,7 @@ func insertUnnumbered(body model.Body) newRow {
 
 // Unnumbered returns the schema of a consumer or a proposal.
 func (s *Store) Unnumbered(ctx context.Context, fingerprint schema.Fingerprint) (model.Body, error) {
-	var bodies []model.Body
-	err := s.read(ctx, "read a schema", query(collect(&bodies, scanBody),
-		`SELECT fingerprint, canonical FROM unnumbered_schemas WHERE fingerprint = $1`, fingerprint[:]))
-	if err != nil {
-		return model.Body{}, err
-	}
-	if len(bodies) == 0 {
-		return model.Body{}, fmt.Errorf("read schema %s: %w", fingerprint, ErrNotFound)
-	}
-	return bodies[0], nil
+	return readOne(ctx, s, "read a schema", scanBody, `SELECT fingerprint, canonical FROM unnumbered_schemas WHERE fingerprint = $1`, fingerprint[:])
 }
 
 type savedUnnumbered struct {

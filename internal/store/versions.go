@@ -18,43 +18,25 @@ func scanVersion(r row) (*model.Version, error) {
 
 // Versions returns a branch's versions by number; unless epoch is 0, only those of that epoch.
 func (s *Store) Versions(ctx context.Context, stream, branch string, epoch int32, numbers Range) ([]*model.Version, error) {
-	var versions []*model.Version
-	err := s.read(ctx, "read versions", query(collect(&versions, scanVersion),
+	return readAll(ctx, s, "read versions", scanVersion,
 		selectVersions+` WHERE v.stream = $1 AND v.branch = $2 AND v.number BETWEEN $3 AND $4 AND $5 IN (0, v.epoch)`+
 			numbers.order(`v.number`)+` LIMIT $6`,
-		stream, branch, numbers.First, numbers.Last, epoch, numbers.Limit))
-	return versions, err
+		stream, branch, numbers.First, numbers.Last, epoch, numbers.Limit)
 }
 
 // EpochStarts returns the first version of each of a branch's epochs, in order.
 func (s *Store) EpochStarts(ctx context.Context, stream, branch string) ([]*model.Version, error) {
-	var versions []*model.Version
-	err := s.read(ctx, "read epochs", query(collect(&versions, scanVersion),
-		selectVersions+` WHERE v.stream = $1 AND v.branch = $2 AND v.starts_epoch ORDER BY v.number`, stream, branch))
-	return versions, err
+	return readAll(ctx, s, "read epochs", scanVersion,
+		selectVersions+` WHERE v.stream = $1 AND v.branch = $2 AND v.starts_epoch ORDER BY v.number`, stream, branch)
 }
+
+// newestOfBranch ends a query for the newest version of the stream $2 and its branch $3, up to the number $4.
+const newestOfBranch = ` AND v.stream = $2 AND v.branch = $3 AND v.number <= $4 ORDER BY v.number DESC LIMIT 1`
 
 // NewestWith returns the newest version of a branch, up to last, that has a schema.
 func (s *Store) NewestWith(ctx context.Context, stream, branch string, body model.Body, last int32) (*model.Version, error) {
-	const hasSchema = `v.schema_id = (SELECT id FROM schemas WHERE fingerprint = $1)`
-	return s.newestWhere(ctx, "find a version by its schema", hasSchema, body, stream, branch, last)
-}
-
-// newestWhere returns the newest version of a branch, up to last, that meets a condition. In that, $1 is
-// the body's fingerprint.
-func (s *Store) newestWhere(ctx context.Context, doing, condition string, body model.Body, stream, branch string, last int32) (*model.Version, error) {
-	var versions []*model.Version
-	err := s.read(ctx, doing, query(collect(&versions, scanVersion),
-		selectVersions+` WHERE `+condition+`
-			AND v.stream = $2 AND v.branch = $3 AND v.number <= $4 ORDER BY v.number DESC LIMIT 1`,
-		body.Fingerprint[:], stream, branch, last))
-	if err != nil {
-		return nil, err
-	}
-	if len(versions) == 0 {
-		return nil, ErrNotFound
-	}
-	return versions[0], nil
+	const sql = selectVersions + ` WHERE v.schema_id = (SELECT id FROM schemas WHERE fingerprint = $1)` + newestOfBranch
+	return readOne(ctx, s, "find a version by its schema", scanVersion, sql, body.Fingerprint[:], stream, branch, last)
 }
 
 // StateAt returns the events, up to a revision, that say how a branch stood at a time: the last that
@@ -81,14 +63,13 @@ func (s *Store) StateAt(ctx context.Context, stream, branch string, at time.Time
 
 // Uses returns where a schema is used, by stream, branch and number.
 func (s *Store) Uses(ctx context.Context, schemaID int32) ([]model.Use, error) {
-	var uses []model.Use
-	err := s.read(ctx, "find a schema's uses", query(collect(&uses, func(r row) (u model.Use, err error) {
+	scanUse := func(r row) (u model.Use, err error) {
 		err = r.Scan(&u.Stream, &u.Branch, &u.Number, &u.Epoch, &u.AsKey)
 		return u, err
-	}), `
+	}
+	return readAll(ctx, s, "find a schema's uses", scanUse, `
 		SELECT stream, branch, number, epoch, FALSE FROM versions WHERE schema_id = $1
 		UNION ALL
 		SELECT stream, branch, number, epoch, TRUE FROM versions WHERE key_schema_id = $1 AND starts_epoch
-		ORDER BY 1, 2, 3, 5`, schemaID))
-	return uses, err
+		ORDER BY 1, 2, 3, 5`, schemaID)
 }

@@ -27,7 +27,7 @@ func TestWarningsAreRestoredAndFoundByTheirRule(t *testing.T) {
 		must.Do(t, restore(t, location, take(t, source), 0))
 		restored := must.Get(store.OpenToRead(t.Context(), location))(t)
 		defer restored.Close()
-		events := must.Get(restored.Events(t.Context(), "", store.Range{Last: math.MaxInt64, NewestFirst: true, Limit: 1}))(t)
+		events := must.Get(restored.FindEvents(t.Context(), store.EventQuery{}, store.Range{Last: math.MaxInt64, NewestFirst: true, Limit: 1}))(t)
 		if diff := cmp.Diff(warnings, events[0].Warnings); diff != "" {
 			t.Error(diff)
 		}
