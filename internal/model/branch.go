@@ -39,7 +39,10 @@ func (b *Branch) Deleted() bool { return !b.DeleteTime.IsZero() }
 func (b *Branch) Protected() bool { return b.RequiredApprovals > 1 }
 
 // Span is the versions from First to Last.
-type Span struct{ First, Last int32 }
+type Span struct {
+	First int32 `json:"first"`
+	Last  int32 `json:"last"`
+}
 
 // IsRetracted reports whether a revert has undone a version.
 func (b *Branch) IsRetracted(number int32) bool {
@@ -76,7 +79,8 @@ func (b *Branch) Live() iter.Seq[int32] {
 // MergeBase records when a branch and its parent were last joined, by a copy or a merge.
 type MergeBase struct {
 	// ParentVersion and ChildVersion are where the two stood just after.
-	ParentVersion, ChildVersion int32
+	ParentVersion int32 `json:"parentVersion"`
+	ChildVersion  int32 `json:"childVersion"`
 	// IsChild says which of the two was the source, and so is the base of the next merge.
-	IsChild bool
+	IsChild bool `json:"isChild"`
 }

@@ -7,26 +7,28 @@ import (
 
 // Position is a place in the event log: that of an event, or the zero value before the first.
 type Position struct {
-	Revision int64
+	Revision int64 `json:"revision"`
 	// EventID is random. It tells apart two events that had one revision, as after a restore.
-	EventID int64
+	EventID int64 `json:"eventId,string"`
 }
 
 // Note says who made a change, why, and from what.
 type Note struct {
-	Author, Message, Reason string
-	Acknowledged            []string
+	Author       string   `json:"author"`
+	Message      string   `json:"message,omitzero"`
+	Reason       string   `json:"reason,omitzero"`
+	Acknowledged []string `json:"acknowledged,omitempty"`
 	// Waived has the findings that were waived, and Warnings those that only warned, each as RULE:PATH.
-	Waived        []string
-	Warnings      []string
-	SourceBranch  string
-	SourceVersion int32
+	Waived        []string `json:"waived,omitempty"`
+	Warnings      []string `json:"warnings,omitempty"`
+	SourceBranch  string   `json:"sourceBranch,omitzero"`
+	SourceVersion int32    `json:"sourceVersion,omitzero"`
 	// Consumers has the one that was declared or retired, or those that a waiver or a deletion broke.
-	Consumers []string
+	Consumers []string `json:"consumers,omitempty"`
 	// Proposal, unless 0, is the one that the event concerns or lands.
-	Proposal  int64
-	Proposer  string
-	Approvers []string
+	Proposal  int64    `json:"proposal,omitzero"`
+	Proposer  string   `json:"proposer,omitzero"`
+	Approvers []string `json:"approvers,omitempty"`
 }
 
 // Bytes returns the size of the note's free text.
@@ -65,14 +67,14 @@ const (
 
 // Event is one committed change.
 type Event struct {
-	Position
-	Kind   EventKind
-	Stream string
-	Branch string // empty when the event concerns the whole stream
-	Note
-	Time time.Time
+	Position `json:"position"`
+	Kind     EventKind `json:"kind"`
+	Stream   string    `json:"stream"`
+	Branch   string    `json:"branch,omitzero"` // empty when the event concerns the whole stream
+	Note     `json:"note"`
+	Time     time.Time `json:"time"`
 	// Version is the version that the event made, if any.
-	Version *Version
+	Version *Version `json:"version,omitzero"`
 }
 
 // ReplayRequired reports whether the event ended an epoch, so that consumers must replay.

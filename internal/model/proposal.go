@@ -13,26 +13,27 @@ import (
 type Proposal struct {
 	// ID is unique among all streams, and the store fills it in. Number counts the
 	// stream's proposals from 1.
-	ID     int64
-	Number int
-	Stream string
-	Change Change
+	ID     int64  `json:"id"`
+	Number int    `json:"number"`
+	Stream string `json:"stream"`
+	Change Change `json:"change"`
 	// Binding is what its approvals hold for.
-	Binding Binding
+	Binding Binding `json:"binding"`
 	// Findings are the gravest of those that the gate had, and Consumers the names of the first
 	// of those who are affected.
-	Findings        schema.Findings
-	OmittedFindings int32
-	Consumers       []string
+	Findings        schema.Findings `json:"findings,omitempty"`
+	OmittedFindings int32           `json:"omittedFindings,omitzero"`
+	Consumers       []string        `json:"consumers,omitempty"`
 
-	Proposer  Person
-	Reason    string
-	Approvers []Approval
-	State     ProposalState
+	Proposer  Person        `json:"proposer"`
+	Reason    string        `json:"reason"`
+	Approvers []Approval    `json:"approvers,omitempty"`
+	State     ProposalState `json:"state"`
 	// Closer and CloseReason say who took it out of the state Open, and why.
-	Closer, CloseReason string
-	CreateTime          time.Time
-	UpdateTime          time.Time
+	Closer      string    `json:"closer,omitzero"`
+	CloseReason string    `json:"closeReason,omitzero"`
+	CreateTime  time.Time `json:"createTime"`
+	UpdateTime  time.Time `json:"updateTime"`
 }
 
 // ApproverNames returns the names of those who have approved it.
@@ -47,7 +48,7 @@ func (p *Proposal) ApproverNames() (names []string) {
 type Approval struct {
 	Person
 	// Credential names the static token that it was given with, if that is known.
-	Credential string
+	Credential string `json:"credential,omitzero"`
 }
 
 // Proposals holds a stream's proposals, by [ProposalKey].
@@ -101,27 +102,28 @@ type ChangeKind string
 // Change is a call with nothing left to the moment: every default is filled in, and every version
 // has its number. Each kind sets only what it has.
 type Change struct {
-	Kind ChangeKind
+	Kind ChangeKind `json:"kind"`
 	// Branch is empty for the whole stream. Head is its head, or 0 if it has none.
-	Branch string
-	Head   int32
+	Branch string `json:"branch,omitzero"`
+	Head   int32  `json:"head,omitzero"`
 	// Schema names the new head's schema, or the consumer's. Copied says that it is a stored
 	// version's, and not the caller's.
-	Schema      schema.Fingerprint
-	Copied      bool
-	StartsEpoch bool
+	Schema      schema.Fingerprint `json:"schema,omitzero"`
+	Copied      bool               `json:"copied,omitzero"`
+	StartsEpoch bool               `json:"startsEpoch,omitzero"`
 	// SourceBranch and SourceVersion are what is merged, copied or gone back to.
-	SourceBranch  string
-	SourceVersion int32
-	AllowRemoval  bool
-	Message       string
+	SourceBranch  string `json:"sourceBranch,omitzero"`
+	SourceVersion int32  `json:"sourceVersion,omitzero"`
+	AllowRemoval  bool   `json:"allowRemoval,omitzero"`
+	Message       string `json:"message,omitzero"`
 
-	Mode      compat.Mode
-	Approvals int32
+	Mode      compat.Mode `json:"mode,omitzero"`
+	Approvals int32       `json:"approvals,omitzero"`
 
-	Consumer, Contact string
-	Fields            []string
-	Refresh           bool
+	Consumer string   `json:"consumer,omitzero"`
+	Contact  string   `json:"contact,omitzero"`
+	Fields   []string `json:"fields,omitempty"`
+	Refresh  bool     `json:"refresh,omitzero"`
 }
 
 // Binding is what an approval holds for, besides the change itself. Its texts are digests, which are
@@ -129,7 +131,7 @@ type Change struct {
 type Binding struct {
 	// Facts stands for the rules and paths that the gate found, apart from consumers, and for whatever
 	// else the change was shown with.
-	Facts string
+	Facts string `json:"facts"`
 	// Broken has each consumer's declaration that would break.
-	Broken []string
+	Broken []string `json:"broken,omitempty"`
 }

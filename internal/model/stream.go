@@ -1,27 +1,30 @@
 // Package model holds the registry's resources as plain values. Once a value has been committed or
 // loaded it never changes, and nor does anything that it points to, so values are shared freely.
+//
+// A type with JSON tags is stored under those names, in the database and in backups. A field may be
+// renamed, but its tag never changes.
 package model
 
 import "time"
 
 // Stream is a stream and all that belongs to it, at one moment.
 type Stream struct {
-	Name          string
-	Description   string
-	Labels        map[string]string
-	DefaultBranch string
-	CreateTime    time.Time
-	UpdateTime    time.Time
-	DeleteTime    time.Time // zero unless it is deleted
+	Name          string            `json:"name"`
+	Description   string            `json:"description,omitzero"`
+	Labels        map[string]string `json:"labels,omitempty"`
+	DefaultBranch string            `json:"defaultBranch"`
+	CreateTime    time.Time         `json:"createTime"`
+	UpdateTime    time.Time         `json:"updateTime"`
+	DeleteTime    time.Time         `json:"deleteTime,omitzero"` // zero unless it is deleted
 	// Position is that of the stream's last event.
-	Position Position
+	Position Position `json:"position"`
 	// Level is what a server must know to write to the stream.
-	Level Level
+	Level Level `json:"level,omitzero"`
 	// Branches includes the deleted ones.
-	Branches Map[Branch]
+	Branches Map[Branch] `json:"-"`
 	// Consumers includes the retired ones, by [ConsumerKey].
-	Consumers Map[Consumer]
-	Proposals Proposals
+	Consumers Map[Consumer] `json:"-"`
+	Proposals Proposals     `json:"-"`
 }
 
 // Deleted reports whether the stream is deleted.

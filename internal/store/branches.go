@@ -63,7 +63,7 @@ func upsertBranch(b *model.Branch, revision int64) newRow {
 	return intoBranches.row(b.Head.Stream+" "+b.Name,
 		b.Head.Stream, b.Name, string(b.Mode), b.Parent, b.ParentVersion, b.Base.ParentVersion, b.Base.ChildVersion, b.Base.IsChild,
 		b.FirstVersion, b.EpochStart, b.Head.Number, b.CreateTime.UnixMicro(), optionalMicros(b.DeleteTime), revision,
-		listColumn(each(b.Waivers, saveWaiver)), listColumn(each(b.Retracted, saveSpan)), b.RequiredApprovals)
+		listColumn(each(b.Waivers, saveWaiver)), listColumn(b.Retracted), b.RequiredApprovals)
 }
 
 func scanBranch(r row) (*model.Branch, error) {
@@ -76,29 +76,29 @@ func scanBranch(r row) (*model.Branch, error) {
 	)
 	head, err := scanEventAnd(r, (*string)(&b.Mode), &b.Parent, &b.ParentVersion, &b.Base.ParentVersion, &b.Base.ChildVersion, &b.Base.IsChild,
 		&b.FirstVersion, &b.EpochStart, &created, &deleted, &waivers, &retracted, &b.RequiredApprovals)
-	if err := errors.Join(err, parseList(waivers, &saved.Waivers), parseList(retracted, &saved.Retracted)); err != nil {
+	if err := errors.Join(err, parseList(waivers, &saved.Waivers), parseList(retracted, &b.Retracted)); err != nil {
 		return nil, err
 	}
-	b.Waivers, b.Retracted = each(saved.Waivers, restoreWaiver), each(saved.Retracted, restoreSpan)
+	b.Waivers = each(saved.Waivers, restoreWaiver)
 	b.Name, b.Head = head.Branch, head.Version
 	b.CreateTime, b.DeleteTime = timeOf(&created), timeOf(deleted)
 	return &b, nil
 }
 
 type savedBranch struct {
-	Stream        string         `json:"stream"`
-	Name          string         `json:"name"`
-	Mode          compat.Mode    `json:"mode"`
-	Parent        string         `json:"parent,omitzero"`
-	ParentVersion int32          `json:"parentVersion,omitzero"`
-	Base          savedMergeBase `json:"base,omitzero"`
-	FirstVersion  int32          `json:"firstVersion"`
-	EpochStart    int32          `json:"epochStart"`
-	Head          int32          `json:"head"`
-	CreateTime    time.Time      `json:"createTime"`
-	DeleteTime    time.Time      `json:"deleteTime,omitzero"`
-	Waivers       []savedWaiver  `json:"waivers,omitempty"`
-	Retracted     []savedSpan    `json:"retracted,omitempty"`
+	Stream        string          `json:"stream"`
+	Name          string          `json:"name"`
+	Mode          compat.Mode     `json:"mode"`
+	Parent        string          `json:"parent,omitzero"`
+	ParentVersion int32           `json:"parentVersion,omitzero"`
+	Base          model.MergeBase `json:"base,omitzero"`
+	FirstVersion  int32           `json:"firstVersion"`
+	EpochStart    int32           `json:"epochStart"`
+	Head          int32           `json:"head"`
+	CreateTime    time.Time       `json:"createTime"`
+	DeleteTime    time.Time       `json:"deleteTime,omitzero"`
+	Waivers       []savedWaiver   `json:"waivers,omitempty"`
+	Retracted     []model.Span    `json:"retracted,omitempty"`
 	// RequiredApprovals is left out unless the branch is protected.
 	RequiredApprovals int32 `json:"requiredApprovals,omitzero"`
 }
@@ -115,25 +115,11 @@ func restoreWaiver(w savedWaiver) compat.Waiver {
 	return compat.Waiver{FindingID: compat.FindingID{Rule: w.Rule, Path: w.Path}, Version: w.Version}
 }
 
-type savedSpan struct {
-	First int32 `json:"first"`
-	Last  int32 `json:"last"`
-}
-
-func saveSpan(s model.Span) savedSpan    { return savedSpan(s) }
-func restoreSpan(s savedSpan) model.Span { return model.Span(s) }
-
-type savedMergeBase struct {
-	ParentVersion int32 `json:"parentVersion"`
-	ChildVersion  int32 `json:"childVersion"`
-	IsChild       bool  `json:"isChild"`
-}
-
 func saveBranch(b *model.Branch) savedBranch {
 	saved := savedBranch{
-		Stream: b.Head.Stream, Name: b.Name, Mode: b.Mode, Parent: b.Parent, ParentVersion: b.ParentVersion, Base: savedMergeBase(b.Base),
+		Stream: b.Head.Stream, Name: b.Name, Mode: b.Mode, Parent: b.Parent, ParentVersion: b.ParentVersion, Base: b.Base,
 		FirstVersion: b.FirstVersion, EpochStart: b.EpochStart, Head: b.Head.Number, CreateTime: b.CreateTime, DeleteTime: b.DeleteTime,
-		Waivers: each(b.Waivers, saveWaiver), Retracted: each(b.Retracted, saveSpan),
+		Waivers: each(b.Waivers, saveWaiver), Retracted: b.Retracted,
 	}
 	if b.Protected() {
 		saved.RequiredApprovals = b.RequiredApprovals
@@ -144,9 +130,9 @@ func saveBranch(b *model.Branch) savedBranch {
 // restoreBranch gives the head only its stream and number, which is all that the branch's row has.
 func restoreBranch(b savedBranch) *model.Branch {
 	return &model.Branch{
-		Name: b.Name, Mode: b.Mode, Parent: b.Parent, ParentVersion: b.ParentVersion, Base: model.MergeBase(b.Base),
+		Name: b.Name, Mode: b.Mode, Parent: b.Parent, ParentVersion: b.ParentVersion, Base: b.Base,
 		FirstVersion: b.FirstVersion, EpochStart: b.EpochStart, Head: &model.Version{Stream: b.Stream, Number: b.Head},
-		CreateTime: b.CreateTime, DeleteTime: b.DeleteTime, Waivers: each(b.Waivers, restoreWaiver), Retracted: each(b.Retracted, restoreSpan),
+		CreateTime: b.CreateTime, DeleteTime: b.DeleteTime, Waivers: each(b.Waivers, restoreWaiver), Retracted: b.Retracted,
 		RequiredApprovals: max(b.RequiredApprovals, 1),
 	}
 }

@@ -24,18 +24,18 @@ func parseList[T any](column string, list *[]T) error {
 
 // A value that is only ever read whole is stored in one column, in the form that a backup has.
 
-func valueColumn[Saved any](saved Saved) string {
-	text, _ := json.Marshal(saved, jsontext.AllowInvalidUTF8(true)) // which cannot fail
+func valueColumn[T any](value *T) string {
+	text, _ := json.Marshal(value, savedForms, jsontext.AllowInvalidUTF8(true)) // which cannot fail
 	return string(text)
 }
 
-func scanValue[Saved any](r row) (saved Saved, err error) {
+func scanValue[T any](r row) (*T, error) {
 	var column string
 	if err := r.Scan(&column); err != nil {
-		return saved, err
+		return nil, err
 	}
-	err = json.Unmarshal([]byte(column), &saved)
-	return saved, err
+	value := new(T)
+	return value, json.Unmarshal([]byte(column), value, savedForms)
 }
 
 // each converts the items of a list. It returns nil for an empty one.

@@ -31,9 +31,9 @@ func (c *counters) put() statement {
 func (c *counters) lastProposalID() int64 { return c.tip.Revision + c.proposalOffset }
 
 type savedCounters struct {
-	Tip            savedPosition `json:"tip"`
-	LastSchemaID   int32         `json:"lastSchemaId"`
-	ProposalOffset int64         `json:"proposalOffset,omitzero"`
+	Tip            model.Position `json:"tip"`
+	LastSchemaID   int32          `json:"lastSchemaId"`
+	ProposalOffset int64          `json:"proposalOffset,omitzero"`
 }
 
 var countersSection = savedRows[savedCounters]{
@@ -42,10 +42,10 @@ var countersSection = savedRows[savedCounters]{
 	scan: func(r row) (savedCounters, error) {
 		var c counters
 		err := c.scan(r)
-		return savedCounters{savedPosition(c.tip), c.lastSchemaID, c.proposalOffset}, err
+		return savedCounters{c.tip, c.lastSchemaID, c.proposalOffset}, err
 	},
 	restore: func(saved savedCounters, r *restoration) []statement {
-		r.counters.tip = model.Position(saved.Tip)
+		r.counters.tip = saved.Tip
 		r.counters.lastSchemaID = saved.LastSchemaID
 		r.counters.proposalOffset = saved.ProposalOffset
 		return nil // they are written last, with any ids skipped

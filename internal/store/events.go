@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"strings"
-	"time"
 
 	"github.com/streamschema/registry/internal/model"
 )
@@ -32,7 +31,7 @@ func insertEvent(e model.Event) []newRow {
 		listColumn(e.Consumers), e.Proposal, e.Proposer, listColumn(e.Approvers), listColumn(e.Warnings))}
 	if v := e.Version; v != nil {
 		rows = append(rows, intoVersions.row("",
-			v.Stream, v.Branch, v.Number, v.Epoch, v.StartsEpoch, v.SchemaID, v.KeySchemaID, e.Revision))
+			e.Stream, e.Branch, v.Number, v.Epoch, v.StartsEpoch, v.SchemaID, v.KeySchemaID, e.Revision))
 	}
 	return rows
 }
@@ -91,63 +90,9 @@ func scanEventAnd(r row, more ...any) (model.Event, error) {
 	return e, nil
 }
 
-type savedEvent struct {
-	Position savedPosition   `json:"position"`
-	Kind     model.EventKind `json:"kind"`
-	Stream   string          `json:"stream"`
-	Branch   string          `json:"branch,omitzero"`
-	Note     savedNote       `json:"note"`
-	Time     time.Time       `json:"time"`
-	Version  *savedVersion   `json:"version,omitzero"`
-}
-
-type savedPosition struct {
-	Revision int64 `json:"revision"`
-	EventID  int64 `json:"eventId,string"`
-}
-
-type savedNote struct {
-	Author        string   `json:"author"`
-	Message       string   `json:"message,omitzero"`
-	Reason        string   `json:"reason,omitzero"`
-	Acknowledged  []string `json:"acknowledged,omitempty"`
-	Waived        []string `json:"waived,omitempty"`
-	Warnings      []string `json:"warnings,omitempty"`
-	SourceBranch  string   `json:"sourceBranch,omitzero"`
-	SourceVersion int32    `json:"sourceVersion,omitzero"`
-	Consumers     []string `json:"consumers,omitempty"`
-	Proposal      int64    `json:"proposal,omitzero"`
-	Proposer      string   `json:"proposer,omitzero"`
-	Approvers     []string `json:"approvers,omitempty"`
-}
-
-type savedVersion struct {
-	Number      int32 `json:"number"`
-	Epoch       int32 `json:"epoch"`
-	StartsEpoch bool  `json:"startsEpoch,omitzero"`
-	SchemaID    int32 `json:"schemaId"`
-	KeySchemaID int32 `json:"keySchemaId,omitzero"`
-}
-
-var eventsSection = savedRows[savedEvent]{
+var eventsSection = savedRows[model.Event]{
 	name:      "event",
 	selectAll: selectEvents + ` ORDER BY e.revision`,
-	scan:      andThen(scanEvent, saveEvent),
-	restore:   func(e savedEvent, _ *restoration) []statement { return pack(insertEvent(restoreEvent(e)), 1) },
-}
-
-func saveEvent(e model.Event) savedEvent {
-	saved := savedEvent{Position: savedPosition(e.Position), Kind: e.Kind, Stream: e.Stream, Branch: e.Branch, Note: savedNote(e.Note), Time: e.Time}
-	if v := e.Version; v != nil {
-		saved.Version = &savedVersion{Number: v.Number, Epoch: v.Epoch, StartsEpoch: v.StartsEpoch, SchemaID: v.SchemaID, KeySchemaID: v.KeySchemaID}
-	}
-	return saved
-}
-
-func restoreEvent(saved savedEvent) model.Event {
-	e := model.Event{Position: model.Position(saved.Position), Kind: saved.Kind, Stream: saved.Stream, Branch: saved.Branch, Note: model.Note(saved.Note), Time: saved.Time}
-	if v := saved.Version; v != nil {
-		e.Attach(&model.Version{Number: v.Number, Epoch: v.Epoch, StartsEpoch: v.StartsEpoch, SchemaID: v.SchemaID, KeySchemaID: v.KeySchemaID})
-	}
-	return e
+	scan:      scanEvent,
+	restore:   func(e model.Event, _ *restoration) []statement { return pack(insertEvent(e), 1) },
 }

@@ -6,11 +6,12 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/text"
 )
 
 // Item is one row of a database, in a form that fits either engine. Its JSON is part of the backup
-// format, and so the types named saved… repeat the model's, which are then free to change.
+// format. A type named saved… stands in for a value of the model that holds more than its row does.
 type Item struct {
 	// Kind is "schema", "stream", "event" and so on.
 	Kind string
@@ -20,7 +21,9 @@ type Item struct {
 }
 
 // JSON returns the item's value.
-func (i Item) JSON() (jsontext.Value, error) { return json.Marshal(i.saved, json.Deterministic(true)) }
+func (i Item) JSON() (jsontext.Value, error) {
+	return json.Marshal(i.saved, savedForms, json.Deterministic(true))
+}
 
 // ParseItem undoes [Item.JSON]. It refuses a kind or a member that it does not know.
 func ParseItem(kind string, value jsontext.Value) (Item, error) {
@@ -47,9 +50,9 @@ func (s *Summary) Count(item Item) {
 		s.LastSchemaID = saved.LastSchemaID
 	case savedSchema:
 		s.Schemas++
-	case savedStream:
+	case model.Stream:
 		s.Streams++
-	case savedEvent:
+	case model.Event:
 		s.Events++
 	}
 }
@@ -97,6 +100,6 @@ func (s savedRows[Saved]) dump(visit func(Item) error) statement {
 
 func (s savedRows[Saved]) parse(value jsontext.Value) (Item, error) {
 	var saved Saved
-	err := json.Unmarshal(value, &saved, json.RejectUnknownMembers(true))
+	err := json.Unmarshal(value, &saved, savedForms, json.RejectUnknownMembers(true))
 	return s.item(saved), err
 }

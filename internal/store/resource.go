@@ -50,6 +50,10 @@ type table[T, Saved any, Held collection[T, Held]] struct {
 	restore func(Saved) *T
 }
 
+// valueOf and pointerTo save and restore a value that a backup has just as the model does.
+func valueOf[T any](value *T) T   { return *value }
+func pointerTo[T any](saved T) *T { return new(saved) }
+
 // put adds a value to a mutation's stream, or replaces the one with its key.
 func (t *table[T, Saved, Held]) put(m *Mutation, value *T) *T {
 	_, key := t.place(value)

@@ -2,7 +2,6 @@ package store
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -53,32 +52,12 @@ func scanStream(r row) (*model.Stream, error) {
 	return &s, nil
 }
 
-type savedStream struct {
-	Name          string            `json:"name"`
-	Description   string            `json:"description,omitzero"`
-	Labels        map[string]string `json:"labels,omitempty"`
-	DefaultBranch string            `json:"defaultBranch"`
-	CreateTime    time.Time         `json:"createTime"`
-	UpdateTime    time.Time         `json:"updateTime"`
-	DeleteTime    time.Time         `json:"deleteTime,omitzero"`
-	Position      savedPosition     `json:"position"`
-	Level         model.Level       `json:"level,omitzero"`
-}
-
-var streamsSection = savedRows[savedStream]{
+var streamsSection = savedRows[model.Stream]{
 	name:      "stream",
 	selectAll: selectStreams + ` ORDER BY name`,
-	scan: andThen(scanStream, func(s *model.Stream) savedStream {
-		return savedStream{
-			Name: s.Name, Description: s.Description, Labels: s.Labels, DefaultBranch: s.DefaultBranch,
-			CreateTime: s.CreateTime, UpdateTime: s.UpdateTime, DeleteTime: s.DeleteTime, Position: savedPosition(s.Position), Level: s.Level,
-		}
-	}),
-	restore: func(s savedStream, r *restoration) []statement {
+	scan:      andThen(scanStream, valueOf),
+	restore: func(s model.Stream, r *restoration) []statement {
 		r.revisions[s.Name] = s.Position.Revision
-		return []statement{upsertStream(&model.Stream{
-			Name: s.Name, Description: s.Description, Labels: s.Labels, DefaultBranch: s.DefaultBranch,
-			CreateTime: s.CreateTime, UpdateTime: s.UpdateTime, DeleteTime: s.DeleteTime, Position: model.Position(s.Position), Level: s.Level,
-		}).statement()}
+		return []statement{upsertStream(&s).statement()}
 	},
 }

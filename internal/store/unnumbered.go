@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/hex"
-	"fmt"
 
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/schema"
@@ -39,17 +37,4 @@ var unnumberedSection = savedRows[savedUnnumbered]{
 		r.pendingBytes += len(s.Canonical)
 		return []statement{insertUnnumbered(model.NewBody([]byte(s.Canonical))).statement()}
 	},
-}
-
-// A savedFingerprint is written in hexadecimal.
-type savedFingerprint schema.Fingerprint
-
-func (f savedFingerprint) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, f[:]), nil }
-
-func (f *savedFingerprint) UnmarshalText(text []byte) error {
-	if hex.DecodedLen(len(text)) != len(f) {
-		return fmt.Errorf("a fingerprint has %d digits", hex.EncodedLen(len(f)))
-	}
-	_, err := hex.Decode(f[:], text)
-	return err
 }
