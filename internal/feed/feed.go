@@ -48,7 +48,7 @@ type Feed struct {
 	commits chan *commit
 	batches chan *batch
 	cold    chan warmUp
-	unsaved chan unsavedSummary
+	unsaved chan *epochSummary
 	stopped chan struct{}
 }
 
@@ -66,7 +66,7 @@ func Open(ctx context.Context, s *store.Store, cacheBytes uint64, log *slog.Logg
 	f := &Feed{
 		store: s, log: log, sizes: sizes, schemas: newSchemaCache(s, sizes),
 		wake: make(chan struct{}, 1), commits: make(chan *commit), batches: make(chan *batch), cold: make(chan warmUp, 64), stopped: make(chan struct{}),
-		unsaved: make(chan unsavedSummary, 64),
+		unsaved: make(chan *epochSummary, 64),
 	}
 	f.caughtUp.Store(new(time.Now()))
 	update, err := f.reload(ctx)

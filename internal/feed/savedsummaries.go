@@ -20,36 +20,29 @@ const (
 	largestSaved = 16 << 20
 )
 
-// loadSummary takes the saved summary, if that has more versions. It needs the summary's lock held.
+// loadSaved takes the saved summary, if that has more versions. It needs the lock held.
 // One that goes past the head is no use: a failover could lose the rest, and this view would never know.
-func (v *View) loadSummary(ctx context.Context, epoch store.Epoch, head int32, s *epochSummary) error {
-	saved, err := v.feed.store.Summary(ctx, epoch)
+func (s *epochSummary) loadSaved(ctx context.Context, head int32) error {
+	saved, err := s.view.feed.store.Summary(ctx, s.epoch)
 	if err != nil || saved.Last <= s.last || saved.Last > head {
 		return err
 	}
 	summary, err := compat.LoadSummary(saved.Body)
 	if err != nil {
-		v.feed.log.Warn("a saved summary is damaged, and is made again", "stream", epoch.Stream, "branch", epoch.Branch, "error", err)
+		s.view.feed.log.Warn("a saved summary is damaged, and is made again", "stream", s.epoch.Stream, "branch", s.epoch.Branch, "error", err)
 		return nil
 	}
 	s.summary, s.last, s.saved = summary, saved.Last, saved.Last
 	return nil
 }
 
-// An unsavedSummary waits to be saved.
-type unsavedSummary struct {
-	*epochSummary
-	epoch store.Epoch
-	view  *View
-}
-
-// queueSummary has a summary saved soon, if that is worth it. It needs the summary's lock held.
-func (v *View) queueSummary(epoch store.Epoch, s *epochSummary) {
-	if s.queued || s.last-epoch.Start < longEpoch || s.last-s.saved < mostUnsaved || s.summary.Bytes() > largestSaved {
+// saveSoon queues the summary to be saved, if that is worth it. It needs the lock held.
+func (s *epochSummary) saveSoon() {
+	if s.queued || s.last-s.epoch.Start < longEpoch || s.last-s.saved < mostUnsaved || s.summary.Bytes() > largestSaved {
 		return
 	}
 	select {
-	case v.feed.unsaved <- unsavedSummary{s, epoch, v}:
+	case s.view.feed.unsaved <- s:
 		s.queued = true
 	default: // its next check asks again
 	}
@@ -74,7 +67,7 @@ func (f *Feed) saveSummaries(ctx context.Context) {
 	}
 }
 
-func (s unsavedSummary) save(ctx context.Context) error {
+func (s *epochSummary) save(ctx context.Context) error {
 	s.mu.Lock()
 	body, err := s.summary.Save()
 	last := s.last

@@ -16,6 +16,9 @@ import (
 
 // An epochSummary covers an epoch's live versions from its first, and grows when it is next used.
 type epochSummary struct {
+	view  *View
+	epoch store.Epoch
+
 	mu      sync.Mutex
 	summary compat.Summary
 	// last is the newest version that it has, and saved the newest that the database's copy has.
@@ -44,21 +47,21 @@ func (v *View) Suspects(ctx context.Context, branch *model.Branch, candidate *sc
 	key := store.Epoch{Stream: branch.Head.Stream, Branch: branch.Name, Start: branch.EpochStart, LastRetracted: branch.LastRetracted()}
 	s, ok := v.summaries.GetIfPresent(key)
 	if !ok {
-		s, _ = v.summaries.SetIfAbsent(key, weighedSummary{epochSummary: &epochSummary{last: branch.EpochStart - 1}})
+		s, _ = v.summaries.SetIfAbsent(key, weighedSummary{epochSummary: &epochSummary{view: v, epoch: key, last: branch.EpochStart - 1}})
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if branch.Head.Number-s.last >= longEpoch {
-		if err := v.loadSummary(ctx, key, branch.Head.Number, s.epochSummary); err != nil {
+		if err := s.loadSaved(ctx, branch.Head.Number); err != nil {
 			return nil, err
 		}
 	}
 	for s.last < branch.Head.Number {
-		if err := v.summarizeMore(ctx, s.epochSummary, branch); err != nil {
+		if err := s.grow(ctx, branch); err != nil {
 			return nil, err
 		}
 	}
-	v.queueSummary(key, s.epochSummary)
+	s.saveSoon()
 	if bytes := s.summary.Bytes(); bytes > s.bytes+s.bytes/4 {
 		v.summaries.Set(key, weighedSummary{s.epochSummary, bytes})
 	}
@@ -69,21 +72,21 @@ func (v *View) Suspects(ctx context.Context, branch *model.Branch, candidate *sc
 	return slices.Values(suspects), nil
 }
 
-// summarizeMore adds the next few versions to a summary, except those that are retracted.
-func (v *View) summarizeMore(ctx context.Context, s *epochSummary, branch *model.Branch) error {
+// grow adds the next few versions, except those that are retracted. It needs the lock held.
+func (s *epochSummary) grow(ctx context.Context, branch *model.Branch) error {
 	last := min(s.last+schemasPerRoundTrip, branch.Head.Number)
 	var versions []*model.Version
 	for number := s.last + 1; number <= last; number++ {
 		if branch.IsRetracted(number) {
 			continue
 		}
-		version, err := v.Version(ctx, branch, number)
+		version, err := s.view.Version(ctx, branch, number)
 		if err != nil {
 			return err
 		}
 		versions = append(versions, version)
 	}
-	err := v.EachSchema(ctx, versions, func(version *model.Version, parsed *schema.Schema) {
+	err := s.view.EachSchema(ctx, versions, func(version *model.Version, parsed *schema.Schema) {
 		s.summary.Add(compat.Version{Number: version.Number, Schema: parsed})
 		s.last = version.Number
 	})
