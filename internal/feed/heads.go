@@ -2,6 +2,9 @@ package feed
 
 import "github.com/streamschema/registry/internal/model"
 
+// headCounts counts the live branches that have each schema id as their head's or their key's.
+type headCounts map[int32]int
+
 // put replaces a stream's state, and evicts the schemas that stop being heads. It looks only at the
 // branches that changed names, so that a write does not cost more on a stream with many.
 func (v *View) put(stream *model.Stream, changed []string) {
@@ -17,19 +20,19 @@ func (v *View) put(stream *model.Stream, changed []string) {
 		return
 	}
 	for _, head := range liveHeads(old, changed) {
-		v.uncount(head.KeySchemaID)
-		v.uncount(head.SchemaID)
+		v.heads.uncount(head.KeySchemaID)
+		v.heads.uncount(head.SchemaID)
 		if v.heads[head.SchemaID] == 0 {
 			v.feed.schemas.evict(head.Fingerprint)
 		}
 	}
 }
 
-// uncount notes that one branch fewer has a schema id as its head's or its key's.
-func (v *View) uncount(id int32) {
-	v.heads[id]--
-	if v.heads[id] == 0 {
-		delete(v.heads, id)
+// uncount notes that one branch fewer has a schema id.
+func (counts headCounts) uncount(id int32) {
+	counts[id]--
+	if counts[id] == 0 {
+		delete(counts, id)
 	}
 }
 

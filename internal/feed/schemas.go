@@ -103,7 +103,7 @@ func (v *View) warm(ctx context.Context, streams []*model.Stream) error {
 				ids = append(ids, head.SchemaID)
 			}
 			if id := head.KeySchemaID; id != 0 {
-				v.noteHolder(id, holder{stream.Name, head.Branch})
+				v.holders.note(id, holder{stream.Name, head.Branch})
 				if _, cached := v.fingerprints.GetIfPresent(id); !cached {
 					ids = append(ids, id)
 				}

@@ -15,11 +15,14 @@ type holder struct{ stream, branch string }
 // maxHolders bounds what is remembered of a schema that very many branches share.
 const maxHolders = 64
 
-func newHolderCache(budget uint64) *otter.Cache[int32, []holder] {
-	return otter.Must(&otter.Options[int32, []holder]{
+// A holderCache has some of the holders of each schema id.
+type holderCache struct{ *otter.Cache[int32, []holder] }
+
+func newHolderCache(budget uint64) holderCache {
+	return holderCache{otter.Must(&otter.Options[int32, []holder]{
 		MaximumWeight: budget,
 		Weigher:       func(_ int32, holders []holder) uint32 { return uint32(100 + 100*len(holders)) },
-	})
+	})}
 }
 
 // FindUse returns [store.ErrNotFound] unless a branch that accept takes has, or once had, a schema
@@ -35,16 +38,16 @@ func (v *View) FindUse(ctx context.Context, schemaID int32, accept func(stream, 
 	}
 	for _, use := range uses {
 		if accept(use.Stream, use.Branch) {
-			v.noteHolder(schemaID, holder{use.Stream, use.Branch})
+			v.holders.note(schemaID, holder{use.Stream, use.Branch})
 			return nil
 		}
 	}
 	return store.ErrNotFound
 }
 
-// noteHolder may lose a race with itself, which costs only a query later.
-func (v *View) noteHolder(schemaID int32, h holder) {
-	if known, _ := v.holders.GetIfPresent(schemaID); !slices.Contains(known, h) {
-		v.holders.Set(schemaID, append([]holder{h}, known[:min(len(known), maxHolders-1)]...))
+// note may lose a race with itself, which costs only a query later.
+func (c holderCache) note(schemaID int32, h holder) {
+	if known, _ := c.GetIfPresent(schemaID); !slices.Contains(known, h) {
+		c.Set(schemaID, append([]holder{h}, known[:min(len(known), maxHolders-1)]...))
 	}
 }

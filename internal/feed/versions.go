@@ -29,9 +29,9 @@ func newVersionCache(budget uint64) *otter.Cache[versionKey, *model.Version] {
 func (v *View) remember(version *model.Version) {
 	v.versions.Set(versionKey{version.Stream, version.Branch, version.Number}, version)
 	v.fingerprints.Set(version.SchemaID, version.Fingerprint)
-	v.noteHolder(version.SchemaID, holder{version.Stream, version.Branch})
+	v.holders.note(version.SchemaID, holder{version.Stream, version.Branch})
 	if version.StartsEpoch && version.KeySchemaID != 0 {
-		v.noteHolder(version.KeySchemaID, holder{version.Stream, version.Branch})
+		v.holders.note(version.KeySchemaID, holder{version.Stream, version.Branch})
 	}
 }
 

@@ -24,15 +24,14 @@ type View struct {
 	versions     *otter.Cache[versionKey, *model.Version]
 	fingerprints *otter.Cache[int32, schema.Fingerprint]
 	summaries    *otter.Cache[store.Epoch, weighedSummary]
-	holders      *otter.Cache[int32, []holder]
+	holders      holderCache
 
 	snapshot atomic.Pointer[Snapshot]
 
 	mu       sync.RWMutex
 	position model.Position
 	streams  btree.Map[string, *model.Stream]
-	// heads counts the branches that have each schema id as their head's or their key's.
-	heads map[int32]int
+	heads    headCounts
 	// recent ends at position, and has no gaps. Its items never change.
 	recent []model.Event
 	// waits has the watchers that have seen all events, by their stream's name or allStreams. It needs
@@ -47,7 +46,7 @@ func newView(f *Feed) *View {
 	v := &View{
 		feed: f, versions: newVersionCache(f.sizes.Versions), holders: newHolderCache(f.sizes.Holders),
 		summaries: newSummaryCache(f.sizes.Summaries), waits: map[string]*wait{},
-		heads:        map[int32]int{},
+		heads:        headCounts{},
 		fingerprints: otter.Must(&otter.Options[int32, schema.Fingerprint]{MaximumSize: int(f.sizes.Fingerprints/bytesPerFingerprint) + 1}),
 	}
 	v.publish()
