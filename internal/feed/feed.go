@@ -6,6 +6,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,7 +55,7 @@ type Feed struct {
 
 // A round is one catch-up, shared by all who wait for it.
 type round struct {
-	// span is that of the first who waits, under which the queries are traced.
+	// span is that of the first who waits, if any, under which the queries are traced.
 	span trace.Span
 	done chan struct{}
 	err  error
@@ -157,9 +158,10 @@ func (f *Feed) follow(ctx context.Context) {
 		}
 		runtime.Gosched() // lets the readers that are ready to run join this round
 		r, began := f.takeRound(), time.Now()
-		err := f.catchUp(r.traced(ctx))
+		traced := trace.ContextWithSpan(ctx, r.span)
+		err := f.catchUp(traced)
 		if errors.Is(err, store.ErrUnavailable) && !errors.Is(err, context.DeadlineExceeded) {
-			err = f.catchUp(r.traced(ctx)) // it may have been one dead connection
+			err = f.catchUp(traced) // it may have been one dead connection
 		}
 		if ctx.Err() != nil {
 			return
@@ -178,27 +180,18 @@ func (f *Feed) follow(ctx context.Context) {
 	}
 }
 
+// takeRound returns the round that callers have joined or, for a poll, one that nobody waits for.
 func (f *Feed) takeRound() *round {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	r := f.next
 	f.next = nil
-	return r
-}
-
-// traced and finish do nothing for a nil round, which is a poll that nobody waits for.
-func (r *round) traced(ctx context.Context) context.Context {
-	if r == nil {
-		return ctx
-	}
-	return trace.ContextWithSpan(ctx, r.span)
+	return cmp.Or(r, &round{done: make(chan struct{})})
 }
 
 func (r *round) finish(err error) {
-	if r != nil {
-		r.err = err
-		close(r.done)
-	}
+	r.err = err
+	close(r.done)
 }
 
 // record logs an outage once at its start and once at its end.
