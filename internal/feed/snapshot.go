@@ -14,7 +14,9 @@ import (
 // streams sees all of a transaction or none of it.
 type Snapshot struct {
 	Position model.Position
-	streams  *btree.Map[string, *model.Stream]
+	// View has the streams' versions and schemas.
+	View    *View
+	streams *btree.Map[string, *model.Stream]
 }
 
 // Stream returns a stream, deleted or not, or nil if it never existed. Until the stream changes,

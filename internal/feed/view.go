@@ -65,7 +65,7 @@ func (v *View) Snapshot() *Snapshot { return v.snapshot.Load() }
 
 // publish makes a snapshot, which shares all but what changes later. It needs the lock held.
 func (v *View) publish() {
-	v.snapshot.Store(&Snapshot{Position: v.position, streams: v.streams.Copy()})
+	v.snapshot.Store(&Snapshot{Position: v.position, View: v, streams: v.streams.Copy()})
 }
 
 // holds reports whether p is among the recent events.

@@ -41,7 +41,7 @@ func (r *Registry) ReadBranch(ctx context.Context, caller *auth.Caller, stream, 
 		find = s.KnownBranch
 	}
 	branch, err := find(auth.Reader, name)
-	return BranchReader{branch, s, now.view, r.store}, err
+	return BranchReader{branch, s, now.View, r.store}, err
 }
 
 // ReadBranches yields a reader for every branch that the caller may read, deleted or not, all at one moment.
@@ -54,7 +54,7 @@ func (r *Registry) ReadBranches(ctx context.Context, caller *auth.Caller) (iter.
 		for stream := range now.Streams("", "") {
 			s := now.state(caller, stream.Name)
 			for _, branch := range state.VisibleTo(caller, stream).Branches(true) {
-				if !yield(BranchReader{branch, s, now.view, r.store}) {
+				if !yield(BranchReader{branch, s, now.View, r.store}) {
 					return
 				}
 			}

@@ -31,14 +31,13 @@ type streams struct {
 	settings state.Settings
 }
 
-// A moment is the streams at one position, with the view that has their versions and schemas.
+// A moment is the streams at one position, with the settings that bear on them.
 type moment struct {
 	*feed.Snapshot
-	view     *feed.View
 	settings state.Settings
 }
 
-func (s streams) at(view *feed.View) moment { return moment{view.Snapshot(), view, s.settings} }
+func (s streams) at(view *feed.View) moment { return moment{view.Snapshot(), s.settings} }
 
 // inMemory returns a moment that may be a little behind.
 func (s streams) inMemory() moment { return s.at(s.feed.View()) }
@@ -62,5 +61,5 @@ func (s streams) current(ctx context.Context, caller *auth.Caller, name string) 
 }
 
 func (m moment) state(caller *auth.Caller, name string) *state.Stream {
-	return state.New(name, m.Stream(name), caller, m.view, m.settings)
+	return state.New(name, m.Stream(name), caller, m.View, m.settings)
 }

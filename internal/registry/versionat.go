@@ -44,7 +44,7 @@ func (r *Registry) VersionAt(ctx context.Context, caller *auth.Caller, ref model
 		}
 	}
 	if number == 0 {
-		first, err := now.view.Version(ctx, branch, 1)
+		first, err := now.View.Version(ctx, branch, 1)
 		if err != nil {
 			return state.Version{}, err
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/feed"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry/argument"
 	"github.com/streamschema/registry/internal/registry/fault"
@@ -71,7 +72,7 @@ func (f FieldFilter) checkNamed(s *state.Stream) (err error) {
 
 // selectsABranch reports whether the filter's stream and branch match a branch that the caller may read.
 // A filter that has neither need match none.
-func (f FieldFilter) selectsABranch(caller *auth.Caller, now moment) bool {
+func (f FieldFilter) selectsABranch(caller *auth.Caller, now *feed.Snapshot) bool {
 	if f.Stream == "" && f.Branch == "" {
 		return true
 	}
@@ -126,7 +127,7 @@ func (s *Searcher) Fields(ctx context.Context, caller *auth.Caller, filter Field
 	if err != nil {
 		return p.List, err
 	}
-	if err := filter.checkNamed(now.state(caller, filter.Stream)); err != nil {
+	if err := filter.checkNamed(stateIn(now, caller, filter.Stream)); err != nil {
 		return p.List, err
 	}
 	if p.From == "" && !filter.selectsABranch(caller, now) {
@@ -155,7 +156,7 @@ func (s *Searcher) Fields(ctx context.Context, caller *auth.Caller, filter Field
 				p.StopAt(fieldPlace{stream: stream.Name, branch: branch.Name}.String())
 				return p.List, nil
 			}
-			head, err := now.state(caller, stream.Name).Version(ctx, branch, place.version)
+			head, err := stateIn(now, caller, stream.Name).Version(ctx, branch, place.version)
 			if err := fault.First(err, ctx.Err()); err != nil {
 				return p.List, err
 			}

@@ -52,13 +52,13 @@ func (s *Searcher) KeepIndexed(ctx context.Context, log *slog.Logger) {
 // updateIndex brings the index up to date. It makes a new one if the old may be mostly of the past.
 func (s *Searcher) updateIndex(ctx context.Context) error {
 	const fewUpdates = 10_000
-	now := momentOf(s.feed.View())
+	now := s.feed.View().Snapshot()
 	x := s.index.Load()
-	if x == nil || x.view != now.view || x.updates > fewUpdates+2*now.Len() {
-		x = &wordIndex{view: now.view, words: index.New()}
+	if x == nil || x.view != now.View || x.updates > fewUpdates+2*now.Len() {
+		x = &wordIndex{view: now.View, words: index.New()}
 	}
 	var changed []*model.Stream
-	if names, ok := now.view.Changed(x.revision, now.Position.Revision); ok {
+	if names, ok := now.View.Changed(x.revision, now.Position.Revision); ok {
 		changed = slices.Collect(now.Named(names))
 	} else {
 		changed = slices.Collect(now.ChangedAfter(x.revision))
@@ -71,12 +71,12 @@ func (s *Searcher) updateIndex(ctx context.Context) error {
 }
 
 // add takes in all the streams that have changed up to a moment.
-func (x *wordIndex) add(ctx context.Context, now moment, changed []*model.Stream, maxBytes int) error {
+func (x *wordIndex) add(ctx context.Context, now *feed.Snapshot, changed []*model.Stream, maxBytes int) error {
 	heads := make([]*model.Version, len(changed))
 	for i, stream := range changed {
 		heads[i] = stream.Branches.Get(stream.DefaultBranch).Head
 	}
-	err := now.view.EachSchema(ctx, heads, func(head *model.Version, s *schema.Schema) {
+	err := now.View.EachSchema(ctx, heads, func(head *model.Version, s *schema.Schema) {
 		stream := now.Stream(head.Stream)
 		x.mu.Lock()
 		defer x.mu.Unlock()
@@ -94,8 +94,8 @@ func (x *wordIndex) add(ctx context.Context, now moment, changed []*model.Stream
 
 // find returns the names of the streams that may match all of some patterns at a moment. It reports false
 // if it cannot rule out most.
-func (x *wordIndex) find(now moment, patterns []string) (names []string, ok bool) {
-	if x == nil || x.view != now.view {
+func (x *wordIndex) find(now *feed.Snapshot, patterns []string) (names []string, ok bool) {
+	if x == nil || x.view != now.View {
 		return nil, false
 	}
 	x.mu.RLock()
@@ -108,12 +108,12 @@ func (x *wordIndex) find(now moment, patterns []string) (names []string, ok bool
 	if !ok {
 		return nil, false
 	}
-	changed, ok := now.view.Changed(x.revision, now.Position.Revision)
+	changed, ok := now.View.Changed(x.revision, now.Position.Revision)
 	return append(names, changed...), ok
 }
 
 // candidates yields, by name, the streams from one on that a search must look at.
-func (s *Searcher) candidates(now moment, prefix, from string, patterns []string) iter.Seq[*model.Stream] {
+func (s *Searcher) candidates(now *feed.Snapshot, prefix, from string, patterns []string) iter.Seq[*model.Stream] {
 	names, ok := s.index.Load().find(now, patterns)
 	if !ok {
 		return now.Streams(prefix, from)
@@ -123,7 +123,7 @@ func (s *Searcher) candidates(now moment, prefix, from string, patterns []string
 }
 
 // mayHave returns a test that fails only for a stream whose default branch has no field that matches.
-func (s *Searcher) mayHave(now moment, m fieldMatcher) func(stream string) bool {
+func (s *Searcher) mayHave(now *feed.Snapshot, m fieldMatcher) func(stream string) bool {
 	names, ok := s.index.Load().find(now, FieldFilter{Field: m.field, Metadata: m.metadata}.wordPatterns())
 	slices.Sort(names)
 	return func(stream string) bool {

@@ -90,7 +90,7 @@ func TestTheIndexChangesNoAnswer(t *testing.T) {
 			t.Errorf("%s finds %v with the index, and %v without", typed, got, want)
 		}
 	}
-	looked := slices.Collect(indexed.candidates(momentOf(f.View()), "", "", FieldFilter{Field: "n"}.wordPatterns()))
+	looked := slices.Collect(indexed.candidates(f.View().Snapshot(), "", "", FieldFilter{Field: "n"}.wordPatterns()))
 	if len(looked) != 2 {
 		t.Errorf("a search looks at %d streams, and not only at its match and the one that has changed", len(looked))
 	}

@@ -20,23 +20,15 @@ type Searcher struct {
 // New returns a searcher. The feed must be running while it is used.
 func New(f *feed.Feed) *Searcher { return &Searcher{feed: f} }
 
-// A moment is the streams at one position, with the view that has their schemas.
-type moment struct {
-	*feed.Snapshot
-	view *feed.View
-}
-
-func momentOf(view *feed.View) moment { return moment{view.Snapshot(), view} }
-
-// now returns a moment that shows every write acknowledged so far.
-func (s *Searcher) now(ctx context.Context) (moment, error) {
+// now returns a snapshot that shows every write acknowledged so far.
+func (s *Searcher) now(ctx context.Context) (*feed.Snapshot, error) {
 	view, err := s.feed.Sync(ctx)
 	if err != nil {
-		return moment{}, err
+		return nil, err
 	}
-	return momentOf(view), nil
+	return view.Snapshot(), nil
 }
 
-func (m moment) state(caller *auth.Caller, name string) *state.Stream {
-	return state.New(name, m.Stream(name), caller, m.view, state.Settings{})
+func stateIn(now *feed.Snapshot, caller *auth.Caller, name string) *state.Stream {
+	return state.New(name, now.Stream(name), caller, now.View, state.Settings{})
 }

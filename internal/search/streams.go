@@ -72,7 +72,7 @@ func (s *Searcher) Streams(ctx context.Context, caller *auth.Caller, query Query
 			found.ByLabels, _ = matchAll(matcher.metadata, labelPairs(stream.Labels))
 		}
 		if query != "" && mayHave(stream.Name) {
-			if err := matchFields(ctx, now.state(caller, stream.Name), matcher, &found, &work); err != nil {
+			if err := matchFields(ctx, stateIn(now, caller, stream.Name), matcher, &found, &work); err != nil {
 				return p.List, err
 			}
 		}
