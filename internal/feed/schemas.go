@@ -11,31 +11,14 @@ import (
 
 const schemasPerRoundTrip = 32
 
-// Schema returns a version's schema.
-func (v *View) Schema(ctx context.Context, version *model.Version) (*model.Schema, error) {
-	cached, err := v.feed.schemas.get(ctx, version, true)
+// Schema returns a version's schema. With keep, it is put in the cache. A walk over a history does without,
+// so that it pushes out nothing that clients read.
+func (v *View) Schema(ctx context.Context, version *model.Version, keep bool) (*model.Schema, error) {
+	cached, err := v.feed.schemas.get(ctx, version, keep)
 	if err != nil {
 		return nil, err
 	}
 	return cached.use(ctx)
-}
-
-// LoadUncached returns the schema of one of a branch's versions, for a walk over its history. Only
-// the head's is put in the cache, so that a long walk pushes out nothing that clients read.
-func (v *View) LoadUncached(ctx context.Context, branch *model.Branch, number int32) (*schema.Schema, error) {
-	version, err := v.Version(ctx, branch, number)
-	if err != nil {
-		return nil, err
-	}
-	found, err := v.feed.schemas.get(ctx, version, version == branch.Head)
-	if err != nil {
-		return nil, err
-	}
-	s, err := found.use(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return s.Parsed, nil
 }
 
 // EachSchema calls visit with the schema of each version in turn, and puts none in the cache. It waits for
@@ -66,7 +49,7 @@ func (v *View) EachSchema(ctx context.Context, versions []*model.Version, visit 
 // SchemaByID returns the schema with an id, or [store.ErrNotFound].
 func (v *View) SchemaByID(ctx context.Context, id int32) (*model.Schema, error) {
 	if fingerprint, ok := v.fingerprints.GetIfPresent(id); ok {
-		return v.Schema(ctx, &model.Version{SchemaID: id, Fingerprint: fingerprint})
+		return v.Schema(ctx, &model.Version{SchemaID: id, Fingerprint: fingerprint}, true)
 	}
 	v.feed.schemas.misses.Add(1)
 	loaded, err := v.feed.schemas.fetch(ctx, id)

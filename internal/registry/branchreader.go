@@ -73,19 +73,9 @@ func (b BranchReader) Version(ctx context.Context, number int32) (state.Version,
 	return b.stream.Version(ctx, b.Branch, number)
 }
 
-// VersionUncached returns one of the versions from 1 to the head, for a walk over many that must not
-// push the heads out of the cache. Its schema lacks the canonical form.
+// VersionUncached is [BranchReader.Version] for a walk over many.
 func (b BranchReader) VersionUncached(ctx context.Context, number int32) (state.Version, error) {
-	version, err := b.view.Version(ctx, b.Branch, number)
-	if err != nil {
-		return state.Version{}, err
-	}
-	parsed, err := b.view.LoadUncached(ctx, b.Branch, number)
-	if err != nil {
-		return state.Version{}, err
-	}
-	body := &model.Schema{Body: model.Body{Fingerprint: version.Fingerprint}, Parsed: parsed}
-	return state.Version{Version: version, Schema: body, On: b.Branch}, nil
+	return b.stream.VersionUncached(ctx, b.Branch, number)
 }
 
 // KeyedEpochs returns a version of each epoch that has a key, in order.

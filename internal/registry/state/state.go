@@ -21,8 +21,7 @@ import (
 type Archive interface {
 	Version(ctx context.Context, branch *model.Branch, number int32) (*model.Version, error)
 	NewestWith(ctx context.Context, branch *model.Branch, body model.Body, last int32) (*model.Version, error)
-	Schema(ctx context.Context, version *model.Version) (*model.Schema, error)
-	LoadUncached(ctx context.Context, branch *model.Branch, number int32) (*schema.Schema, error)
+	Schema(ctx context.Context, version *model.Version, keep bool) (*model.Schema, error)
 	Unnumbered(ctx context.Context, fingerprint schema.Fingerprint) (*model.Schema, error)
 	Suspects(ctx context.Context, branch *model.Branch, candidate *schema.Schema, mode compat.Mode) (iter.Seq[int32], error)
 }

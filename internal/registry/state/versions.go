@@ -28,6 +28,15 @@ func (v Version) ForCompat() compat.Version {
 
 // Version returns a branch's version with its schema; for number 0, the head.
 func (s *Stream) Version(ctx context.Context, branch *model.Branch, number int32) (Version, error) {
+	return s.version(ctx, branch, number, true)
+}
+
+// VersionUncached is [Stream.Version] for a walk over many, which must not push the heads out of the cache.
+func (s *Stream) VersionUncached(ctx context.Context, branch *model.Branch, number int32) (Version, error) {
+	return s.version(ctx, branch, number, number == branch.Head.Number)
+}
+
+func (s *Stream) version(ctx context.Context, branch *model.Branch, number int32, keep bool) (Version, error) {
 	if number > branch.Head.Number {
 		return Version{}, fault.New(fault.NotFound, "VERSION_NOT_FOUND", "%s@%s has no version %d; its head is version %d", s.Name, branch.Name, number, branch.Head.Number)
 	}
@@ -41,7 +50,7 @@ func (s *Stream) Version(ctx context.Context, branch *model.Branch, number int32
 	if err != nil {
 		return Version{}, err
 	}
-	body, err := s.archive.Schema(ctx, version)
+	body, err := s.archive.Schema(ctx, version, keep)
 	if err != nil {
 		return Version{}, err
 	}
@@ -87,13 +96,9 @@ func (s *Stream) WithHistory(ctx context.Context, head Version, numbers iter.Seq
 			if err = ctx.Err(); err != nil {
 				return
 			}
-			earlier := compat.Version{Number: number}
-			if m := s.pendingVersion(head.On, number); m != nil {
-				earlier.Schema = m.Schema.Parsed
-			} else {
-				earlier.Schema, err = s.archive.LoadUncached(ctx, head.On, number)
-			}
-			if err != nil || !yield(earlier) {
+			var earlier Version
+			earlier, err = s.VersionUncached(ctx, head.On, number)
+			if err != nil || !yield(earlier.ForCompat()) {
 				return
 			}
 		}
