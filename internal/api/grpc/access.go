@@ -2,7 +2,6 @@ package grpcapi
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"strings"
 
@@ -67,33 +66,30 @@ func roleOf(method string) (role auth.Role, declared bool) {
 	return 0, false
 }
 
-type callerKey struct{}
-
-// admit lets a call go ahead if its caller has the method's least role, with the caller in its context.
-func (e *edge) admit(ctx context.Context, method string, rest handler) error {
+// admit returns a call's caller, and an error unless that has the method's least role. The caller is nil
+// if it is not known.
+func (e *edge) admit(ctx context.Context, method string) (*auth.Caller, error) {
 	caller, err := authenticate(ctx, e.Authenticator)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if role, declared := roleOf(method); !declared || !caller.CanSomewhere(role) {
-		return &fault.Error{
-			Code: fault.Denied, Reason: "PERMISSION_DENIED", Message: fmt.Sprintf("%q needs the %s role for %s", caller.Name, role, path.Base(method)),
-		}
+		return caller, fault.New(fault.Denied, "PERMISSION_DENIED", "%q needs the %s role for %s", caller.Name, role, path.Base(method))
 	}
-	return rest(context.WithValue(ctx, callerKey{}, caller))
+	return caller, nil
 }
 
 // readmit is the first unary interceptor. It admits a call again, since a request may come long
 // after its headers, when its token has been revoked.
-func (e *edge) readmit(ctx context.Context, req any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (reply any, err error) {
+func (e *edge) readmit(ctx context.Context, req any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
 	if isPublic(info.FullMethod) || !e.Authenticator.Required() {
 		return handle(ctx, req)
 	}
-	err = e.admit(ctx, info.FullMethod, func(ctx context.Context) (err error) {
-		reply, err = handle(ctx, req)
-		return err
-	})
-	return reply, err
+	caller, err := e.admit(ctx, info.FullMethod)
+	if err != nil {
+		return nil, err
+	}
+	return handle(withCaller(ctx, caller), req)
 }
 
 func authenticate(ctx context.Context, authenticator auth.Authenticator) (*auth.Caller, error) {
@@ -102,6 +98,12 @@ func authenticate(ctx context.Context, authenticator auth.Authenticator) (*auth.
 		token = auth.Bearer(values[0])
 	}
 	return authenticator.Authenticate(ctx, token)
+}
+
+type callerKey struct{}
+
+func withCaller(ctx context.Context, caller *auth.Caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, caller)
 }
 
 // callerOf returns the caller that [edge.admit] found or, failing that, one who may do nothing.

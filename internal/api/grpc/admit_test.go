@@ -7,7 +7,7 @@ import (
 )
 
 func TestACallWithNoDeclaredRoleIsDenied(t *testing.T) {
-	if err := new(edge).admit(t.Context(), "/streamschema.v1.RegistryService/Forgotten", nil); !fault.HasCode(err, fault.Denied) {
+	if _, err := new(edge).admit(t.Context(), "/streamschema.v1.RegistryService/Forgotten"); !fault.HasCode(err, fault.Denied) {
 		t.Errorf("err = %v", err)
 	}
 }

@@ -26,7 +26,7 @@ var errDraining = &fault.Error{
 
 // The edge is what a call passes on its way to its handler, in this order:
 //
-//  1. observe, recoverPanic and admit, in [edge.enter]
+//  1. [edge.enter], which records it, guards against panics and admits it
 //  2. [readRequest], which waits until the server has room
 //  3. for a unary call, the interceptors readmit, those of [Config.Options], and mapErrors
 //
@@ -50,27 +50,29 @@ type handler func(context.Context) error
 // enter takes a call through the steps that come before its request is read. gRPC runs its unary
 // interceptors only after decoding, which can take fifty times the request's size: too much to
 // spend on a caller who has not been authenticated.
-func (e *edge) enter(ctx context.Context, c *call, rest handler) error {
+func (e *edge) enter(ctx context.Context, c *call, rest handler) (err error) {
 	ctx = e.Limiter.Begin(ctx)
 	defer load.Release(ctx)
 	if isPublic(c.method) {
 		return withStatus(rest(ctx))
 	}
-	return e.observe(ctx, c, func(ctx context.Context) error {
-		return recoverPanic(ctx, func(ctx context.Context) error {
-			return e.admit(ctx, c.method, func(ctx context.Context) error {
-				c.caller = callerOf(ctx)
-				return rest(ctx)
-			})
-		})
-	})
+	start := time.Now()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+		err = withStatus(err)
+		e.record(ctx, c, err, time.Since(start))
+	}()
+	if c.caller, err = e.admit(ctx, c.method); err != nil {
+		return err
+	}
+	return rest(withCaller(ctx, c.caller))
 }
 
-// observe gives a call's error its status, and records how the call ended.
-func (e *edge) observe(ctx context.Context, c *call, rest handler) error {
-	start := time.Now()
-	err := withStatus(rest(ctx))
-	name, code, took := path.Base(c.method), status.Code(err), time.Since(start)
+// record counts and logs how a call has ended.
+func (e *edge) record(ctx context.Context, c *call, err error, took time.Duration) {
+	name, code := path.Base(c.method), status.Code(err)
 	e.Metrics.Called(name, code.String(), took)
 	if refused, ok := errors.AsType[*change.RefusedError](err); ok {
 		e.Metrics.Refused(refused.Rules())
@@ -84,16 +86,6 @@ func (e *edge) observe(ctx context.Context, c *call, rest handler) error {
 	if e.Log.Enabled(ctx, level) {
 		e.Log.Log(ctx, level, "call", "method", name, "code", code.String(), "took", took, "error", err)
 	}
-	return err
-}
-
-func recoverPanic(ctx context.Context, rest handler) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return rest(ctx)
 }
 
 // mapErrors is the last unary interceptor, so that the others see the status of a handler's error.

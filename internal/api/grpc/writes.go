@@ -11,13 +11,12 @@ import (
 
 	"github.com/streamschema/registry/internal/api"
 	"github.com/streamschema/registry/internal/auth"
-	"github.com/streamschema/registry/internal/registry/fault"
 )
 
 // A call is what the edge has learned of one so far.
 type call struct {
 	method string
-	// caller is nil until the call is admitted, and request until a unary call's has been read.
+	// caller is nil until it is known, and request until a unary call's has been read.
 	caller  *auth.Caller
 	request any
 }
@@ -28,9 +27,6 @@ func (e *edge) logRefusal(ctx context.Context, c *call, err error) {
 		return
 	}
 	write := api.Write{Caller: c.caller, Method: path.Base(c.method)}
-	if c.caller == nil && fault.HasCode(err, fault.Denied) {
-		write.Caller, _ = authenticate(ctx, e.Authenticator) // admit knew the caller, but let it no further
-	}
 	if request, ok := c.request.(interface{ GetStream() string }); ok {
 		write.Stream = request.GetStream()
 	}
