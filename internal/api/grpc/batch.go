@@ -24,7 +24,7 @@ func (s *service) BatchChange(ctx context.Context, req *pb.BatchChangeRequest) (
 		return nil, err
 	}
 	batch := registry.Batch{Items: changes, CreateBranches: req.GetCreateBranches(), ValidateOnly: req.GetValidateOnly()}
-	results, err := s.registry.Batch(ctx, callerOf(ctx), batch)
+	results, err := s.Registry.Batch(ctx, callerOf(ctx), batch)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (s *service) recordRefusals(ctx context.Context, results []registry.BatchRe
 		}
 		if result.Err != nil && logged < mostLogged {
 			logged++
-			s.logRefusal(ctx, api.Write{Caller: callerOf(ctx), Method: "BatchChange", Stream: result.Stream, Branch: result.Against.Branch}, result.Err)
+			s.LogRefusal(ctx, api.Write{Caller: callerOf(ctx), Method: "BatchChange", Stream: result.Stream, Branch: result.Against.Branch}, result.Err)
 		}
 	}
 }

@@ -20,7 +20,7 @@ func (s *service) CreateBranch(ctx context.Context, req *pb.CreateBranchRequest)
 }
 
 func (s *service) GetBranch(ctx context.Context, req *pb.GetBranchRequest) (*pb.GetBranchResponse, error) {
-	branch, err := s.registry.Branch(ctx, callerOf(ctx), req.GetStream(), req.GetBranch(), req.GetShowDeleted())
+	branch, err := s.Registry.Branch(ctx, callerOf(ctx), req.GetStream(), req.GetBranch(), req.GetShowDeleted())
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +29,7 @@ func (s *service) GetBranch(ctx context.Context, req *pb.GetBranchRequest) (*pb.
 
 func (s *service) ListBranches(ctx context.Context, req *pb.ListBranchesRequest) (*pb.ListBranchesResponse, error) {
 	filter := registry.BranchFilter{Stream: req.GetStream(), Prefix: req.GetPrefix(), ShowDeleted: req.GetShowDeleted()}
-	list, err := s.registry.Branches(ctx, callerOf(ctx), filter, pageOf(req))
+	list, err := s.Registry.Branches(ctx, callerOf(ctx), filter, pageOf(req))
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (s *service) MergeBranch(ctx context.Context, req *pb.MergeBranchRequest) (
 }
 
 func (s *service) CheckMerge(ctx context.Context, req *pb.CheckMergeRequest) (*pb.CheckMergeResponse, error) {
-	verdict, err := s.registry.Check(ctx, callerOf(ctx), change.Merge{
+	verdict, err := s.Registry.Check(ctx, callerOf(ctx), change.Merge{
 		Stream: req.GetStream(), Source: req.GetSource(), Target: req.GetTarget(), SourceVersion: req.GetSourceVersion(), AllowRemoval: req.GetAllowRemoval(),
 		ExpectedVersion: req.GetExpectedVersion(), Resolution: sourceOf(req.GetBody() != nil, req), Exceptions: waiverOf(req),
 	})

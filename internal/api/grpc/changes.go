@@ -17,7 +17,7 @@ func (s *service) make(ctx context.Context, req proto.Message) (*change.Outcome,
 	if err != nil {
 		return nil, err
 	}
-	return s.registry.Make(ctx, callerOf(ctx), c, isDryRun(req))
+	return s.Registry.Make(ctx, callerOf(ctx), c, isDryRun(req))
 }
 
 // changeOf translates a request, whether it is made directly, proposed or part of a batch.

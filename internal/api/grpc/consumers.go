@@ -19,7 +19,7 @@ func (s *service) DeclareConsumer(ctx context.Context, req *pb.DeclareConsumerRe
 
 func (s *service) ListConsumers(ctx context.Context, req *pb.ListConsumersRequest) (*pb.ListConsumersResponse, error) {
 	filter := registry.ConsumerFilter{Stream: req.GetStream(), Branch: req.GetBranch(), Field: req.GetField()}
-	list, err := s.registry.Consumers(ctx, callerOf(ctx), filter, pageOf(req))
+	list, err := s.Registry.Consumers(ctx, callerOf(ctx), filter, pageOf(req))
 	if err != nil {
 		return nil, err
 	}

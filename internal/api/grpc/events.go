@@ -20,7 +20,7 @@ func (s *service) ListEvents(ctx context.Context, req *pb.ListEventsRequest) (*p
 	if err != nil {
 		return nil, err
 	}
-	list, err := s.registry.Events(ctx, callerOf(ctx), filter, audit, req.GetNewestFirst(), pageOf(req))
+	list, err := s.Registry.Events(ctx, callerOf(ctx), filter, audit, req.GetNewestFirst(), pageOf(req))
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func auditFilterOf(req *pb.ListEventsRequest) (registry.AuditFilter, error) {
 
 func (s *service) Watch(req *pb.WatchRequest, stream grpc.ServerStreamingServer[pb.WatchResponse]) error {
 	ctx := stream.Context()
-	watcher, err := s.registry.Watch(ctx, callerOf(ctx), registry.EventFilter{Stream: req.GetStream(), Branch: req.GetBranch()}, req.GetCursor())
+	watcher, err := s.Registry.Watch(ctx, callerOf(ctx), registry.EventFilter{Stream: req.GetStream(), Branch: req.GetBranch()}, req.GetCursor())
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (s *service) Watch(req *pb.WatchRequest, stream grpc.ServerStreamingServer[
 		err = stream.SendHeader(nil) // so that the client knows that it is watching
 	}
 	// The token is looked up again and again, since a watch may outlast its grants.
-	whoNow := func() (*auth.Caller, error) { return authenticate(ctx, s.authenticator) }
+	whoNow := func() (*auth.Caller, error) { return authenticate(ctx, s.Authenticator) }
 	for err == nil {
 		var e model.Event
 		if e, err = watcher.Next(ctx, whoNow); err == nil {

@@ -24,7 +24,7 @@ func (s *service) CreateProposal(ctx context.Context, req *pb.CreateProposalRequ
 		reason = reasoned.GetReason()
 	}
 	how := registry.Proposing{Reason: reason, ValidateOnly: isDryRun(call), WithoutApproval: req.GetWithoutApproval()}
-	result, err := s.registry.Propose(ctx, callerOf(ctx), proposed, how)
+	result, err := s.Registry.Propose(ctx, callerOf(ctx), proposed, how)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func (s *service) CreateProposal(ctx context.Context, req *pb.CreateProposalRequ
 }
 
 func (s *service) GetProposal(ctx context.Context, req *pb.GetProposalRequest) (*pb.GetProposalResponse, error) {
-	details, err := s.registry.Proposal(ctx, callerOf(ctx), req.GetId())
+	details, err := s.Registry.Proposal(ctx, callerOf(ctx), req.GetId())
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (s *service) GetProposal(ctx context.Context, req *pb.GetProposalRequest) (
 
 func (s *service) ListProposals(ctx context.Context, req *pb.ListProposalsRequest) (*pb.ListProposalsResponse, error) {
 	filter := registry.ProposalFilter{Stream: req.GetStream(), Branch: req.GetBranch(), ShowClosed: req.GetShowClosed()}
-	list, err := s.registry.Proposals(ctx, callerOf(ctx), filter, pageOf(req))
+	list, err := s.Registry.Proposals(ctx, callerOf(ctx), filter, pageOf(req))
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ var decisions = map[pb.ReviewDecision]registry.Decision{
 }
 
 func (s *service) ReviewProposal(ctx context.Context, req *pb.ReviewProposalRequest) (*pb.ReviewProposalResponse, error) {
-	proposal, err := s.registry.Review(ctx, callerOf(ctx), registry.Review{
+	proposal, err := s.Registry.Review(ctx, callerOf(ctx), registry.Review{
 		ID: req.GetId(), Decision: decisions[req.GetDecision()], Reason: req.GetReason(), Shown: req.GetShown(),
 	})
 	if err != nil {
@@ -71,7 +71,7 @@ func (s *service) ReviewProposal(ctx context.Context, req *pb.ReviewProposalRequ
 }
 
 func (s *service) LandProposal(ctx context.Context, req *pb.LandProposalRequest) (*pb.LandProposalResponse, error) {
-	landed, err := s.registry.Land(ctx, callerOf(ctx), req.GetId())
+	landed, err := s.Registry.Land(ctx, callerOf(ctx), req.GetId())
 	if err != nil {
 		return nil, err
 	}

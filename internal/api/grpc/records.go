@@ -10,7 +10,7 @@ import (
 )
 
 func (s *service) ValidateRecords(ctx context.Context, req *pb.ValidateRecordsRequest) (*pb.ValidateRecordsResponse, error) {
-	version, faults, err := s.registry.ValidateRecords(ctx, callerOf(ctx), refOf(req), req.GetRecords())
+	version, faults, err := s.Registry.ValidateRecords(ctx, callerOf(ctx), refOf(req), req.GetRecords())
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ func (s *service) SearchFields(ctx context.Context, req *pb.SearchFieldsRequest)
 	filter := search.FieldFilter{
 		Stream: req.GetStream(), Branch: req.GetBranch(), Field: req.GetField(), Metadata: req.GetMetadata(), Labels: req.GetLabels(), Type: req.GetType(),
 	}
-	list, err := s.search.Fields(ctx, callerOf(ctx), filter, pageOf(req))
+	list, err := s.Search.Fields(ctx, callerOf(ctx), filter, pageOf(req))
 	if err != nil {
 		return nil, err
 	}

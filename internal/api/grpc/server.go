@@ -14,9 +14,6 @@ import (
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/api"
-	"github.com/streamschema/registry/internal/auth"
-	"github.com/streamschema/registry/internal/registry"
-	"github.com/streamschema/registry/internal/search"
 )
 
 const (
@@ -31,12 +28,9 @@ const (
 
 type service struct {
 	pb.UnimplementedRegistryServiceServer
-	registry      *registry.Registry
-	search        *search.Searcher
-	authenticator auth.Authenticator
-	metrics       Metrics
-	replies       *replies
-	logRefusal    func(context.Context, api.Write, error)
+	api.Backend
+	metrics Metrics
+	replies *replies
 }
 
 // Metrics is told of calls.
@@ -94,10 +88,7 @@ func New(config Config) *Server {
 	options = append(options, grpc.ChainUnaryInterceptor(mapErrors), grpc.ChainStreamInterceptor(mapStreamErrors))
 
 	s := &Server{grpc: grpc.NewServer(options...), edge: e, endStreams: endStreams}
-	pb.RegisterRegistryServiceServer(s, &service{
-		registry: config.Registry, search: config.Search,
-		authenticator: config.Authenticator, metrics: config.Metrics, replies: replies, logRefusal: config.LogRefusal,
-	})
+	pb.RegisterRegistryServiceServer(s, &service{Backend: config.Backend, metrics: config.Metrics, replies: replies})
 	grpc_health_v1.RegisterHealthServer(s, config.Health)
 	reflection.Register(s)
 	return s

@@ -19,7 +19,7 @@ func (s *service) CreateStream(ctx context.Context, req *pb.CreateStreamRequest)
 }
 
 func (s *service) GetStream(ctx context.Context, req *pb.GetStreamRequest) (*pb.GetStreamResponse, error) {
-	stream, err := s.registry.Stream(ctx, callerOf(ctx), req.GetStream(), req.GetShowDeleted())
+	stream, err := s.Registry.Stream(ctx, callerOf(ctx), req.GetStream(), req.GetShowDeleted())
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +28,7 @@ func (s *service) GetStream(ctx context.Context, req *pb.GetStreamRequest) (*pb.
 
 func (s *service) ListStreams(ctx context.Context, req *pb.ListStreamsRequest) (*pb.ListStreamsResponse, error) {
 	filter := registry.StreamFilter{Prefix: req.GetPrefix(), Labels: req.GetLabels(), ShowDeleted: req.GetShowDeleted()}
-	list, err := s.registry.Streams(ctx, callerOf(ctx), filter, pageOf(req))
+	list, err := s.Registry.Streams(ctx, callerOf(ctx), filter, pageOf(req))
 	if err != nil {
 		return nil, err
 	}

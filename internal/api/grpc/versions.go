@@ -24,7 +24,7 @@ func (s *service) RegisterSchema(ctx context.Context, req *pb.RegisterSchemaRequ
 }
 
 func (s *service) CheckSchema(ctx context.Context, req *pb.CheckSchemaRequest) (*pb.CheckSchemaResponse, error) {
-	verdict, err := s.registry.Check(ctx, callerOf(ctx), change.Register{
+	verdict, err := s.Registry.Check(ctx, callerOf(ctx), change.Register{
 		Stream: req.GetStream(), Branch: req.GetBranch(), Schema: sourceOf(req.GetBody() != nil, req),
 		AllowMissing: req.GetAllowMissing(), AllowRemoval: req.GetAllowRemoval(), Exceptions: waiverOf(req),
 	})
@@ -38,7 +38,7 @@ func (s *service) CheckSchema(ctx context.Context, req *pb.CheckSchemaRequest) (
 }
 
 func (s *service) LookupSchema(ctx context.Context, req *pb.LookupSchemaRequest) (*pb.LookupSchemaResponse, error) {
-	version, err := s.registry.Lookup(ctx, callerOf(ctx), req.GetStream(), req.GetBranch(), sourceOf(req.GetBody() != nil, req))
+	version, err := s.Registry.Lookup(ctx, callerOf(ctx), req.GetStream(), req.GetBranch(), sourceOf(req.GetBody() != nil, req))
 	if err != nil {
 		return nil, err
 	}
@@ -62,14 +62,14 @@ func (s *service) findVersion(ctx context.Context, req *pb.GetVersionRequest) (s
 		return state.Version{}, err
 	}
 	if at != nil {
-		return s.registry.VersionAt(ctx, callerOf(ctx), refOf(req), *at)
+		return s.Registry.VersionAt(ctx, callerOf(ctx), refOf(req), *at)
 	}
-	return s.registry.Version(ctx, callerOf(ctx), refOf(req), req.GetAllowStale())
+	return s.Registry.Version(ctx, callerOf(ctx), refOf(req), req.GetAllowStale())
 }
 
 func (s *service) ListVersions(ctx context.Context, req *pb.ListVersionsRequest) (*pb.ListVersionsResponse, error) {
 	filter := registry.VersionFilter{Stream: req.GetStream(), Branch: req.GetBranch(), Epoch: req.GetEpoch(), NewestFirst: req.GetNewestFirst()}
-	list, err := s.registry.Versions(ctx, callerOf(ctx), filter, pageOf(req))
+	list, err := s.Registry.Versions(ctx, callerOf(ctx), filter, pageOf(req))
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (s *service) DiffVersions(ctx context.Context, req *pb.DiffVersionsRequest)
 	if err := cmp.Or(refuseUnknownFields(req.GetBefore()), refuseUnknownFields(req.GetAfter())); err != nil {
 		return nil, err
 	}
-	changes, err := s.registry.Diff(ctx, callerOf(ctx), refOf(req.GetBefore()), refOf(req.GetAfter()))
+	changes, err := s.Registry.Diff(ctx, callerOf(ctx), refOf(req.GetBefore()), refOf(req.GetAfter()))
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (s *service) DiffVersions(ctx context.Context, req *pb.DiffVersionsRequest)
 }
 
 func (s *service) GetSchema(ctx context.Context, req *pb.GetSchemaRequest) (*pb.GetSchemaResponse, error) {
-	found, err := s.registry.Schema(ctx, callerOf(ctx), req.GetSchemaId())
+	found, err := s.Registry.Schema(ctx, callerOf(ctx), req.GetSchemaId())
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func (s *service) GetSchema(ctx context.Context, req *pb.GetSchemaRequest) (*pb.
 
 func (s *service) ExportSchema(ctx context.Context, req *pb.ExportSchemaRequest) (*pb.ExportSchemaResponse, error) {
 	name := strings.TrimPrefix(req.GetFormat().String(), "SCHEMA_FORMAT_")
-	text, losses, err := s.registry.Export(ctx, callerOf(ctx), req.GetSchemaId(), document.Format(strings.ToLower(strings.ReplaceAll(name, "_", "-"))))
+	text, losses, err := s.Registry.Export(ctx, callerOf(ctx), req.GetSchemaId(), document.Format(strings.ToLower(strings.ReplaceAll(name, "_", "-"))))
 	if err != nil {
 		return nil, err
 	}
