@@ -113,7 +113,7 @@ func (e *edge) guardUnary(method string, handle grpc.MethodHandler) grpc.MethodH
 		err = e.enter(ctx, c, func(ctx context.Context) (err error) {
 			read := func(req any) error {
 				c.request = req
-				return readRequest(ctx, method, oneMessage, req)
+				return readRequest(ctx, method, false, req)
 			}
 			message, err := handle(server, ctx, read, interceptors)
 			if err != nil {
@@ -170,8 +170,5 @@ func (s guardedStream) SendMsg(reply any) error {
 // RecvMsg releases the request's share of memory at once, since a stream may stay open for ever.
 func (s guardedStream) RecvMsg(req any) error {
 	defer load.Release(s.ctx)
-	if s.info.IsClientStream {
-		return readRequest(s.ctx, s.info.FullMethod, manyMessages, req)
-	}
-	return readRequest(s.ctx, s.info.FullMethod, oneMessage, req)
+	return readRequest(s.ctx, s.info.FullMethod, s.info.IsClientStream, req)
 }

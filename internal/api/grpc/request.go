@@ -28,23 +28,15 @@ const (
 	maxPublicRequestBytes = 16 << 10
 )
 
-// A cardinality is how many request messages a method takes.
-type cardinality int
-
-const (
-	oneMessage cardinality = iota
-	manyMessages
-)
-
-// readRequest decodes a call's next message into req, once the server has room for it. After the last
-// of manyMessages it returns [io.EOF].
-func readRequest(ctx context.Context, method string, takes cardinality, req any) error {
+// readRequest decodes a call's next message into req, once the server has room for it. If the client
+// may send many, it returns [io.EOF] after the last.
+func readRequest(ctx context.Context, method string, isClientStream bool, req any) error {
 	stream, isReadable := grpc.ServerTransportStreamFromContext(ctx).(transportStream)
 	message, isMessage := req.(proto.Message)
 	if !isReadable || !isMessage {
 		return errors.New("gRPC's stream cannot be read, or the request is not protobuf")
 	}
-	sender := &sender{stream: stream, limit: maxRequestBytes, takes: takes}
+	sender := &sender{stream: stream, limit: maxRequestBytes, isClientStream: isClientStream}
 	if isPublic(method) {
 		sender.limit = maxPublicRequestBytes
 	}
@@ -52,7 +44,7 @@ func readRequest(ctx context.Context, method string, takes cardinality, req any)
 	switch {
 	case err != nil:
 		return err
-	case !sender.started && takes == oneMessage:
+	case !sender.started && !isClientStream:
 		return status.Error(codes.Internal, "the call has no request message")
 	case !sender.started:
 		return io.EOF
@@ -90,9 +82,9 @@ type transportStream interface {
 
 // A sender is one message of a call, as a [load.Sender].
 type sender struct {
-	stream transportStream
-	limit  uint32
-	takes  cardinality
+	stream         transportStream
+	limit          uint32
+	isClientStream bool
 
 	// started is set once the message's header has been read. left then counts the bytes still to come.
 	started bool
@@ -141,7 +133,7 @@ func (s *sender) readHeader() error {
 
 // end returns [io.EOF], or an error if the method takes one message and a second follows.
 func (s *sender) end() error {
-	if s.takes == manyMessages {
+	if s.isClientStream {
 		return io.EOF
 	}
 	var h header
