@@ -20,37 +20,25 @@ type applier struct {
 
 // measureApply times the whole command, as CI runs it: for this build, and for an earlier release if
 // there is one.
-func (l *lab) measureApply(ctx context.Context) (results []result, err error) {
+func (l *lab) measureApply(ctx context.Context) ([]result, error) {
 	appliers := []*applier{{system: system{name: ours}, program: thisProgram}}
 	if l.release != "" {
 		appliers = append(appliers, &applier{system: system{name: "release"}, program: l.release})
 	}
+	var rows []row
 	for _, a := range appliers {
 		if err := l.startApplier(ctx, a); err != nil {
 			return nil, err
 		}
-	}
-	rounds := make([][]result, len(appliers))
-	const untimed = 2 // the first creates the streams, and the second is the first look at their histories
-	for round := range untimed + l.rounds {
-		for i, a := range appliers {
-			if err := a.writeFiles(); err != nil {
-				return nil, err
-			}
-			r, err := load{clients: 1, calls: 1, call: a.apply}.run(ctx, a.process)
-			if err != nil {
+		const untimed = 2 // the first creates the streams, and the second is the first look at their histories
+		for round := range untimed {
+			if _, err := a.run(ctx, round); err != nil {
 				return nil, fmt.Errorf("%s: %w", a.name, err)
 			}
-			r.Load, r.System = applyLoad, a.name
-			if round >= untimed {
-				rounds[i] = append(rounds[i], r)
-			}
 		}
+		rows = append(rows, row{system: a.name, rounds: l.rounds, run: a.run})
 	}
-	for _, measured := range rounds {
-		results = append(results, median(measured))
-	}
-	return results, nil
+	return takeTurns(ctx, applyLoad, rows)
 }
 
 func (l *lab) startApplier(ctx context.Context, a *applier) error {
@@ -67,15 +55,15 @@ func (l *lab) startApplier(ctx context.Context, a *applier) error {
 	})
 }
 
-// writeFiles gives each stream's file its next version.
-func (a *applier) writeFiles() error {
+// run gives each stream's file its next version, and then times the command.
+func (a *applier) run(ctx context.Context, _ int) (result, error) {
 	for n := range usualStreams {
 		d := a.next(fmt.Sprint("s", n), usualWidth)
 		if err := os.WriteFile(filepath.Join(a.dir, d.stream+".json"), d.with(schema.String).Canonical(), 0o600); err != nil {
-			return err
+			return result{}, err
 		}
 	}
-	return nil
+	return load{clients: 1, calls: 1, call: a.apply}.run(ctx, a.process)
 }
 
 func (a *applier) apply(ctx context.Context, _, _ int) error {

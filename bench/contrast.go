@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"time"
 )
 
@@ -42,29 +41,18 @@ func contrasts() []contrast {
 	}
 }
 
-// measure takes the variants in turn, round after round.
-func (c contrast) measure(ctx context.Context, l *lab) (results []result, err error) {
+func (c contrast) measure(ctx context.Context, l *lab) ([]result, error) {
 	variants, err := c.prepare(ctx, l)
-	if err != nil {
+	if err != nil || len(variants) == 0 {
 		return nil, err
 	}
-	rounds := make([][]result, len(variants))
-	for round := range l.rounds {
-		for i, v := range variants {
-			v.load.duration = l.duration
-			r, err := v.run(ctx, round)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", v.name, err)
-			}
-			r.Load, r.System = c.name, v.name
-			rounds[i] = append(rounds[i], r)
-		}
+	var rows []row
+	for _, v := range variants {
+		defer v.helper.stop()
+		v.load.duration = l.duration
+		rows = append(rows, row{system: v.name, rounds: l.rounds, run: v.run})
 	}
-	for i, v := range variants {
-		results = append(results, median(rounds[i]))
-		v.helper.stop()
-	}
-	return results, nil
+	return takeTurns(ctx, c.name, rows)
 }
 
 func (v variant) run(ctx context.Context, round int) (result, error) {

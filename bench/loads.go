@@ -148,9 +148,8 @@ func (l *lab) experiments() (all []experiment) {
 	return append(all, experiment{memoryLoad, l.measureMemory}, experiment{applyLoad, l.measureApply})
 }
 
-// measure takes the systems in turn, round after round, so that noise affects them equally.
-func (l *lab) measure(ctx context.Context, w workload) (results []result, err error) {
-	order, rounds := []string{ours}, map[string][]result{}
+func (l *lab) measure(ctx context.Context, w workload) ([]result, error) {
+	order := []string{ours}
 	if w.scales && !l.small {
 		order = append(order, large, huge)
 	}
@@ -160,37 +159,29 @@ func (l *lab) measure(ctx context.Context, w workload) (results []result, err er
 	if l.peer != "" {
 		order = append(order, peer)
 	}
+	var rows []row
 	for _, name := range order {
-		if _, err := l.system(ctx, name); err != nil {
+		s, err := l.system(ctx, name)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-	}
-	for round := range l.rounds {
-		for _, name := range order {
-			var r result
-			s := l.systems[name]
-			onlyOnce := w.allOnce || w.peerOnce && name == peer
-			switch {
-			case name == limit && w.rows > 0:
-				r, err = l.pgbench(ctx, w.rows)
-			case round > 0 && onlyOnce:
-				continue
-			default:
-				var timed load
-				if timed, err = w.on(ctx, s, round); err == nil {
-					timed.duration = l.duration
-					r, err = timed.run(ctx, s.process)
-				}
-			}
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
-			}
-			r.Load, r.System = w.name, name
-			rounds[name] = append(rounds[name], r)
+		r := row{system: name, rounds: l.rounds, run: func(ctx context.Context, round int) (result, error) { return l.runRound(ctx, w, s, round) }}
+		if w.allOnce || w.peerOnce && name == peer {
+			r.rounds = 1
 		}
+		rows = append(rows, r)
 	}
-	for _, name := range order {
-		results = append(results, median(rounds[name]))
+	return takeTurns(ctx, w.name, rows)
+}
+
+func (l *lab) runRound(ctx context.Context, w workload, s *system, round int) (result, error) {
+	if s.name == limit && w.rows > 0 {
+		return l.pgbench(ctx, w.rows)
 	}
-	return results, nil
+	timed, err := w.on(ctx, s, round)
+	if err != nil {
+		return result{}, err
+	}
+	timed.duration = l.duration
+	return timed.run(ctx, s.process)
 }

@@ -82,6 +82,36 @@ func (l load) run(ctx context.Context, server *process) (result, error) {
 	}, nil
 }
 
+// A row is a load on one system, which is measured for some rounds.
+type row struct {
+	system string
+	rounds int
+	run    func(ctx context.Context, round int) (result, error)
+}
+
+// takeTurns returns the median of each of a load's rows. It runs them in turn, round after round, so that
+// noise affects them equally. None may have more rounds than the first.
+func takeTurns(ctx context.Context, loadName string, rows []row) (results []result, _ error) {
+	measured := make([][]result, len(rows))
+	for round := range rows[0].rounds {
+		for i, row := range rows {
+			if round >= row.rounds {
+				continue
+			}
+			r, err := row.run(ctx, round)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", row.system, err)
+			}
+			r.Load, r.System = loadName, row.system
+			measured[i] = append(measured[i], r)
+		}
+	}
+	for _, rounds := range measured {
+		results = append(results, median(rounds))
+	}
+	return results, nil
+}
+
 // median returns the round of middle throughput, with the highest peak and all the failures of any.
 func median(rounds []result) result {
 	slices.SortFunc(rounds, func(a, b result) int { return cmp.Compare(a.PerSecond, b.PerSecond) })
