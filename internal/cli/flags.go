@@ -123,47 +123,50 @@ func acknowledgementFlags(cmd *cobra.Command, acknowledge *[]string, reason *str
 }
 
 func waiverFlags(cmd *cobra.Command, waive *[]string, reason *string) {
-	cmd.Flags().Var(findingsValue{waive}, "waive", "a BREAKING finding to let through, for the rest of the epoch; list exactly those that fire")
+	cmd.Flags().Var(findingsValue(waive), "waive", "a BREAKING finding to let through, for the rest of the epoch; list exactly those that fire")
 	reasonFlag(cmd, reason)
 }
 
-// findingsValue is a repeatable RULE:PATH flag. Commas part findings, except in a name's backticks.
-type findingsValue struct{ findings *[]string }
+// A funcValue is a flag's value that is read by a function, and has no default to show.
+type funcValue struct {
+	// form stands for the value in the help.
+	form string
+	// isList is set if it keeps all that it is given, as a [pflag.SliceValue] does.
+	isList bool
+	set    func(string) error
+}
+
+func (v funcValue) String() string        { return "" }
+func (v funcValue) Type() string          { return v.form }
+func (v funcValue) Set(text string) error { return v.set(text) }
 
 var findingInList = regexp.MustCompile("(?:`[^`]*`?|[^,`])+")
 
-func (findingsValue) isList()        {}
-func (findingsValue) String() string { return "" }
-func (findingsValue) Type() string   { return "RULE:PATH" }
-
-func (f findingsValue) Set(list string) error {
-	for _, finding := range findingInList.FindAllString(list, -1) {
-		if _, err := compat.ParseFindingID(finding); err != nil {
-			return err
+// findingsValue is a repeatable RULE:PATH flag. Commas part findings, except in a name's backticks.
+func findingsValue(findings *[]string) pflag.Value {
+	return funcValue{form: "RULE:PATH", isList: true, set: func(list string) error {
+		for _, finding := range findingInList.FindAllString(list, -1) {
+			if _, err := compat.ParseFindingID(finding); err != nil {
+				return err
+			}
+			*findings = append(*findings, finding)
 		}
-		*f.findings = append(*f.findings, finding)
-	}
-	return nil
+		return nil
+	}}
 }
 
 // labelsValue is a repeatable KEY=VALUE flag. Unlike pflag's own, it takes commas as text.
-type labelsValue struct{ labels *map[string]string }
-
-func (labelsValue) isList()        {}
-func (labelsValue) String() string { return "" }
-func (labelsValue) Type() string   { return "KEY=VALUE" }
-
-func (l labelsValue) Set(pair string) error {
-	key, value, ok := strings.Cut(pair, "=")
-	if !ok {
-		return errors.New("write KEY=VALUE")
-	}
-	if earlier, given := (*l.labels)[key]; given && earlier != value {
-		return fmt.Errorf("the label %s has the value %s already", text.Quote(key), text.Quote(earlier))
-	}
-	if *l.labels == nil {
-		*l.labels = map[string]string{}
-	}
-	(*l.labels)[key] = value
-	return nil
+func labelsValue(labels *map[string]string) pflag.Value {
+	*labels = map[string]string{}
+	return funcValue{form: "KEY=VALUE", isList: true, set: func(pair string) error {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return errors.New("write KEY=VALUE")
+		}
+		if earlier, given := (*labels)[key]; given && earlier != value {
+			return fmt.Errorf("the label %s has the value %s already", text.Quote(key), text.Quote(earlier))
+		}
+		(*labels)[key] = value
+		return nil
+	}}
 }

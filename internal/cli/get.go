@@ -58,7 +58,7 @@ func getCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().Int32Var(&id, "id", 0, "get the schema with the id `N`")
 	cmd.Flags().BoolVar(&stale, "allow-stale", false, "accept a head from the server's memory, even while its database is down")
-	cmd.Flags().Var(timeValue{&at}, "at", "get the head as it was at this time: RFC 3339, a date, or how long ago, such as 24h or 7d")
+	cmd.Flags().Var(timeValue(&at), "at", "get the head as it was at this time: RFC 3339, a date, or how long ago, such as 24h or 7d")
 	cmd.MarkFlagsMutuallyExclusive("at", "id")
 	cmd.MarkFlagsMutuallyExclusive("at", "allow-stale")
 	return cmd

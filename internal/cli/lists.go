@@ -72,7 +72,7 @@ func listCommand(a *app) *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().Var(labelsValue{&req.Labels}, "label", "only streams with this label")
+	cmd.Flags().Var(labelsValue(&req.Labels), "label", "only streams with this label")
 	cmd.Flags().BoolVar(&req.ShowDeleted, "deleted", false, "deleted streams too")
 	return cmd
 }

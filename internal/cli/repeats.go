@@ -49,19 +49,14 @@ func visitGiven(cmd *cobra.Command, visit func(name string, value *recordedValue
 	})
 }
 
-// A listValue is a flag's value of our own that keeps all that it is given, as a [pflag.SliceValue] does.
-type listValue interface{ isList() }
-
 // refuseRepeats fails if a flag that holds one value was given two, since pflag would drop the first.
 // The error does not show them, as they may be tokens or URLs with passwords.
 func refuseRepeats(cmd *cobra.Command) (err error) {
 	visitGiven(cmd, func(name string, value *recordedValue) {
-		switch value.Value.(type) {
-		case pflag.SliceValue, listValue:
-		default:
-			if len(slices.Compact(slices.Clone(value.given))) > 1 {
-				err = errors.Join(err, fmt.Errorf("--%s takes one value, and was given %d", name, len(value.given)))
-			}
+		_, isSlice := value.Value.(pflag.SliceValue)
+		ours, _ := value.Value.(funcValue)
+		if !isSlice && !ours.isList && len(slices.Compact(slices.Clone(value.given))) > 1 {
+			err = errors.Join(err, fmt.Errorf("--%s takes one value, and was given %d", name, len(value.given)))
 		}
 	})
 	return err

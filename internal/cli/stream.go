@@ -68,7 +68,7 @@ func streamCreateCommand(a *app) *cobra.Command {
 	}
 	modeFlag(cmd, &mode, "the mode (default BACKWARD_TRANSITIVE)")
 	cmd.Flags().StringVar(&req.Description, "description", "", "`TEXT` that says what the stream is")
-	cmd.Flags().Var(labelsValue{&req.Labels}, "label", "a label")
+	cmd.Flags().Var(labelsValue(&req.Labels), "label", "a label")
 	messageFlag(cmd, &req.Message)
 	return cmd
 }
@@ -95,7 +95,7 @@ func streamSetCommand(a *app) *cobra.Command {
 		Example: "  registry stream set orders --description 'Every order' --label tier=1 --remove-label draft",
 	}
 	cmd.Flags().StringVar(&req.Description, "description", "", "`TEXT` that says what the stream is")
-	cmd.Flags().Var(labelsValue{&req.Labels}, "label", "a label to add or change")
+	cmd.Flags().Var(labelsValue(&req.Labels), "label", "a label to add or change")
 	cmd.Flags().StringArrayVar(&dropped, "remove-label", nil, "the `KEY` of a label to remove")
 	cmd.MarkFlagsOneRequired("description", "label", "remove-label")
 	return onRef(&a.conn, cmd, a.conn.streamName, func(ctx context.Context, stream string) error {

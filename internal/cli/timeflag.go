@@ -6,22 +6,20 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
 	"google.golang.org/protobuf/types/known/timestamppb"
 )
 
 // timeValue is a flag that takes a time in RFC 3339, a date, or a duration before now.
-type timeValue struct{ time **timestamppb.Timestamp }
-
-func (timeValue) String() string { return "" }
-func (timeValue) Type() string   { return "TIME" }
-
-func (v timeValue) Set(s string) error {
-	t, ok := parseTime(s, time.Now())
-	if !ok {
-		return errors.New("write a time such as 2026-03-01T12:00:00Z, a date such as 2026-03-01, or how long ago, such as 24h or 7d")
-	}
-	*v.time = timestamppb.New(t)
-	return nil
+func timeValue(at **timestamppb.Timestamp) pflag.Value {
+	return funcValue{form: "TIME", set: func(s string) error {
+		t, ok := parseTime(s, time.Now())
+		if !ok {
+			return errors.New("write a time such as 2026-03-01T12:00:00Z, a date such as 2026-03-01, or how long ago, such as 24h or 7d")
+		}
+		*at = timestamppb.New(t)
+		return nil
+	}}
 }
 
 // parseTime takes a date as its start in UTC, in which all times are printed.
