@@ -48,7 +48,7 @@ type answer struct {
 func (c *site) compare(w http.ResponseWriter, r request) error {
 	page := comparePage{A: r.query("a"), B: r.query("b")}
 	if page.A == "" || page.B == "" {
-		show(c, w, r, http.StatusOK, "compare", "Compare", page)
+		c.show(w, r, http.StatusOK, "compare", "Compare", page)
 		return nil
 	}
 	a, errA := c.find(r, "a")
@@ -56,7 +56,7 @@ func (c *site) compare(w http.ResponseWriter, r request) error {
 	if err := cmp.Or(errA, errB); err != nil {
 		status, problem := c.explain(r.Request, err)
 		page.Mistake = problem.Message
-		show(c, w, r, status, "compare", "Compare", page)
+		c.show(w, r, status, "compare", "Compare", page)
 		return nil
 	}
 	page.Before, page.After = a.Ref().String(), b.Ref().String()
@@ -77,7 +77,7 @@ func (c *site) compare(w http.ResponseWriter, r request) error {
 			return err
 		}
 	}
-	show(c, w, r, http.StatusOK, "compare", page.Before+" → "+page.After, page)
+	c.show(w, r, http.StatusOK, "compare", page.Before+" → "+page.After, page)
 	return nil
 }
 

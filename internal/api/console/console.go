@@ -94,15 +94,15 @@ func (c *site) explain(r *http.Request, err error) (int, problem) {
 }
 
 // A frame is what every page has around its own data.
-type frame[Page any] struct {
+type frame struct {
 	Title string
 	// User is empty unless someone has signed in.
 	User string
-	Page Page
+	Page any
 }
 
-func show[Page any](c *site, w http.ResponseWriter, r request, status int, name, title string, page Page) {
-	f := frame[Page]{Title: title, Page: page}
+func (c *site) show(w http.ResponseWriter, r request, status int, name, title string, page any) {
+	f := frame{Title: title, Page: page}
 	if c.Authenticator.Required() && r.caller != nil {
 		f.User = r.caller.Name
 	}

@@ -83,6 +83,6 @@ func (c *site) warnings(w http.ResponseWriter, r request) error {
 		return err
 	}
 	page := warningsPage{Ref: e.Version.Ref().String(), Format: string(e.Format), Warnings: outcomeOf(e.Warnings, nil)}
-	show(c, w, r, http.StatusOK, "warnings", page.Ref+" as "+page.Format, page)
+	c.show(w, r, http.StatusOK, "warnings", page.Ref+" as "+page.Format, page)
 	return nil
 }

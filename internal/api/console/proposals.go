@@ -29,7 +29,7 @@ func (c *site) proposals(w http.ResponseWriter, r request) (err error) {
 		return err
 	}
 	page.Pages = r.pager("page", page.Next, "")
-	show(c, w, r, http.StatusOK, "proposals", "Proposals", page)
+	c.show(w, r, http.StatusOK, "proposals", "Proposals", page)
 	return nil
 }
 
@@ -85,7 +85,7 @@ func (c *site) showProposal(w http.ResponseWriter, r request, status int, refuse
 	if page.Affected, page.Gone, err = c.affectedBy(r, p.Proposal.Proposal); err != nil {
 		return err
 	}
-	show(c, w, r, status, "proposal", fmt.Sprint("Proposal ", p.ID), page)
+	c.show(w, r, status, "proposal", fmt.Sprint("Proposal ", p.ID), page)
 	return nil
 }
 

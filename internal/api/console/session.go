@@ -36,7 +36,7 @@ func (s sessions) guard(view func(http.ResponseWriter, request) error) http.Hand
 		}
 		if err != nil {
 			status, p := s.explain(r, err)
-			show(s.site, w, request{r, caller}, status, "problem", p.Title, p)
+			s.show(w, request{r, caller}, status, "problem", p.Title, p)
 		}
 	}
 }
@@ -115,7 +115,7 @@ func (s sessions) showSignIn(w http.ResponseWriter, r *http.Request, status int,
 		form.TakesTokens = s.Authenticator.Tokens != nil
 		form.Issuer, form.IssuerLink = issuer.Label, startLink(issuer, form.Next)
 	}
-	show(s.site, w, request{Request: r}, status, "sign-in", "Sign in", form)
+	s.show(w, request{Request: r}, status, "sign-in", "Sign in", form)
 }
 
 // signInPage shows the form, or sends on whoever does not need it.

@@ -19,7 +19,7 @@ func (s sessions) askToSignIn(w http.ResponseWriter, r *http.Request) {
 		ref := r.URL.Query().Get("ref")
 		address, fits := d.address(ref)
 		if !fits || len(url.QueryEscape(address)) > maxNextBytes {
-			show(s.site, w, request{Request: r}, http.StatusUnauthorized, "kept-draft", "Sign in", keptDraft{Draft: d, Ref: ref})
+			s.show(w, request{Request: r}, http.StatusUnauthorized, "kept-draft", "Sign in", keptDraft{Draft: d, Ref: ref})
 			return
 		}
 		next = address

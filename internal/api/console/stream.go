@@ -57,7 +57,7 @@ func (c *site) stream(w http.ResponseWriter, r request) (err error) {
 		return err
 	}
 	if !page.DeleteTime.IsZero() {
-		show(c, w, r, http.StatusOK, "deleted-stream", page.Name, page)
+		c.show(w, r, http.StatusOK, "deleted-stream", page.Name, page)
 		return nil
 	}
 	events, err := c.eventsToDraw(r, page.Name)
@@ -74,7 +74,7 @@ func (c *site) stream(w http.ResponseWriter, r request) (err error) {
 			return err
 		}
 	}
-	show(c, w, r, http.StatusOK, "stream", page.Name, page)
+	c.show(w, r, http.StatusOK, "stream", page.Name, page)
 	return nil
 }
 

@@ -37,6 +37,6 @@ func (c *site) streams(w http.ResponseWriter, r request) error {
 		}
 		page.Streams = append(page.Streams, row)
 	}
-	show(c, w, r, http.StatusOK, "streams", "Streams", page)
+	c.show(w, r, http.StatusOK, "streams", "Streams", page)
 	return nil
 }

@@ -123,7 +123,7 @@ func (e editor) keepDraft(w http.ResponseWriter, r request, d draft, failure err
 		return failure
 	}
 	status, p := e.explain(r.Request, failure)
-	show(e.site, w, r, status, "kept-draft", p.Title, keptDraft{Draft: d, Ref: r.query("ref"), Problem: &p})
+	e.show(w, r, status, "kept-draft", p.Title, keptDraft{Draft: d, Ref: r.query("ref"), Problem: &p})
 	return nil
 }
 
@@ -186,5 +186,5 @@ func (e editor) showEditor(w http.ResponseWriter, r request, status int, page tr
 		page.Draft.Text = ""
 		page.Withheld = true
 	}
-	show(e.site, w, r, status, "try", "Try a change to "+page.Branch.String(), page)
+	e.show(w, r, status, "try", "Try a change to "+page.Branch.String(), page)
 }

@@ -38,6 +38,6 @@ func (c *site) version(w http.ResponseWriter, r request) error {
 	if page.Downloads, err = downloadsOf(found); err != nil {
 		return err
 	}
-	show(c, w, r, http.StatusOK, "version", page.Ref, page)
+	c.show(w, r, http.StatusOK, "version", page.Ref, page)
 	return nil
 }
