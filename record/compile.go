@@ -1,6 +1,10 @@
 package record
 
-import "github.com/streamschema/registry/schema"
+import (
+	"math"
+
+	"github.com/streamschema/registry/schema"
+)
 
 // A node is a field schema, compiled.
 type node struct {
@@ -49,7 +53,8 @@ func compile(f schema.FieldSchema) *node {
 	switch t := f.Type.(type) {
 	case schema.Primitive:
 		n.typeName = t.String()
-		n.setPrimitive(t)
+		n.kind = primitiveKinds[t]
+		n.least, n.most = -mostOf[t]-1, mostOf[t]
 	case schema.Decimal:
 		n.kind = decimalKind
 		n.precision, n.scale = t.Digits()
@@ -92,32 +97,19 @@ func (n *node) numberFields(next int) int {
 	return next
 }
 
-func (n *node) setPrimitive(p schema.Primitive) {
-	bits := 64
-	switch p {
-	case schema.Boolean:
-		n.kind = booleanKind
-	case schema.Byte:
-		n.kind, bits = wholeKind, 8
-	case schema.Short:
-		n.kind, bits = wholeKind, 16
-	case schema.Integer:
-		n.kind, bits = wholeKind, 32
-	case schema.Long:
-		n.kind = wholeKind
-	case schema.Float:
-		n.kind = floatKind
-	case schema.Double:
-		n.kind = doubleKind
-	case schema.String:
-		n.kind = stringKind
-	case schema.Binary:
-		n.kind = binaryKind
-	case schema.Date:
-		n.kind = dateKind
-	case schema.Timestamp:
-		n.kind = timestampKind
-	}
-	n.least = -1 << (bits - 1)
-	n.most = ^n.least
+var primitiveKinds = map[schema.Primitive]kind{
+	schema.Boolean:   booleanKind,
+	schema.Byte:      wholeKind,
+	schema.Short:     wholeKind,
+	schema.Integer:   wholeKind,
+	schema.Long:      wholeKind,
+	schema.Float:     floatKind,
+	schema.Double:    doubleKind,
+	schema.String:    stringKind,
+	schema.Binary:    binaryKind,
+	schema.Date:      dateKind,
+	schema.Timestamp: timestampKind,
 }
+
+// mostOf has the largest value of each type of whole number.
+var mostOf = map[schema.Primitive]int64{schema.Byte: math.MaxInt8, schema.Short: math.MaxInt16, schema.Integer: math.MaxInt32, schema.Long: math.MaxInt64}
