@@ -3,6 +3,7 @@ package compat
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -28,43 +29,34 @@ func LoadSummary(saved []byte) (s Summary, err error) {
 // name, or "decimal" with its precision and its scale, of which one that was left out is -1.
 type savedType struct{ schema.Type }
 
-func (t savedType) MarshalText() ([]byte, error) {
-	switch t := t.Type.(type) {
-	case schema.Struct:
-		return []byte("struct"), nil
-	case schema.Array:
-		return []byte("array"), nil
-	case schema.Map:
-		return []byte("map"), nil
-	case schema.Decimal:
-		return fmt.Appendf(nil, decimalFormat, *cmp.Or(t.Precision, new(-1)), *cmp.Or(t.Scale, new(-1))), nil
+// shellsByName has each savedType that is not a decimal.
+var shellsByName = func() map[string]schema.Type {
+	shells := map[string]schema.Type{"struct": schema.Struct{}, "array": schema.Array{}, "map": schema.Map{}}
+	for p := schema.Boolean; p <= schema.Timestamp; p++ {
+		shells[p.String()] = p
 	}
-	return []byte(t.String()), nil
-}
+	return shells
+}()
 
 const decimalFormat = "decimal %d %d"
 
+func (t savedType) MarshalText() ([]byte, error) {
+	if d, ok := t.Type.(schema.Decimal); ok {
+		return fmt.Appendf(nil, decimalFormat, *cmp.Or(d.Precision, new(-1)), *cmp.Or(d.Scale, new(-1))), nil
+	}
+	name, _, _ := strings.Cut(t.String(), "<")
+	return []byte(name), nil
+}
+
 func (t *savedType) UnmarshalText(text []byte) error {
-	for p := schema.Boolean; p <= schema.Timestamp; p++ {
-		if p.String() == string(text) {
-			t.Type = p
-			return nil
-		}
+	if shell, ok := shellsByName[string(text)]; ok {
+		t.Type = shell
+		return nil
 	}
-	switch string(text) {
-	case "struct":
-		t.Type = schema.Struct{}
-	case "array":
-		t.Type = schema.Array{}
-	case "map":
-		t.Type = schema.Map{}
-	default:
-		var precision, scale int
-		_, err := fmt.Sscanf(string(text), decimalFormat, &precision, &scale)
-		t.Type = schema.Decimal{Precision: unlessNegative(precision), Scale: unlessNegative(scale)}
-		return err
-	}
-	return nil
+	var precision, scale int
+	_, err := fmt.Sscanf(string(text), decimalFormat, &precision, &scale)
+	t.Type = schema.Decimal{Precision: unlessNegative(precision), Scale: unlessNegative(scale)}
+	return err
 }
 
 func unlessNegative(n int) *int {
