@@ -96,24 +96,17 @@ func (cache pathCache) of(ctx context.Context, s *state.Stream, c *model.Consume
 
 // Readers calls visit with each consumer of a branch, and the paths that it reads.
 func (r *Registry) Readers(ctx context.Context, caller *auth.Caller, stream, branch string, visit func(state.Consumer, compat.Paths)) error {
-	if err := argument.Branch(stream, branch); err != nil {
-		return err
-	}
-	s, err := r.streams.current(ctx, caller, stream)
-	if err != nil {
-		return err
-	}
-	b, err := s.LiveBranch(auth.Reader, branch)
+	b, err := r.ReadBranch(ctx, caller, stream, branch, false)
 	if err != nil {
 		return err
 	}
 	cache := pathCache{}
-	for _, c := range s.ConsumersOf(b.Name) {
-		paths, err := cache.of(ctx, s, c)
+	for _, c := range b.stream.ConsumersOf(b.Name) {
+		paths, err := cache.of(ctx, b.stream, c)
 		if err != nil {
 			return err
 		}
-		visit(state.ConsumerOn(b, c), paths)
+		visit(state.ConsumerOn(b.Branch, c), paths)
 	}
 	return nil
 }

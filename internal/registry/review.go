@@ -39,16 +39,8 @@ func (r *Registry) Review(ctx context.Context, caller *auth.Caller, req Review) 
 	if err := fault.First(argument.Required("decision", Approve <= req.Decision && req.Decision <= Reopen, ""), argument.Text("reason", req.Reason)); err != nil {
 		return nil, err
 	}
-	stored, err := storedProposal(ctx, r.store, req.ID)
-	if err != nil {
-		return nil, err
-	}
 	var reviewed *change.Proposal
-	err = r.writer.write(ctx, caller, stored.Stream, false, func(s *state.Stream) (*store.Mutation, error) {
-		found, err := findProposal(ctx, r.store, s, stored)
-		if err := fault.First(change.CheckLevel(s), err); err != nil {
-			return nil, err
-		}
+	err := r.writeProposal(ctx, caller, req.ID, func(s *state.Stream, found *change.Proposal) (*store.Mutation, error) {
 		p, m, err := req.decide(ctx, s, found.Proposal)
 		if err == nil {
 			reviewed = change.WithValidApprovals(s, p)
@@ -56,6 +48,21 @@ func (r *Registry) Review(ctx context.Context, caller *auth.Caller, req Review) 
 		return m, err
 	})
 	return reviewed, err
+}
+
+// writeProposal commits what decide makes of a proposal, as that stands in its stream.
+func (r *Registry) writeProposal(ctx context.Context, caller *auth.Caller, id int64, decide func(*state.Stream, *change.Proposal) (*store.Mutation, error)) error {
+	stored, err := storedProposal(ctx, r.store, id)
+	if err != nil {
+		return err
+	}
+	return r.writer.write(ctx, caller, stored.Stream, false, func(s *state.Stream) (*store.Mutation, error) {
+		p, err := findProposal(ctx, r.store, s, stored)
+		if err := fault.First(change.CheckLevel(s), err); err != nil {
+			return nil, err
+		}
+		return decide(s, p)
+	})
 }
 
 // decide returns the proposal as the review leaves it, and the mutation for that.
@@ -152,16 +159,8 @@ type Landed struct {
 
 // Land makes an approved proposal's change.
 func (r *Registry) Land(ctx context.Context, caller *auth.Caller, id int64) (Landed, error) {
-	stored, err := storedProposal(ctx, r.store, id)
-	if err != nil {
-		return Landed{}, err
-	}
 	var landed Landed
-	err = r.writer.write(ctx, caller, stored.Stream, false, func(s *state.Stream) (*store.Mutation, error) {
-		p, err := findProposal(ctx, r.store, s, stored)
-		if err := fault.First(change.CheckLevel(s), err); err != nil {
-			return nil, err
-		}
+	err := r.writeProposal(ctx, caller, id, func(s *state.Stream, p *change.Proposal) (*store.Mutation, error) {
 		outcome, err := change.Land(ctx, s, p)
 		if err != nil {
 			return nil, err
