@@ -30,16 +30,6 @@ func (s *share) take(ctx context.Context, from *budget, amount int64) error {
 	return nil
 }
 
-// tryTake takes a share if it need not wait for it.
-func (s *share) tryTake(from *budget, amount int64) bool {
-	amount = min(amount, from.size)
-	if !from.free.TryAcquire(amount) {
-		return false
-	}
-	*s = share{from, amount}
-	return true
-}
-
 // covers reports whether the share is as large as take would make it for this amount.
 func (s *share) covers(amount int64) bool {
 	return s.from != nil && s.amount >= min(amount, s.from.size)

@@ -83,19 +83,13 @@ func Admit(ctx context.Context, size int) error {
 		return nil
 	}
 	Release(ctx)
-	from, amount := c.limiter.requestShare(size)
-	return c.request.take(ctx, from, amount)
-}
-
-// requestShare returns the budget for a request of this size, and how much of it that needs.
-func (l *Limiter) requestShare(size int) (from *budget, amount int64) {
 	switch {
 	case size <= tinyRequest:
-		return l.tiny, 1
+		return c.request.take(ctx, c.limiter.tiny, 1)
 	case size <= smallRequest:
-		return l.small, growth * int64(size)
+		return c.request.take(ctx, c.limiter.small, growth*int64(size))
 	}
-	return l.large, growth * int64(size)
+	return c.request.take(ctx, c.limiter.large, growth*int64(size))
 }
 
 // UseSchema waits until there is room to work on a stored schema of this size. A call's share is

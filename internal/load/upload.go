@@ -36,15 +36,14 @@ type Sender interface {
 // sender holds next to nothing. The error is [ErrBusy] if the request was dropped for others.
 func Receive(ctx context.Context, sender Sender) ([]byte, error) {
 	Release(ctx)
-	c := callOf(ctx)
-	all, u := c.limiter.uploads, &upload{sender: sender}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	all, u := callOf(ctx).limiter.uploads, &upload{sender: sender, cancel: cancel}
 	all.add(u)
 	chunks, size, err := all.read(ctx, u)
-	if err == nil && !c.request.tryTake(c.limiter.requestShare(size)) {
+	if err == nil {
 		u.arrived.Store(true)
-		waiting, cancel := all.untilDropped(ctx, u)
-		err = Admit(waiting, size)
-		cancel()
+		err = Admit(ctx, size)
 	}
 	if dropped := all.remove(u); dropped {
 		return nil, ErrBusy
@@ -61,14 +60,14 @@ func Receive(ctx context.Context, sender Sender) ([]byte, error) {
 // An upload is a request on its way in. uploads.mu guards the fields from place on.
 type upload struct {
 	sender Sender
+	// cancel ends the upload's wait for room or for a share.
+	cancel context.CancelFunc
 	// arrived is set once the whole request has been read.
 	arrived atomic.Bool
 
 	// place is nil once the upload has been dropped or removed.
 	place *list.Element
 	held  int
-	// cancel, unless nil, ends the upload's wait for room or for a share.
-	cancel context.CancelFunc
 	// waitingSince is set while an upload that holds room waits for its sender.
 	waitingSince time.Time
 }
@@ -117,22 +116,8 @@ func uploadAt(place *list.Element) *upload {
 func (us *uploads) drop(u *upload) {
 	us.oldestFirst.Remove(u.place)
 	u.place = nil
-	if u.cancel != nil {
-		u.cancel()
-	}
+	u.cancel()
 	u.sender.Abort()
-}
-
-// untilDropped returns a context that ends if the upload is dropped. It is made on demand, since most
-// uploads never wait.
-func (us *uploads) untilDropped(ctx context.Context, u *upload) (context.Context, context.CancelFunc) {
-	us.mu.Lock()
-	defer us.mu.Unlock()
-	ctx, u.cancel = context.WithCancel(ctx)
-	if u.place == nil {
-		u.cancel()
-	}
-	return ctx, u.cancel
 }
 
 // remove frees an upload's room, and reports whether it had been dropped.
@@ -194,8 +179,6 @@ func (us *uploads) next(u *upload, n int) ([]byte, error) {
 }
 
 func (us *uploads) awaitRoom(ctx context.Context, u *upload, n int) error {
-	ctx, cancel := us.untilDropped(ctx, u)
-	defer cancel()
 	for {
 		freed, ok := us.takeRoom(u, n)
 		if ok {
