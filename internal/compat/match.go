@@ -69,40 +69,27 @@ func match(before, after []schema.Field) matching {
 	return m
 }
 
-// movedFields returns the indexes of the fewest fields whose moves explain the new order: those
+// movedFields marks the fewest fields whose moves explain the new order: those
 // outside a longest increasing subsequence of origins. Moving one field is then one change, and not
 // one for each field that it passed.
-func movedFields(origins []int) map[int]bool {
-	last, ascending := -1, true
-	for _, origin := range origins {
-		if origin >= 0 {
-			ascending = ascending && origin > last
-			last = origin
-		}
-	}
-	if ascending {
-		return nil
-	}
-	var ends []int // ends[n] is where the best run of length n+1 ends
+func movedFields(origins []int) []bool {
+	ends := []int{-1} // ends[n] is where the best run of length n ends
 	previous := make([]int, len(origins))
-	moved := map[int]bool{}
+	moved := make([]bool, len(origins))
 	for i, origin := range origins {
 		if origin < 0 {
 			continue
 		}
 		moved[i] = true
-		n, _ := slices.BinarySearchFunc(ends, origin, func(end, origin int) int { return origins[end] - origin })
-		previous[i] = -1
-		if n > 0 {
-			previous[i] = ends[n-1]
-		}
-		if n == len(ends) {
+		n, _ := slices.BinarySearchFunc(ends[1:], origin, func(end, origin int) int { return origins[end] - origin })
+		previous[i] = ends[n]
+		if n+1 == len(ends) {
 			ends = append(ends, i)
 		}
-		ends[n] = i
+		ends[n+1] = i
 	}
 	for i := ends[len(ends)-1]; i >= 0; i = previous[i] {
-		delete(moved, i)
+		moved[i] = false
 	}
 	return moved
 }
