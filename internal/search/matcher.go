@@ -30,7 +30,7 @@ func (m fieldMatcher) find(head state.Version, from int) iter.Seq2[int, FoundFie
 			if index < from || !m.matchesName(trail, field.Name) || !m.dataType.matches(field.FieldSchema) {
 				return true
 			}
-			metadata, ok := matchAll(m.metadata, metadataPairs(field.FieldSchema))
+			metadata, ok := m.matchMetadata(field.FieldSchema)
 			if !ok {
 				return true
 			}
@@ -83,6 +83,14 @@ func partsOf(t schema.Type) []typePart {
 		return []typePart{{fieldpath.Key, t.Key}, {fieldpath.Value, t.Value}}
 	}
 	return nil
+}
+
+// matchMetadata is [matchAll] for a field's metadata, which it parses only if the search asks about that.
+func (m fieldMatcher) matchMetadata(f schema.FieldSchema) (matched []string, ok bool) {
+	if len(m.metadata) == 0 {
+		return nil, true
+	}
+	return matchAll(m.metadata, appendMetadata(nil, f))
 }
 
 func (m fieldMatcher) matchesName(trail fieldpath.Trail, name string) bool {

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -56,36 +55,24 @@ func checkConditions(field string, conditions []string) error {
 }
 
 // matchAll reports whether each condition is met by some pair, and returns the first pair that meets each.
-func matchAll(conditions []string, pairs iter.Seq[keyValue]) (matched []string, ok bool) {
-	if len(conditions) == 0 {
-		return nil, true
-	}
-	all := slices.Collect(pairs)
+func matchAll(conditions []string, pairs []keyValue) (matched []string, ok bool) {
 	for _, condition := range conditions {
-		i := slices.IndexFunc(all, func(p keyValue) bool { return p.meets(condition) })
+		i := slices.IndexFunc(pairs, func(p keyValue) bool { return p.meets(condition) })
 		if i < 0 {
 			return nil, false
 		}
-		if shown := text.Shorten(all[i].String(), longestShown); !slices.Contains(matched, shown) {
+		if shown := text.Shorten(pairs[i].String(), longestShown); !slices.Contains(matched, shown) {
 			matched = append(matched, shown)
 		}
 	}
 	return matched, true
 }
 
-func labelPairs(labels map[string]string) iter.Seq[keyValue] {
-	return func(yield func(keyValue) bool) {
-		for _, key := range slices.Sorted(maps.Keys(labels)) {
-			if !yield(keyValue{key: key, value: labels[key]}) {
-				return
-			}
-		}
+func labelPairs(labels map[string]string) (pairs []keyValue) {
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		pairs = append(pairs, keyValue{key: key, value: labels[key]})
 	}
-}
-
-// metadataPairs yields the metadata of a field. It is parsed only if it is asked for.
-func metadataPairs(f schema.FieldSchema) iter.Seq[keyValue] {
-	return func(yield func(keyValue) bool) { slices.Values(appendMetadata(nil, f))(yield) }
+	return pairs
 }
 
 // appendMetadata appends a field's own metadata, and that of its array's items or its map's parts.
