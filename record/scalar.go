@@ -74,14 +74,7 @@ func isNumeral(b []byte) bool { return len(b) > 0 && numberLength(b) == len(b) }
 
 func isDigits(b []byte) bool { return isNumeral(b) && !hasExponent(b) && bytes.IndexByte(b, '.') < 0 }
 
-func hasExponent(number []byte) bool {
-	for _, c := range number {
-		if c > '9' {
-			return true
-		}
-	}
-	return false
-}
+func hasExponent(number []byte) bool { return bytes.ContainsAny(number, "eE") }
 
 // parseWhole reads a numeral exactly, and never through a float. 1.0 and 1e3 are whole.
 func parseWhole(number []byte) (value int64, ok bool) {

@@ -108,20 +108,13 @@ func (u *Update) readStreams(revision int64, hasAllEvents bool) []statement {
 		return reads
 	}
 	var reads []statement
-	for _, name := range streamsOf(u.Events) {
+	names := each(u.Events, func(e model.Event) string { return e.Stream })
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
 		reads = append(reads, query(eachStream, selectStreams+` WHERE name = $1`, name))
 		for _, r := range resources {
 			reads = append(reads, r.load(byName, `r.stream = $1 AND r.revision > $2`, name, revision))
 		}
 	}
 	return reads
-}
-
-func streamsOf(events []model.Event) []string {
-	names := make([]string, len(events))
-	for i, e := range events {
-		names[i] = e.Stream
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }

@@ -48,13 +48,9 @@ func newReplies(budget uint64) *replies {
 // cached returns the reply for a key, and builds it if it is missing. s is the schema in the reply, for
 // weighing it. The reply is shared and must not be changed. Concurrent misses share one call of build.
 func cached[Reply proto.Message](ctx context.Context, r *replies, key replyKey, s *schema.Schema, build func() Reply) (Reply, error) {
-	found, ok := r.cache.GetIfPresent(key)
-	var err error
-	if !ok {
-		found, err = r.cache.Get(ctx, key, otter.LoaderFunc[replyKey, cachedReply](func(context.Context, replyKey) (cachedReply, error) {
-			return r.keep(build(), s)
-		}))
-	}
+	found, err := r.cache.Get(ctx, key, otter.LoaderFunc[replyKey, cachedReply](func(context.Context, replyKey) (cachedReply, error) {
+		return r.keep(build(), s)
+	}))
 	reply, _ := found.message.(Reply)
 	return reply, err
 }
