@@ -10,7 +10,10 @@ import (
 )
 
 // FindingID names a finding by its rule and its path.
-type FindingID struct{ Rule, Path string }
+type FindingID struct {
+	Rule string `json:"rule"`
+	Path string `json:"path"`
+}
 
 // IDOf returns a finding's name.
 func IDOf(f schema.Finding) FindingID { return FindingID{f.Rule, f.Path} }
@@ -37,9 +40,10 @@ func FindingIDs(texts []string) []FindingID {
 func (id FindingID) String() string { return id.Rule + ":" + id.Path }
 
 // Waiver exempts one field from one rule, against the versions before the one that was waived.
+// It is stored under its JSON tags, so they never change.
 type Waiver struct {
 	FindingID
-	Version int32
+	Version int32 `json:"version"`
 }
 
 // Waive turns the BREAKING findings that ids name into warnings. It returns the ids that name none.

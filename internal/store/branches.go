@@ -63,7 +63,7 @@ func upsertBranch(b *model.Branch, revision int64) newRow {
 	return intoBranches.row(b.Head.Stream+" "+b.Name,
 		b.Head.Stream, b.Name, string(b.Mode), b.Parent, b.ParentVersion, b.Base.ParentVersion, b.Base.ChildVersion, b.Base.IsChild,
 		b.FirstVersion, b.EpochStart, b.Head.Number, b.CreateTime.UnixMicro(), optionalMicros(b.DeleteTime), revision,
-		listColumn(each(b.Waivers, saveWaiver)), listColumn(b.Retracted), b.RequiredApprovals)
+		listColumn(b.Waivers), listColumn(b.Retracted), b.RequiredApprovals)
 }
 
 func scanBranch(r row) (*model.Branch, error) {
@@ -72,14 +72,12 @@ func scanBranch(r row) (*model.Branch, error) {
 		created            int64
 		deleted            *int64
 		waivers, retracted string
-		saved              savedBranch
 	)
 	head, err := scanEventAnd(r, (*string)(&b.Mode), &b.Parent, &b.ParentVersion, &b.Base.ParentVersion, &b.Base.ChildVersion, &b.Base.IsChild,
 		&b.FirstVersion, &b.EpochStart, &created, &deleted, &waivers, &retracted, &b.RequiredApprovals)
-	if err := errors.Join(err, parseList(waivers, &saved.Waivers), parseList(retracted, &b.Retracted)); err != nil {
+	if err := errors.Join(err, parseList(waivers, &b.Waivers), parseList(retracted, &b.Retracted)); err != nil {
 		return nil, err
 	}
-	b.Waivers = each(saved.Waivers, restoreWaiver)
 	b.Name, b.Head = head.Branch, head.Version
 	b.CreateTime, b.DeleteTime = timeOf(&created), timeOf(deleted)
 	return &b, nil
@@ -97,29 +95,17 @@ type savedBranch struct {
 	Head          int32           `json:"head"`
 	CreateTime    time.Time       `json:"createTime"`
 	DeleteTime    time.Time       `json:"deleteTime,omitzero"`
-	Waivers       []savedWaiver   `json:"waivers,omitempty"`
+	Waivers       []compat.Waiver `json:"waivers,omitempty"`
 	Retracted     []model.Span    `json:"retracted,omitempty"`
 	// RequiredApprovals is left out unless the branch is protected.
 	RequiredApprovals int32 `json:"requiredApprovals,omitzero"`
-}
-
-type savedWaiver struct {
-	Rule    string `json:"rule"`
-	Path    string `json:"path"`
-	Version int32  `json:"version"`
-}
-
-func saveWaiver(w compat.Waiver) savedWaiver { return savedWaiver{w.Rule, w.Path, w.Version} }
-
-func restoreWaiver(w savedWaiver) compat.Waiver {
-	return compat.Waiver{FindingID: compat.FindingID{Rule: w.Rule, Path: w.Path}, Version: w.Version}
 }
 
 func saveBranch(b *model.Branch) savedBranch {
 	saved := savedBranch{
 		Stream: b.Head.Stream, Name: b.Name, Mode: b.Mode, Parent: b.Parent, ParentVersion: b.ParentVersion, Base: b.Base,
 		FirstVersion: b.FirstVersion, EpochStart: b.EpochStart, Head: b.Head.Number, CreateTime: b.CreateTime, DeleteTime: b.DeleteTime,
-		Waivers: each(b.Waivers, saveWaiver), Retracted: b.Retracted,
+		Waivers: b.Waivers, Retracted: b.Retracted,
 	}
 	if b.Protected() {
 		saved.RequiredApprovals = b.RequiredApprovals
@@ -132,7 +118,7 @@ func restoreBranch(b savedBranch) *model.Branch {
 	return &model.Branch{
 		Name: b.Name, Mode: b.Mode, Parent: b.Parent, ParentVersion: b.ParentVersion, Base: b.Base,
 		FirstVersion: b.FirstVersion, EpochStart: b.EpochStart, Head: &model.Version{Stream: b.Stream, Number: b.Head},
-		CreateTime: b.CreateTime, DeleteTime: b.DeleteTime, Waivers: each(b.Waivers, restoreWaiver), Retracted: b.Retracted,
+		CreateTime: b.CreateTime, DeleteTime: b.DeleteTime, Waivers: b.Waivers, Retracted: b.Retracted,
 		RequiredApprovals: max(b.RequiredApprovals, 1),
 	}
 }
