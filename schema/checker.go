@@ -23,8 +23,6 @@ type checker struct {
 	faults, fields, nesting, suggestions, metadataBytes int
 	// fieldSchemas counts those validated so far, and pointerBytes the length of the faults' pointers.
 	fieldSchemas, pointerBytes int
-	// size is an upper bound on the canonical form's length, for the parts validated so far.
-	size int
 	// stopped is set when a limit makes further checking pointless.
 	stopped bool
 }

@@ -16,14 +16,7 @@ func (s *Schema) Validate() Findings {
 	return findings
 }
 
-// These give an upper bound on the size of the canonical form. Only a schema whose bound is over the
-// limit has to be written out and measured.
-const (
-	longestEscape = len(`\u0000`)
-	fieldOverhead = 160 // a field's member names and punctuation
-)
-
-// These give a lower bound on that size, by which a schema is refused before more is spent on it.
+// These give a lower bound on the size of the canonical form, by which a schema is refused before more is spent on it.
 const (
 	shortestFieldSchema = len(`{"nullable":true,"dataType":{"type":"map"}}`)
 	shortestMember      = len(`"":0,`)
@@ -37,7 +30,6 @@ func (c *checker) validate(s *Schema) {
 		return
 	}
 	find := func(name string, unknown rule) (Field, bool) {
-		c.size += longestEscape*len(name) + fieldOverhead
 		if i, ok := byName[name]; ok {
 			return s.Fields[i], s.Fields[i].Type != nil
 		}
@@ -49,7 +41,7 @@ func (c *checker) validate(s *Schema) {
 	}
 	c.checkKey(s, find)
 	c.checkCDC(s, find)
-	if c.faults == 0 && !c.stopped && c.size > maxCanonicalBytes && len(s.Canonical()) > maxCanonicalBytes {
+	if c.faults == 0 && !c.stopped && len(s.Canonical()) > maxCanonicalBytes {
 		c.stopForSize()
 	}
 }
@@ -79,7 +71,6 @@ func (c *checker) checkFields(member string, fields []Field) map[string]int {
 	var byLowerCase map[string]int // only the names that are not in lower case already
 	for i, field := range fields {
 		c.enterItem(i)
-		c.size += longestEscape * len(field.Name)
 		first, taken := byName[field.Name]
 		switch {
 		case field.Name == "":
@@ -115,7 +106,6 @@ func (c *checker) checkFields(member string, fields []Field) map[string]int {
 }
 
 func (c *checker) checkFieldSchema(member string, f FieldSchema) {
-	c.size += len(f.Metadata.canonical) + fieldOverhead
 	c.fieldSchemas++
 	if c.fieldSchemas*shortestFieldSchema > maxCanonicalBytes {
 		c.stopForSize()
