@@ -61,6 +61,7 @@ func Check(candidate *schema.Schema, history History, policy Policy) (schema.Fin
 		breaking(changes, head.Number, policy.Mode),
 		removals(changes, head.Number, policy),
 	)
+	findings = append(findings, respellings(candidate, head, changes, idsOf(findings))...)
 	findings = append(findings, warnings(changes, head.Number, idsOf(findings))...)
 	findings = againstEarlier(findings, candidate, fromHead, history, policy.Mode)
 	findings.Sort()

@@ -148,3 +148,22 @@ func TestHugeNamesMakeShortDistinctPaths(t *testing.T) {
 		t.Errorf("got %v", findings)
 	}
 }
+
+func TestAKeysColumnAndSpelling(t *testing.T) {
+	const column, spelling = `{"streamschema.column":{"number":1,`, `{"streamschema.keySpelling":{`
+	for _, c := range []struct{ before, after, want string }{
+		{`{}`, column + `"type":"bpchar","length":4}}`, ""},
+		{column + `"type":"bpchar","length":4}}`, column + `"type":"bpchar","length":8}}`, "GATED KEY_TYPE_CHANGED id 1"},
+		{column + `"type":"enum","labels":["a","b"]}}`, column + `"type":"enum","labels":["a","x","b"]}}`, ""},
+		{column + `"type":"enum","labels":["a","b"]}}`, column + `"type":"enum","labels":["b","a"]}}`, "GATED KEY_TYPE_CHANGED id 1"},
+		{column + `"type":"uuid"}}`, column + `"type":"text"}}`, ""},
+		{column + `"type":"text"}}`, column + `"type":"uuid"}}`, "GATED KEY_TYPE_CHANGED id 1"},
+		{spelling + `"field":"a"}}`, spelling + `"field":"a","record":"r"}}`, ""},
+		{spelling + `"field":"a"}}`, spelling + `"field":"b"}}`, "BREAKING KEY_RESPELLED id 1"},
+		{spelling + `"field":"a"}}`, `{}`, "WARNING METADATA_REMOVED id 1"},
+	} {
+		if got := summarize(check(compat.None, "id:string'"+c.before+"' key(id)", "id:string'"+c.after+"' key(id)")); got != c.want {
+			t.Errorf("%s → %s: got %q", c.before, c.after, got)
+		}
+	}
+}

@@ -39,7 +39,7 @@ func gate(candidate *schema.Schema, against Version, changes []Change) schema.Fi
 			fire(keyTypeChanged, isKey)
 			fire(cdcOrderingTypeChanged, isOrdering && !widens(c.before.Type, c.after.Type))
 		case MetadataChanged:
-			var replaced, recoded bool
+			var replaced, recoded, rewritten bool
 			c.Before, c.After, replaced = c.columns()
 			fire(keyFieldsChanged, replaced && isKey)
 			fire(cdcDeletionFieldChanged, replaced && isDeletion)
@@ -51,6 +51,11 @@ func gate(candidate *schema.Schema, against Version, changes []Change) schema.Fi
 			}
 			fire(keyTypeChanged, recoded && isKey && !reported(keyTypeChanged))
 			fire(cdcOrderingTypeChanged, recoded && isOrdering && !reported(cdcOrderingTypeChanged))
+
+			if isKey && !reported(keyTypeChanged) {
+				c.Before, c.After, rewritten = c.rewrittenValues()
+				fire(keyTypeChanged, rewritten)
+			}
 		case NullabilityChanged:
 			fire(keyNullabilityChanged, isKey)
 			fire(cdcNullabilityChanged, isDeletion || isOrdering)

@@ -34,7 +34,7 @@ var (
 	keyTypeChanged = rule{
 		id:       KeyTypeChanged,
 		severity: schema.Gated,
-		when:     "a key field has another type as written, even a wider one, or another source type",
+		when:     "a key field has another type as written, even a wider one, or another source type; or its [column](postgres.md#what-a-file-gets) has a type that alters its values",
 		why:      "a key's bytes pick its partition, so new records may part from old ones",
 		hint:     "restore the type, or reset the branch",
 	}
@@ -129,6 +129,13 @@ var (
 		when:     "either way: a field's [source type](convert.md#source-types) is changed, dropped or added; only a warning in mode `NONE`, or for an enum that keeps all its symbols",
 		why:      "the source writes its values in another way, such as in another unit",
 		hint:     "keep the source's type, and add a field with a new name for the new one; if no reader can be misled, an admin can waive this",
+	}
+	keyRespelled = rule{
+		id:       "KEY_RESPELLED",
+		severity: schema.Breaking,
+		when:     "in every mode: a key field has another [spelling](postgres.md#what-a-file-gets), as when its default is dropped or its enum gains a label",
+		why:      "the key's schema gets a new id, which is among its bytes, so new records part from old ones",
+		hint:     "restore the column or the setting; if the connector registers Avro through the proxy, which keeps the key's id, an admin can waive this",
 	}
 	fieldRemoved = rule{
 		id:       "FIELD_REMOVED",

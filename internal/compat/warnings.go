@@ -82,16 +82,14 @@ func (t *tagChanges) compare(parent string, had, has map[string]jsontext.Value) 
 		case bytes.Equal(before, after):
 		case after == nil:
 			t.lost = append(t.lost, path)
+		case parent == "" && fieldmeta.HasMeaning(name): // another rule covers its value
 		case before.Kind() == '{':
 			t.compare(path, membersOf(before), membersOf(after))
-		case parent != "" || isTag(name):
+		case parent != "" || !isDoc(name):
 			t.changed = append(t.changed, path+" "+arrow(shortValue(before), shortValue(after)))
 		}
 	}
 }
 
-// isTag reports whether a program may go by the value of a member of metadata, and no other rule covers it.
-// Spark calls a doc a comment.
-func isTag(name string) bool {
-	return name != "doc" && name != "comment" && !fieldmeta.HasMeaning(name)
-}
+// isDoc reports whether a member of metadata is for people only. Spark calls a doc a comment.
+func isDoc(name string) bool { return name == "doc" || name == "comment" }

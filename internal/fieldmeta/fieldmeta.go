@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -25,16 +26,24 @@ const (
 	SourceType = "streamschema.sourceType"
 	// ColumnID is the id that the field has in that system, which stays the same when the field is renamed.
 	ColumnID = "streamschema.columnId"
-	// deltaColumnID is Delta's own member for the same. A Delta table's metadata is converted as it is.
+	// SourceColumn holds a [Column], and KeySpelling a [Spelling].
+	SourceColumn = "streamschema.column"
+	KeySpelling  = "streamschema.keySpelling"
+	// deltaColumnID is Delta's own member for [ColumnID]. A Delta table's metadata is converted as it is.
 	deltaColumnID = "delta.columnMapping.id"
 )
 
 // FilledByConnector is the source type of a CDC field that is not a column. A name that starts with __ needs none.
 const FilledByConnector = "connector"
 
+// IsFilledByConnector reports whether a field is one that a connector adds to a table's columns.
+func IsFilledByConnector(f schema.Field) bool {
+	return strings.HasPrefix(f.Name, "__") || string(Get(f.Metadata, SourceType)) == strconv.Quote(FilledByConnector)
+}
+
 // HasMeaning reports whether a member is one of those above.
 func HasMeaning(name string) bool {
-	return slices.Contains([]string{Default, RenamedFrom, SourceType, ColumnID, deltaColumnID}, name)
+	return slices.Contains([]string{Default, RenamedFrom, SourceType, ColumnID, SourceColumn, KeySpelling, deltaColumnID}, name)
 }
 
 // ColumnIDOf returns the JSON of a field's id in its source, or nil if it has none.

@@ -1,0 +1,31 @@
+package compat
+
+import (
+	"slices"
+
+	"github.com/streamschema/registry/internal/fieldmeta"
+	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/schema"
+)
+
+// rewrittenValues describes a field's column before and after a change that gives its rows other values.
+func (c Change) rewrittenValues() (before, after string, changed bool) {
+	was, wasPulled := fieldmeta.ColumnOf(c.before.Metadata)
+	is, isPulled := fieldmeta.ColumnOf(c.after.Metadata)
+	return text.Shorten(was.String(), longestValue), text.Shorten(is.String(), longestValue), wasPulled && isPulled && !was.KeepsValuesIn(is)
+}
+
+// respellings returns the findings for key fields that a connector would spell in another way. reported
+// has the findings so far, since a change of the key's type says all there is to say.
+func respellings(candidate *schema.Schema, head Version, changes []Change, reported map[FindingID]bool) (findings schema.Findings) {
+	for _, c := range changes {
+		isKey := c.topLevel && slices.Contains(head.Schema.KeyFieldNames, c.name) && slices.Contains(candidate.KeyFieldNames, c.name)
+		if c.Kind != MetadataChanged || !isKey || reported[FindingID{keyTypeChanged.id, c.Path}] {
+			continue
+		}
+		if before, after, changed := fieldmeta.SpellingOf(c.before.Metadata).ChangeIn(fieldmeta.SpellingOf(c.after.Metadata)); changed {
+			findings = append(findings, keyRespelled.found(c, head.Number, arrow(text.Shorten(before, longestValue), text.Shorten(after, longestValue))))
+		}
+	}
+	return findings
+}
