@@ -1,11 +1,14 @@
 package compat
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
 	"sync"
 
+	"github.com/streamschema/registry/internal/fieldmeta"
+	"github.com/streamschema/registry/internal/text/fieldpath"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -64,8 +67,23 @@ func Check(candidate *schema.Schema, history History, policy Policy) (schema.Fin
 	findings = append(findings, respellings(candidate, head, changes, idsOf(findings))...)
 	findings = append(findings, warnings(changes, head.Number, idsOf(findings))...)
 	findings = againstEarlier(findings, candidate, fromHead, history, policy.Mode)
+	findings = slices.DeleteFunc(findings, func(f schema.Finding) bool { return isPartOfNewCDC(f, candidate, head.Schema) })
 	findings.Sort()
 	return findings, changes
+}
+
+// isPartOfNewCDC reports whether a finding is about a connector's field that CDC did not name before. Such
+// a field changes only to take that role, which is gated itself.
+func isPartOfNewCDC(f schema.Finding, candidate, head *schema.Schema) bool {
+	if f.Severity != schema.Breaking || candidate.CDC == nil {
+		return false
+	}
+	was := cmp.Or(head.CDC, new(schema.CDC))
+	isNew := func(name, before string) bool {
+		field, _ := candidate.Field(name)
+		return name != before && f.Path == fieldpath.Name(name) && fieldmeta.IsFilledByConnector(field)
+	}
+	return isNew(candidate.CDC.DeletionFieldName, was.DeletionFieldName) || isNew(candidate.CDC.OrderingFieldName, was.OrderingFieldName)
 }
 
 // Audit returns where the head breaks the versions before it, as it may once the mode is tightened.

@@ -149,6 +149,20 @@ func TestHugeNamesMakeShortDistinctPaths(t *testing.T) {
 	}
 }
 
+func TestTurningCDCOnCoversTheConnectorsOwnFields(t *testing.T) {
+	const gated = "GATED CDC_ENABLED changeDataCapture 1"
+	for _, c := range []struct{ before, after, want string }{
+		{"id:long key(id)", "id:long __d:boolean __o:long key(id) cdc(__d,__o)", gated},
+		{"id:long __d:string? __o:long? key(id)", "id:long __d:boolean __o:long key(id) cdc(__d,__o)", gated},
+		{"id:long key(id)", "id:long __d:boolean o:long key(id) cdc(__d,o)", gated + "; BREAKING REQUIRED_FIELD_ADDED o 1"},
+		{"id:long key(id)", "id:long __d:boolean __o:long __x:long key(id) cdc(__d,__o)", gated + "; BREAKING REQUIRED_FIELD_ADDED __x 1"},
+	} {
+		if got := summarize(check(compat.BackwardTransitive, c.before, c.after)); got != c.want {
+			t.Errorf("%s → %s: got %s", c.before, c.after, got)
+		}
+	}
+}
+
 func TestAKeysColumnAndSpelling(t *testing.T) {
 	const column, spelling = `{"streamschema.column":{"number":1,`, `{"streamschema.keySpelling":{`
 	for _, c := range []struct{ before, after, want string }{
