@@ -27,7 +27,7 @@ func convertCommand(a *app) *cobra.Command {
 		Use:   "convert FILE [--to FORMAT]",
 		Short: "Translate a schema: Avro, Spark, Foundry dataset, Debezium or Iceberg (no server)",
 		Example: `  registry convert orders.avsc --to foundry --key id > orders.json
-  registry convert value.json --key-file key.json --deletion-field __deleted --ordering-field __lsn
+  registry convert value.json --key-file key.json --deletion-field __deleted --ordering-field __ts_ns
   registry get orders | registry convert - --to avro`,
 		Args: arguments(1, 1),
 		RunE: func(_ *cobra.Command, args []string) (err error) {

@@ -114,6 +114,9 @@ func importWith(text []byte, options Options, wantsLayout bool) (s *schema.Schem
 func readValid(r *mapping.Reader, text []byte, options Options) *schema.Schema {
 	s := read(r, text)
 	if s != nil {
+		if r.Origin.IsByDebezium() {
+			connect.DropMadeUpDefaults(r, s)
+		}
 		sourceCDC := s.CDC
 		s.CDC = nil
 		setKey(r, s, options)

@@ -131,7 +131,7 @@ func TestImport(t *testing.T) {
 		"a flattened row": {
 			text:    `{"type": "struct", "fields": [{"field": "id", "type": "int8"}, {"field": "__deleted", "type": "string"}, {"field": "__lsn", "type": "int64"}]}`,
 			options: convert.Options{Key: []string{"id"}, DeletionField: "__deleted", OrderingField: "__lsn"},
-			want:    "id:byte __deleted:boolean __lsn:long key(id) cdc(__deleted,__lsn)", findings: "~__deleted",
+			want:    "id:byte __deleted:boolean __lsn:long key(id) cdc(__deleted,__lsn)", findings: "~__deleted ~changeDataCapture",
 		},
 		"a dataset with no ordering column": {text: dataset, findings: "!changeDataCapture ~changeDataCapture"},
 		"with one":                          {text: dataset, options: convert.Options{OrderingField: "id"}, want: "id:long gone:boolean tags:array<date?>? key(id) cdc(gone,id)", findings: "~changeDataCapture"},

@@ -193,3 +193,20 @@ func TestAKeyFileDoesNotMakeEveryColumnTheKeyByMistake(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatDebeziumMakesUpIsNotKept(t *testing.T) {
+	const row = `{"type": "struct", "name": "%s", "fields": [
+		{"field": "n", "type": "int32", "default": 0},
+		{"field": "day", "type": "int32", "name": "io.debezium.time.Date", "default": 0},
+		{"field": "token", "type": "string", "name": "io.debezium.data.Uuid", "default": "00000000-0000-0000-0000-000000000000"},
+		{"field": "at", "type": "struct", "name": "io.debezium.data.geometry.Point", "doc": "Geometry (POINT)", "fields": [{"field": "x", "type": "double"}]}]}`
+	const zero, point = `n:integer'{"streamschema.default":0}' `, " at:struct<x:double>"
+	for name, want := range map[string]string{
+		"shop.public.t.Value": zero + "day:date token:string" + point,
+		"Other":               zero + `day:date'{"streamschema.default":"1970-01-01"}' token:string'{"streamschema.default":"00000000-0000-0000-0000-000000000000"}'` + point,
+	} {
+		if got, findings := convert.Import(fmt.Appendf(nil, row, name), convert.Options{}); got == nil || !got.Equal(schematest.Of(want)) {
+			t.Errorf("%s: got %v, with %v", name, got, findings)
+		}
+	}
+}

@@ -7,14 +7,15 @@ import (
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/convert/connect"
 	"github.com/streamschema/registry/internal/convert/mapping"
+	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/schema"
 )
 
 // Value is the Avro that a Kafka producer has registered for its messages' values.
 type Value struct {
-	row       *schema.Schema
-	enveloped bool
+	row                   *schema.Schema
+	enveloped, byDebezium bool
 	// formerColumns has the names of the columns of the topic's earlier values.
 	formerColumns map[string]bool
 }
@@ -25,7 +26,7 @@ func ImportValue(text []byte, references []mapping.Included) (*Value, schema.Fin
 	if row == nil {
 		return nil, r.Findings
 	}
-	return &Value{row: row, enveloped: r.Origin.IsEnvelope, formerColumns: map[string]bool{}}, r.Findings
+	return &Value{row: row, enveloped: r.Origin.IsEnvelope, byDebezium: r.Origin.IsByDebezium(), formerColumns: map[string]bool{}}, r.Findings
 }
 
 // First returns the schema of a new stream with this value. The key may be nil. It becomes the stream's
@@ -35,9 +36,24 @@ func (v *Value) First(key *Key) *schema.Schema {
 	if key == nil {
 		return s
 	}
-	keyed := &schema.Schema{Fields: s.Fields, KeyFieldNames: key.schema.KeyFieldNames, CDC: s.CDC}
+	keyed := &schema.Schema{Fields: slices.Clone(s.Fields), KeyFieldNames: key.schema.KeyFieldNames, CDC: s.CDC}
+	if key.byDebezium {
+		carryKey(keyed.Fields, &schema.Schema{KeyFieldNames: keyed.KeyFieldNames})
+	}
 	if key.IsAmong(s) && key.Fits(keyed) && keyed.Validate().Allowed() {
 		return keyed
+	}
+	return s
+}
+
+// Start is [Value.First] for a stream that is known to be new. That has no older records to need a default,
+// so it gets none that a pull from the table might take away again.
+func (v *Value) Start(key *Key) *schema.Schema {
+	s := v.First(key)
+	for i, f := range s.Fields {
+		if v.byDebezium && connect.MayHaveMadeUpDefault(f.FieldSchema) {
+			s.Fields[i] = connect.WithoutDefault(f)
+		}
 	}
 	return s
 }
@@ -45,11 +61,42 @@ func (v *Value) First(key *Key) *schema.Schema {
 // After returns a stream's next schema: the value's fields, with the earlier key, CDC and added metadata.
 // A key or CDC that the new fields do not allow is dropped, so that the gate reports that change.
 func (v *Value) After(earlier *schema.Schema) *schema.Schema {
-	s := &schema.Schema{Fields: KeepAdditions(v.row.Fields, earlier.Fields), KeyFieldNames: earlier.KeyFieldNames, CDC: earlier.CDC}
+	fields := slices.Clone(v.row.Fields)
+	if v.byDebezium {
+		carryKey(fields, earlier)
+		dropLateDefaults(fields, earlier)
+	}
+	s := &schema.Schema{Fields: KeepAdditions(fields, earlier.Fields), KeyFieldNames: earlier.KeyFieldNames, CDC: earlier.CDC}
+	for _, name := range s.KeyFieldNames {
+		if kept, _ := earlier.Field(name); connect.IsAddedByDebezium(name) && indexOf(s, name) < 0 { // a router adds it to the key alone
+			s.Fields = append(s.Fields, kept)
+		}
+	}
 	if s.CDC != nil {
 		v.keepCDCFields(s, earlier)
 	}
 	return withValidSettings(s)
+}
+
+// carryKey gives the fields that are in a stream's key the types that they have there.
+func carryKey(fields []schema.Field, stream *schema.Schema) {
+	kept := mapping.ByName(stream.Fields)
+	for i, f := range fields {
+		if slices.Contains(stream.KeyFieldNames, f.Name) {
+			fields[i] = connect.InKey(f, kept[f.Name])
+		}
+	}
+}
+
+// dropLateDefaults takes Debezium's defaults from the fields that a stream has already. Only a new field
+// needs one, for the records that lack it, and Debezium's may be made up.
+func dropLateDefaults(fields []schema.Field, stream *schema.Schema) {
+	known := mapping.ByName(stream.Fields)
+	for i, f := range fields {
+		if known[f.Name] != nil {
+			fields[i] = connect.WithoutDefault(f)
+		}
+	}
 }
 
 // Matches reports whether registering the value would leave a schema unchanged.
@@ -74,7 +121,7 @@ func (v *Value) NoteEarlier(earlier *Value) {
 	}
 }
 
-// keepCDCFields takes a CDC field from the earlier schema where flattening adds it, or writes it as a string.
+// keepCDCFields takes a CDC field from the earlier schema where flattening adds it, or would.
 func (v *Value) keepCDCFields(s, earlier *schema.Schema) {
 	for _, name := range []string{s.CDC.DeletionFieldName, s.CDC.OrderingFieldName} {
 		kept, had := earlier.Field(name)
@@ -82,7 +129,9 @@ func (v *Value) keepCDCFields(s, earlier *schema.Schema) {
 		case !had:
 		case i < 0 && v.enveloped && !v.formerColumns[name]:
 			s.Fields = append(s.Fields, kept)
-		case i >= 0 && name == s.CDC.DeletionFieldName && s.Fields[i].Type == schema.String:
+		case i < 0:
+		case name == s.CDC.DeletionFieldName && s.Fields[i].Type == schema.String,
+			fieldmeta.IsFilledByConnector(kept) && s.Fields[i].Type == kept.Type:
 			s.Fields[i] = kept
 		}
 	}
@@ -110,7 +159,8 @@ type Key struct {
 	layout [sha256.Size]byte
 	// cannotKey is set if a field has a type, such as bytes, that a stream's key cannot have. Such a stream
 	// has no key, so [Key.Against] compares these fields as if they were its key.
-	cannotKey bool
+	cannotKey  bool
+	byDebezium bool
 }
 
 // ImportKey reads a key's Avro. It returns nil unless that is a record with fields.
@@ -120,7 +170,7 @@ func ImportKey(text []byte, references []mapping.Included) *Key {
 		return nil
 	}
 	s.KeyFieldNames = mapping.Names(s.Fields)
-	return &Key{schema: s, layout: r.Origin.Layout, cannotKey: !s.Validate().Allowed()}
+	return &Key{schema: s, layout: r.Origin.Layout, cannotKey: !s.Validate().Allowed(), byDebezium: r.Origin.IsByDebezium()}
 }
 
 // Same reports whether two keys have the same bytes and meaning. They may differ in docs, defaults,
@@ -149,8 +199,15 @@ func (k *Key) In(s *schema.Schema) *schema.Schema { return withValidSettings(k.p
 func (k *Key) putIn(s *schema.Schema) *schema.Schema {
 	with := &schema.Schema{Fields: slices.Clone(s.Fields), KeyFieldNames: k.schema.KeyFieldNames, CDC: s.CDC}
 	present := mapping.ByName(with.Fields)
+	fields := slices.Clone(k.schema.Fields)
+	if k.byDebezium {
+		carryKey(fields, s)
+		for i, f := range fields { // no record lacks its key
+			fields[i] = connect.WithoutDefault(f)
+		}
+	}
 	var added []schema.Field
-	for _, field := range KeepAdditions(k.schema.Fields, s.Fields) {
+	for _, field := range KeepAdditions(fields, s.Fields) {
 		if old := present[field.Name]; old != nil {
 			*old = field
 		} else {

@@ -244,7 +244,7 @@ func (r *reader) connectDoc(n *document.Node) *document.Node {
 	if n != nil && n.Kind == document.Array {
 		n = r.types.unionOf(n).last
 	}
-	return r.in.Member(n, "connect.doc")
+	return connect.ColumnDoc(r.in.Member(n, "connect.name"), r.in.Member(n, "connect.doc"))
 }
 
 // inner reads an array's items or a map's values, whose metadata our own Avro has in a property.

@@ -60,7 +60,8 @@ func readFields(r *mapping.Reader, n *document.Node) []schema.Field {
 
 // readValue reads a field, or what an array or a map holds.
 func readValue(r *mapping.Reader, n *document.Node) schema.FieldSchema {
-	return schema.FieldSchema{Type: readType(r, n), Nullable: r.Flag(n.Member("optional"), false), Metadata: r.DocMetadata(n.Member("doc"))}
+	doc := ColumnDoc(n.Member("name"), n.Member("doc"))
+	return schema.FieldSchema{Type: readType(r, n), Nullable: r.Flag(n.Member("optional"), false), Metadata: r.DocMetadata(doc)}
 }
 
 // Struct maps a struct by its semantic name. It calls read only if the result has fields.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/streamschema/registry/internal/convert/mapping"
 	"github.com/streamschema/registry/internal/convert/node"
-	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/internal/text/fieldpath"
@@ -54,11 +53,6 @@ func NoteName(r *mapping.Reader, name string) {
 // IsAddedByDebezium reports whether a field is named like those that Debezium adds to a row.
 func IsAddedByDebezium(name string) bool { return strings.HasPrefix(name, "__") }
 
-// IsFlattened reports whether a row has been taken out of its envelope, and marks its deletes.
-func IsFlattened(fields []schema.Field) bool {
-	return slices.ContainsFunc(fields, func(f schema.Field) bool { return f.Name == "__deleted" })
-}
-
 // RefuseDocuments refuses an envelope if its row's semantic type is JSON text, and reports whether it did.
 func RefuseDocuments(r *mapping.Reader, envelope *document.Node, semantic string) bool {
 	if semantic != "io.debezium.data.Json" {
@@ -81,26 +75,19 @@ func OpenEnvelope(r *mapping.Reader, envelope *document.Node, readSource func(as
 		"flatten the records likewise, as Debezium's ExtractNewRecordState does")
 }
 
-// MakeDeletionFlag makes a boolean of the deletion flag that flattening writes as "true" or "false".
-func MakeDeletionFlag(field *schema.Field) {
-	field.Type = schema.Boolean
-	field.Metadata = fieldmeta.Without(field.Metadata, fieldmeta.Default)
-}
-
-// UsualCDCFields returns the deletion and ordering fields for a row that has no such columns.
-func UsualCDCFields(cdc *schema.CDC) []schema.Field {
-	return []schema.Field{
-		{Name: cdc.DeletionFieldName, FieldSchema: schema.FieldSchema{Type: schema.Boolean}},
-		{Name: cdc.OrderingFieldName, FieldSchema: schema.FieldSchema{Type: schema.Long}},
-	}
-}
-
 // AddCDCFields gives a row the fields that its CDC names. An envelope holds those outside the row.
 func AddCDCFields(r *mapping.Reader, s *schema.Schema) {
 	deletion, ordering := s.CDC.DeletionFieldName, s.CDC.OrderingFieldName
-	if i := slices.IndexFunc(s.Fields, func(f schema.Field) bool { return f.Name == deletion }); i >= 0 && s.Fields[i].Type == schema.String {
-		MakeDeletionFlag(&s.Fields[i])
-		r.ReportAtPath(mapping.Loss, fieldpath.Name(deletion), "string becomes boolean, as a deletion field must be", `cast its values "true" and "false"`)
+	for i, sent := range s.Fields {
+		if sent.Name == deletion || sent.Name == ordering {
+			s.Fields[i] = InCDC(sent, s.CDC)
+		}
+		if sent.Name == deletion && sent.Type == schema.String {
+			r.ReportAtPath(mapping.Loss, fieldpath.Name(deletion), "string becomes boolean, as a deletion field must be", `cast its values "true" and "false"`)
+		}
+	}
+	if IsAddedByDebezium(ordering) && IsLogPosition(ordering) {
+		r.ReportAtPath(mapping.Loss, mapping.CDCPath, LogPositionHarm, LogPositionAdvice)
 	}
 	if r.Origin.IsEnvelope {
 		addFromEnvelope(r, s, deletion, schema.FieldSchema{}, schema.Boolean)

@@ -63,6 +63,9 @@ type Origin struct {
 	Layout [sha256.Size]byte
 }
 
+// IsByDebezium reports whether the source is a key or a value as Debezium names them.
+func (o Origin) IsByDebezium() bool { return o.IsChangeLog && (o.IsKey || o.IsValue) }
+
 type memberOf struct {
 	object *document.Node
 	name   string

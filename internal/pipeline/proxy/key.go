@@ -146,7 +146,7 @@ func (c *call) admitKeyWithNoStream(ctx context.Context, k keys) (result, error)
 	if err != nil {
 		return result{}, err
 	}
-	err = c.gate.commit(ctx, change{schema: row.First(k.last)}, 0)
+	err = c.gate.commit(ctx, change{schema: row.Start(k.last)}, 0)
 	return result{outcome: unfinished}, err // the posted key is yet to be judged against the new stream
 }
 

@@ -65,7 +65,7 @@ func (c *call) startStream(ctx context.Context, value *convert.Value, latest *up
 	if err != nil {
 		return err
 	}
-	return c.submit(ctx, change{schema: value.First(key)}, latest)
+	return c.submit(ctx, change{schema: value.Start(key)}, latest)
 }
 
 // moveHead moves the head to a value, unless a version of the epoch has that already.

@@ -106,10 +106,12 @@ func (t *topic) withCDC(s *schema.Schema, cdc *schema.CDC) (*schema.Schema, []pu
 				findings = append(findings, pull.Warning(mapping.Loss, t.name, fmt.Sprintf("the row has no field %s, so it is added for CDC", text.Quote(usual.Name)),
 					"if the name is not a slip, fill it when you flatten the records"))
 			}
-		case usual.Type == schema.Boolean && s.Fields[i].Type == schema.String:
-			connect.MakeDeletionFlag(&wanted.Fields[i])
-			findings = append(findings, pull.Warning(mapping.Loss, t.name, fmt.Sprintf("the string %s becomes a boolean, as a deletion field must be", text.Quote(usual.Name)),
-				`cast its values "true" and "false"`))
+		default:
+			wanted.Fields[i] = connect.InCDC(s.Fields[i], cdc)
+			if s.Fields[i].Type == schema.String && wanted.Fields[i].Type == schema.Boolean {
+				findings = append(findings, pull.Warning(mapping.Loss, t.name, fmt.Sprintf("the string %s becomes a boolean, as a deletion field must be", text.Quote(usual.Name)),
+					`cast its values "true" and "false"`))
+			}
 		}
 	}
 	if kept := t.after(wanted); kept.CDC != nil {

@@ -107,7 +107,7 @@ func TestPullingATopic(t *testing.T) {
 		},
 		{
 			name: "a flattened row has them", keys: []string{avroKey("id:int")}, value: avroValue("id:int __deleted:string? __lsn:long?"), cdc: cdc,
-			want: "id:integer __deleted:boolean? __lsn:long? key(id) cdc(__deleted,__lsn)", rules: loss,
+			want: "id:integer __deleted:boolean __lsn:long key(id) cdc(__deleted,__lsn)", rules: loss,
 		},
 		{name: "a plain row gets none", keys: []string{avroKey("id:int")}, value: avroValue("id:int"), cdc: cdc, want: "id:integer key(id)", rules: loss},
 		{
