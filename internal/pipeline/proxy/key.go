@@ -107,6 +107,10 @@ func (c *call) isUnrelatedKey(ctx context.Context, k keys, head *client.Version)
 		if k.last != nil && k.last.Fits(head.Schema) {
 			return false, nil
 		}
+		if k.latest == nil && isOwn(k.posted) { // a topic's first key moves no row, unless a value has come without one
+			value, err := c.latest(ctx, c.sibling())
+			return value == nil, err
+		}
 		return !isOwn(k.posted) || k.unchanged(), nil
 	}
 	if k.latest == nil {
