@@ -22,6 +22,8 @@ type Renderer interface {
 	Notes() *Printer
 	// Findings prints the findings of a result.
 	Findings(r Report)
+	// Causes prints findings that are grouped by what to do about them.
+	Causes(causes []Cause)
 	// ConversionFindings prints findings on standard error, as standard output holds the converted schema.
 	ConversionFindings(file string, findings schema.Findings)
 	// Failure marks a file as the cause of an error, which the command prints itself.

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/streamschema/registry/internal/convert"
@@ -21,6 +23,8 @@ type Folder struct {
 	Prefix string
 	// CDC, unless nil, is for each item with a key whose file has none.
 	CDC *schema.CDC
+	// Strict holds a file back if writing it would end a finding about the source.
+	Strict bool
 	// ReadSchema reads a file. If there is none, its error is [fs.ErrNotExist].
 	ReadSchema func(path string) (*schema.Schema, error)
 	// CheckStreamName fails for a name that the registry would refuse.
@@ -41,6 +45,7 @@ const (
 	Created   Status = "created"
 	Changed   Status = "changed"
 	Unchanged Status = "unchanged"
+	HeldBack  Status = "held back"
 )
 
 // File is one item's file, as the pull will leave it.
@@ -50,19 +55,17 @@ type File struct {
 	Status Status
 }
 
-var (
-	notInTopic = regexp.MustCompile(`[^A-Za-z0-9._-]`)
-	endsInWord = regexp.MustCompile(`[A-Za-z0-9]$`)
-)
+var endsInWord = regexp.MustCompile(`[A-Za-z0-9]$`)
 
-func (f Folder) prefix() string { return endsInWord.ReplaceAllString(f.Prefix, "$0.") }
+// Separated returns a prefix as it starts a stream's name.
+func Separated(prefix string) string { return endsInWord.ReplaceAllString(prefix, "$0.") }
 
 // Plan works out each item's file, and writes none. So an error leaves the folder as it was.
 func (f Folder) Plan(source Source, items []Item) (files []File, err error) {
 	noun := source.Noun()
 	itemOf := map[string]Item{}
 	for _, item := range items {
-		stream := f.prefix() + notInTopic.ReplaceAllString(item.String(), "_") // as Debezium names a topic
+		stream := Separated(f.Prefix) + TopicName(item.String())
 		if err := f.CheckStreamName(stream); err != nil {
 			return nil, NameError{fmt.Errorf("the %s %s: its %w", noun, item, err)}
 		}
@@ -94,6 +97,8 @@ func (f Folder) planFile(item Item, path string) (File, error) {
 	switch {
 	case err != nil:
 		return File{}, SchemaError{err}
+	case f.Strict && slices.ContainsFunc(result.Findings, func(f Finding) bool { return f.IsAboutChange }):
+		return File{result, path, HeldBack}, nil
 	case earlier == nil:
 		return File{result, path, Created}, nil
 	case result.Schema.Equal(earlier):
@@ -117,17 +122,29 @@ func (f File) Write() error {
 	return os.Rename(temporary, path)
 }
 
-// Orphans returns those of the folder's paths that the pull would have written, had their items been there.
-func (f Folder) Orphans(source Source, pulled []File, paths []string) (orphans []File) {
-	hasItem := map[string]bool{}
-	for _, file := range pulled {
-		hasItem[file.Path] = true
+// Orphans returns the streams that the pull would have written, had their items been there. They are those
+// of the folder's paths, and those that have consumers, which readers names. So deleting a file hides nothing.
+func (f Folder) Orphans(source Source, pulled []File, paths []string, readers map[string]string) (orphans []File) {
+	pathOf := map[string]string{}
+	for stream := range readers {
+		pathOf[stream] = filepath.Join(f.Dir, stream+".json")
 	}
 	for _, path := range paths {
-		name, hasPrefix := strings.CutPrefix(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), f.prefix())
-		if warning, selected := source.Gone(name); selected && hasPrefix && !hasItem[path] {
-			orphans = append(orphans, File{Result{Findings: []Finding{warning}}, path, Status("has no " + source.Noun())})
+		pathOf[streamOf(path)] = path
+	}
+	for _, file := range pulled {
+		delete(pathOf, streamOf(file.Path))
+	}
+	for _, stream := range slices.Sorted(maps.Keys(pathOf)) {
+		name, hasPrefix := strings.CutPrefix(stream, Separated(f.Prefix))
+		if gone, selected := source.Gone(name); selected && hasPrefix {
+			if readers[stream] != "" {
+				gone.Detail = "read by " + readers[stream]
+			}
+			orphans = append(orphans, File{Result{Findings: []Finding{gone}}, pathOf[stream], Status("has no " + source.Noun())})
 		}
 	}
 	return orphans
 }
+
+func streamOf(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }

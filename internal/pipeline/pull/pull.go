@@ -4,13 +4,8 @@ package pull
 
 import (
 	"context"
-	"fmt"
-	"maps"
-	"slices"
+	"regexp"
 
-	"github.com/streamschema/registry/internal/convert/mapping"
-	"github.com/streamschema/registry/internal/fieldmeta"
-	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -40,44 +35,7 @@ type Result struct {
 	Findings []Finding
 }
 
-// Finding is a warning whose path is a table, a topic or a subject.
-type Finding struct {
-	schema.Finding
-	// IsAboutSource is set if the database or the registry is at fault, and not a file.
-	IsAboutSource bool
-	// SQL fixes the fault, and is also the end of the hint. Only a finding about a database has it.
-	SQL string
-}
+var notInTopic = regexp.MustCompile(`[^A-Za-z0-9._-]`)
 
-// Warning returns a finding about a file.
-func Warning(rule, path, message, hint string) Finding {
-	return Finding{Finding: schema.Finding{Rule: rule, Severity: schema.Warning, Path: path, Message: message, Hint: hint}}
-}
-
-// LikelyRenames warns of each column that was dropped where another was added. A rename looks the same,
-// and only a person can tell which it was.
-func LikelyRenames(item string, earlier, now *schema.Schema) (findings []Finding) {
-	gone, come := onlyIn(earlier, now), onlyIn(now, earlier)
-	for _, place := range slices.Sorted(maps.Keys(gone)) {
-		for i := range min(len(gone[place]), len(come[place])) {
-			before, after := text.Quote(gone[place][i]), text.Quote(come[place][i])
-			findings = append(findings, Warning("LIKELY_RENAME", item, fmt.Sprintf("the column %s has gone, and %s has come in its place", before, after),
-				fmt.Sprintf(`if it was renamed, give %s the metadata %q: [%s], and whatever else %[3]s had`, after, fieldmeta.RenamedFrom, before)))
-		}
-	}
-	return findings
-}
-
-// onlyIn returns the names of the fields that s has and other lacks, by how many shared fields come before them.
-func onlyIn(s, other *schema.Schema) map[int][]string {
-	shared := mapping.ByName(other.Fields)
-	names, place := map[int][]string{}, 0
-	for _, field := range s.Fields {
-		if shared[field.Name] != nil {
-			place++
-		} else {
-			names[place] = append(names[place], field.Name)
-		}
-	}
-	return names
-}
+// TopicName replaces what the name of a topic cannot have, as Debezium does.
+func TopicName(name string) string { return notInTopic.ReplaceAllString(name, "_") }

@@ -79,9 +79,7 @@ func (s Source) Read(ctx context.Context) (topics []pull.Item, skipped []pull.Fi
 }
 
 func skip(subject, why string) pull.Finding {
-	f := pull.Warning("SUBJECT_SKIPPED", subject, "the subject is skipped: "+why, "")
-	f.IsAboutSource = true
-	return f
+	return pull.Cause{Rule: "SUBJECT_SKIPPED", Harm: "the subject is skipped: " + why}.At(subject, "")
 }
 
 // list returns the selected topics with nothing read yet, and the selected subjects that are no topic's.

@@ -43,6 +43,9 @@ func (t *topic) Pull(earlier *schema.Schema, cdc *schema.CDC) (pull.Result, erro
 		s, notes = t.withCDC(s, cdc)
 		findings = append(findings, notes...)
 	}
+	if s.CDC != nil && connect.IsAddedByDebezium(s.CDC.OrderingFieldName) && connect.IsLogPosition(s.CDC.OrderingFieldName) {
+		findings = append(findings, pull.UnsafeOrder.Advisory().At(t.name, ""))
+	}
 	if t.hasKeySubject && !t.keyFits(s) {
 		findings = append(findings, t.skipKey())
 	}
@@ -89,7 +92,7 @@ func (t *topic) skipKey() pull.Finding {
 		why = "it has a field that the value lacks"
 	}
 	f := skip(t.name+upstream.KeySuffix, why)
-	f.Hint = "if some of the value's fields identify a row, name them in the file's keyFieldNames"
+	f.Advice = "if some of the value's fields identify a row, name them in the file's keyFieldNames"
 	return f
 }
 

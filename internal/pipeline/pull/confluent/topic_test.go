@@ -55,7 +55,7 @@ func registerAvro(t *testing.T, fake *srfake.Registry, subject, avro string, ref
 
 func TestPullingATopic(t *testing.T) {
 	const skipped, loss = "SUBJECT_SKIPPED", "CONVERSION_LOSS"
-	cdc := &schema.CDC{DeletionFieldName: "__deleted", OrderingFieldName: "__lsn"}
+	cdc := &schema.CDC{DeletionFieldName: "__deleted", OrderingFieldName: "__ts_ns"}
 	for _, c := range []struct {
 		name        string
 		keys        []string
@@ -98,7 +98,7 @@ func TestPullingATopic(t *testing.T) {
 
 		{
 			name: "an envelope gets the CDC fields", keys: []string{avroKey("id:int")}, value: avroEnvelope("id:int"), cdc: cdc,
-			want: "id:integer __deleted:boolean __lsn:long key(id) cdc(__deleted,__lsn)",
+			want: "id:integer __deleted:boolean __ts_ns:long key(id) cdc(__deleted,__ts_ns)",
 		},
 		{
 			name: "a name that may be a slip", keys: []string{avroKey("id:int")}, value: avroEnvelope("id:int n:long"),
@@ -106,8 +106,13 @@ func TestPullingATopic(t *testing.T) {
 			want: "id:integer n:long gone:boolean key(id) cdc(gone,n)", rules: loss,
 		},
 		{
-			name: "a flattened row has them", keys: []string{avroKey("id:int")}, value: avroValue("id:int __deleted:string? __lsn:long?"), cdc: cdc,
-			want: "id:integer __deleted:boolean __lsn:long key(id) cdc(__deleted,__lsn)", rules: loss,
+			name: "a log position is no order", keys: []string{avroKey("id:int")}, value: avroValue("id:int __deleted:boolean __lsn:long?"),
+			cdc:  &schema.CDC{DeletionFieldName: "__deleted", OrderingFieldName: "__lsn"},
+			want: "id:integer __deleted:boolean __lsn:long key(id) cdc(__deleted,__lsn)", rules: "SOURCE_ORDER_UNSAFE",
+		},
+		{
+			name: "a flattened row has them", keys: []string{avroKey("id:int")}, value: avroValue("id:int __deleted:string? __ts_ns:long?"), cdc: cdc,
+			want: "id:integer __deleted:boolean __ts_ns:long key(id) cdc(__deleted,__ts_ns)", rules: loss,
 		},
 		{name: "a plain row gets none", keys: []string{avroKey("id:int")}, value: avroValue("id:int"), cdc: cdc, want: "id:integer key(id)", rules: loss},
 		{

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -15,6 +16,8 @@ type catalog struct {
 	// relations are sorted by schema and name.
 	relations []*relation
 	types     map[uint32]*dataType
+	// publications has the names of all, even of those with no table.
+	publications []string
 }
 
 // A relation is a table or a partition.
@@ -29,21 +32,32 @@ type relation struct {
 	HasToast bool
 	// PartitionKey has 0 for an expression.
 	PartitionKey []int16
+	// Unlogged is set only for a partition, since such a table is not read.
+	Unlogged bool
+	// Dropped has the numbers of the columns that it has lost.
+	Dropped []int16
+	// GuardsTruncate is set if a trigger deletes its rows before a TRUNCATE, or refuses that.
+	GuardsTruncate bool
 
 	// columns are sorted by number.
 	columns []*column
+	// indexes are in the order in which Debezium looks for a key among them.
 	indexes []*index
 	// publications has those that name it, or name a table that it is a partition of.
 	publications []*published
 }
 
+// In a trigger's type, 2 means BEFORE and 32 TRUNCATE.
 const selectRelations = `
 	SELECT c.oid, COALESCE(pg_partition_root(c.oid)::oid, c.oid), n.nspname::text, c.relname::text, format('%I.%I', n.nspname, c.relname),
-		c.relkind = 'p', c.relreplident::text, c.reltoastrelid <> 0, COALESCE(p.partattrs::int2[], '{}')
+		c.relkind = 'p', c.relreplident::text, c.reltoastrelid <> 0, COALESCE(p.partattrs::int2[], '{}'), c.relpersistence <> 'p',
+		ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = c.oid AND attisdropped),
+		EXISTS (SELECT FROM pg_trigger g JOIN pg_proc f ON f.oid = g.tgfoid
+			WHERE g.tgrelid = c.oid AND g.tgtype & 34 = 34 AND g.tgenabled IN ('O', 'A') AND f.prosrc ~* '\m(delete\s+from|raise\s+exception)\M')
 	FROM pg_class c
 	JOIN pg_namespace n ON n.oid = c.relnamespace
 	LEFT JOIN pg_partitioned_table p ON p.partrelid = c.oid
-	WHERE c.relkind IN ('r', 'p') AND c.relpersistence = 'p' AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
+	WHERE c.relkind IN ('r', 'p') AND (c.relpersistence = 'p' OR c.relispartition) AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
 	ORDER BY n.nspname, c.relname`
 
 type column struct {
@@ -58,44 +72,57 @@ type column struct {
 	Toastable bool
 	// Generated is s for a stored column, v for a virtual one, and else empty.
 	Generated string
+	Identity  bool
 	Comment   string
 	// Missing is an array of one item: the value in rows that are older than the column. Default is an expression.
 	Missing, Default string
+	// Rewritten is set if the table has been written anew since the column got its default. A volatile
+	// default fills older rows in that way, and any other's Missing does not outlast it.
+	Rewritten bool
 }
+
+// isFilled reports whether the rows that are older than the column may have got a value with it.
+func (c *column) isFilled() bool { return c.Missing != "" || c.Rewritten }
 
 // Given a table, pg_get_expr compares all of its columns' names with each other, which takes minutes for
 // all the defaults of a wide one. So it gets the table only for a virtual column, which names other columns.
+// One counter numbers both defaults and tables' files, so their order shows which is the newer.
 const selectColumns = `
 	SELECT a.attrelid, a.attnum, a.attname::text, quote_ident(a.attname), a.atttypid, a.atttypmod, format_type(a.atttypid, a.atttypmod),
-		a.attnotnull OR t.typnotnull, a.attlen = -1 AND a.attstorage <> 'p', a.attgenerated::text, COALESCE(d.description, ''),
+		a.attnotnull OR t.typnotnull, a.attlen = -1 AND a.attstorage <> 'p', a.attgenerated::text, a.attidentity <> '', COALESCE(d.description, ''),
 		COALESCE(a.attmissingval::text, ''),
-		COALESCE(CASE a.attgenerated WHEN '' THEN pg_get_expr(COALESCE(f.adbin, t.typdefaultbin), 0) WHEN 'v' THEN pg_get_expr(f.adbin, f.adrelid) END, '')
+		COALESCE(CASE WHEN c.relispartition THEN '' WHEN a.attgenerated = '' THEN pg_get_expr(COALESCE(f.adbin, t.typdefaultbin), 0)
+			WHEN a.attgenerated = 'v' THEN pg_get_expr(f.adbin, f.adrelid) END, ''),
+		COALESCE(f.oid < c.relfilenode, FALSE)
 	FROM pg_attribute a
 	JOIN pg_class c ON c.oid = a.attrelid AND c.relkind IN ('r', 'p')
 	JOIN pg_type t ON t.oid = a.atttypid
 	LEFT JOIN pg_description d ON d.classoid = 'pg_class'::regclass AND d.objoid = a.attrelid AND d.objsubid = a.attnum
-	LEFT JOIN pg_attrdef f ON f.adrelid = a.attrelid AND f.adnum = a.attnum AND NOT c.relispartition
+	LEFT JOIN pg_attrdef f ON f.adrelid = a.attrelid AND f.adnum = a.attnum
 	WHERE a.attnum > 0 AND NOT a.attisdropped
 	ORDER BY a.attrelid, a.attnum`
 
-// An index is a unique one over plain columns of all rows.
+// An index is a unique one over plain columns.
 type index struct {
 	Relation                     uint32
 	SQL                          string
 	Primary, Immediate, Identity bool
 	// Inherited is set if it is a part of an index on the parent.
 	Inherited bool
-	// Columns are in the index's order, without those that it only includes.
-	Columns []int16
+	// Binding is set if it holds for all rows: it is valid, and not partial.
+	Binding bool
+	// Columns are in the index's order. AllColumns goes on with those that it only includes.
+	Columns, AllColumns []int16
 }
 
 // A parent's primary key is not valid until every partition has it, but still counts as its key.
 const selectIndexes = `
-	SELECT indrelid, quote_ident(relname), indisprimary, indimmediate, indisreplident, relispartition, (indkey::int2[])[0:indnkeyatts - 1]
+	SELECT indrelid, quote_ident(relname), indisprimary, indimmediate, indisreplident, relispartition,
+		(indisvalid OR indisprimary) AND indpred IS NULL, (indkey::int2[])[0:indnkeyatts - 1], (indkey::int2[])[0:indnatts - 1]
 	FROM pg_index
 	JOIN pg_class c ON c.oid = indexrelid
-	WHERE indisunique AND (indisvalid OR indisprimary) AND indexprs IS NULL AND indpred IS NULL
-	ORDER BY indexrelid`
+	WHERE indisunique AND indexprs IS NULL
+	ORDER BY indisclustered DESC, relname`
 
 type dataType struct {
 	OID  uint32
@@ -106,17 +133,27 @@ type dataType struct {
 	Base     uint32
 	Modifier int32
 	Element  uint32
+	// Labels are an enum's, in order.
+	Labels []string
+}
+
+// isArray is false of types such as int2vector, which only store their values as an array does.
+func (t *dataType) isArray() bool {
+	return t.Element != 0 && t.Kind == "b" && strings.HasPrefix(t.Name, "_")
 }
 
 const selectTypes = `
-	SELECT oid, typname::text, typtype::text, typbasetype, typtypmod, CASE WHEN typcategory = 'A' THEN typelem ELSE 0 END FROM pg_type`
+	SELECT oid, typname::text, typtype::text, typbasetype, typtypmod, CASE WHEN typcategory = 'A' THEN typelem ELSE 0 END,
+		CASE WHEN typtype = 'e' THEN ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder) END
+	FROM pg_type t`
 
 // A published is one table's entry in one publication.
 type published struct {
 	// Leaf is the table or partition that holds the rows. Relation is the one under whose name they are sent.
-	Leaf, Relation                             uint32
-	Publication, SQL                           string
-	SendsUpdates, SendsDeletes, SendsGenerated bool
+	Leaf, Relation                                           uint32
+	Publication, SQL                                         string
+	SendsInserts, SendsUpdates, SendsDeletes, SendsTruncates bool
+	ViaRoot, SendsGenerated                                  bool
 	// List has the numbers of the listed columns, if there is a list. FilterColumns has those in Filter.
 	List          []int16
 	Filter        string
@@ -125,6 +162,8 @@ type published struct {
 	relation *relation
 	// listed has the names in List.
 	listed map[string]bool
+	// isAssumed is set if the connector is yet to make the publication.
+	isAssumed bool
 }
 
 func (p *published) needsIdentity() bool { return p.SendsUpdates || p.SendsDeletes }
@@ -132,7 +171,7 @@ func (p *published) needsIdentity() bool { return p.SendsUpdates || p.SendsDelet
 // Column lists and row filters came with Postgres 15, and publishing generated columns with 18. The query
 // reads them through to_jsonb, which gives null where an older release has no such column.
 const selectPublished = `
-	SELECT COALESCE(tree.relid::oid, c.oid), c.oid, p.pubname::text, quote_ident(p.pubname), p.pubupdate, p.pubdelete,
+	SELECT COALESCE(tree.relid::oid, c.oid), c.oid, p.pubname::text, quote_ident(p.pubname), p.pubinsert, p.pubupdate, p.pubdelete, p.pubtruncate, p.pubviaroot,
 		COALESCE(to_jsonb(p) ->> 'pubgencols' = 's', FALSE),
 		ARRAY(SELECT m[1]::int2 FROM regexp_matches(to_jsonb(r) ->> 'prattrs', '(\d+)', 'g') m),
 		COALESCE(to_jsonb(t) ->> 'rowfilter', ''),
@@ -148,7 +187,7 @@ const selectPublished = `
 // A partitioned table is published as its partitions, so selectPublished lacks one that has none yet, as
 // in a scratch database. These rows have the same columns.
 const selectPublishedParents = `
-	SELECT c.oid, c.oid, p.pubname::text, quote_ident(p.pubname), p.pubupdate, p.pubdelete,
+	SELECT c.oid, c.oid, p.pubname::text, quote_ident(p.pubname), p.pubinsert, p.pubupdate, p.pubdelete, p.pubtruncate, p.pubviaroot,
 		COALESCE(to_jsonb(p) ->> 'pubgencols' = 's', FALSE), '{}'::int2[], '', '{}'::int2[]
 	FROM pg_publication p, pg_class c
 	WHERE c.relkind = 'p' AND NOT c.relispartition AND NOT p.pubviaroot
@@ -162,7 +201,8 @@ const (
 
 // fixSettings makes values print the same on every server, and keeps a user's functions from shadowing the catalog's.
 const fixSettings = `
-	SELECT current_setting('server_version_num')::int, pg_catalog.set_config('search_path', 'pg_catalog', true),
+	SELECT current_setting('server_version_num')::int, ARRAY(SELECT pubname::text FROM pg_catalog.pg_publication),
+		pg_catalog.set_config('search_path', 'pg_catalog', true),
 		set_config('DateStyle', 'ISO', true), set_config('TimeZone', 'UTC', true), set_config('bytea_output', 'hex', true),
 		set_config('standard_conforming_strings', 'on', true), set_config('lc_monetary', 'C', true), set_config('jit', 'off', true)`
 
@@ -179,7 +219,7 @@ func readCatalog(ctx context.Context, conn *pgx.Conn) (*catalog, error) {
 	err := pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		// After a failure the transaction refuses the rest, so the first error is the cause.
 		return cmp.Or(
-			tx.QueryRow(ctx, fixSettings).Scan(&c.version, nil, nil, nil, nil, nil, nil, nil),
+			tx.QueryRow(ctx, fixSettings).Scan(&c.version, &c.publications, nil, nil, nil, nil, nil, nil, nil),
 			readAll(ctx, tx, selectRelations, &c.relations),
 			readAll(ctx, tx, selectColumns, &columns),
 			readAll(ctx, tx, selectIndexes, &indexes),
@@ -232,55 +272,4 @@ func readAll[Row any](ctx context.Context, tx pgx.Tx, sql string, into *[]*Row) 
 	rows, _ := tx.Query(ctx, sql) // the rows report any error
 	*into, err = pgx.CollectRows(rows, pgx.RowToAddrOfStructByPos[Row])
 	return err
-}
-
-// namesOf returns the names of some of the relation's columns. A partition may number its columns
-// otherwise than its parent does, so they are compared by name.
-func (r *relation) namesOf(numbers []int16) (names []string) {
-	for _, number := range numbers {
-		if i, found := slices.BinarySearchFunc(r.columns, number, func(c *column, n int16) int { return cmp.Compare(c.Number, n) }); found {
-			names = append(names, r.columns[i].Name)
-		}
-	}
-	return names
-}
-
-// indexed returns the columns of the first index that is wanted, or none.
-func (r *relation) indexed(wanted func(*index) bool) []string {
-	if i := slices.IndexFunc(r.indexes, wanted); i >= 0 {
-		return r.namesOf(r.indexes[i].Columns)
-	}
-	return nil
-}
-
-func (r *relation) primaryKey() []string { return r.indexed(func(i *index) bool { return i.Primary }) }
-
-func (r *relation) isFull() bool { return r.Identity == "f" }
-
-// identity returns the columns by which a change names its old row, or none.
-func (r *relation) identity() (names []string) {
-	switch r.Identity {
-	case "f":
-		for _, c := range r.columns {
-			names = append(names, c.Name)
-		}
-		return names
-	case "d":
-		return r.indexed(func(i *index) bool { return i.Primary && i.Immediate })
-	case "i":
-		return r.indexed(func(i *index) bool { return i.Identity })
-	}
-	return nil
-}
-
-// sends reports whether a publication sends a column. A nil one stands for one with default settings.
-func (c *catalog) sends(p *published, column *column) bool {
-	listed := p != nil && p.listed[column.Name]
-	switch {
-	case p != nil && len(p.List) > 0 && !listed:
-		return false
-	case column.Generated == "":
-		return true
-	}
-	return column.Generated == "s" && c.version >= publishesGenerated && p != nil && (listed || p.SendsGenerated)
 }

@@ -29,6 +29,12 @@ func rulesOf(findings []pull.Finding) (rules []string) {
 	return slices.Compact(rules)
 }
 
+func withSQL(findings []pull.Finding) []pull.Finding {
+	return slices.DeleteFunc(findings, func(f pull.Finding) bool { return len(f.SQL) == 0 })
+}
+
+func sqlOf(f pull.Finding) string { return strings.Join(f.SQL, " ") }
+
 // prove checks that the findings are the harms that decoding shows. Then it runs one finding's SQL
 // at a time, and checks that again, until none is left.
 func (s source) prove(t *testing.T) {
@@ -37,21 +43,21 @@ func (s source) prove(t *testing.T) {
 	for range 8 {
 		harms := s.harms(t)
 		// That a connector has no key shows only under the default identity, and has its own test.
-		rules := slices.DeleteFunc(rulesOf(findings), func(rule string) bool { return rule == noKey })
+		rules := slices.DeleteFunc(rulesOf(findings), func(rule string) bool { return rule == noKey.Rule })
 		// An update or a delete that is refused cannot show what else it would have done.
-		if slices.Contains(harms, writesFail) {
-			rules = slices.DeleteFunc(rules, func(rule string) bool { return rule == partialRows || rule == keyNotInIdentity })
+		if slices.Contains(harms, writesFail.Rule) {
+			rules = slices.DeleteFunc(rules, func(rule string) bool { return rule == partialRows.Rule || rule == keyNotInIdentity.Rule })
 		}
 		if !slices.Equal(rules, harms) {
 			t.Fatalf("decoding shows %v, and the findings are %v", harms, findings)
 		}
-		if len(findings) == 0 {
+		if findings = withSQL(findings); len(findings) == 0 {
 			return
 		}
 		mended := findings[len(findings)-1]
-		s.exec(t, mended.SQL)
+		s.exec(t, sqlOf(mended))
 		findings = s.findings(t)
-		if slices.Contains(findings, mended) {
+		if slices.ContainsFunc(findings, func(f pull.Finding) bool { return f.Whole() == mended.Whole() }) {
 			t.Fatalf("its SQL does not end the finding %v", mended)
 		}
 	}
@@ -68,8 +74,8 @@ func (s source) proveEach(t *testing.T, sql string, want []string) {
 	}
 	s.prove(t)
 	for _, f := range findings {
-		s.remake(t, sql+"; "+f.SQL)
-		if s.changeRow(t).refused && !slices.Contains(want, writesFail) {
+		s.remake(t, sql+"; "+sqlOf(f))
+		if s.changeRow(t).refused && !slices.Contains(want, writesFail.Rule) {
 			t.Errorf("writes fail after the SQL of %v", f)
 		}
 		s.prove(t)
@@ -77,10 +83,12 @@ func (s source) proveEach(t *testing.T, sql string, want []string) {
 	// People run all of the SQL at once, too.
 	s.remake(t, sql)
 	for _, f := range findings {
-		s.exec(t, f.SQL)
+		s.exec(t, sqlOf(f))
 	}
 	// A long value that was not published may be a new finding.
-	left := slices.DeleteFunc(s.findings(t), func(f pull.Finding) bool { return f.Rule == partialRows && !slices.Contains(want, partialRows) })
+	left := slices.DeleteFunc(withSQL(s.findings(t)), func(f pull.Finding) bool {
+		return f.Rule == partialRows.Rule && !slices.Contains(want, partialRows.Rule)
+	})
 	if len(left) > 0 || s.changeRow(t).refused {
 		t.Errorf("after all of the SQL, writes fail or there are findings: %v", left)
 	}
@@ -93,24 +101,24 @@ func TestEachFindingIsAHarmThatItsSQLEnds(t *testing.T) {
 		want      []string
 	}{
 		{"a sound table", wholeTable + publishWhole, nil},
-		{"a long value", keyedTable + publishWhole, []string{partialRows}},
-		{"a long value that is not published", keyedTable + publishWhole + " (id, part, code, n)", []string{columnNotSent}},
+		{"a long value", keyedTable + publishWhole, []string{partialRows.Rule}},
+		{"a long value that is not published", keyedTable + publishWhole + " (id, part, code, n)", []string{columnNotSent.Rule}},
 		{
 			"a partition made after FULL", "CREATE TABLE t (" + columnsOfT + ", PRIMARY KEY (id)) PARTITION BY HASH (id); ALTER TABLE t REPLICA IDENTITY FULL; " +
-				"CREATE TABLE t1 PARTITION OF t FOR VALUES WITH (MODULUS 1, REMAINDER 0); " + publishWhole, []string{partialRows},
+				"CREATE TABLE t1 PARTITION OF t FOR VALUES WITH (MODULUS 1, REMAINDER 0); " + publishWhole, []string{partialRows.Rule},
 		},
 		{
 			"another index as the identity", keyedTable + "CREATE UNIQUE INDEX i ON t (code); ALTER TABLE t REPLICA IDENTITY USING INDEX i; " + publishWhole,
-			[]string{keyNotInIdentity, partialRows},
+			[]string{keyNotInIdentity.Rule, partialRows.Rule},
 		},
-		{"no identity", plainTable + publishWhole, []string{noKey, writesFail}},
-		{"a list under FULL", wholeTable + publishWhole + " (id, part, code, n, body)", []string{writesFail}},
-		{"a generated column", wholeTable + withTwice + publishWhole + " WITH (publish = 'insert')", []string{columnNotSent}},
-		{"a generated column and a list", keyedTable + withTwice + publishWhole + " (id, part, code, n)", []string{columnNotSent}},
-		{"a generated column and a long value", keyedTable + withTwice + publishWhole, []string{columnNotSent, partialRows}},
-		{"a long value and a list", keyedTable + publishWhole + " (id, n, body)", []string{columnNotSent, partialRows}},
-		{"a long value and a list without the key", keyedTable + publishWhole + " (n, body)", []string{columnNotSent, partialRows, writesFail}},
-		{"all tables", keyedTable + "CREATE PUBLICATION p FOR ALL TABLES", []string{partialRows}},
+		{"no identity", plainTable + publishWhole, []string{noKey.Rule, writesFail.Rule}},
+		{"a list under FULL", wholeTable + publishWhole + " (id, part, code, n, body)", []string{writesFail.Rule}},
+		{"a generated column", wholeTable + withTwice + publishWhole + " WITH (publish = 'insert')", []string{columnNotSent.Rule}},
+		{"a generated column and a list", keyedTable + withTwice + publishWhole + " (id, part, code, n)", []string{columnNotSent.Rule}},
+		{"a generated column and a long value", keyedTable + withTwice + publishWhole, []string{columnNotSent.Rule, partialRows.Rule}},
+		{"a long value and a list", keyedTable + publishWhole + " (id, n, body)", []string{columnNotSent.Rule, partialRows.Rule}},
+		{"a long value and a list without the key", keyedTable + publishWhole + " (n, body)", []string{columnNotSent.Rule, partialRows.Rule, writesFail.Rule}},
+		{"all tables", keyedTable + "CREATE PUBLICATION p FOR ALL TABLES", []string{partialRows.Rule}},
 	} {
 		t.Run(c.name, func(t *testing.T) { s.proveEach(t, c.sql, c.want) })
 	}
@@ -127,10 +135,10 @@ func TestGeneratedColumnsWherePostgresCanPublishThem(t *testing.T) {
 		want      []string
 	}{
 		{"published", wholeTable + withTwice + publishWhole + " WITH (publish_generated_columns = stored)", nil},
-		{"listed", keyedTable + withTwice + publishWhole + " (id, part, code, n, body, twice)", []string{partialRows}},
-		{"unpublished under FULL", wholeTable + withTwice + publishWhole, []string{columnNotSent, writesFail}},
-		{"virtual", keyedTable + withVirtual + publishWhole, []string{columnNotSent, partialRows}},
-		{"virtual under FULL", wholeTable + withVirtual + publishWhole, []string{columnNotSent, writesFail}},
+		{"listed", keyedTable + withTwice + publishWhole + " (id, part, code, n, body, twice)", []string{partialRows.Rule}},
+		{"unpublished under FULL", wholeTable + withTwice + publishWhole, []string{columnNotSent.Rule, writesFail.Rule}},
+		{"virtual", keyedTable + withVirtual + publishWhole, []string{columnNotSent.Rule, partialRows.Rule}},
+		{"virtual under FULL", wholeTable + withVirtual + publishWhole, []string{columnNotSent.Rule, writesFail.Rule}},
 	} {
 		t.Run(c.name, func(t *testing.T) { s.proveEach(t, c.sql, c.want) })
 	}
@@ -188,14 +196,14 @@ func TestATableWithNoKeySendsNone(t *testing.T) {
 	s := startSource(t)
 	for index, want := range map[string][]string{
 		"": {"row_id"},
-		"CREATE UNIQUE INDEX ON t (n); CREATE UNIQUE INDEX ON t (code, part);": {"part", "code"},
+		"CREATE UNIQUE INDEX a ON t (n); CREATE UNIQUE INDEX b ON t (code, part);": {"part", "code"},
 	} {
 		s.remake(t, plainTable+index+publishWhole+" WITH (publish = 'insert')")
 		findings := s.findings(t)
-		if key := s.changeRow(t).keyColumns; len(key) > 0 || !slices.Equal(rulesOf(findings), []string{noKey}) {
+		if key := s.changeRow(t).keyColumns; len(key) > 0 || !slices.Equal(rulesOf(findings), []string{noKey.Rule}) {
 			t.Fatalf("the key is %v, and the findings are %v", key, findings)
 		}
-		s.exec(t, findings[0].SQL)
+		s.exec(t, sqlOf(findings[0]))
 		if key, findings := s.changeRow(t).keyColumns, s.findings(t); !slices.Equal(key, want) || len(findings) > 0 {
 			t.Errorf("after the SQL, the key is %v, and the findings are %v", key, findings)
 		}
@@ -205,13 +213,13 @@ func TestATableWithNoKeySendsNone(t *testing.T) {
 func TestTheSQLForAKeyRuns(t *testing.T) {
 	const parent = "CREATE TABLE t (a int NOT NULL, b int NOT NULL, c int NOT NULL)"
 	for sql, want := range map[string][]string{
-		parent + "; CREATE UNIQUE INDEX ON t (b, a)": {"b", "a"},
+		parent + "; CREATE UNIQUE INDEX i ON t (c) WHERE c > 0; CREATE UNIQUE INDEX j ON t (b, a)":                                               {"b", "a"},
 		parent + " PARTITION BY LIST (b); CREATE TABLE t1 PARTITION OF t DEFAULT PARTITION BY LIST (c); CREATE TABLE t2 PARTITION OF t1 DEFAULT": {"row_id", "b", "c"},
 		parent + " PARTITION BY LIST (a); CREATE TABLE t1 PARTITION OF t (PRIMARY KEY (c)) DEFAULT":                                              {"c", "a"},
 		parent + " PARTITION BY LIST ((a + b))": nil,
 	} {
 		location := database(t, sql)
-		must.Do(t, dbtest.Exec(t.Context(), location, pullFirst(t, location, nil, nil).Findings[0].SQL))
+		must.Do(t, dbtest.Exec(t.Context(), location, sqlOf(pullFirst(t, location, nil, nil).Findings[0])))
 		if got := pullFirst(t, location, nil, nil).Schema.KeyFieldNames; !slices.Equal(got, want) {
 			t.Errorf("%s: the key is %v, want %v", sql, got, want)
 		}

@@ -23,10 +23,20 @@ var constant = regexp.MustCompile(`^(?:\(?(-?[0-9][0-9.e+-]*|true|false)\)?|'((?
 
 // defaultText returns the column's value in rows that are older than it, or else its constant default.
 // The text is as Postgres prints a value.
-func (c *column) defaultText() (string, bool) {
-	if missing, ok := elementsOf(c.Missing); ok && len(missing) == 1 && missing[0] != nil {
-		return *missing[0], true
+func (c *column) defaultText(isTime bool) (string, bool) {
+	printed, isConstant := c.constantDefault()
+	missing, ok := elementsOf(c.Missing)
+	switch {
+	case !ok || len(missing) != 1 || missing[0] == nil:
+		return printed, isConstant
+	case call.MatchString(c.Default) || isTime && !isConstant: // such as now(), which was another in each database
+		return "", false
 	}
+	return *missing[0], true
+}
+
+// constantDefault returns the column's default, and reports whether that is a constant.
+func (c *column) constantDefault() (string, bool) {
 	parts := constant.FindStringSubmatch(c.Default)
 	if parts == nil || c.Generated != "" {
 		return "", false
@@ -51,12 +61,15 @@ func elementsOf(array string) (elements []*string, ok bool) {
 }
 
 // withDefault gives a required field its column's default, if that is a value which a record can have.
-func (c *catalog) withDefault(f schema.FieldSchema, column *column) schema.FieldSchema {
-	printed, ok := column.defaultText()
-	if !ok || f.Nullable {
+func (m typeMapper) withDefault(f schema.FieldSchema, c *column) schema.FieldSchema {
+	t, modifier := m.scalar(c.Type, c.Modifier)
+	isTime := t.Name == "date" || strings.HasPrefix(t.Name, "time")
+	printed, ok := c.defaultText(isTime)
+	isRecoded := f.Type == schema.String && (isTime || t.Name == "bytea" || t.Name == "interval" || t.Name == "money") // by one of the connector's modes
+	if !ok || f.Nullable || isRecoded {
 		return f
 	}
-	f, _ = mapping.WithDefault(f, recordValue(printed, f, c.scalarOf(column.Type, column.Modifier)))
+	f, _ = mapping.WithDefault(f, recordValue(printed, f, scalar{t.Name, modifier}))
 	return f
 }
 
@@ -64,17 +77,6 @@ func (c *catalog) withDefault(f schema.FieldSchema, column *column) schema.Field
 type scalar struct {
 	name     string
 	modifier int32
-}
-
-func (c *catalog) scalarOf(oid uint32, modifier int32) scalar {
-	switch t := c.types[oid]; {
-	case t.Kind == "d":
-		return c.scalarOf(t.Base, t.Modifier)
-	case t.Element != 0:
-		return c.scalarOf(t.Element, modifier)
-	default:
-		return scalar{t.Name, modifier}
-	}
 }
 
 // recordValue returns a value as a record has it, or nil. The caller checks the result.

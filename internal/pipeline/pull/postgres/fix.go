@@ -9,6 +9,7 @@ import (
 
 // A fix is the SQL that removes the cause of a finding.
 type fix struct {
+	// statements stand alone. Those that belong together are one, in a transaction.
 	statements []string
 	// caveat says what else it does. It is empty, or starts with a comma.
 	caveat string
@@ -19,10 +20,10 @@ type fix struct {
 func (t *Table) logWholeRows() (f fix) {
 	hasGenerated := slices.ContainsFunc(t.root.columns, func(c *column) bool { return c.Generated != "" })
 	seen := map[string]bool{}
-	add := func(statements ...string) {
-		if joined := strings.Join(statements, " "); !seen[joined] {
-			seen[joined] = true
-			f.statements = append(f.statements, joined)
+	add := func(statement string) {
+		if !seen[statement] {
+			seen[statement] = true
+			f.statements = append(f.statements, statement)
 		}
 	}
 	for _, c := range t.root.columns {
@@ -35,10 +36,10 @@ func (t *Table) logWholeRows() (f fix) {
 		for _, p := range leaf.publications {
 			if len(p.List) > 0 && p.needsIdentity() {
 				f.caveat = ", which publishes all of its columns"
-				add(republish(p, nil)...)
+				add(republish(p, nil))
 			}
 			if hasGenerated && t.catalog.version >= publishesGenerated && !p.SendsGenerated {
-				add(publishGenerated(p))
+				add("ALTER PUBLICATION " + p.SQL + " SET (publish_generated_columns = stored);")
 			}
 		}
 	}
@@ -59,12 +60,8 @@ func (t *Table) store(c *column) string {
 	return fmt.Sprintf("ALTER TABLE %s DROP COLUMN %s, ADD COLUMN %[2]s %s%s GENERATED ALWAYS AS (%s) STORED;", t.root.SQL, c.SQL, c.TypeSQL, constraint, c.Default)
 }
 
-func publishGenerated(p *published) string {
-	return "ALTER PUBLICATION " + p.SQL + " SET (publish_generated_columns = stored);"
-}
-
 // republish gives a published table another column list, or with no names none, and keeps its row filter.
-func republish(p *published, names []string) []string {
+func republish(p *published, names []string) string {
 	table := "ONLY " + p.relation.SQL
 	with := table
 	if len(names) > 0 {
@@ -74,7 +71,11 @@ func republish(p *published, names []string) []string {
 		with += " WHERE (" + p.Filter + ")"
 	}
 	// In one transaction, so that no change falls between the two.
-	return []string{"BEGIN;", "ALTER PUBLICATION " + p.SQL + " DROP TABLE " + table + ";", "ALTER PUBLICATION " + p.SQL + " ADD TABLE " + with + ";", "COMMIT;"}
+	return transaction("ALTER PUBLICATION "+p.SQL+" DROP TABLE "+table+";", "ALTER PUBLICATION "+p.SQL+" ADD TABLE "+with+";")
+}
+
+func transaction(statements ...string) string {
+	return "BEGIN; " + strings.Join(statements, " ") + " COMMIT;"
 }
 
 // listOf returns some columns as a statement lists them, each once. One that is yet to be added must need no quotes.
@@ -96,10 +97,7 @@ func (r *relation) listOf(names []string) string {
 // key, since a connector may be keying records by those already. If there is neither, it adds a column.
 func (t *Table) addKey() (f fix) {
 	r := t.root
-	required := func(i *index) bool {
-		return !slices.ContainsFunc(r.columns, func(c *column) bool { return !c.NotNull && slices.Contains(i.Columns, c.Number) })
-	}
-	key := r.indexed(required)
+	key := r.indexed(r.identifiesRows)
 	for _, part := range t.parts {
 		if slices.Contains(part.PartitionKey, 0) {
 			return fix{statements: []string{"/* Partition it by plain columns: under an expression, Postgres allows no primary key. */"}}
@@ -127,43 +125,58 @@ func (t *Table) addKey() (f fix) {
 	}
 	f.statements = append(f.statements, fmt.Sprintf("ALTER TABLE %s %sADD PRIMARY KEY (%s);", r.SQL, addColumn, r.listOf(key)))
 	if len(f.statements) > 1 {
-		f.statements = slices.Concat([]string{"BEGIN;"}, f.statements, []string{"COMMIT;"})
+		f.statements = []string{transaction(f.statements...)}
 	}
 	return f
 }
 
-// sendAllColumns takes the column lists out of the connector's publication. A longer list would also do,
-// but would make Postgres refuse writes if another finding's SQL had set REPLICA IDENTITY FULL.
-func (t *Table) sendAllColumns() (f fix) {
-	f.caveat = ", which publishes all of its columns"
-	if t.catalog.version >= publishesGenerated && slices.ContainsFunc(t.root.columns, func(c *column) bool { return c.Generated == "s" }) {
-		f.statements = []string{publishGenerated(t.publication)}
+// stopDeferring makes a deferrable key anew, since Postgres cannot alter that.
+func (t *Table) stopDeferring(i *index) fix {
+	kind := "UNIQUE"
+	if i.Primary {
+		kind = "PRIMARY KEY"
 	}
-	seen := map[*relation]bool{}
-	for _, leaf := range t.leaves {
-		for _, p := range leaf.publications {
-			if p.Publication == t.publication.Publication && len(p.List) > 0 && !seen[p.relation] {
-				seen[p.relation] = true
-				f.statements = append(f.statements, republish(p, nil)...)
-			}
+	return fix{statements: []string{fmt.Sprintf("ALTER TABLE %s DROP CONSTRAINT %s, ADD CONSTRAINT %[2]s %s (%s) NOT DEFERRABLE;",
+		t.root.SQL, i.SQL, kind, t.root.listOf(t.root.namesOf(i.Columns)))}}
+}
+
+// publishLeaves makes the connector's publication send the changes of some partitions.
+func (t *Table) publishLeaves(leaves []*relation) (f fix) {
+	for _, leaf := range leaves {
+		if leaf.Unlogged {
+			f.statements = append(f.statements, "ALTER TABLE "+leaf.SQL+" SET LOGGED;")
+		} else {
+			f.statements = append(f.statements, "ALTER PUBLICATION "+t.publication.SQL+" ADD TABLE "+leaf.SQL+";")
 		}
 	}
 	return f
 }
 
-// sendGenerated makes a generated column reach the stream.
-func (t *Table) sendGenerated(c *column) (f fix) {
-	if c.Generated == "v" {
-		return fix{caveat: ", as only a stored column can be published", statements: []string{t.store(c)}}
-	}
-	if t.publication != nil && len(t.publication.List) > 0 {
-		f = t.sendAllColumns()
-	} else if t.publication != nil && t.catalog.version >= publishesGenerated {
-		f.statements = []string{publishGenerated(t.publication)}
-	}
-	if t.publication == nil || t.catalog.version < publishesGenerated {
-		f.caveat += ", after which the application or a trigger must fill the column"
-		f.statements = append(f.statements, fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s DROP EXPRESSION;", t.root.SQL, c.SQL))
+// publishByRoot makes the connector's publication send the partitions' changes as the table's.
+func (t *Table) publishByRoot() (f fix) {
+	alter := "ALTER PUBLICATION " + t.publication.SQL
+	f.statements = []string{alter + " SET (publish_via_partition_root = true);"}
+	if t.entryOf(t.root) == nil {
+		f.statements = append(f.statements, alter+" ADD TABLE "+t.root.SQL+";")
 	}
 	return f
+}
+
+// deleteBeforeTruncate makes a TRUNCATE send a delete for each row.
+func deleteBeforeTruncate(leaves []*relation) (f fix) {
+	f.statements = []string{"CREATE OR REPLACE FUNCTION public.delete_all_rows() RETURNS trigger LANGUAGE plpgsql AS " +
+		"$$ BEGIN EXECUTE format('DELETE FROM ONLY %s', TG_RELID::regclass); RETURN NULL; END $$;"}
+	for _, leaf := range leaves {
+		f.statements = append(f.statements, "CREATE TRIGGER delete_all_rows BEFORE TRUNCATE ON "+leaf.SQL+" EXECUTE FUNCTION public.delete_all_rows();")
+	}
+	return f
+}
+
+// sendRowsAgain gives each row a record, by an update that changes nothing.
+func (t *Table) sendRowsAgain() fix {
+	i := slices.IndexFunc(t.root.columns, func(c *column) bool { return c.Generated == "" && !c.Identity })
+	if i < 0 {
+		return fix{}
+	}
+	return fix{statements: []string{fmt.Sprintf("UPDATE %s SET %s = %[2]s;", t.root.SQL, t.root.columns[i].SQL)}}
 }

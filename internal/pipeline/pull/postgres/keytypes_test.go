@@ -12,9 +12,11 @@ import (
 )
 
 // writtenAlike groups Postgres's types by how Debezium writes a value, as its manual says: types of
-// two groups differ in their bytes or in their unit.
+// two groups differ in their bytes, their padding or their unit.
 var writtenAlike = [][]string{
-	{"text", "varchar(20)", "uuid"},
+	{"text", "varchar(20)"},
+	{"char(4)"},
+	{"char(8)"},
 	{"bytea"},
 	{"boolean"},
 	{"smallint"},
@@ -45,7 +47,7 @@ func TestEveryChangeToHowAKeyIsWrittenIsGated(t *testing.T) {
 		fmt.Fprintf(&sql, "CREATE TABLE %q (id %s PRIMARY KEY);", name, name)
 	}
 	pulled := map[string]*schema.Schema{}
-	for _, table := range must.Get(Tables(t.Context(), database(t, sql.String()), Options{}))(t) {
+	for _, table := range must.Get(Tables(t.Context(), database(t, sql.String()), through("")))(t) {
 		pulled[table.root.Name] = must.Get(table.Pull(nil, nil))(t).Schema
 	}
 	for _, group := range writtenAlike {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/streamschema/registry/internal/convert"
 	"github.com/streamschema/registry/internal/convert/mapping"
 	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/pipeline/pull"
+	"github.com/streamschema/registry/internal/pipeline/pull/debezium"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
 	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
@@ -29,67 +29,27 @@ func database(t *testing.T, sql string) string {
 	return location
 }
 
+// through returns the options for a connector with default settings. The publication may be empty.
+func through(publication string, tables ...string) Options {
+	return Options{Connector: debezium.Assume(publication), Tables: tables}
+}
+
 // pullFirst pulls a database's first table.
 func pullFirst(t *testing.T, location string, earlier *schema.Schema, cdc *schema.CDC) pull.Result {
 	t.Helper()
-	tables := must.Get(Tables(t.Context(), location, Options{}))(t)
+	tables := must.Get(Tables(t.Context(), location, through("")))(t)
 	return must.Get(tables[0].Pull(earlier, cdc))(t)
 }
 
-func expectSchema(t *testing.T, got *schema.Schema, notation string) {
+// expectSchema leaves out what a field records of its column, which has tests of its own.
+func expectSchema(t *testing.T, pulled *schema.Schema, notation string) {
 	t.Helper()
+	got := pulled.Clone()
+	for i, f := range got.Fields {
+		got.Fields[i].Metadata = fieldmeta.Without(fieldmeta.Without(f.Metadata, fieldmeta.SourceColumn), fieldmeta.KeySpelling)
+	}
 	if want := schematest.Of(notation); !got.Equal(want) {
 		t.Errorf("got  %s\nwant %s", got.Canonical(), want.Canonical())
-	}
-}
-
-// debeziumColumns are types, each with the schema that Debezium gives it.
-var debeziumColumns = map[string]string{
-	"boolean": `"type":"boolean"`, "bit(1)": `"type":"boolean"`,
-	"bit(9)": `"type":"bytes","name":"io.debezium.data.Bits"`, "varbit": `"type":"bytes","name":"io.debezium.data.Bits"`, "bytea": `"type":"bytes"`,
-	"smallint": `"type":"int16"`, "integer": `"type":"int32"`, "bigint": `"type":"int64"`, "oid": `"type":"int64"`,
-	"real": `"type":"float"`, "double precision": `"type":"double"`,
-	"char(2)": `"type":"string"`, "varchar(9)": `"type":"string"`, "text": `"type":"string"`,
-	"inet": `"type":"string"`, "cidr": `"type":"string"`, "macaddr": `"type":"string"`, "macaddr8": `"type":"string"`,
-	"int4range": `"type":"string"`, "tstzrange": `"type":"string"`,
-	"uuid": `"type":"string","name":"io.debezium.data.Uuid"`, "json": `"type":"string","name":"io.debezium.data.Json"`,
-	"jsonb": `"type":"string","name":"io.debezium.data.Json"`, "xml": `"type":"string","name":"io.debezium.data.Xml"`,
-	"tsvector":      `"type":"string","name":"io.debezium.data.Tsvector"`,
-	"mood":          `"type":"string","name":"io.debezium.data.Enum","parameters":{"allowed":"sad,glad"}`,
-	"numeric(10,2)": `"type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2","connect.decimal.precision":"10"}`,
-	"price":         `"type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2","connect.decimal.precision":"10"}`,
-	"dearPrice":     `"type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2","connect.decimal.precision":"10"}`,
-	"numeric(5,-2)": `"type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"-2","connect.decimal.precision":"5"}`,
-	"numeric(50,4)": `"type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"4","connect.decimal.precision":"50"}`,
-	"money":         `"type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2"}`,
-	"numeric": `"type":"struct","name":"io.debezium.data.VariableScaleDecimal",` +
-		`"fields":[{"field":"scale","type":"int32"},{"field":"value","type":"bytes"}]`,
-	"date":    `"type":"int32","name":"io.debezium.time.Date"`,
-	"time(3)": `"type":"int32","name":"io.debezium.time.Time"`, "time": `"type":"int64","name":"io.debezium.time.MicroTime"`,
-	"timestamp(0)": `"type":"int64","name":"io.debezium.time.Timestamp"`, "timestamp(3)": `"type":"int64","name":"io.debezium.time.Timestamp"`,
-	"timestamp(4)": `"type":"int64","name":"io.debezium.time.MicroTimestamp"`, "timestamp": `"type":"int64","name":"io.debezium.time.MicroTimestamp"`,
-	"timestamptz": `"type":"string","name":"io.debezium.time.ZonedTimestamp"`, "timetz": `"type":"string","name":"io.debezium.time.ZonedTime"`,
-	"interval":  `"type":"int64","name":"io.debezium.time.MicroDuration"`,
-	"integer[]": `"type":"array","items":{"type":"int32","optional":true}`, "mood[]": `"type":"array","items":{"type":"string"}`,
-	"timestamp(3)[]": `"type":"array","items":{"type":"int64","name":"io.debezium.time.Timestamp","optional":true}`,
-	"point": `"type":"struct","name":"io.debezium.data.geometry.Point","fields":[{"field":"x","type":"double"},{"field":"y","type":"double"},` +
-		`{"field":"wkb","type":"bytes","optional":true},{"field":"srid","type":"int32","optional":true}]`,
-}
-
-func TestATableGetsTheTypesOfItsDebeziumSchema(t *testing.T) {
-	var columns, fields []string
-	for name, described := range debeziumColumns {
-		columns = append(columns, fmt.Sprintf("%q %s", name, name))
-		fields = append(fields, fmt.Sprintf(`{"field":%q,"optional":true,%s}`, name, described))
-	}
-	got := pullFirst(t, database(t, `CREATE TYPE mood AS ENUM ('sad', 'glad'); CREATE DOMAIN price AS numeric(10,2); CREATE DOMAIN dearPrice AS price;
-		CREATE TABLE t (`+strings.Join(columns, ",")+`)`), nil, nil)
-	want, findings := convert.Import([]byte(`{"type":"struct","fields":[`+strings.Join(fields, ",")+`]}`), convert.Options{Opaque: true})
-	if want == nil {
-		t.Fatal(findings)
-	}
-	if !got.Schema.Equal(want) {
-		t.Errorf("got  %s\nwant %s", got.Schema.Canonical(), want.Canonical())
 	}
 }
 
@@ -109,14 +69,14 @@ func TestEveryBuiltInTypeIsCarriedOrReported(t *testing.T) {
 		WHERE typtype IN ('b', 'r', 'm') AND typnamespace = 'pg_catalog'::regnamespace
 			AND NOT EXISTS (SELECT FROM pg_type e WHERE e.oid = t.typelem AND e.typtype IN ('p', 'c'))
 	); END $$`)
-	table := must.Get(Tables(t.Context(), location, Options{}))(t)[0]
+	table := must.Get(Tables(t.Context(), location, through("")))(t)[0]
 	result := must.Get(table.Pull(nil, nil))(t)
 	if len(table.root.columns) < 100 {
 		t.Fatalf("only %d types were tried", len(table.root.columns))
 	}
 	for _, c := range table.root.columns {
 		_, carried := result.Schema.Field(c.Name)
-		reported := slices.ContainsFunc(result.Findings, func(f pull.Finding) bool { return strings.Contains(f.Message, "the column "+c.SQL+" is left out") })
+		reported := slices.ContainsFunc(result.Findings, func(f pull.Finding) bool { return f.Cause == columnLeftOut && strings.HasPrefix(f.Detail, c.SQL+" ") })
 		if carried == reported {
 			t.Errorf("%s: carried is %t, and so is reported", c.Name, carried)
 		}
@@ -129,7 +89,8 @@ func TestKeysDocsAndCDC(t *testing.T) {
 			"the key's own order", "CREATE TABLE t (a int, b text, c int, PRIMARY KEY (b, a) INCLUDE (c)); COMMENT ON COLUMN t.a IS 'It is a'",
 			`a:integer'{"doc":"It is a"}' b:string c:integer? __deleted:boolean __lsn:long key(b,a) cdc(__deleted,__lsn)`,
 		},
-		{"no key, no CDC", "CREATE TABLE t (a int UNIQUE)", "a:integer?"},
+		{"no key, no CDC", "CREATE TABLE t (a int)", "a:integer?"},
+		{"a unique index", "CREATE TABLE t (a int NOT NULL UNIQUE)", "a:integer __deleted:boolean __lsn:long key(a) cdc(__deleted,__lsn)"},
 		{"its own CDC fields", "CREATE TABLE t (a int PRIMARY KEY, __lsn int NOT NULL)", "a:integer __lsn:integer __deleted:boolean key(a) cdc(__deleted,__lsn)"},
 		{
 			"partitions", "CREATE TABLE t (a int PRIMARY KEY) PARTITION BY RANGE (a); CREATE TABLE a PARTITION OF t DEFAULT",
@@ -225,7 +186,7 @@ func TestADroppedCDCColumnIsNotHidden(t *testing.T) {
 		location := database(t, "CREATE TABLE t (id int PRIMARY KEY, deleted boolean NOT NULL, revision bigint NOT NULL)")
 		earlier := pullFirst(t, location, nil, &schema.CDC{DeletionFieldName: "deleted", OrderingFieldName: "revision"}).Schema
 		must.Do(t, dbtest.Exec(t.Context(), location, "ALTER TABLE t "+migration))
-		table := must.Get(Tables(t.Context(), location, Options{}))(t)[0]
+		table := must.Get(Tables(t.Context(), location, through("")))(t)[0]
 		if _, err := table.Pull(earlier, nil); err == nil || !strings.Contains(err.Error(), "which CDC needs") {
 			t.Errorf("%s: got %v", migration, err)
 		}
@@ -235,7 +196,7 @@ func TestADroppedCDCColumnIsNotHidden(t *testing.T) {
 func TestFieldsThatTheConnectorFillsAreKept(t *testing.T) {
 	location := database(t, "CREATE TABLE t (id int PRIMARY KEY)")
 	first := pullFirst(t, location, nil, &schema.CDC{DeletionFieldName: "__deleted", OrderingFieldName: "lsn"})
-	if got := rulesOf(first.Findings); !slices.Equal(got, []string{mapping.Loss}) {
+	if got := rulesOf(first.Findings); !slices.Equal(got, []string{mapping.Loss, pull.UnsafeOrder.Rule, truncateNotSent.Rule}) {
 		t.Errorf("the findings are %v", first.Findings)
 	}
 	expectSchema(t, pullFirst(t, location, first.Schema, nil).Schema, `id:integer __deleted:boolean lsn:long'{"streamschema.sourceType":"connector"}' key(id) cdc(__deleted,lsn)`)
@@ -250,12 +211,12 @@ func TestChoosingTables(t *testing.T) {
 		options Options
 		want    string
 	}{
-		{Options{}, "[public.orders public.users shop.orders]"},
-		{Options{Tables: []string{"orders"}}, "[public.orders shop.orders]"},
-		{Options{Tables: []string{"shop.*", "u*"}}, "[public.users shop.orders]"},
-		{Options{Publication: "p", Tables: []string{"orders"}}, "[shop.orders]"},
-		{Options{Publication: "q"}, "[]"},
-		{Options{Tables: []string{"orders", "oders"}}, "[]"},
+		{through(""), "[public.orders public.users shop.orders]"},
+		{through("", "orders"), "[public.orders shop.orders]"},
+		{through("", "shop.*", "u*"), "[public.users shop.orders]"},
+		{through("p", "orders"), "[shop.orders]"},
+		{through("q"), "[]"},
+		{through("", "orders", "oders"), "[]"},
 	} {
 		tables, err := Tables(t.Context(), location, c.options)
 		if fmt.Sprint(tables) != c.want || errors.Is(err, ErrNoTables) != (c.want == "[]") {
@@ -268,7 +229,7 @@ func TestAPublishedTableNeedsNoPartitionYet(t *testing.T) {
 	location := database(t, `CREATE TABLE t (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE SCHEMA s; CREATE TABLE s.t (id int) PARTITION BY RANGE (id);
 		CREATE PUBLICATION named FOR TABLE t; CREATE PUBLICATION whole FOR ALL TABLES; CREATE PUBLICATION of_s FOR TABLES IN SCHEMA s`)
 	for publication, want := range map[string]string{"named": "[public.t]", "whole": "[public.t s.t]", "of_s": "[s.t]"} {
-		if tables, err := Tables(t.Context(), location, Options{Publication: publication}); fmt.Sprint(tables) != want {
+		if tables, err := Tables(t.Context(), location, through(publication)); fmt.Sprint(tables) != want {
 			t.Errorf("%s: got %v and %v, want %s", publication, tables, err, want)
 		}
 	}
@@ -284,7 +245,7 @@ func TestARoleWithNoPrivilegeSeesAll(t *testing.T) {
 	location.User = url.User("nobody")
 	result := pullFirst(t, location.String(), nil, nil)
 	expectSchema(t, result.Schema, `id:integer m:string'{"streamschema.default":"glad"}' n:integer? key(id)`)
-	if got := rulesOf(result.Findings); !slices.Equal(got, []string{writesFail}) {
+	if got := rulesOf(result.Findings); !slices.Equal(got, []string{partitionTopics.Rule, writesFail.Rule}) {
 		t.Errorf("the findings are %v", result.Findings)
 	}
 }
@@ -304,7 +265,7 @@ func TestManyTablesTakeNoMoreQueries(t *testing.T) {
 	queries := func(wantTables int) int {
 		config, counter := must.Get(pgx.ParseConfig(location))(t), new(queryCounter)
 		config.Tracer = counter
-		if tables := must.Get(readTables(t.Context(), config, Options{Publication: "p"}))(t); len(tables) != wantTables {
+		if tables := must.Get(readTables(t.Context(), config, through("p")))(t); len(tables) != wantTables {
 			t.Fatalf("got %d tables, want %d", len(tables), wantTables)
 		}
 		return counter.count
@@ -326,5 +287,39 @@ func TestAWideTableIsQuick(t *testing.T) {
 	// The limit is reached only if each default is printed for its table.
 	if s := pullFirst(t, location+"&statement_timeout=10s", nil, nil).Schema; len(s.Fields) != len(columns) {
 		t.Errorf("got %d fields", len(s.Fields))
+	}
+}
+
+func TestARenameIsToldByItsColumnsNumber(t *testing.T) {
+	const create = "CREATE TABLE t (id int PRIMARY KEY, a text, b text, c int)"
+	for migration, want := range map[string]string{
+		"ALTER TABLE t RENAME a TO x":                              `[the column "a" has gone, and "x" has come in its place]`,
+		"ALTER TABLE t DROP a; ALTER TABLE t RENAME b TO x":        `[the column "b" has gone, and "x" has come in its place]`,
+		"ALTER TABLE t DROP c, ADD x int":                          "[]",
+		"ALTER TABLE t DROP c, DROP CONSTRAINT t_pkey, ADD x bool": "[]",
+	} {
+		location := database(t, create)
+		earlier := pullFirst(t, location, nil, usualCDC).Schema
+		must.Do(t, dbtest.Exec(t.Context(), location, migration))
+		var hints []string
+		for _, f := range pullFirst(t, location, earlier, usualCDC).Findings {
+			if f.Rule == "LIKELY_RENAME" {
+				hints = append(hints, f.Detail)
+			}
+		}
+		if fmt.Sprint(hints) != want {
+			t.Errorf("%s: got %v", migration, hints)
+		}
+	}
+}
+
+func TestATableThatIsMadeAnewHasNoChangedValues(t *testing.T) {
+	earlier := pullFirst(t, database(t, "CREATE TABLE t (id int PRIMARY KEY, x int, a int, b int, c int); ALTER TABLE t DROP x"), nil, usualCDC).Schema
+	for _, columns := range []string{"a int, b int, c int", "a int, b int, c int, d int DEFAULT 1", "c int, a int, b int"} {
+		for _, f := range pullFirst(t, database(t, "CREATE TABLE t (id int PRIMARY KEY, "+columns+")"), earlier, usualCDC).Findings {
+			if f.IsAboutChange {
+				t.Errorf("%s: %v", columns, f)
+			}
+		}
 	}
 }

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -17,100 +18,159 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
+var (
+	columnLeftOut = pull.Cause{
+		Rule: mapping.Loss, IsAdvisory: true,
+		Harm: "Debezium leaves out the columns of these types", Advice: "to have one in the stream, store it as text",
+	}
+	keyIsOpaque = pull.Cause{Rule: mapping.Loss, IsAdvisory: true, Harm: "a stream's key cannot have these types, so they are carried as strings"}
+	fieldAdded  = pull.Cause{
+		Rule: mapping.Loss, IsAdvisory: true,
+		Harm: "no column of this name reaches the stream, so it is added for CDC", Advice: "if the name is not a slip, have the connector fill it",
+	}
+)
+
 // Pull implements [pull.Item].
 func (t *Table) Pull(earlier *schema.Schema, cdc *schema.CDC) (pull.Result, error) {
-	s, findings, err := t.convert()
+	s, findings, err := t.convert(earlier)
 	if err != nil {
-		return pull.Result{}, err
+		return pull.Result{}, fmt.Errorf("the table %s: %w", t.name(), err)
 	}
+	isNew := earlier == nil
 	earlier = cmp.Or(earlier, new(schema.Schema))
+	t.addConnectorFields(s)
 	s.Fields = convert.KeepAdditions(s.Fields, earlier.Fields)
 	if len(s.KeyFieldNames) > 0 {
 		s.CDC = cmp.Or(earlier.CDC, cdc)
 	}
 	if s.CDC != nil {
 		for _, field := range connect.UsualCDCFields(s.CDC) {
-			notes, err := t.addCDCField(s, earlier, field)
+			notes, err := t.setCDCField(s, earlier, field)
 			if err != nil {
 				return pull.Result{}, err
 			}
 			findings = append(findings, notes...)
 		}
+		findings = append(findings, t.checkCDC(s.CDC)...)
 	}
 	if faults := s.Validate(); !faults.Allowed() {
-		return pull.Result{}, fmt.Errorf("the table %s makes an %w", t, &schema.InvalidError{Findings: faults})
+		return pull.Result{}, fmt.Errorf("the table %s makes an %w", t.name(), &schema.InvalidError{Findings: faults})
 	}
-	findings = slices.Concat(t.check(s.CDC != nil), findings, pull.LikelyRenames(t.String(), earlier, s))
+	if s.CDC != nil && !isNew {
+		findings = append(findings, t.checkValues(earlier, s)...)
+	}
+	findings = slices.Concat(t.check(s.CDC != nil), findings, pull.LikelyRenames(t.name().String(), earlier, s))
 	return pull.Result{Schema: s, Findings: findings}, nil
 }
 
-// convert returns the columns that reach the stream, with the key and the defaults.
-func (t *Table) convert() (*schema.Schema, []pull.Finding, error) {
+// streams reports whether a change's record has a column, if Debezium knows its type.
+func (t *Table) streams(c *column) bool {
+	return t.catalog.sends(t.publication, c) && t.connector.Includes(t.name(), c.Name)
+}
+
+// convert returns the columns that reach the stream, with the key and the defaults. earlier may be nil.
+func (t *Table) convert(earlier *schema.Schema) (s *schema.Schema, findings []pull.Finding, err error) {
 	var (
-		key      = t.root.primaryKey()
-		row      = connectType{Type: "struct", Fields: []connectType{}}
-		columns  []*column
-		opaque   = map[*column]bool{}
-		findings []pull.Finding
+		key     = t.key()
+		row     = connectType{Type: "struct", Fields: []connectType{}}
+		columns []*column
 	)
 	for _, c := range t.root.columns {
-		field, known := t.catalog.connectType(c.Type, c.Modifier)
-		switch inKey := slices.Contains(key, c.Name); {
-		case inKey && (!known || !field.canKey()):
-			field = connectType{Type: "string"}
-			opaque[c] = true
-			findings = append(findings, t.warning(mapping.Loss, fmt.Sprintf("the key column %s has the type %s, which a key cannot have, so it is carried as a string",
-				c.SQL, t.catalog.baseName(c.Type)), ""))
-		case inKey:
-		case !t.catalog.sends(t.publication, c):
+		field, isSent := t.types.connectType(c.Type, c.Modifier)
+		switch {
+		case slices.Contains(key, c.Name):
+			field.Type = cmp.Or(field.Type, "bytes")
+		case !t.streams(c):
 			continue
-		case !known:
-			findings = append(findings, t.warning(mapping.Loss, fmt.Sprintf("the column %s is left out, as Debezium leaves out the type %s", c.SQL, c.TypeSQL),
-				"to have it in the stream, store it as text"))
+		case !isSent:
+			findings = append(findings, t.found(columnLeftOut, c.SQL+" "+c.TypeSQL))
 			continue
 		}
-		field.Field, field.Optional, field.Doc = c.Name, field.Optional || !c.NotNull, c.Comment
+		field.Field, field.Optional, field.Doc = t.connector.FieldName(c.Name), field.Optional || !c.NotNull, c.Comment
 		row.Fields = append(row.Fields, field)
 		columns = append(columns, c)
 	}
 	described, err := json.Marshal(row)
 	if err != nil {
-		return nil, nil, fmt.Errorf("the table %s: %w", t, err)
+		return nil, nil, err
 	}
-	s, faults := convert.Import(described, convert.Options{Format: document.Debezium, Opaque: true, Key: key, NoCDC: true})
+	s, faults := convert.Import(described, convert.Options{Format: document.Debezium, Opaque: true, NoCDC: true})
 	if s == nil {
-		return nil, nil, fmt.Errorf("the table %s makes an %w", t, &schema.InvalidError{Findings: faults})
+		return nil, nil, &schema.InvalidError{Findings: faults}
 	}
+
+	reliesOnDefault := relianceSince(earlier)
 	for i, c := range columns {
-		if opaque[c] { // so that a change to its type is still gated
-			source := jsonOf("opaque(postgres " + t.catalog.baseName(c.Type) + ")")
-			s.Fields[i].Metadata, _ = fieldmeta.With(s.Fields[i].Metadata, fieldmeta.SourceType, source) // which always fits
+		field := &s.Fields[i]
+		field.FieldSchema = t.types.withDefault(field.FieldSchema, c)
+		described := t.types.describe(c)
+		described.ReliesOnDefault = reliesOnDefault(c, *field)
+		err = errors.Join(err, mark(field, fieldmeta.SourceColumn, described))
+		if !slices.Contains(key, c.Name) {
+			continue
 		}
-		s.Fields[i].FieldSchema = t.catalog.withDefault(s.Fields[i].FieldSchema, c)
+		err = errors.Join(err, mark(field, fieldmeta.KeySpelling, t.connector.Spelling(t.name(), t.types.keyColumn(c))))
+		if !connect.CanKey(field.Type) {
+			base, _ := t.types.base(c.Type, c.Modifier)
+			*field = connect.CarryInKey(*field, base.Name)
+			findings = append(findings, t.found(keyIsOpaque, c.SQL+" "+c.TypeSQL))
+		}
 	}
-	return s, findings, nil
+	for _, name := range key {
+		s.KeyFieldNames = append(s.KeyFieldNames, t.connector.FieldName(name))
+	}
+	return s, findings, err
 }
 
-// addCDCField adds a field that the table lacks: as the file has it, or else as usual. It fails if the field
-// was a column, since the file would stay as it is and the gate would see no change.
-func (t *Table) addCDCField(s, earlier *schema.Schema, usual schema.Field) (findings []pull.Finding, err error) {
-	if _, there := s.Field(usual.Name); there {
+// addConnectorFields adds those that flattening gives the value, and those that routers give the key.
+func (t *Table) addConnectorFields(s *schema.Schema) {
+	if t.connector.Flattening != nil {
+		for _, added := range t.connector.Flattening.Added {
+			s.Fields = append(s.Fields, added.Field)
+		}
+	}
+	if len(s.KeyFieldNames) == 0 {
+		return
+	}
+	for _, name := range t.connector.Route(t.name()).KeyFields {
+		s.Fields = append(s.Fields, schema.Field{Name: name, FieldSchema: schema.FieldSchema{Type: schema.String}})
+		s.KeyFieldNames = append(s.KeyFieldNames, name)
+	}
+}
+
+// setCDCField gives the schema a CDC field that is not a column: as the file has it, or else as usual. It
+// fails if the field was a column, since the file would stay as it is and the gate would see no change.
+func (t *Table) setCDCField(s, earlier *schema.Schema, usual schema.Field) (findings []pull.Finding, err error) {
+	kept, had := earlier.Field(usual.Name)
+	if sent := mapping.ByName(s.Fields)[usual.Name]; sent != nil {
+		if _, isColumn := fieldmeta.ColumnOf(sent.Metadata); !isColumn {
+			*sent = connect.InCDC(markAsConnectors(*sent), s.CDC)
+			if had && earlier.CDC != nil && sent.Type == kept.Type {
+				*sent = kept
+			}
+		}
 		return nil, nil
 	}
-	field, had := earlier.Field(usual.Name)
-	if !had {
-		field = usual
-	}
 	switch {
-	case connect.IsAddedByDebezium(field.Name):
-	case !had:
-		field.Metadata, _ = fieldmeta.With(field.Metadata, fieldmeta.SourceType, jsonOf(fieldmeta.FilledByConnector)) // which always fits
-		findings = append(findings, t.warning(mapping.Loss, fmt.Sprintf("no column %s reaches the stream, so it is added for CDC", text.Quote(field.Name)),
-			"if the name is not a slip, have the connector fill it"))
-	case mapping.EncodingOf(field.FieldSchema) != fieldmeta.FilledByConnector:
+	case had && !fieldmeta.IsFilledByConnector(kept):
 		return nil, fmt.Errorf("the table %s no longer sends the column %s, which CDC needs; restore it, or name another field in the file's changeDataCapture, "+
-			"or if the connector fills it, give it the metadata %q: %q", t, text.Quote(field.Name), fieldmeta.SourceType, fieldmeta.FilledByConnector)
+			"or if the connector fills it, give it the metadata %q: %q", t.name(), text.Quote(kept.Name), fieldmeta.SourceType, fieldmeta.FilledByConnector)
+	case had && earlier.CDC == nil:
+		kept = connect.InCDC(kept, s.CDC)
+	case !had:
+		kept = markAsConnectors(usual)
+		if !connect.IsAddedByDebezium(usual.Name) {
+			findings = append(findings, t.found(fieldAdded, text.Quote(usual.Name)))
+		}
 	}
-	s.Fields = append(s.Fields, field)
+	s.Fields = append(s.Fields, kept)
 	return findings, nil
+}
+
+// markAsConnectors tells a field from a column, unless its name does that.
+func markAsConnectors(f schema.Field) schema.Field {
+	if !fieldmeta.IsFilledByConnector(f) {
+		f.Metadata, _ = fieldmeta.With(f.Metadata, fieldmeta.SourceType, jsonOf(fieldmeta.FilledByConnector)) // which always fits
+	}
+	return f
 }

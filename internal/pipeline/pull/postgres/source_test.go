@@ -52,13 +52,15 @@ func (s source) remake(t *testing.T, sql string) {
 	s.exec(t, "DROP PUBLICATION IF EXISTS p; DROP TABLE IF EXISTS t; "+sql)
 }
 
-// findings returns those that a pull has about the source.
+// findings returns those that a pull has about the key, the columns and the replica identity. The others
+// need a connector to show their harm, and have their tests in package pipelinetest.
 func (s source) findings(t *testing.T) []pull.Finding {
 	t.Helper()
 	c := must.Get(readCatalog(t.Context(), s.conn))(t)
-	tables := must.Get(c.tables(Options{Publication: "p"}))(t)
+	tables := must.Get(c.tables(through("p")))(t)
 	result := must.Get(tables[0].Pull(nil, usualCDC))(t)
-	return slices.DeleteFunc(result.Findings, func(f pull.Finding) bool { return f.SQL == "" })
+	decoded := []string{partialRows.Rule, keyNotInIdentity.Rule, noKey.Rule, writesFail.Rule, columnNotSent.Rule}
+	return slices.DeleteFunc(result.Findings, func(f pull.Finding) bool { return !slices.Contains(decoded, f.Rule) })
 }
 
 // A row has the values that a message gives, by column. It lacks those that are null or left out.
@@ -142,18 +144,21 @@ func (s source) harms(t *testing.T) (rules []string) {
 	log := s.changeRow(t)
 	columns := s.names(t, "SELECT attname::text FROM pg_attribute WHERE attrelid = 't'::regclass AND attnum > 0 AND NOT attisdropped")
 	key := s.names(t, `SELECT attname::text FROM pg_attribute WHERE attrelid = to_regclass('t_pkey')`)
+	if len(key) == 0 { // Debezium then takes a unique index
+		key = s.names(t, `SELECT attname::text FROM pg_attribute JOIN pg_index ON attrelid = indexrelid WHERE indrelid = 't'::regclass`)
+	}
 	if !includes(log.columns, columns) {
-		rules = append(rules, columnNotSent)
+		rules = append(rules, columnNotSent.Rule)
 	}
 	if log.deleted != nil && slices.ContainsFunc(key, func(name string) bool { return log.deleted[name] == "" }) {
-		rules = append(rules, keyNotInIdentity)
+		rules = append(rules, keyNotInIdentity.Rule)
 	}
 	hasCDC := len(key) > 0
 	if hasCDC && log.updated != nil && slices.Contains(log.columns, "body") && log.updated["body"] == "" {
-		rules = append(rules, partialRows)
+		rules = append(rules, partialRows.Rule)
 	}
 	if log.refused {
-		rules = append(rules, writesFail)
+		rules = append(rules, writesFail.Rule)
 	}
 	return rules
 }
