@@ -1,7 +1,7 @@
 # The tools are pinned under tools/, and built by the go command when first used.
 tool = go tool -modfile=tools/$(1)/go.mod $(1)
 
-.PHONY: build test race node-client pgbouncer faults fuzz lint compatible release-api format generate docs
+.PHONY: build test race node-client pipeline pgbouncer faults fuzz lint compatible release-api format generate docs
 
 build: ## Build bin/registry
 	go build -o bin/registry ./cmd/registry
@@ -9,12 +9,18 @@ build: ## Build bin/registry
 test: ## Run the tests
 	go test ./...
 
+# The pipeline's tests spend their time in Java, and reach no Go code that the others do not.
 race: ## Run the tests under the race detector
-	go test -race -timeout 20m ./...
+	go test -race -timeout 20m $$(go list ./... | grep -v /pipelinetest)
 
 node-client: ## Install the JavaScript clients, for the tests that use them
 	cd internal/api/confluent/testdata/node && npm ci --ignore-scripts --no-audit --no-fund
 	cd examples/node && npm ci --ignore-scripts --no-audit --no-fund
+
+pipeline: ## Fetch Kafka and Debezium with Maven, for the tests that run a real pipeline
+	cd internal/testkit/pipelinetest/testdata/java && rm -rf target && \
+		mvn --batch-mode --quiet dependency:copy-dependencies -DoutputDirectory=target/lib && \
+		javac -Xlint:all,-path -Werror -cp 'target/lib/*' -d target/classes *.java
 
 pgbouncer: ## Run the store and service tests through pgbouncer in transaction mode
 	REGISTRY_TEST_DATABASE= REGISTRY_TEST_PGBOUNCER=1 go test -count=1 ./internal/store ./internal/api/grpc ./internal/store/backup
