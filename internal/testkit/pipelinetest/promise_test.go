@@ -1,0 +1,156 @@
+package pipelinetest
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/streamschema/registry/internal/testkit/must"
+)
+
+var (
+	seed           = flag.Uint64("seed", 1, "the seed of the random migrations")
+	migrationCount = flag.Int("migrations", 60, "how many random migrations to run")
+)
+
+const (
+	tablesInRound     = 8
+	mostStepsForTable = 8
+)
+
+// TestEachMigrationIsStoppedOrLeavesTheTablesEqual is the product's promise. It takes each migration through
+// the manual's CI job, on a database with no rows. Whatever the job says, it then runs the migration behind
+// the manual's connector, and looks for harm. The job must have stopped just the migrations that do some.
+func TestEachMigrationIsStoppedOrLeavesTheTablesEqual(t *testing.T) {
+	run := &trial{random: rand.New(rand.NewPCG(*seed, 0)), tried: map[string]bool{}}
+	for run.steps < *migrationCount {
+		run.round(t)
+	}
+	t.Logf("%d migrations of %d kinds: %d were stopped, and %d passed", run.steps, len(run.tried), run.stopped, run.steps-run.stopped)
+	if run.stopped == 0 || run.stopped == run.steps {
+		t.Error("the migrations were all of one sort")
+	}
+}
+
+// A trial is one run of the property test.
+type trial struct {
+	random         *rand.Rand
+	steps, stopped int
+	tried          map[string]bool
+	// deck has the migrations that are yet to be drawn before any comes again.
+	deck []string
+}
+
+// A team has a production pipeline, and a scratch database on which CI runs the same migrations.
+type team struct {
+	*pipeline
+	scratch database
+	ci      *ci
+	recipe  recipe
+}
+
+// round starts a pipeline with some tables, and migrates one after another.
+func (r *trial) round(t *testing.T) {
+	const create = guardFunction + "CREATE PUBLICATION shop WITH (publish_via_partition_root)"
+	team := team{pipeline: newPipeline(t, create), scratch: newDatabase(t, create), recipe: manualRecipe(t)}
+	defer team.remove()
+	team.ci = newCI(t, team.scratch, team.settings)
+	var workloads []*workload
+	for i := range tablesInRound {
+		name := fmt.Sprint("t", i)
+		team.migrate(createTable(name, keyKinds[r.random.IntN(len(keyKinds))]))
+		w := &workload{pipeline: team.pipeline}
+		must.Do(t, team.conn.QueryRow(t.Context(), "SELECT $1::regclass::oid", name).Scan(&w.oid))
+		team.exec(w.fill())
+		workloads = append(workloads, w)
+	}
+	team.ci.pass(team.recipe.onMain())
+	team.start()
+
+	// The last table is never migrated, so that the publication is never empty.
+	for _, w := range workloads[:tablesInRound-1] {
+		if r.steps >= *migrationCount || team.failure() != nil {
+			return
+		}
+		r.migrateUntilStopped(team, w)
+	}
+}
+
+func (t team) migrate(sql string) {
+	t.scratch.exec(sql)
+	t.exec(sql)
+}
+
+// migrateUntilStopped migrates one table, and then drops it.
+func (r *trial) migrateUntilStopped(team team, w *workload) {
+	name := w.table()
+	var history []string
+	for len(history) < mostStepsForTable && r.steps < *migrationCount {
+		migration := r.draw(team, name)
+		history = append(history, migration)
+		r.steps++
+
+		team.scratch.exec(migration)
+		printed, passed := team.ci.run(team.recipe.onPullRequest())
+		if passed {
+			team.ci.pass(team.recipe.onMain())
+		} else {
+			team.ci.pass(team.recipe.lenientPull()) // for the schema that the stream would have had
+			r.stopped++
+		}
+		if harm := team.harmOf(migration, w, name); passed != (harm == "") {
+			team.t.Errorf("seed %d, %s\n%s\npassed: %t, and the harm is: %s\n%s", *seed, team.describe(name), strings.Join(history, "\n"), passed, harm, printed)
+		}
+		// After a TRUNCATE no row is left that is older than a column, which a catalog cannot show.
+		if !passed || strings.HasPrefix(migration, "TRUNCATE") {
+			break
+		}
+	}
+	team.migrate(fmt.Sprintf("DROP TABLE IF EXISTS %s, %[1]s_new; ALTER PUBLICATION shop SET (publish = 'insert, update, delete, truncate')", name))
+	must.Do(team.t, os.Remove(team.ci.pathOf(team.topic(name))))
+	_ = os.Remove(team.ci.pathOf(team.topic(name + "_new"))) // which is there only after a rename
+}
+
+// draw returns the next migration that Postgres takes for a table.
+func (r *trial) draw(team team, table string) string {
+	for {
+		if len(r.deck) == 0 {
+			r.deck = slices.Clone(migrations)
+			r.random.Shuffle(len(r.deck), func(i, j int) { r.deck[i], r.deck[j] = r.deck[j], r.deck[i] })
+		}
+		kind := r.deck[0]
+		r.deck = r.deck[1:]
+		migration := strings.NewReplacer("@", table, "#", fmt.Sprint(r.steps)).Replace(kind)
+		_, err := team.conn.Exec(team.t.Context(), "BEGIN;"+migration)
+		must.Get(team.conn.Exec(team.t.Context(), "ROLLBACK"))(team.t)
+		if err == nil {
+			r.tried[kind] = true
+			return migration
+		}
+	}
+}
+
+// harmOf runs a migration in production, lets the application write, and says what has gone wrong, or "".
+func (t team) harmOf(migration string, w *workload, name string) string {
+	before, _ := t.rowsOf(name)
+	t.exec(migration)
+	if err := w.work(); err != nil {
+		return "Postgres refuses the application's writes: " + err.Error()
+	}
+	if err := t.catchUp(); err != nil {
+		return err.Error()
+	}
+	if w.table() != "" {
+		if after, _ := t.rowsOf(w.table()); onlyIn(before, after) != "" {
+			return "consumers lose " + onlyIn(before, after)
+		}
+	}
+	return t.difference(consumer{ordering: "__ts_ns", stream: t.ci.file(t.topic(name))}, t.topic(name), w.table())
+}
+
+// describe returns how a table's key was first registered.
+func (t team) describe(name string) string { return t.registered(t.topic(name) + "-key")[0] }
