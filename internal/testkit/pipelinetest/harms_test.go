@@ -7,11 +7,10 @@ import (
 )
 
 // guardFunction and guardOf make a table safe from TRUNCATE, and have Postgres log its whole rows.
-const guardFunction = `CREATE FUNCTION empty() RETURNS trigger LANGUAGE plpgsql AS
-	$$ BEGIN EXECUTE 'DELETE FROM ' || TG_TABLE_NAME; RETURN NULL; END $$;`
+const guardFunction = `CREATE FUNCTION guard() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no'; END $$;`
 
 func guardOf(table string) string {
-	return "ALTER TABLE " + table + " REPLICA IDENTITY FULL; CREATE TRIGGER empty BEFORE TRUNCATE ON " + table + " EXECUTE FUNCTION empty();"
+	return "ALTER TABLE " + table + " REPLICA IDENTITY FULL; CREATE TRIGGER guard BEFORE TRUNCATE ON " + table + " EXECUTE FUNCTION guard();"
 }
 
 // longText is too long and too random to be stored within its row.
@@ -36,7 +35,7 @@ func TestEachFindingIsAHarmThatItsSQLEnds(t *testing.T) {
 		// rules has those of the findings, with spaces between. With none, there must be no harm.
 		rules string
 	}{
-		{name: "the manual's settings", sql: sound + "ALTER TABLE t ALTER n SET DEFAULT 7;" + publish, work: "TRUNCATE t;" + rows + usualWork},
+		{name: "the manual's settings", sql: sound + "ALTER TABLE t ALTER n SET DEFAULT 7;" + publish, work: usualWork},
 		{
 			name: "nulls in the converter", sql: sound + "ALTER TABLE t ALTER n SET DEFAULT 7;" + publish, work: usualWork,
 			settings: settings{"value.converter.ignore.default.for.nullables": ""}, rules: "SOURCE_NULL_BECOMES_DEFAULT",
@@ -45,10 +44,14 @@ func TestEachFindingIsAHarmThatItsSQLEnds(t *testing.T) {
 			name: "nulls in the transform", sql: sound + "ALTER TABLE t ALTER n SET DEFAULT 7;" + publish, work: usualWork,
 			settings: settings{"transforms.flatten.replace.null.with.default": ""}, rules: "SOURCE_NULL_BECOMES_DEFAULT",
 		},
-		{name: "TRUNCATE", sql: sound + "DROP TRIGGER empty ON t;" + publish, work: "TRUNCATE t", rules: "SOURCE_TRUNCATE_NOT_SENT"},
+		{name: "TRUNCATE", sql: sound + "DROP TRIGGER guard ON t;" + publish, work: "TRUNCATE t", rules: "SOURCE_TRUNCATE_NOT_SENT"},
 		{
 			name: "a long value", work: usualWork, rules: "SOURCE_PARTIAL_ROWS",
 			sql: sound + "ALTER TABLE t ADD body text, REPLICA IDENTITY DEFAULT; UPDATE t SET body = " + longText + ";" + publish,
+		},
+		{
+			name: "an identity without the key", work: "DELETE FROM t WHERE id = 2", rules: "SOURCE_KEY_NOT_IN_IDENTITY",
+			sql: sound + "ALTER TABLE t ALTER n SET NOT NULL; CREATE UNIQUE INDEX i ON t (n); ALTER TABLE t REPLICA IDENTITY USING INDEX i;" + publish,
 		},
 		{
 			name: "a deferrable key", work: "UPDATE t SET id = id + 1", rules: "SOURCE_KEY_DEFERRABLE",
@@ -111,7 +114,9 @@ func TestEachFindingIsAHarmThatItsSQLEnds(t *testing.T) {
 				if _, err := p.conn.Exec(t.Context(), c.work); err != nil && mend == "" { // a mended table may refuse the work
 					t.Fatal(err)
 				}
-				p.settle()
+				if err := p.catchUp(); err != nil {
+					return printed, passed, err.Error()
+				}
 				return printed, passed, p.difference(consumer{ordering: "__ts_ns"}, p.topic("t"), "t")
 			}
 			printed, passed, harm := try("")
@@ -132,7 +137,7 @@ func TestEachFindingIsAHarmThatItsSQLEnds(t *testing.T) {
 
 func TestOnlyTheConnectorsListKeepsAColumnPrivate(t *testing.T) {
 	const sql = guardFunction + `CREATE TABLE t (id int PRIMARY KEY, secret int, twice int GENERATED ALWAYS AS (id * 2) STORED);
-		CREATE TRIGGER empty BEFORE TRUNCATE ON t EXECUTE FUNCTION empty(); INSERT INTO t VALUES (1, 42); CREATE PUBLICATION shop FOR TABLE t (id)`
+		CREATE TRIGGER guard BEFORE TRUNCATE ON t EXECUTE FUNCTION guard(); INSERT INTO t VALUES (1, 42); CREATE PUBLICATION shop FOR TABLE t (id)`
 	for _, excluded := range []string{"", "public.t.secret,public.t.twice"} {
 		p := newPipeline(t, sql, settings{"column.exclude.list": excluded}).start()
 		printed, passed := newCI(t, p.database, p.settings).run(manualRecipe(t).pull)

@@ -105,8 +105,7 @@ func (r *trial) migrateUntilStopped(team team, w *workload) {
 		if harm := team.harmOf(migration, w, name); passed != (harm == "") {
 			team.t.Errorf("seed %d, %s\n%s\npassed: %t, and the harm is: %s\n%s", *seed, team.describe(name), strings.Join(history, "\n"), passed, harm, printed)
 		}
-		// After a TRUNCATE no row is left that is older than a column, which a catalog cannot show.
-		if !passed || strings.HasPrefix(migration, "TRUNCATE") {
+		if !passed {
 			break
 		}
 	}

@@ -36,7 +36,7 @@ type relation struct {
 	Unlogged bool
 	// Dropped has the numbers of the columns that it has lost.
 	Dropped []int16
-	// GuardsTruncate is set if a trigger deletes its rows before a TRUNCATE, or refuses that.
+	// GuardsTruncate is set if a trigger can refuse a TRUNCATE.
 	GuardsTruncate bool
 
 	// columns are sorted by number.
@@ -53,7 +53,7 @@ const selectRelations = `
 		c.relkind = 'p', c.relreplident::text, c.reltoastrelid <> 0, COALESCE(p.partattrs::int2[], '{}'), c.relpersistence <> 'p',
 		ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = c.oid AND attisdropped),
 		EXISTS (SELECT FROM pg_trigger g JOIN pg_proc f ON f.oid = g.tgfoid
-			WHERE g.tgrelid = c.oid AND g.tgtype & 34 = 34 AND g.tgenabled IN ('O', 'A') AND f.prosrc ~* '\m(delete\s+from|raise\s+exception)\M')
+			WHERE g.tgrelid = c.oid AND g.tgtype & 34 = 34 AND g.tgenabled IN ('O', 'A') AND f.prosrc ~* '\mraise\s+(exception|sqlstate|using|'')')
 	FROM pg_class c
 	JOIN pg_namespace n ON n.oid = c.relnamespace
 	LEFT JOIN pg_partitioned_table p ON p.partrelid = c.oid

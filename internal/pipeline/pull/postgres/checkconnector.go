@@ -19,7 +19,7 @@ var (
 	truncateNotSent = pull.Cause{
 		Rule:   "SOURCE_TRUNCATE_NOT_SENT",
 		Harm:   "TRUNCATE sends no record, so consumers keep every row",
-		Advice: "to have it delete the rows first",
+		Advice: "to refuse it wherever a connector runs",
 	}
 	fieldNotSent = pull.Cause{
 		Rule:   "CONNECTOR_LACKS_FIELD",
@@ -42,7 +42,7 @@ func (t *Table) checkConnector(hasCDC bool) (findings []pull.Finding) {
 	}
 	sendsTruncates := t.connector.SendsTruncates && t.publication != nil && t.publication.SendsTruncates
 	if leaves := t.leavesWhere(func(r *relation) bool { return !r.GuardsTruncate }); hasCDC && !sendsTruncates && len(leaves) > 0 {
-		findings = append(findings, t.mendable(t.bySettings(truncateNotSent), t.within("", leaves), deleteBeforeTruncate(leaves)))
+		findings = append(findings, t.mendable(t.bySettings(truncateNotSent), t.within("", leaves), refuseTruncate(leaves)))
 	}
 	return findings
 }

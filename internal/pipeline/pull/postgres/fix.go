@@ -162,12 +162,13 @@ func (t *Table) publishByRoot() (f fix) {
 	return f
 }
 
-// deleteBeforeTruncate makes a TRUNCATE send a delete for each row.
-func deleteBeforeTruncate(leaves []*relation) (f fix) {
-	f.statements = []string{"CREATE OR REPLACE FUNCTION public.delete_all_rows() RETURNS trigger LANGUAGE plpgsql AS " +
-		"$$ BEGIN EXECUTE format('DELETE FROM ONLY %s', TG_RELID::regclass); RETURN NULL; END $$;"}
+// refuseTruncate makes TRUNCATE fail in a database that a connector reads. Those of tests may go on using it.
+func refuseTruncate(leaves []*relation) (f fix) {
+	f.statements = []string{"CREATE OR REPLACE FUNCTION public.refuse_truncate() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN " +
+		"IF EXISTS (SELECT FROM pg_replication_slots WHERE database = current_database()) THEN RAISE 'use DELETE, which reaches the stream'; END IF; " +
+		"RETURN NULL; END $$;"}
 	for _, leaf := range leaves {
-		f.statements = append(f.statements, "CREATE TRIGGER delete_all_rows BEFORE TRUNCATE ON "+leaf.SQL+" EXECUTE FUNCTION public.delete_all_rows();")
+		f.statements = append(f.statements, "CREATE OR REPLACE TRIGGER refuse_truncate BEFORE TRUNCATE ON "+leaf.SQL+" EXECUTE FUNCTION public.refuse_truncate();")
 	}
 	return f
 }
