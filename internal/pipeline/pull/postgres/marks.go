@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/streamschema/registry/internal/convert/mapping"
 	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/pipeline/pull/debezium"
 	"github.com/streamschema/registry/schema"
@@ -53,22 +52,6 @@ func (m typeMapper) describe(c *column) fieldmeta.Column {
 		}
 	}
 	return described
-}
-
-// relianceSince returns a test for [fieldmeta.Column.ReliesOnDefault]. earlier may be nil.
-func relianceSince(earlier *schema.Schema) func(*column, schema.Field) bool {
-	if earlier == nil {
-		return func(*column, schema.Field) bool { return false }
-	}
-	fields := mapping.ByName(earlier.Fields)
-	return func(c *column, field schema.Field) bool {
-		before := fields[field.Name]
-		if before == nil {
-			return !field.Nullable && c.isFilled()
-		}
-		was, _ := fieldmeta.ColumnOf(before.Metadata)
-		return !field.Nullable && was.ReliesOnDefault
-	}
 }
 
 // keyColumn returns what Debezium may write into the schema of a key's field.

@@ -323,3 +323,26 @@ func TestATableThatIsMadeAnewHasNoChangedValues(t *testing.T) {
 		}
 	}
 }
+
+func TestValuesThatChangeInPlace(t *testing.T) {
+	const create = "CREATE TABLE t (id int PRIMARY KEY, a int, b int, c int, code char(4), wait interval)"
+	for migration, want := range map[string]string{
+		"DROP id, ADD id int PRIMARY KEY": "the key's id is not the column that had this name",
+		"RENAME a TO x; ALTER TABLE t RENAME b TO a; ALTER TABLE t RENAME c TO b; ALTER TABLE t RENAME x TO c": "a is not the column that had this name; b is not the column that had this name",
+		"RENAME code TO x; ALTER TABLE t ALTER x TYPE char(8)":                                                 "x has gone from bpchar(4) to bpchar(8)",
+		"RENAME code TO x": "",
+	} {
+		location := database(t, create)
+		earlier := pullFirst(t, location, nil, usualCDC).Schema
+		must.Do(t, dbtest.Exec(t.Context(), location, "ALTER TABLE t "+migration))
+		var details []string
+		for _, f := range pullFirst(t, location, earlier, usualCDC).Findings {
+			if f.IsAboutChange {
+				details = append(details, f.Detail)
+			}
+		}
+		if got := strings.Join(details, "; "); got != want {
+			t.Errorf("%s: got %q", migration, got)
+		}
+	}
+}

@@ -32,12 +32,13 @@ var (
 
 // Pull implements [pull.Item].
 func (t *Table) Pull(earlier *schema.Schema, cdc *schema.CDC) (pull.Result, error) {
-	s, findings, err := t.convert(earlier)
+	isNew := earlier == nil
+	earlier = cmp.Or(earlier, new(schema.Schema))
+	history := t.historySince(earlier)
+	s, findings, err := t.convert(history)
 	if err != nil {
 		return pull.Result{}, fmt.Errorf("the table %s: %w", t.name(), err)
 	}
-	isNew := earlier == nil
-	earlier = cmp.Or(earlier, new(schema.Schema))
 	t.addConnectorFields(s)
 	s.Fields = convert.KeepAdditions(s.Fields, earlier.Fields)
 	if len(s.KeyFieldNames) > 0 {
@@ -57,7 +58,7 @@ func (t *Table) Pull(earlier *schema.Schema, cdc *schema.CDC) (pull.Result, erro
 		return pull.Result{}, fmt.Errorf("the table %s makes an %w", t.name(), &schema.InvalidError{Findings: faults})
 	}
 	if s.CDC != nil && !isNew {
-		findings = append(findings, t.checkValues(earlier, s)...)
+		findings = append(findings, t.checkValues(history, s)...)
 	}
 	findings = slices.Concat(t.check(s.CDC != nil), findings, pull.LikelyRenames(t.name().String(), earlier, s))
 	return pull.Result{Schema: s, Findings: findings}, nil
@@ -68,8 +69,8 @@ func (t *Table) streams(c *column) bool {
 	return t.catalog.sends(t.publication, c) && t.connector.Includes(t.name(), c.Name)
 }
 
-// convert returns the columns that reach the stream, with the key and the defaults. earlier may be nil.
-func (t *Table) convert(earlier *schema.Schema) (s *schema.Schema, findings []pull.Finding, err error) {
+// convert returns the columns that reach the stream, with the key and the defaults.
+func (t *Table) convert(h history) (s *schema.Schema, findings []pull.Finding, err error) {
 	var (
 		key     = t.key()
 		row     = connectType{Type: "struct", Fields: []connectType{}}
@@ -99,12 +100,11 @@ func (t *Table) convert(earlier *schema.Schema) (s *schema.Schema, findings []pu
 		return nil, nil, &schema.InvalidError{Findings: faults}
 	}
 
-	reliesOnDefault := relianceSince(earlier)
 	for i, c := range columns {
 		field := &s.Fields[i]
 		field.FieldSchema = t.types.withDefault(field.FieldSchema, c)
 		described := t.types.describe(c)
-		described.ReliesOnDefault = reliesOnDefault(c, *field)
+		described.ReliesOnDefault = h.reliesOnDefault(c)
 		err = errors.Join(err, mark(field, fieldmeta.SourceColumn, described))
 		if !slices.Contains(key, c.Name) {
 			continue
