@@ -47,6 +47,8 @@ var migrations = []string{
 	"ALTER TABLE @ ADD c# int DEFAULT 40, ALTER low TYPE bigint",
 	"ALTER TABLE @ ADD c# int; ALTER TABLE @ ALTER c# SET DEFAULT 40",
 	"ALTER TABLE @ ADD c# uuid; ALTER TABLE @ ALTER c# SET DEFAULT gen_random_uuid()",
+	"CREATE DOMAIN @_d# AS int DEFAULT 9 CHECK (VALUE > 0); ALTER TABLE @ ADD c# @_d#",
+	"ALTER TABLE @ ADD c# varchar(9) DEFAULT NULL, ALTER high TYPE bigint",
 	"ALTER TABLE @ ADD c# int; UPDATE @ SET c# = n WHERE n > 3",
 	"ALTER TABLE @ ADD late int NOT NULL DEFAULT 7",
 	"ALTER TABLE @ ADD late int NOT NULL DEFAULT 7; ALTER TABLE @ ALTER late DROP DEFAULT",

@@ -76,13 +76,15 @@ type column struct {
 	Comment   string
 	// Missing is an array of one item: the value in rows that are older than the column. Default is an expression.
 	Missing, Default string
-	// Rewritten is set if the table has been written anew since the column got its default. A volatile
-	// default fills older rows in that way, and any other's Missing does not outlast it.
+	// Rewritten is set if the table's file is newer than the column's default. Missing is then empty even if
+	// the default filled older rows, since a rewrite stores the value in each of them. A domain's default always counts.
 	Rewritten bool
 }
 
 // isFilled reports whether the rows that are older than the column may have got a value with it.
-func (c *column) isFilled() bool { return c.Missing != "" || c.Rewritten }
+func (c *column) isFilled() bool {
+	return c.Missing != "" || c.Rewritten && !strings.HasPrefix(c.Default, "NULL::")
+}
 
 // Given a table, pg_get_expr compares all of its columns' names with each other, which takes minutes for
 // all the defaults of a wide one. So it gets the table only for a virtual column, which names other columns.
@@ -93,7 +95,7 @@ const selectColumns = `
 		COALESCE(a.attmissingval::text, ''),
 		COALESCE(CASE WHEN c.relispartition THEN '' WHEN a.attgenerated = '' THEN pg_get_expr(COALESCE(f.adbin, t.typdefaultbin), 0)
 			WHEN a.attgenerated = 'v' THEN pg_get_expr(f.adbin, f.adrelid) END, ''),
-		COALESCE(f.oid < c.relfilenode, FALSE)
+		COALESCE(f.oid < c.relfilenode, t.typdefaultbin IS NOT NULL)
 	FROM pg_attribute a
 	JOIN pg_class c ON c.oid = a.attrelid AND c.relkind IN ('r', 'p')
 	JOIN pg_type t ON t.oid = a.atttypid

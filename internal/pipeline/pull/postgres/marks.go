@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -47,7 +48,11 @@ func (m typeMapper) describe(c *column) fieldmeta.Column {
 		_, scale := numericDigits(modifier)
 		described.Digits = &scale
 	case strings.HasPrefix(t.Name, "time") || t.Name == "interval":
-		if digits := int(modifier & 0xFFFF); digits < 6 { // an interval has its fields in the upper half
+		const allFields = 0x7FFF
+		if fields := modifier >> 16; t.Name == "interval" && fields != allFields { // as in "interval day"
+			described.Type = fmt.Sprint("interval with the fields ", fields)
+		}
+		if digits := int(modifier & 0xFFFF); digits < 6 {
 			described.Digits = &digits
 		}
 	}

@@ -330,7 +330,10 @@ func TestValuesThatChangeInPlace(t *testing.T) {
 		"DROP id, ADD id int PRIMARY KEY": "the key's id is not the column that had this name",
 		"RENAME a TO x; ALTER TABLE t RENAME b TO a; ALTER TABLE t RENAME c TO b; ALTER TABLE t RENAME x TO c": "a is not the column that had this name; b is not the column that had this name",
 		"RENAME code TO x; ALTER TABLE t ALTER x TYPE char(8)":                                                 "x has gone from bpchar(4) to bpchar(8)",
-		"RENAME code TO x": "",
+		"RENAME code TO x":                                   "",
+		"ALTER wait TYPE interval day":                       "wait has gone from interval to interval with the fields 8",
+		"ADD x varchar(9) DEFAULT NULL, ALTER a TYPE bigint": "",
+		"ADD x int; CREATE DOMAIN d AS int DEFAULT 9 CHECK (VALUE > 0); ALTER TABLE t ADD y d": "y was added with a default",
 	} {
 		location := database(t, create)
 		earlier := pullFirst(t, location, nil, usualCDC).Schema
