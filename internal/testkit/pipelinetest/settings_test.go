@@ -11,7 +11,6 @@ import (
 	"github.com/streamschema/registry/internal/convert/mapping"
 	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/testkit/must"
-	"github.com/streamschema/registry/schema"
 )
 
 func TestPullWritesTheTopicsKeysAndFieldsOfItsConnector(t *testing.T) {
@@ -53,6 +52,8 @@ func TestPullWritesTheTopicsKeysAndFieldsOfItsConnector(t *testing.T) {
 		"Kafka's router":    router(kafkas, `([^.]+)\.public\.(l.*)`, `$1_cdc.$2_v2`),
 		"Debezium's router": router(debeziums+"ToLogicalTopicRouter", `(.*)shard_\d+`, "$1shards"),
 		"its older router":  router(debeziums+"ByLogicalTableRouter", `(.*)shard_\d+`, "$1shards"),
+		"a router with short names": router(debeziums+"ToLogicalTopicRouter", `(.*)shard_\d+`, "$1shards").
+			with(settings{"transforms.route.key.field.regex": `.*_(\d+)`, "transforms.route.key.field.replacement": "s$1"}),
 		"a router that adds no field": router(debeziums+"ToLogicalTopicRouter", `(.*)shard_\d+`, "$1shards").
 			with(settings{"transforms.route.key.enforce.uniqueness": "false"}),
 	} {
@@ -99,8 +100,16 @@ func (p *pipeline) expectFile(c *ci, topic string) {
 			p.t.Errorf("%s has the key's record %s, and registers %s", topic, record, avro)
 		}
 	}
-	// A router's field is in the key alone.
-	file.Fields = slices.DeleteFunc(file.Fields, func(f schema.Field) bool { return strings.HasPrefix(f.Name, "__dbz__") })
+	// A router's field is in the key alone, and comes last.
+	if last := file.Fields[len(file.Fields)-1]; strings.HasPrefix(last.Name, "__dbz__") {
+		column, _ := fieldmeta.ColumnOf(last.Metadata)
+		for _, m := range p.read(topic) {
+			if !slices.ContainsFunc(column.Labels, func(label string) bool { return strings.HasSuffix(m.key, label) }) {
+				p.t.Errorf("%s has the key %q, and the file has %v", topic, m.key, column.Labels)
+			}
+		}
+		file.Fields = file.Fields[:len(file.Fields)-1]
+	}
 	for _, avro := range p.registered(topic + "-value") {
 		if sent, pulled := shapes(imported(p.t, avro), nil), shapes(file, nil); !slices.Equal(sent, pulled) {
 			p.t.Errorf("%s registers\n%s\nand the file has\n%s", topic, strings.Join(sent, "\n"), strings.Join(pulled, "\n"))

@@ -74,7 +74,8 @@ func TestAnErrorNamesItsCauseAndNoSecret(t *testing.T) {
 		known + "table.include.list=a\ntable.exclude.list=b":   "cannot go with",
 		known + "message.key.columns=hunter2":                  "message.key.columns must be",
 		known + "column.mask.hash.SHA-256.with.salt.hunter2=(": "regular expression",
-		known + "transforms=a":                                 "transforms.a.type is required",
+		known + "transforms=a\ntransforms.a.type=org.apache.kafka.connect.transforms.RegexRouter\ntransforms.a.regex=(.*)\ntransforms.a.replacement=$2": "names a group",
+		known + "transforms=a": "transforms.a.type is required",
 	} {
 		_, err := debezium.Read([]byte(file))
 		if message := fmt.Sprint(err); !strings.Contains(message, want) || strings.Contains(message, "hunter2") {

@@ -3,11 +3,8 @@ package debezium
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf16"
-
-	"github.com/streamschema/registry/internal/pipeline/pull"
 )
 
 // naming has the modes in which names are adjusted to what Avro allows.
@@ -47,64 +44,4 @@ func adjust(name, mode string, isRecord bool) string {
 		}
 	}
 	return adjusted.String()
-}
-
-// A Route is where a table's records go.
-type Route struct {
-	Topic string
-	// KeyFields are those that routers add to the key, to tell one table's rows from another's.
-	KeyFields []string
-	// keyRecord is the name of the key's schema.
-	keyRecord string
-}
-
-// Route returns where a table's records go.
-func (c *Connector) Route(t Table) Route {
-	topic := pull.TopicName(strings.Join([]string{c.Prefix, t.Schema, t.Name}, c.naming.delimiter))
-	route := Route{Topic: topic, keyRecord: adjust(topic+".Key", c.naming.records, true)}
-	for _, r := range c.routers {
-		route = r.apply(route)
-	}
-	return route
-}
-
-// A router is a transform that sends a topic's records to another.
-type router struct {
-	// whole matches the topics to route. part finds what the replacement is for, which a lazy pattern may make less.
-	whole, part *regexp.Regexp
-	replacement string
-	// recordNaming is empty for Kafka's router, which leaves schemas alone. keyField is empty if none is added.
-	recordNaming, keyField string
-}
-
-// javaReplacement matches what means something in a replacement of Java's.
-var javaReplacement = regexp.MustCompile(`\\.|\$\d`)
-
-func readRouter(s *settings, patternName, replacementName string) router {
-	pattern, replacement := s.text(patternName), s.text(replacementName)
-	if pattern == "" || replacement == "" {
-		s.fail(patternName, "and "+replacementName+" are both required")
-	}
-	replacement = javaReplacement.ReplaceAllStringFunc(replacement, func(found string) string {
-		if found[0] == '$' {
-			return "${" + found[1:] + "}" // Go would take the letters after it for a part of the group's name
-		}
-		return strings.ReplaceAll(found[1:], "$", "$$")
-	})
-	return router{whole: s.compile(patternName, "^(?:"+pattern+")$"), part: s.compile(patternName, pattern), replacement: replacement}
-}
-
-func (r router) apply(route Route) Route {
-	if !r.whole.MatchString(route.Topic) {
-		return route
-	}
-	found := r.part.FindStringSubmatchIndex(route.Topic)
-	route.Topic = string(r.part.ExpandString(nil, r.replacement, route.Topic, found)) + route.Topic[found[1]:]
-	if r.recordNaming != "" {
-		route.keyRecord = adjust(route.Topic+".Key", r.recordNaming, true)
-	}
-	if r.keyField != "" {
-		route.KeyFields = append(route.KeyFields, r.keyField)
-	}
-	return route
 }

@@ -47,7 +47,7 @@ func (c *Connector) readTransforms(s *settings) {
 		case "io.debezium.transforms.ExtractNewRecordState":
 			c.readFlattening(s, at)
 		case "org.apache.kafka.connect.transforms.RegexRouter":
-			c.routers = append(c.routers, readRouter(s, at+"regex", at+"replacement"))
+			c.routers = append(c.routers, router{topic: readRewrite(s, at+"regex", at+"replacement")})
 		case "io.debezium.transforms.ByLogicalTableRouter":
 			c.routers = append(c.routers, readLogicalRouter(s, at, "__dbz__physicalTableIdentifier"))
 		case "io.debezium.transforms.ToLogicalTopicRouter":
@@ -58,16 +58,6 @@ func (c *Connector) readTransforms(s *settings) {
 			c.cannotTell(at + "type is " + class)
 		}
 	}
-}
-
-// readLogicalRouter reads one of Debezium's own, which rename the key's schema and add a field to it.
-func readLogicalRouter(s *settings, at, usualKeyField string) router {
-	r := readRouter(s, at+"topic.regex", at+"topic.replacement")
-	r.recordNaming = s.choice(at+"schema.name.adjustment.mode", "none", "avro", "avro_unicode")
-	if s.flag(at+"key.enforce.uniqueness", true) {
-		r.keyField = cmp.Or(s.matching(at+"key.field.name", plainName, "a field's name"), usualKeyField)
-	}
-	return r
 }
 
 func (c *Connector) readFlattening(s *settings, at string) {

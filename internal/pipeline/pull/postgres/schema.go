@@ -132,9 +132,9 @@ func (t *Table) addConnectorFields(s *schema.Schema) {
 	if len(s.KeyFieldNames) == 0 {
 		return
 	}
-	for _, name := range t.connector.Route(t.name()).KeyFields {
-		s.Fields = append(s.Fields, schema.Field{Name: name, FieldSchema: schema.FieldSchema{Type: schema.String}})
-		s.KeyFieldNames = append(s.KeyFieldNames, name)
+	for _, added := range t.connector.Route(t.name()).KeyFields {
+		s.Fields = append(s.Fields, schema.Field{Name: added.Name, FieldSchema: schema.FieldSchema{Type: schema.String}})
+		s.KeyFieldNames = append(s.KeyFieldNames, added.Name)
 	}
 }
 
