@@ -86,7 +86,7 @@ func AddCDCFields(r *mapping.Reader, s *schema.Schema) {
 			r.ReportAtPath(mapping.Loss, fieldpath.Name(deletion), "string becomes boolean, as a deletion field must be", `cast its values "true" and "false"`)
 		}
 	}
-	if IsAddedByDebezium(ordering) && IsLogPosition(ordering) {
+	if IsLogPosition(ordering) {
 		r.ReportAtPath(mapping.Loss, mapping.CDCPath, LogPositionHarm, LogPositionAdvice)
 	}
 	if r.Origin.IsEnvelope {

@@ -45,9 +45,9 @@ func InCDC(sent schema.Field, cdc *schema.CDC) schema.Field {
 	return sent
 }
 
-// IsLogPosition reports whether a field has a record's place in Postgres's log, which is unfit to order records.
+// IsLogPosition reports whether a flattened field, or a path in the envelope, has a record's place in Postgres's log.
 func IsLogPosition(name string) bool {
-	return slices.Contains([]string{"lsn", "source_lsn", "source.lsn"}, strings.TrimPrefix(name, "__"))
+	return slices.Contains([]string{"__lsn", "__source_lsn", "source.lsn"}, name)
 }
 
 // The harm of ordering by a log position, and what to do.

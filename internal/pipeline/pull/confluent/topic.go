@@ -43,7 +43,7 @@ func (t *topic) Pull(earlier *schema.Schema, cdc *schema.CDC) (pull.Result, erro
 		s, notes = t.withCDC(s, cdc)
 		findings = append(findings, notes...)
 	}
-	if s.CDC != nil && connect.IsAddedByDebezium(s.CDC.OrderingFieldName) && connect.IsLogPosition(s.CDC.OrderingFieldName) {
+	if s.CDC != nil && connect.IsLogPosition(s.CDC.OrderingFieldName) {
 		findings = append(findings, pull.UnsafeOrder.Advisory().At(t.name, ""))
 	}
 	if t.hasKeySubject && !t.keyFits(s) {

@@ -36,6 +36,10 @@ func (c *Connector) checkSettings(s *settings) {
 		c.dropsRecords("event.converting.failure.handling.mode is not fail, so a value that cannot be converted becomes null")
 	}
 
+	if s.flag("slot.drop.on.stop", false) {
+		c.dropsRecords("slot.drop.on.stop drops the changes that are made while the connector is stopped")
+	}
+
 	skipped := s.list("skipped.operations")
 	c.SendsTruncates = len(skipped) > 0 && !slices.Contains(skipped, "t") && c.Flattening == nil
 	if slices.ContainsFunc(skipped, func(operation string) bool { return operation != "t" && operation != "none" }) {
@@ -54,12 +58,17 @@ func (c *Connector) checkSettings(s *settings) {
 	if s.choice("plugin.name", "decoderbufs", "pgoutput") != "pgoutput" {
 		c.cannotTell("plugin.name is not pgoutput")
 	}
+	if slices.ContainsFunc(s.list("replica.identity.autoset.values"), func(entry string) bool { return !strings.HasSuffix(strings.ToUpper(entry), ":FULL") }) {
+		c.cannotTell("replica.identity.autoset.values may take REPLICA IDENTITY FULL away")
+	}
 	if strategy := s.class("topic.naming.strategy"); strategy != "" && !strings.HasSuffix(strategy, ".SchemaTopicNamingStrategy") {
 		c.cannotTell("topic.naming.strategy is " + strategy)
 	}
 	for _, name := range []string{
 		"converters", "post.processors", "sourceinfo.struct.maker", "snapshot.select.statement.overrides", "snapshot.include.collection.list",
 		"producer.override.partitioner.class", "producer.override.partitioner.ignore.keys",
+		"key.converter.connect.meta.data", "value.converter.connect.meta.data", "key.converter.enhanced.avro.schema.support",
+		"key.converter.use.latest.version", "value.converter.use.latest.version",
 	} {
 		if s.text(name) != "" {
 			c.cannotTell(name + " is set")

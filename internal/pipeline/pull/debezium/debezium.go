@@ -136,8 +136,7 @@ func (c *Connector) Includes(t Table, column string) bool {
 	return c.columns.passes(t.String() + "." + column)
 }
 
-// Hides reports whether a column is left out of the value, or is masked or cut there.
-func (c *Connector) Hides(t Table, column string) bool {
-	matches := func(columns *regexp.Regexp) bool { return columns.MatchString(t.String() + "." + column) }
-	return !c.Includes(t, column) || slices.ContainsFunc(c.masked, matches)
+// Masks reports whether a column's values are hidden or cut in the value.
+func (c *Connector) Masks(t Table, column string) bool {
+	return slices.ContainsFunc(c.masked, func(columns *regexp.Regexp) bool { return columns.MatchString(t.String() + "." + column) })
 }

@@ -37,10 +37,12 @@ func TestEachFormOfTheFileReadsAlike(t *testing.T) {
 
 func TestWhatIsNotKnownIsAFinding(t *testing.T) {
 	for settings, want := range map[string]string{
-		"":                            "",
-		"value.converter=":            "value.converter is not set, so it is the worker's",
-		"key.converter=com.shop.Own":  "key.converter is com.shop.Own",
-		"plugin.name=":                "plugin.name is not pgoutput",
+		"":                           "",
+		"value.converter=":           "value.converter is not set, so it is the worker's",
+		"key.converter=com.shop.Own": "key.converter is com.shop.Own",
+		"plugin.name=":               "plugin.name is not pgoutput",
+		"replica.identity.autoset.values=a.*:FULL":             "",
+		"replica.identity.autoset.values=a.*:FULL,b.*:DEFAULT": "replica.identity.autoset.values may take REPLICA IDENTITY FULL away",
 		"converters=own":              "converters is set",
 		"topic.naming.strategy=a.Own": "topic.naming.strategy is a.Own",
 		"transforms=a\ntransforms.a.type=org.apache.kafka.connect.transforms.Cast$Key":                           "transforms.a.type is org.apache.kafka.connect.transforms.Cast$Key",

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/streamschema/registry/internal/convert/connect"
 	"github.com/streamschema/registry/internal/pipeline/pull"
@@ -20,6 +21,10 @@ var (
 		Rule:   "SOURCE_TRUNCATE_NOT_SENT",
 		Harm:   "TRUNCATE sends no record, so consumers keep every row",
 		Advice: "to refuse it wherever a connector runs",
+	}
+	unprovedOrder = pull.Cause{
+		Rule: pull.UnsafeOrder.Rule, Advice: pull.UnsafeOrder.Advice,
+		Harm: "only the time of sending is known to put a row's records in order",
 	}
 	fieldNotSent = pull.Cause{
 		Rule:   "CONNECTOR_LACKS_FIELD",
@@ -61,8 +66,12 @@ func (t *Table) checkCDC(cdc *schema.CDC) (findings []pull.Finding) {
 				findings = append(findings, t.found(fieldNotSent, name))
 			}
 		}
-		if name == cdc.OrderingFieldName && connect.IsLogPosition(origin) {
+		switch {
+		case name != cdc.OrderingFieldName:
+		case connect.IsLogPosition(origin):
 			findings = append(findings, t.found(t.bySettings(pull.UnsafeOrder), ""))
+		case origin != name && !strings.HasPrefix(origin, "ts_"):
+			findings = append(findings, t.found(unprovedOrder, name+" is "+origin))
 		}
 	}
 	return findings

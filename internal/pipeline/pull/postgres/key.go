@@ -45,7 +45,10 @@ func (t *Table) checkKey(key []string) (findings []pull.Finding) {
 	if _, isComplete := t.connector.KeyColumns(t.name(), t.root.columnNames()); !isComplete {
 		findings = append(findings, t.found(keyNotFound, ""))
 	}
-	if hidden := t.columnsWhere(func(c *column) bool { return slices.Contains(key, c.Name) && t.connector.Hides(t.name(), c.Name) }); hidden != "" {
+	isHidden := func(c *column) bool {
+		return slices.Contains(key, c.Name) && (t.connector.Masks(t.name(), c.Name) || !t.connector.Includes(t.name(), c.Name))
+	}
+	if hidden := t.columnsWhere(isHidden); hidden != "" {
 		findings = append(findings, t.found(keyLeaks, hidden))
 	}
 

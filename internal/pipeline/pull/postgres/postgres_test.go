@@ -196,7 +196,7 @@ func TestADroppedCDCColumnIsNotHidden(t *testing.T) {
 func TestFieldsThatTheConnectorFillsAreKept(t *testing.T) {
 	location := database(t, "CREATE TABLE t (id int PRIMARY KEY)")
 	first := pullFirst(t, location, nil, &schema.CDC{DeletionFieldName: "__deleted", OrderingFieldName: "lsn"})
-	if got := rulesOf(first.Findings); !slices.Equal(got, []string{mapping.Loss, pull.UnsafeOrder.Rule, truncateNotSent.Rule}) {
+	if got := rulesOf(first.Findings); !slices.Equal(got, []string{mapping.Loss, truncateNotSent.Rule}) {
 		t.Errorf("the findings are %v", first.Findings)
 	}
 	expectSchema(t, pullFirst(t, location, first.Schema, nil).Schema, `id:integer __deleted:boolean lsn:long'{"streamschema.sourceType":"connector"}' key(id) cdc(__deleted,lsn)`)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -104,6 +105,9 @@ func (t *Table) convert(h history) (s *schema.Schema, findings []pull.Finding, e
 		field := &s.Fields[i]
 		field.FieldSchema = t.types.withDefault(field.FieldSchema, c)
 		described := t.types.describe(c)
+		if t.connector.Masks(t.name(), c.Name) && !slices.Contains(key, c.Name) {
+			described.Type = strings.TrimSpace("masked " + described.Type)
+		}
 		described.ReliesOnDefault = h.reliesOnDefault(c)
 		err = errors.Join(err, mark(field, fieldmeta.SourceColumn, described))
 		if !slices.Contains(key, c.Name) {
