@@ -63,6 +63,7 @@ func Check(candidate *schema.Schema, history History, policy Policy) (schema.Fin
 		gate(candidate, head, changes),
 		breaking(changes, head.Number, policy.Mode),
 		removals(changes, head.Number, policy),
+		reformattings(head.Number, changes),
 	)
 	findings = append(findings, respellings(candidate, head, changes, idsOf(findings))...)
 	findings = append(findings, warnings(changes, head.Number, idsOf(findings))...)

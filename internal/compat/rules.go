@@ -137,6 +137,13 @@ var (
 		why:      "the key's schema gets a new id, which is among its bytes, so new records part from old ones",
 		hint:     "restore the column or the setting; if the connector registers Avro through the proxy, which keeps the key's id, an admin can waive this",
 	}
+	recordFormatChanged = rule{
+		id:       "RECORD_FORMAT_CHANGED",
+		severity: schema.Breaking,
+		when:     "in every mode: a connector starts or stops flattening its records, or has another converter for their values",
+		why:      "no consumer can read both the old records and the new ones",
+		hint:     "restore the setting, or fill a new topic",
+	}
 	fieldRemoved = rule{
 		id:       "FIELD_REMOVED",
 		severity: schema.Breaking,

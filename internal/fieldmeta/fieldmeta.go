@@ -29,6 +29,8 @@ const (
 	// SourceColumn holds a [Column], and KeySpelling a [Spelling].
 	SourceColumn = "streamschema.column"
 	KeySpelling  = "streamschema.keySpelling"
+	// RecordFormat, on CDC's deletion field, says how a connector writes the stream's values.
+	RecordFormat = "streamschema.recordFormat"
 	// deltaColumnID is Delta's own member for [ColumnID]. A Delta table's metadata is converted as it is.
 	deltaColumnID = "delta.columnMapping.id"
 )
@@ -43,7 +45,7 @@ func IsFilledByConnector(f schema.Field) bool {
 
 // HasMeaning reports whether a member is one of those above.
 func HasMeaning(name string) bool {
-	return slices.Contains([]string{Default, RenamedFrom, SourceType, ColumnID, SourceColumn, KeySpelling, deltaColumnID}, name)
+	return slices.Contains([]string{Default, RenamedFrom, SourceType, ColumnID, SourceColumn, KeySpelling, RecordFormat, deltaColumnID}, name)
 }
 
 // ColumnIDOf returns the JSON of a field's id in its source, or nil if it has none.

@@ -20,12 +20,26 @@ func (c *Connector) readConverters(s *settings) {
 			c.keys.converter, c.keys.hasSchema = avroConverter+" with ids in headers", false
 		}
 	}
-	switch c.converterOf(s, "value.converter") {
+	switch c.valueConverter = c.converterOf(s, "value.converter"); c.valueConverter {
 	case jsonConverter:
+		if !s.flag("value.converter.schemas.enable", true) {
+			c.valueConverter += " without schemas"
+		}
 		c.KeepsNulls = !s.flag("value.converter.replace.null.with.default", true)
 	case avroConverter:
 		c.KeepsNulls = s.flag("value.converter.ignore.default.for.nullables", false)
 	}
+}
+
+// RecordFormat says how values are written, or returns "" if that is not known.
+func (c *Connector) RecordFormat() string {
+	switch {
+	case c.valueConverter == "":
+		return ""
+	case c.Flattening == nil:
+		return "envelopes in " + c.valueConverter
+	}
+	return "rows in " + c.valueConverter
 }
 
 // The converters that are known.

@@ -36,6 +36,8 @@ type Connector struct {
 	routers    []router
 	naming     naming
 	keys       keyFormat
+	// valueConverter is empty if it is not known.
+	valueConverter string
 }
 
 // A Publication is the one that a connector reads.

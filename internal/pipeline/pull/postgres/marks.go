@@ -18,7 +18,7 @@ import (
 // rest, for the next pull and for the gate to compare.
 
 // mark gives a field a member of metadata.
-func mark[Value fieldmeta.Column | fieldmeta.Spelling](f *schema.Field, member string, value Value) (err error) {
+func mark[Value fieldmeta.Column | fieldmeta.Spelling | string](f *schema.Field, member string, value Value) (err error) {
 	encoded, err := json.Marshal(value)
 	if err == nil {
 		f.Metadata, err = fieldmeta.With(f.Metadata, member, encoded)

@@ -1,12 +1,15 @@
 package compat
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/schema"
 )
+
+// This file has the rules about what a pull records of a table and its connector.
 
 // rewrittenValues describes a field's column before and after a change that gives its rows other values.
 func (c Change) rewrittenValues() (before, after string, changed bool) {
@@ -25,6 +28,20 @@ func respellings(candidate *schema.Schema, head Version, changes []Change, repor
 		}
 		if before, after, changed := fieldmeta.SpellingOf(c.before.Metadata).ChangeIn(fieldmeta.SpellingOf(c.after.Metadata)); changed {
 			findings = append(findings, keyRespelled.found(c, head.Number, arrow(text.Shorten(before, longestValue), text.Shorten(after, longestValue))))
+		}
+	}
+	return findings
+}
+
+// reformattings returns a finding if a connector would write the stream's values in another format.
+func reformattings(head int32, changes []Change) (findings schema.Findings) {
+	for _, c := range changes {
+		if c.Kind != MetadataChanged {
+			continue
+		}
+		before, after := fieldmeta.Get(c.before.Metadata, fieldmeta.RecordFormat), fieldmeta.Get(c.after.Metadata, fieldmeta.RecordFormat)
+		if before != nil && after != nil && !bytes.Equal(before, after) {
+			findings = append(findings, recordFormatChanged.found(c, head, arrow(shortValue(before), shortValue(after))))
 		}
 	}
 	return findings
