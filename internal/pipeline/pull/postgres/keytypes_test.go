@@ -47,7 +47,7 @@ func TestEveryChangeToHowAKeyIsWrittenIsGated(t *testing.T) {
 		fmt.Fprintf(&sql, "CREATE TABLE %q (id %s PRIMARY KEY);", name, name)
 	}
 	pulled := map[string]*schema.Schema{}
-	for _, table := range must.Get(Tables(t.Context(), database(t, sql.String()), through("")))(t) {
+	for _, table := range must.Get(tablesAt(t, database(t, sql.String()), through("")))(t) {
 		pulled[table.root.Name] = must.Get(table.Pull(nil, nil))(t).Schema
 	}
 	for _, group := range writtenAlike {

@@ -39,8 +39,16 @@ func (Source) Noun() string { return "table" }
 func (s Source) Read(ctx context.Context) (items []pull.Item, skipped []pull.Finding, err error) {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
-	tables, err := Tables(ctx, s.URL, s.Options)
-	return byTopic(tables), nil, err
+	config, err := pgurl.Parse(s.URL)
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := openCatalog(ctx, config.ConnConfig)
+	if err != nil {
+		return nil, nil, err
+	}
+	tables, err := c.tables(s.Options)
+	return byTopic(tables), c.checkUncaptured(s.Options), err
 }
 
 var tableGone = pull.Cause{
@@ -67,16 +75,8 @@ func matches(pattern, schemaName, table string) bool {
 // ErrNoTables is returned if a publication or a pattern has no table.
 var ErrNoTables = errors.New("there is no such table")
 
-// Tables returns a database's tables, by schema and name, as of one moment.
-func Tables(ctx context.Context, url string, options Options) ([]*Table, error) {
-	config, err := pgurl.Parse(url)
-	if err != nil {
-		return nil, err
-	}
-	return readTables(ctx, config.ConnConfig, options)
-}
-
-func readTables(ctx context.Context, config *pgx.ConnConfig, options Options) ([]*Table, error) {
+// openCatalog returns a database's catalog, as of one moment.
+func openCatalog(ctx context.Context, config *pgx.ConnConfig) (*catalog, error) {
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec // which prepares nothing, and so passes a pooler
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
@@ -87,5 +87,5 @@ func readTables(ctx context.Context, config *pgx.ConnConfig, options Options) ([
 	if err != nil {
 		return nil, fmt.Errorf("read the catalog: %w", err)
 	}
-	return c.tables(options)
+	return c, nil
 }

@@ -34,10 +34,15 @@ func through(publication string, tables ...string) Options {
 	return Options{Connector: debezium.Assume(publication), Tables: tables}
 }
 
+func tablesAt(t *testing.T, location string, options Options) ([]*Table, error) {
+	t.Helper()
+	return must.Get(openCatalog(t.Context(), must.Get(pgx.ParseConfig(location))(t)))(t).tables(options)
+}
+
 // pullFirst pulls a database's first table.
 func pullFirst(t *testing.T, location string, earlier *schema.Schema, cdc *schema.CDC) pull.Result {
 	t.Helper()
-	tables := must.Get(Tables(t.Context(), location, through("")))(t)
+	tables := must.Get(tablesAt(t, location, through("")))(t)
 	return must.Get(tables[0].Pull(earlier, cdc))(t)
 }
 
@@ -69,7 +74,7 @@ func TestEveryBuiltInTypeIsCarriedOrReported(t *testing.T) {
 		WHERE typtype IN ('b', 'r', 'm') AND typnamespace = 'pg_catalog'::regnamespace
 			AND NOT EXISTS (SELECT FROM pg_type e WHERE e.oid = t.typelem AND e.typtype IN ('p', 'c'))
 	); END $$`)
-	table := must.Get(Tables(t.Context(), location, through("")))(t)[0]
+	table := must.Get(tablesAt(t, location, through("")))(t)[0]
 	result := must.Get(table.Pull(nil, nil))(t)
 	if len(table.root.columns) < 100 {
 		t.Fatalf("only %d types were tried", len(table.root.columns))
@@ -186,7 +191,7 @@ func TestADroppedCDCColumnIsNotHidden(t *testing.T) {
 		location := database(t, "CREATE TABLE t (id int PRIMARY KEY, deleted boolean NOT NULL, revision bigint NOT NULL)")
 		earlier := pullFirst(t, location, nil, &schema.CDC{DeletionFieldName: "deleted", OrderingFieldName: "revision"}).Schema
 		must.Do(t, dbtest.Exec(t.Context(), location, "ALTER TABLE t "+migration))
-		table := must.Get(Tables(t.Context(), location, through("")))(t)[0]
+		table := must.Get(tablesAt(t, location, through("")))(t)[0]
 		if _, err := table.Pull(earlier, nil); err == nil || !strings.Contains(err.Error(), "which CDC needs") {
 			t.Errorf("%s: got %v", migration, err)
 		}
@@ -218,7 +223,7 @@ func TestChoosingTables(t *testing.T) {
 		{through("q"), "[]"},
 		{through("", "orders", "oders"), "[]"},
 	} {
-		tables, err := Tables(t.Context(), location, c.options)
+		tables, err := tablesAt(t, location, c.options)
 		if fmt.Sprint(tables) != c.want || errors.Is(err, ErrNoTables) != (c.want == "[]") {
 			t.Errorf("%+v: got %v and %v, want %s", c.options, tables, err, c.want)
 		}
@@ -229,7 +234,7 @@ func TestAPublishedTableNeedsNoPartitionYet(t *testing.T) {
 	location := database(t, `CREATE TABLE t (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE SCHEMA s; CREATE TABLE s.t (id int) PARTITION BY RANGE (id);
 		CREATE PUBLICATION named FOR TABLE t; CREATE PUBLICATION whole FOR ALL TABLES; CREATE PUBLICATION of_s FOR TABLES IN SCHEMA s`)
 	for publication, want := range map[string]string{"named": "[public.t]", "whole": "[public.t s.t]", "of_s": "[s.t]"} {
-		if tables, err := Tables(t.Context(), location, through(publication)); fmt.Sprint(tables) != want {
+		if tables, err := tablesAt(t, location, through(publication)); fmt.Sprint(tables) != want {
 			t.Errorf("%s: got %v and %v, want %s", publication, tables, err, want)
 		}
 	}
@@ -265,7 +270,7 @@ func TestManyTablesTakeNoMoreQueries(t *testing.T) {
 	queries := func(wantTables int) int {
 		config, counter := must.Get(pgx.ParseConfig(location))(t), new(queryCounter)
 		config.Tracer = counter
-		if tables := must.Get(readTables(t.Context(), config, through("p")))(t); len(tables) != wantTables {
+		if tables := must.Get(must.Get(openCatalog(t.Context(), config))(t).tables(through("p")))(t); len(tables) != wantTables {
 			t.Fatalf("got %d tables, want %d", len(tables), wantTables)
 		}
 		return counter.count

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/streamschema/registry/internal/pipeline/pull"
 	"github.com/streamschema/registry/internal/pipeline/pull/debezium"
 	"github.com/streamschema/registry/internal/text"
 )
@@ -45,8 +46,7 @@ func (t *Table) entryOf(part *relation) *published {
 // tables returns those that the connector captures and the patterns select.
 func (c *catalog) tables(options Options) ([]*Table, error) {
 	publication := options.Connector.Publication
-	all := c.allTables(options.Connector)
-	all = slices.DeleteFunc(all, func(t *Table) bool { return !options.Connector.Captures(t.name()) })
+	all := slices.DeleteFunc(c.allTables(options.Connector), func(t *Table) bool { return !options.Connector.Captures(t.name()) })
 	for _, t := range all {
 		if publication.IsMadeIfMissing && !slices.Contains(c.publications, publication.Name) {
 			t.assumePublication()
@@ -68,6 +68,17 @@ func (c *catalog) tables(options Options) ([]*Table, error) {
 		return nil, fmt.Errorf("%w: the database has none that the connector captures; run its migrations first", ErrNoTables)
 	}
 	return slices.DeleteFunc(all, func(t *Table) bool { return !options.selects(t.root.Schema, t.root.Name) }), nil
+}
+
+// checkUncaptured returns the findings for the tables that the connector leaves out. Its publication may have
+// them all the same, and then Postgres can refuse their writes.
+func (c *catalog) checkUncaptured(options Options) (findings []pull.Finding) {
+	for _, t := range c.allTables(options.Connector) {
+		if !options.Connector.Captures(t.name()) && options.selects(t.root.Schema, t.root.Name) {
+			findings = append(findings, t.checkWrites(false)...)
+		}
+	}
+	return findings
 }
 
 func (c *catalog) allTables(connector *debezium.Connector) (all []*Table) {
