@@ -23,7 +23,7 @@ func TestEachFormOfTheFileReadsAlike(t *testing.T) {
 	const members = `"connector.class": "io.debezium.connector.postgresql.PostgresConnector", "topic.prefix": "shop", "slot.name": null,
 		"table.include.list": "public\\.a, public\\.b", "money.fraction.digits": 4, "include.unknown.datatypes": true`
 	for name, file := range map[string]string{
-		"a request":    `{"name": "shop", "config": {` + members + `}}`,
+		"a request":    "// A comment\n" + `{"name": "shop", "config": {` + members + `}}`,
 		"its settings": "\uFEFF{" + members + "}",
 		"properties":   known + "# A comment\r\ntable.include.list = public\\\\.a,\\\r\n    public\\\\.b\r\nmoney.fraction.digits: 4 \r\ninclude.unknown.datatypes TRUE\r\n",
 	} {
@@ -62,7 +62,7 @@ func TestWhatIsNotKnownIsAFinding(t *testing.T) {
 
 func TestAnErrorNamesItsCauseAndNoSecret(t *testing.T) {
 	for file, want := range map[string]string{
-		"":                                                     "connector.class",
+		"":                                                     "empty",
 		"name=shop":                                            "connector.class",
 		`{"database.password": hunter2}`:                       "not valid at line 1",
 		`{"a": ["hunter2"]}`:                                   "a setting is a list",

@@ -21,13 +21,19 @@ type settings struct {
 	err    error
 }
 
+// opensObject matches a line that starts a JSON object, and so no property.
+var opensObject = regexp.MustCompile(`(?m)^\s*\{`)
+
 // parse reads Kafka Connect's JSON, with the settings at the top or under "config", or Java's properties.
 func parse(content []byte) (*settings, error) {
 	source, fault := document.Text(content)
 	if fault != nil {
 		return nil, fault
 	}
-	if !strings.HasPrefix(strings.TrimSpace(source), "{") {
+	if strings.TrimSpace(source) == "" {
+		return nil, errors.New("it is empty")
+	}
+	if !opensObject.MatchString(source) {
 		loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
 		parsed, err := loader.LoadBytes([]byte(strings.ReplaceAll(source, "\r\n", "\n"))) // or a continued line would end at the second character
 		if err != nil {
