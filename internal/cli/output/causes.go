@@ -1,7 +1,7 @@
 package output
 
 import (
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/streamschema/registry/schema"
@@ -18,9 +18,11 @@ type Cause struct {
 	SQL []string
 }
 
+// mostPlaces bounds those that are printed for a cause.
+const mostPlaces = 20
+
 // Causes prints a paragraph for each cause. The SQL is whole, so that it can be pasted.
 func (t textRenderer) Causes(causes []Cause) {
-	const mostPlaces = 20
 	p := t.stdout
 	for _, c := range causes {
 		p.heading("", c.Finding)
@@ -45,11 +47,18 @@ func (t textRenderer) Causes(causes []Cause) {
 func (g *githubRenderer) Causes(causes []Cause) {
 	for _, c := range causes {
 		if len(c.Places) > 0 {
-			c.Message += " (" + strings.Join(c.Places, "; ") + ")"
+			c.Message += " (" + firstOf(c.Places, "; ") + ")"
 		}
 		if len(c.SQL) > 0 {
-			c.Hint = strings.Join(slices.Concat([]string{c.Hint + ":"}, c.SQL), " ")
+			c.Hint += ": " + firstOf(c.SQL, " ")
 		}
 		g.annotate(g.stdout, c.File, c.Finding)
 	}
+}
+
+func firstOf(items []string, separator string) string {
+	if more := len(items) - mostPlaces; more > 0 {
+		return fmt.Sprintf("%s%sand %d more, which --output json lists", strings.Join(items[:mostPlaces], separator), separator, more)
+	}
+	return strings.Join(items, separator)
 }
