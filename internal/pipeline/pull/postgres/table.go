@@ -138,3 +138,18 @@ func (t *Table) findPublication() {
 		}
 	}
 }
+
+// key returns the columns by which the connector keys the table's records: those that its settings name,
+// or else the primary key, or else the first unique index.
+func (t *Table) key() []string {
+	if chosen, _ := t.connector.KeyColumns(t.name(), t.root.columnNames()); len(chosen) > 0 {
+		return chosen
+	}
+	if primary := t.root.primaryKey(); len(primary) > 0 {
+		return primary
+	}
+	if len(t.root.indexes) == 0 {
+		return nil
+	}
+	return t.root.namesOf(t.root.indexes[0].AllColumns)
+}
