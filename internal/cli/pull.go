@@ -33,7 +33,7 @@ func pullCommand(a *app) *cobra.Command {
 	var options pullOptions
 	cmd := &cobra.Command{
 		Use:   "pull postgres://...|https://... DIR",
-		Short: "Write a schema file for each table of a database or topic of another registry, ready for apply (no server)",
+		Short: "Write a schema file for each table of a database or topic of another registry, ready for apply",
 		Long: `Write schema files that are ready for apply. What people have added to a file is kept.
 
 From a Postgres database, write SCHEMA.TABLE.json for each table, and warn of the settings that would
@@ -43,7 +43,9 @@ Give the password in $PGPASSWORD, where other users of the machine cannot see it
 
 From a Confluent-compatible registry, write TOPIC.json from the latest Avro under TOPIC-value and
 TOPIC-key, and warn of each subject that is skipped. A user and password in the URL are sent as basic
-authentication.`,
+authentication.
+
+It needs no server, but with --strict it asks one which streams have consumers.`,
 		Example: `  registry pull postgres://app@localhost/shop schemas
   registry pull "$DATABASE_URL" schemas --connector connector.json --deletion-field __deleted --ordering-field __ts_ns --strict
   registry pull https://schema-registry:8081 schemas --table 'shop.*'`,
