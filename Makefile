@@ -67,4 +67,4 @@ generate: ## Regenerate gen/ from proto/
 	$(call tool,buf) generate
 
 docs: ## Regenerate the manual's rule tables
-	REGISTRY_TEST_UPDATE=1 go test -count=1 -run TestTheManualLists ./schema ./internal/compat
+	REGISTRY_TEST_UPDATE=1 go test -count=1 -p 1 -run TestTheManualLists ./schema ./internal/compat
