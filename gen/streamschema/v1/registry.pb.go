@@ -1430,6 +1430,376 @@ func (x *UpdateBranchResponse) GetOmittedFindings() int32 {
 	return 0
 }
 
+type FindTopicRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Topic         string                 `protobuf:"bytes,1,opt,name=topic,proto3" json:"topic,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FindTopicRequest) Reset() {
+	*x = FindTopicRequest{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FindTopicRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FindTopicRequest) ProtoMessage() {}
+
+func (x *FindTopicRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FindTopicRequest.ProtoReflect.Descriptor instead.
+func (*FindTopicRequest) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *FindTopicRequest) GetTopic() string {
+	if x != nil {
+		return x.Topic
+	}
+	return ""
+}
+
+// With no such branch, the call is NOT_FOUND with the reason TOPIC_NOT_FOUND. If a stream has
+// the topic's name and another topic, it is FAILED_PRECONDITION with the reason TOPIC_MOVED.
+type FindTopicResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Branch        *Branch                `protobuf:"bytes,1,opt,name=branch,proto3" json:"branch,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FindTopicResponse) Reset() {
+	*x = FindTopicResponse{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FindTopicResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FindTopicResponse) ProtoMessage() {}
+
+func (x *FindTopicResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FindTopicResponse.ProtoReflect.Descriptor instead.
+func (*FindTopicResponse) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *FindTopicResponse) GetBranch() *Branch {
+	if x != nil {
+		return x.Branch
+	}
+	return nil
+}
+
+type SetPlaceRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Stream string                 `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
+	Branch string                 `protobuf:"bytes,2,opt,name=branch,proto3" json:"branch,omitempty"`
+	// Each member that is 0 or empty stays as it is.
+	Place *Place `protobuf:"bytes,3,opt,name=place,proto3" json:"place,omitempty"`
+	// Unless 0, fail if the branch is in another epoch.
+	ExpectedEpoch int32 `protobuf:"varint,4,opt,name=expected_epoch,json=expectedEpoch,proto3" json:"expected_epoch,omitempty"`
+	// For a change that is gated, these three are as in ResetBranchRequest.
+	Acknowledge     []string `protobuf:"bytes,5,rep,name=acknowledge,proto3" json:"acknowledge,omitempty"`
+	Reason          string   `protobuf:"bytes,6,opt,name=reason,proto3" json:"reason,omitempty"`
+	ExpectedVersion int32    `protobuf:"varint,7,opt,name=expected_version,json=expectedVersion,proto3" json:"expected_version,omitempty"`
+	ValidateOnly    bool     `protobuf:"varint,8,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *SetPlaceRequest) Reset() {
+	*x = SetPlaceRequest{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetPlaceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetPlaceRequest) ProtoMessage() {}
+
+func (x *SetPlaceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetPlaceRequest.ProtoReflect.Descriptor instead.
+func (*SetPlaceRequest) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *SetPlaceRequest) GetStream() string {
+	if x != nil {
+		return x.Stream
+	}
+	return ""
+}
+
+func (x *SetPlaceRequest) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
+func (x *SetPlaceRequest) GetPlace() *Place {
+	if x != nil {
+		return x.Place
+	}
+	return nil
+}
+
+func (x *SetPlaceRequest) GetExpectedEpoch() int32 {
+	if x != nil {
+		return x.ExpectedEpoch
+	}
+	return 0
+}
+
+func (x *SetPlaceRequest) GetAcknowledge() []string {
+	if x != nil {
+		return x.Acknowledge
+	}
+	return nil
+}
+
+func (x *SetPlaceRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *SetPlaceRequest) GetExpectedVersion() int32 {
+	if x != nil {
+		return x.ExpectedVersion
+	}
+	return 0
+}
+
+func (x *SetPlaceRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+type SetPlaceResponse struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Branch *Branch                `protobuf:"bytes,1,opt,name=branch,proto3" json:"branch,omitempty"`
+	// False when the place was so already.
+	Changed bool `protobuf:"varint,2,opt,name=changed,proto3" json:"changed,omitempty"`
+	// What was acknowledged.
+	Findings      []*Finding `protobuf:"bytes,3,rep,name=findings,proto3" json:"findings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetPlaceResponse) Reset() {
+	*x = SetPlaceResponse{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetPlaceResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetPlaceResponse) ProtoMessage() {}
+
+func (x *SetPlaceResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetPlaceResponse.ProtoReflect.Descriptor instead.
+func (*SetPlaceResponse) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *SetPlaceResponse) GetBranch() *Branch {
+	if x != nil {
+		return x.Branch
+	}
+	return nil
+}
+
+func (x *SetPlaceResponse) GetChanged() bool {
+	if x != nil {
+		return x.Changed
+	}
+	return false
+}
+
+func (x *SetPlaceResponse) GetFindings() []*Finding {
+	if x != nil {
+		return x.Findings
+	}
+	return nil
+}
+
+type NoteProducerRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Stream string                 `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
+	Branch string                 `protobuf:"bytes,2,opt,name=branch,proto3" json:"branch,omitempty"`
+	// Required.
+	Message string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	// Each is RULE:PATH.
+	Warnings []string `protobuf:"bytes,4,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// Unless 0, the open proposal of this stream that it concerns.
+	ProposalId    int64 `protobuf:"varint,5,opt,name=proposal_id,json=proposalId,proto3" json:"proposal_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NoteProducerRequest) Reset() {
+	*x = NoteProducerRequest{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NoteProducerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NoteProducerRequest) ProtoMessage() {}
+
+func (x *NoteProducerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NoteProducerRequest.ProtoReflect.Descriptor instead.
+func (*NoteProducerRequest) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *NoteProducerRequest) GetStream() string {
+	if x != nil {
+		return x.Stream
+	}
+	return ""
+}
+
+func (x *NoteProducerRequest) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
+func (x *NoteProducerRequest) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *NoteProducerRequest) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+func (x *NoteProducerRequest) GetProposalId() int64 {
+	if x != nil {
+		return x.ProposalId
+	}
+	return 0
+}
+
+type NoteProducerResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NoteProducerResponse) Reset() {
+	*x = NoteProducerResponse{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NoteProducerResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NoteProducerResponse) ProtoMessage() {}
+
+func (x *NoteProducerResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NoteProducerResponse.ProtoReflect.Descriptor instead.
+func (*NoteProducerResponse) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{25}
+}
+
 type DeleteBranchRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Stream        string                 `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
@@ -1441,7 +1811,7 @@ type DeleteBranchRequest struct {
 
 func (x *DeleteBranchRequest) Reset() {
 	*x = DeleteBranchRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[20]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1453,7 +1823,7 @@ func (x *DeleteBranchRequest) String() string {
 func (*DeleteBranchRequest) ProtoMessage() {}
 
 func (x *DeleteBranchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[20]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1466,7 +1836,7 @@ func (x *DeleteBranchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteBranchRequest.ProtoReflect.Descriptor instead.
 func (*DeleteBranchRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{20}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *DeleteBranchRequest) GetStream() string {
@@ -1499,7 +1869,7 @@ type DeleteBranchResponse struct {
 
 func (x *DeleteBranchResponse) Reset() {
 	*x = DeleteBranchResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[21]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1511,7 +1881,7 @@ func (x *DeleteBranchResponse) String() string {
 func (*DeleteBranchResponse) ProtoMessage() {}
 
 func (x *DeleteBranchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[21]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1524,7 +1894,7 @@ func (x *DeleteBranchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteBranchResponse.ProtoReflect.Descriptor instead.
 func (*DeleteBranchResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{21}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *DeleteBranchResponse) GetBranch() *Branch {
@@ -1557,13 +1927,16 @@ type ResetBranchRequest struct {
 	ValidateOnly    bool   `protobuf:"varint,10,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	// With from_parent, and unless 0: fail if the parent's head is another version.
 	ExpectedParentVersion int32 `protobuf:"varint,11,opt,name=expected_parent_version,json=expectedParentVersion,proto3" json:"expected_parent_version,omitempty"`
-	unknownFields         protoimpl.UnknownFields
-	sizeCache             protoimpl.SizeCache
+	// Unless empty, producers get another key, even if the schema shows no change. The
+	// proxy gives a digest of that key, and lets no other become the new epoch's.
+	AwaitedKey    string `protobuf:"bytes,12,opt,name=awaited_key,json=awaitedKey,proto3" json:"awaited_key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ResetBranchRequest) Reset() {
 	*x = ResetBranchRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[22]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1575,7 +1948,7 @@ func (x *ResetBranchRequest) String() string {
 func (*ResetBranchRequest) ProtoMessage() {}
 
 func (x *ResetBranchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[22]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1588,7 +1961,7 @@ func (x *ResetBranchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResetBranchRequest.ProtoReflect.Descriptor instead.
 func (*ResetBranchRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{22}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ResetBranchRequest) GetStream() string {
@@ -1679,6 +2052,13 @@ func (x *ResetBranchRequest) GetExpectedParentVersion() int32 {
 	return 0
 }
 
+func (x *ResetBranchRequest) GetAwaitedKey() string {
+	if x != nil {
+		return x.AwaitedKey
+	}
+	return ""
+}
+
 type isResetBranchRequest_Body interface {
 	isResetBranchRequest_Body()
 }
@@ -1708,7 +2088,7 @@ type ResetBranchResponse struct {
 
 func (x *ResetBranchResponse) Reset() {
 	*x = ResetBranchResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[23]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1720,7 +2100,7 @@ func (x *ResetBranchResponse) String() string {
 func (*ResetBranchResponse) ProtoMessage() {}
 
 func (x *ResetBranchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[23]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1733,7 +2113,7 @@ func (x *ResetBranchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResetBranchResponse.ProtoReflect.Descriptor instead.
 func (*ResetBranchResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{23}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ResetBranchResponse) GetVersion() *Version {
@@ -1777,7 +2157,7 @@ type RevertBranchRequest struct {
 
 func (x *RevertBranchRequest) Reset() {
 	*x = RevertBranchRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[24]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1789,7 +2169,7 @@ func (x *RevertBranchRequest) String() string {
 func (*RevertBranchRequest) ProtoMessage() {}
 
 func (x *RevertBranchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[24]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1802,7 +2182,7 @@ func (x *RevertBranchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevertBranchRequest.ProtoReflect.Descriptor instead.
 func (*RevertBranchRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{24}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *RevertBranchRequest) GetStream() string {
@@ -1876,7 +2256,7 @@ type RevertBranchResponse struct {
 
 func (x *RevertBranchResponse) Reset() {
 	*x = RevertBranchResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[25]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1888,7 +2268,7 @@ func (x *RevertBranchResponse) String() string {
 func (*RevertBranchResponse) ProtoMessage() {}
 
 func (x *RevertBranchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[25]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1901,7 +2281,7 @@ func (x *RevertBranchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevertBranchResponse.ProtoReflect.Descriptor instead.
 func (*RevertBranchResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{25}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *RevertBranchResponse) GetVersion() *Version {
@@ -1973,7 +2353,7 @@ type MergeBranchRequest struct {
 
 func (x *MergeBranchRequest) Reset() {
 	*x = MergeBranchRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[26]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1985,7 +2365,7 @@ func (x *MergeBranchRequest) String() string {
 func (*MergeBranchRequest) ProtoMessage() {}
 
 func (x *MergeBranchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[26]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1998,7 +2378,7 @@ func (x *MergeBranchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MergeBranchRequest.ProtoReflect.Descriptor instead.
 func (*MergeBranchRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{26}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *MergeBranchRequest) GetStream() string {
@@ -2134,7 +2514,7 @@ type MergeBranchResponse struct {
 
 func (x *MergeBranchResponse) Reset() {
 	*x = MergeBranchResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[27]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2146,7 +2526,7 @@ func (x *MergeBranchResponse) String() string {
 func (*MergeBranchResponse) ProtoMessage() {}
 
 func (x *MergeBranchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[27]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2159,7 +2539,7 @@ func (x *MergeBranchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MergeBranchResponse.ProtoReflect.Descriptor instead.
 func (*MergeBranchResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{27}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *MergeBranchResponse) GetVersion() *Version {
@@ -2212,7 +2592,7 @@ type CheckMergeRequest struct {
 
 func (x *CheckMergeRequest) Reset() {
 	*x = CheckMergeRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[28]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2224,7 +2604,7 @@ func (x *CheckMergeRequest) String() string {
 func (*CheckMergeRequest) ProtoMessage() {}
 
 func (x *CheckMergeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[28]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2237,7 +2617,7 @@ func (x *CheckMergeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckMergeRequest.ProtoReflect.Descriptor instead.
 func (*CheckMergeRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{28}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *CheckMergeRequest) GetStream() string {
@@ -2357,7 +2737,7 @@ type CheckMergeResponse struct {
 
 func (x *CheckMergeResponse) Reset() {
 	*x = CheckMergeResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[29]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2369,7 +2749,7 @@ func (x *CheckMergeResponse) String() string {
 func (*CheckMergeResponse) ProtoMessage() {}
 
 func (x *CheckMergeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[29]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2382,7 +2762,7 @@ func (x *CheckMergeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckMergeResponse.ProtoReflect.Descriptor instead.
 func (*CheckMergeResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{29}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *CheckMergeResponse) GetAllowed() bool {
@@ -2479,7 +2859,7 @@ type RegisterSchemaRequest struct {
 
 func (x *RegisterSchemaRequest) Reset() {
 	*x = RegisterSchemaRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[30]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2491,7 +2871,7 @@ func (x *RegisterSchemaRequest) String() string {
 func (*RegisterSchemaRequest) ProtoMessage() {}
 
 func (x *RegisterSchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[30]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2504,7 +2884,7 @@ func (x *RegisterSchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterSchemaRequest.ProtoReflect.Descriptor instead.
 func (*RegisterSchemaRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{30}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *RegisterSchemaRequest) GetStream() string {
@@ -2625,7 +3005,7 @@ type RegisterSchemaResponse struct {
 
 func (x *RegisterSchemaResponse) Reset() {
 	*x = RegisterSchemaResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[31]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2637,7 +3017,7 @@ func (x *RegisterSchemaResponse) String() string {
 func (*RegisterSchemaResponse) ProtoMessage() {}
 
 func (x *RegisterSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[31]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2650,7 +3030,7 @@ func (x *RegisterSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterSchemaResponse.ProtoReflect.Descriptor instead.
 func (*RegisterSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{31}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *RegisterSchemaResponse) GetVersion() *Version {
@@ -2701,7 +3081,7 @@ type CheckSchemaRequest struct {
 
 func (x *CheckSchemaRequest) Reset() {
 	*x = CheckSchemaRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[32]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2713,7 +3093,7 @@ func (x *CheckSchemaRequest) String() string {
 func (*CheckSchemaRequest) ProtoMessage() {}
 
 func (x *CheckSchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[32]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2726,7 +3106,7 @@ func (x *CheckSchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckSchemaRequest.ProtoReflect.Descriptor instead.
 func (*CheckSchemaRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{32}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *CheckSchemaRequest) GetStream() string {
@@ -2840,7 +3220,7 @@ type CheckSchemaResponse struct {
 
 func (x *CheckSchemaResponse) Reset() {
 	*x = CheckSchemaResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[33]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2852,7 +3232,7 @@ func (x *CheckSchemaResponse) String() string {
 func (*CheckSchemaResponse) ProtoMessage() {}
 
 func (x *CheckSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[33]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2865,7 +3245,7 @@ func (x *CheckSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckSchemaResponse.ProtoReflect.Descriptor instead.
 func (*CheckSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{33}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *CheckSchemaResponse) GetAllowed() bool {
@@ -2953,7 +3333,7 @@ type LookupSchemaRequest struct {
 
 func (x *LookupSchemaRequest) Reset() {
 	*x = LookupSchemaRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[34]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2965,7 +3345,7 @@ func (x *LookupSchemaRequest) String() string {
 func (*LookupSchemaRequest) ProtoMessage() {}
 
 func (x *LookupSchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[34]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2978,7 +3358,7 @@ func (x *LookupSchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupSchemaRequest.ProtoReflect.Descriptor instead.
 func (*LookupSchemaRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{34}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *LookupSchemaRequest) GetStream() string {
@@ -3047,7 +3427,7 @@ type LookupSchemaResponse struct {
 
 func (x *LookupSchemaResponse) Reset() {
 	*x = LookupSchemaResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[35]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3059,7 +3439,7 @@ func (x *LookupSchemaResponse) String() string {
 func (*LookupSchemaResponse) ProtoMessage() {}
 
 func (x *LookupSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[35]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3072,7 +3452,7 @@ func (x *LookupSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupSchemaResponse.ProtoReflect.Descriptor instead.
 func (*LookupSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{35}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *LookupSchemaResponse) GetVersion() *Version {
@@ -3101,7 +3481,7 @@ type GetVersionRequest struct {
 
 func (x *GetVersionRequest) Reset() {
 	*x = GetVersionRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[36]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3113,7 +3493,7 @@ func (x *GetVersionRequest) String() string {
 func (*GetVersionRequest) ProtoMessage() {}
 
 func (x *GetVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[36]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3126,7 +3506,7 @@ func (x *GetVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetVersionRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{36}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *GetVersionRequest) GetStream() string {
@@ -3180,7 +3560,7 @@ type GetVersionResponse struct {
 
 func (x *GetVersionResponse) Reset() {
 	*x = GetVersionResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[37]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3192,7 +3572,7 @@ func (x *GetVersionResponse) String() string {
 func (*GetVersionResponse) ProtoMessage() {}
 
 func (x *GetVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[37]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3205,7 +3585,7 @@ func (x *GetVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetVersionResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{37}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *GetVersionResponse) GetVersion() *Version {
@@ -3231,7 +3611,7 @@ type ListVersionsRequest struct {
 
 func (x *ListVersionsRequest) Reset() {
 	*x = ListVersionsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[38]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3243,7 +3623,7 @@ func (x *ListVersionsRequest) String() string {
 func (*ListVersionsRequest) ProtoMessage() {}
 
 func (x *ListVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[38]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3256,7 +3636,7 @@ func (x *ListVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{38}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *ListVersionsRequest) GetStream() string {
@@ -3311,7 +3691,7 @@ type ListVersionsResponse struct {
 
 func (x *ListVersionsResponse) Reset() {
 	*x = ListVersionsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[39]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3323,7 +3703,7 @@ func (x *ListVersionsResponse) String() string {
 func (*ListVersionsResponse) ProtoMessage() {}
 
 func (x *ListVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[39]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3336,7 +3716,7 @@ func (x *ListVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{39}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *ListVersionsResponse) GetVersions() []*Version {
@@ -3363,7 +3743,7 @@ type DiffVersionsRequest struct {
 
 func (x *DiffVersionsRequest) Reset() {
 	*x = DiffVersionsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[40]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3375,7 +3755,7 @@ func (x *DiffVersionsRequest) String() string {
 func (*DiffVersionsRequest) ProtoMessage() {}
 
 func (x *DiffVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[40]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3388,7 +3768,7 @@ func (x *DiffVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffVersionsRequest.ProtoReflect.Descriptor instead.
 func (*DiffVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{40}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *DiffVersionsRequest) GetBefore() *VersionRef {
@@ -3415,7 +3795,7 @@ type DiffVersionsResponse struct {
 
 func (x *DiffVersionsResponse) Reset() {
 	*x = DiffVersionsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[41]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3427,7 +3807,7 @@ func (x *DiffVersionsResponse) String() string {
 func (*DiffVersionsResponse) ProtoMessage() {}
 
 func (x *DiffVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[41]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3440,7 +3820,7 @@ func (x *DiffVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffVersionsResponse.ProtoReflect.Descriptor instead.
 func (*DiffVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{41}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *DiffVersionsResponse) GetChanges() []*Change {
@@ -3468,7 +3848,7 @@ type GetSchemaRequest struct {
 
 func (x *GetSchemaRequest) Reset() {
 	*x = GetSchemaRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[42]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3480,7 +3860,7 @@ func (x *GetSchemaRequest) String() string {
 func (*GetSchemaRequest) ProtoMessage() {}
 
 func (x *GetSchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[42]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3493,7 +3873,7 @@ func (x *GetSchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSchemaRequest.ProtoReflect.Descriptor instead.
 func (*GetSchemaRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{42}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *GetSchemaRequest) GetSchemaId() int32 {
@@ -3524,7 +3904,7 @@ type GetSchemaResponse struct {
 
 func (x *GetSchemaResponse) Reset() {
 	*x = GetSchemaResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[43]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3536,7 +3916,7 @@ func (x *GetSchemaResponse) String() string {
 func (*GetSchemaResponse) ProtoMessage() {}
 
 func (x *GetSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[43]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3549,7 +3929,7 @@ func (x *GetSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSchemaResponse.ProtoReflect.Descriptor instead.
 func (*GetSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{43}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *GetSchemaResponse) GetBody() isGetSchemaResponse_Body {
@@ -3628,7 +4008,7 @@ type SearchFieldsRequest struct {
 
 func (x *SearchFieldsRequest) Reset() {
 	*x = SearchFieldsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[44]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3640,7 +4020,7 @@ func (x *SearchFieldsRequest) String() string {
 func (*SearchFieldsRequest) ProtoMessage() {}
 
 func (x *SearchFieldsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[44]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3653,7 +4033,7 @@ func (x *SearchFieldsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchFieldsRequest.ProtoReflect.Descriptor instead.
 func (*SearchFieldsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{44}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *SearchFieldsRequest) GetPageSize() int32 {
@@ -3723,7 +4103,7 @@ type SearchFieldsResponse struct {
 
 func (x *SearchFieldsResponse) Reset() {
 	*x = SearchFieldsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[45]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3735,7 +4115,7 @@ func (x *SearchFieldsResponse) String() string {
 func (*SearchFieldsResponse) ProtoMessage() {}
 
 func (x *SearchFieldsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[45]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3748,7 +4128,7 @@ func (x *SearchFieldsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchFieldsResponse.ProtoReflect.Descriptor instead.
 func (*SearchFieldsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{45}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *SearchFieldsResponse) GetFields() []*FoundField {
@@ -3788,7 +4168,7 @@ type FoundField struct {
 
 func (x *FoundField) Reset() {
 	*x = FoundField{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[46]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3800,7 +4180,7 @@ func (x *FoundField) String() string {
 func (*FoundField) ProtoMessage() {}
 
 func (x *FoundField) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[46]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3813,7 +4193,7 @@ func (x *FoundField) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FoundField.ProtoReflect.Descriptor instead.
 func (*FoundField) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{46}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *FoundField) GetStream() string {
@@ -3911,7 +4291,7 @@ type BatchChangeRequest struct {
 
 func (x *BatchChangeRequest) Reset() {
 	*x = BatchChangeRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[47]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3923,7 +4303,7 @@ func (x *BatchChangeRequest) String() string {
 func (*BatchChangeRequest) ProtoMessage() {}
 
 func (x *BatchChangeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[47]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3936,7 +4316,7 @@ func (x *BatchChangeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchChangeRequest.ProtoReflect.Descriptor instead.
 func (*BatchChangeRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{47}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *BatchChangeRequest) GetItems() []*BatchItem {
@@ -3977,7 +4357,7 @@ type BatchItem struct {
 
 func (x *BatchItem) Reset() {
 	*x = BatchItem{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[48]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3989,7 +4369,7 @@ func (x *BatchItem) String() string {
 func (*BatchItem) ProtoMessage() {}
 
 func (x *BatchItem) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[48]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4002,7 +4382,7 @@ func (x *BatchItem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchItem.ProtoReflect.Descriptor instead.
 func (*BatchItem) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{48}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *BatchItem) GetChange() isBatchItem_Change {
@@ -4104,7 +4484,7 @@ type BatchChangeResponse struct {
 
 func (x *BatchChangeResponse) Reset() {
 	*x = BatchChangeResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4116,7 +4496,7 @@ func (x *BatchChangeResponse) String() string {
 func (*BatchChangeResponse) ProtoMessage() {}
 
 func (x *BatchChangeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4129,7 +4509,7 @@ func (x *BatchChangeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchChangeResponse.ProtoReflect.Descriptor instead.
 func (*BatchChangeResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{49}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *BatchChangeResponse) GetAllowed() bool {
@@ -4175,7 +4555,7 @@ type BatchResult struct {
 
 func (x *BatchResult) Reset() {
 	*x = BatchResult{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4187,7 +4567,7 @@ func (x *BatchResult) String() string {
 func (*BatchResult) ProtoMessage() {}
 
 func (x *BatchResult) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4200,7 +4580,7 @@ func (x *BatchResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchResult.ProtoReflect.Descriptor instead.
 func (*BatchResult) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{50}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *BatchResult) GetStream() string {
@@ -4287,7 +4667,7 @@ type BatchFailure struct {
 
 func (x *BatchFailure) Reset() {
 	*x = BatchFailure{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4299,7 +4679,7 @@ func (x *BatchFailure) String() string {
 func (*BatchFailure) ProtoMessage() {}
 
 func (x *BatchFailure) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4312,7 +4692,7 @@ func (x *BatchFailure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchFailure.ProtoReflect.Descriptor instead.
 func (*BatchFailure) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{51}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *BatchFailure) GetCode() int32 {
@@ -4347,7 +4727,7 @@ type ExportSchemaRequest struct {
 
 func (x *ExportSchemaRequest) Reset() {
 	*x = ExportSchemaRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4359,7 +4739,7 @@ func (x *ExportSchemaRequest) String() string {
 func (*ExportSchemaRequest) ProtoMessage() {}
 
 func (x *ExportSchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4372,7 +4752,7 @@ func (x *ExportSchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportSchemaRequest.ProtoReflect.Descriptor instead.
 func (*ExportSchemaRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{52}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *ExportSchemaRequest) GetSchemaId() int32 {
@@ -4402,7 +4782,7 @@ type ExportSchemaResponse struct {
 
 func (x *ExportSchemaResponse) Reset() {
 	*x = ExportSchemaResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[53]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4414,7 +4794,7 @@ func (x *ExportSchemaResponse) String() string {
 func (*ExportSchemaResponse) ProtoMessage() {}
 
 func (x *ExportSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[53]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4427,7 +4807,7 @@ func (x *ExportSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportSchemaResponse.ProtoReflect.Descriptor instead.
 func (*ExportSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{53}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *ExportSchemaResponse) GetText() string {
@@ -4465,7 +4845,7 @@ type ValidateRecordsRequest struct {
 
 func (x *ValidateRecordsRequest) Reset() {
 	*x = ValidateRecordsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[54]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4477,7 +4857,7 @@ func (x *ValidateRecordsRequest) String() string {
 func (*ValidateRecordsRequest) ProtoMessage() {}
 
 func (x *ValidateRecordsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[54]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4490,7 +4870,7 @@ func (x *ValidateRecordsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateRecordsRequest.ProtoReflect.Descriptor instead.
 func (*ValidateRecordsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{54}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{60}
 }
 
 func (x *ValidateRecordsRequest) GetStream() string {
@@ -4535,7 +4915,7 @@ type ValidateRecordsResponse struct {
 
 func (x *ValidateRecordsResponse) Reset() {
 	*x = ValidateRecordsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[55]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4547,7 +4927,7 @@ func (x *ValidateRecordsResponse) String() string {
 func (*ValidateRecordsResponse) ProtoMessage() {}
 
 func (x *ValidateRecordsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[55]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4560,7 +4940,7 @@ func (x *ValidateRecordsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateRecordsResponse.ProtoReflect.Descriptor instead.
 func (*ValidateRecordsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{55}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{61}
 }
 
 func (x *ValidateRecordsResponse) GetValid() bool {
@@ -4596,7 +4976,7 @@ type RecordResult struct {
 
 func (x *RecordResult) Reset() {
 	*x = RecordResult{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[56]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4608,7 +4988,7 @@ func (x *RecordResult) String() string {
 func (*RecordResult) ProtoMessage() {}
 
 func (x *RecordResult) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[56]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4621,7 +5001,7 @@ func (x *RecordResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordResult.ProtoReflect.Descriptor instead.
 func (*RecordResult) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{56}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{62}
 }
 
 func (x *RecordResult) GetValid() bool {
@@ -4670,7 +5050,7 @@ type DeclareConsumerRequest struct {
 
 func (x *DeclareConsumerRequest) Reset() {
 	*x = DeclareConsumerRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[57]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4682,7 +5062,7 @@ func (x *DeclareConsumerRequest) String() string {
 func (*DeclareConsumerRequest) ProtoMessage() {}
 
 func (x *DeclareConsumerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[57]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4695,7 +5075,7 @@ func (x *DeclareConsumerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeclareConsumerRequest.ProtoReflect.Descriptor instead.
 func (*DeclareConsumerRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{57}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{63}
 }
 
 func (x *DeclareConsumerRequest) GetStream() string {
@@ -4795,7 +5175,7 @@ type DeclareConsumerResponse struct {
 
 func (x *DeclareConsumerResponse) Reset() {
 	*x = DeclareConsumerResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[58]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4807,7 +5187,7 @@ func (x *DeclareConsumerResponse) String() string {
 func (*DeclareConsumerResponse) ProtoMessage() {}
 
 func (x *DeclareConsumerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[58]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4820,7 +5200,7 @@ func (x *DeclareConsumerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeclareConsumerResponse.ProtoReflect.Descriptor instead.
 func (*DeclareConsumerResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{58}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{64}
 }
 
 func (x *DeclareConsumerResponse) GetConsumer() *Consumer {
@@ -4861,7 +5241,7 @@ type ListConsumersRequest struct {
 
 func (x *ListConsumersRequest) Reset() {
 	*x = ListConsumersRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[59]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4873,7 +5253,7 @@ func (x *ListConsumersRequest) String() string {
 func (*ListConsumersRequest) ProtoMessage() {}
 
 func (x *ListConsumersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[59]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4886,7 +5266,7 @@ func (x *ListConsumersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConsumersRequest.ProtoReflect.Descriptor instead.
 func (*ListConsumersRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{59}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{65}
 }
 
 func (x *ListConsumersRequest) GetPageSize() int32 {
@@ -4934,7 +5314,7 @@ type ListConsumersResponse struct {
 
 func (x *ListConsumersResponse) Reset() {
 	*x = ListConsumersResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[60]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4946,7 +5326,7 @@ func (x *ListConsumersResponse) String() string {
 func (*ListConsumersResponse) ProtoMessage() {}
 
 func (x *ListConsumersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[60]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4959,7 +5339,7 @@ func (x *ListConsumersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConsumersResponse.ProtoReflect.Descriptor instead.
 func (*ListConsumersResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{60}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{66}
 }
 
 func (x *ListConsumersResponse) GetConsumers() []*Consumer {
@@ -4988,7 +5368,7 @@ type RetireConsumerRequest struct {
 
 func (x *RetireConsumerRequest) Reset() {
 	*x = RetireConsumerRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[61]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5000,7 +5380,7 @@ func (x *RetireConsumerRequest) String() string {
 func (*RetireConsumerRequest) ProtoMessage() {}
 
 func (x *RetireConsumerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[61]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5013,7 +5393,7 @@ func (x *RetireConsumerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetireConsumerRequest.ProtoReflect.Descriptor instead.
 func (*RetireConsumerRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{61}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{67}
 }
 
 func (x *RetireConsumerRequest) GetStream() string {
@@ -5053,7 +5433,7 @@ type RetireConsumerResponse struct {
 
 func (x *RetireConsumerResponse) Reset() {
 	*x = RetireConsumerResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[62]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5065,7 +5445,7 @@ func (x *RetireConsumerResponse) String() string {
 func (*RetireConsumerResponse) ProtoMessage() {}
 
 func (x *RetireConsumerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[62]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5078,7 +5458,7 @@ func (x *RetireConsumerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetireConsumerResponse.ProtoReflect.Descriptor instead.
 func (*RetireConsumerResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{62}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{68}
 }
 
 func (x *RetireConsumerResponse) GetConsumer() *Consumer {
@@ -5108,6 +5488,7 @@ type CreateProposalRequest struct {
 	//	*CreateProposalRequest_DeleteStream
 	//	*CreateProposalRequest_DeclareConsumer
 	//	*CreateProposalRequest_RetireConsumer
+	//	*CreateProposalRequest_SetPlace
 	Change isCreateProposalRequest_Change `protobuf_oneof:"change"`
 	// The caller proposes for someone else, as the proxy does. Even if the caller is
 	// an admin, this is then not their approval.
@@ -5118,7 +5499,7 @@ type CreateProposalRequest struct {
 
 func (x *CreateProposalRequest) Reset() {
 	*x = CreateProposalRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[63]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5130,7 +5511,7 @@ func (x *CreateProposalRequest) String() string {
 func (*CreateProposalRequest) ProtoMessage() {}
 
 func (x *CreateProposalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[63]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5143,7 +5524,7 @@ func (x *CreateProposalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateProposalRequest.ProtoReflect.Descriptor instead.
 func (*CreateProposalRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{63}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{69}
 }
 
 func (x *CreateProposalRequest) GetReason() string {
@@ -5250,6 +5631,15 @@ func (x *CreateProposalRequest) GetRetireConsumer() *RetireConsumerRequest {
 	return nil
 }
 
+func (x *CreateProposalRequest) GetSetPlace() *SetPlaceRequest {
+	if x != nil {
+		if x, ok := x.Change.(*CreateProposalRequest_SetPlace); ok {
+			return x.SetPlace
+		}
+	}
+	return nil
+}
+
 func (x *CreateProposalRequest) GetWithoutApproval() bool {
 	if x != nil {
 		return x.WithoutApproval
@@ -5301,6 +5691,10 @@ type CreateProposalRequest_RetireConsumer struct {
 	RetireConsumer *RetireConsumerRequest `protobuf:"bytes,11,opt,name=retire_consumer,json=retireConsumer,proto3,oneof"`
 }
 
+type CreateProposalRequest_SetPlace struct {
+	SetPlace *SetPlaceRequest `protobuf:"bytes,13,opt,name=set_place,json=setPlace,proto3,oneof"`
+}
+
 func (*CreateProposalRequest_RegisterSchema) isCreateProposalRequest_Change() {}
 
 func (*CreateProposalRequest_MergeBranch) isCreateProposalRequest_Change() {}
@@ -5321,6 +5715,8 @@ func (*CreateProposalRequest_DeclareConsumer) isCreateProposalRequest_Change() {
 
 func (*CreateProposalRequest_RetireConsumer) isCreateProposalRequest_Change() {}
 
+func (*CreateProposalRequest_SetPlace) isCreateProposalRequest_Change() {}
+
 type CreateProposalResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Unset if the call would change nothing.
@@ -5333,7 +5729,7 @@ type CreateProposalResponse struct {
 
 func (x *CreateProposalResponse) Reset() {
 	*x = CreateProposalResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[64]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5345,7 +5741,7 @@ func (x *CreateProposalResponse) String() string {
 func (*CreateProposalResponse) ProtoMessage() {}
 
 func (x *CreateProposalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[64]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5358,7 +5754,7 @@ func (x *CreateProposalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateProposalResponse.ProtoReflect.Descriptor instead.
 func (*CreateProposalResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{64}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{70}
 }
 
 func (x *CreateProposalResponse) GetProposal() *Proposal {
@@ -5384,7 +5780,7 @@ type GetProposalRequest struct {
 
 func (x *GetProposalRequest) Reset() {
 	*x = GetProposalRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[65]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5396,7 +5792,7 @@ func (x *GetProposalRequest) String() string {
 func (*GetProposalRequest) ProtoMessage() {}
 
 func (x *GetProposalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[65]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5409,7 +5805,7 @@ func (x *GetProposalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetProposalRequest.ProtoReflect.Descriptor instead.
 func (*GetProposalRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{65}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{71}
 }
 
 func (x *GetProposalRequest) GetId() int64 {
@@ -5433,7 +5829,7 @@ type GetProposalResponse struct {
 
 func (x *GetProposalResponse) Reset() {
 	*x = GetProposalResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[66]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5445,7 +5841,7 @@ func (x *GetProposalResponse) String() string {
 func (*GetProposalResponse) ProtoMessage() {}
 
 func (x *GetProposalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[66]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5458,7 +5854,7 @@ func (x *GetProposalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetProposalResponse.ProtoReflect.Descriptor instead.
 func (*GetProposalResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{66}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{72}
 }
 
 func (x *GetProposalResponse) GetProposal() *Proposal {
@@ -5506,7 +5902,7 @@ type ListProposalsRequest struct {
 
 func (x *ListProposalsRequest) Reset() {
 	*x = ListProposalsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[67]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5518,7 +5914,7 @@ func (x *ListProposalsRequest) String() string {
 func (*ListProposalsRequest) ProtoMessage() {}
 
 func (x *ListProposalsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[67]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5531,7 +5927,7 @@ func (x *ListProposalsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProposalsRequest.ProtoReflect.Descriptor instead.
 func (*ListProposalsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{67}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{73}
 }
 
 func (x *ListProposalsRequest) GetPageSize() int32 {
@@ -5579,7 +5975,7 @@ type ListProposalsResponse struct {
 
 func (x *ListProposalsResponse) Reset() {
 	*x = ListProposalsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[68]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5591,7 +5987,7 @@ func (x *ListProposalsResponse) String() string {
 func (*ListProposalsResponse) ProtoMessage() {}
 
 func (x *ListProposalsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[68]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5604,7 +6000,7 @@ func (x *ListProposalsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProposalsResponse.ProtoReflect.Descriptor instead.
 func (*ListProposalsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{68}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{74}
 }
 
 func (x *ListProposalsResponse) GetProposals() []*Proposal {
@@ -5635,7 +6031,7 @@ type ReviewProposalRequest struct {
 
 func (x *ReviewProposalRequest) Reset() {
 	*x = ReviewProposalRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[69]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5647,7 +6043,7 @@ func (x *ReviewProposalRequest) String() string {
 func (*ReviewProposalRequest) ProtoMessage() {}
 
 func (x *ReviewProposalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[69]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5660,7 +6056,7 @@ func (x *ReviewProposalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReviewProposalRequest.ProtoReflect.Descriptor instead.
 func (*ReviewProposalRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{69}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{75}
 }
 
 func (x *ReviewProposalRequest) GetId() int64 {
@@ -5700,7 +6096,7 @@ type ReviewProposalResponse struct {
 
 func (x *ReviewProposalResponse) Reset() {
 	*x = ReviewProposalResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[70]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5712,7 +6108,7 @@ func (x *ReviewProposalResponse) String() string {
 func (*ReviewProposalResponse) ProtoMessage() {}
 
 func (x *ReviewProposalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[70]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5725,7 +6121,7 @@ func (x *ReviewProposalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReviewProposalResponse.ProtoReflect.Descriptor instead.
 func (*ReviewProposalResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{70}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{76}
 }
 
 func (x *ReviewProposalResponse) GetProposal() *Proposal {
@@ -5744,7 +6140,7 @@ type LandProposalRequest struct {
 
 func (x *LandProposalRequest) Reset() {
 	*x = LandProposalRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[71]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5756,7 +6152,7 @@ func (x *LandProposalRequest) String() string {
 func (*LandProposalRequest) ProtoMessage() {}
 
 func (x *LandProposalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[71]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5769,7 +6165,7 @@ func (x *LandProposalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LandProposalRequest.ProtoReflect.Descriptor instead.
 func (*LandProposalRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{71}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{77}
 }
 
 func (x *LandProposalRequest) GetId() int64 {
@@ -5790,7 +6186,7 @@ type LandProposalResponse struct {
 
 func (x *LandProposalResponse) Reset() {
 	*x = LandProposalResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[72]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5802,7 +6198,7 @@ func (x *LandProposalResponse) String() string {
 func (*LandProposalResponse) ProtoMessage() {}
 
 func (x *LandProposalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[72]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5815,7 +6211,7 @@ func (x *LandProposalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LandProposalResponse.ProtoReflect.Descriptor instead.
 func (*LandProposalResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{72}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{78}
 }
 
 func (x *LandProposalResponse) GetProposal() *Proposal {
@@ -5857,7 +6253,7 @@ type ListEventsRequest struct {
 
 func (x *ListEventsRequest) Reset() {
 	*x = ListEventsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[73]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5869,7 +6265,7 @@ func (x *ListEventsRequest) String() string {
 func (*ListEventsRequest) ProtoMessage() {}
 
 func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[73]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5882,7 +6278,7 @@ func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListEventsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{73}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{79}
 }
 
 func (x *ListEventsRequest) GetPageSize() int32 {
@@ -5965,7 +6361,7 @@ type ListEventsResponse struct {
 
 func (x *ListEventsResponse) Reset() {
 	*x = ListEventsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[74]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5977,7 +6373,7 @@ func (x *ListEventsResponse) String() string {
 func (*ListEventsResponse) ProtoMessage() {}
 
 func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[74]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5990,7 +6386,7 @@ func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListEventsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{74}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{80}
 }
 
 func (x *ListEventsResponse) GetEvents() []*Event {
@@ -6022,7 +6418,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[75]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6034,7 +6430,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[75]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6047,7 +6443,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{75}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{81}
 }
 
 func (x *WatchRequest) GetStream() string {
@@ -6080,7 +6476,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[76]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6092,7 +6488,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[76]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6105,7 +6501,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{76}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{82}
 }
 
 func (x *WatchResponse) GetEvent() *Event {
@@ -6225,13 +6621,38 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x14UpdateBranchResponse\x12/\n" +
 	"\x06branch\x18\x01 \x01(\v2\x17.streamschema.v1.BranchR\x06branch\x124\n" +
 	"\bfindings\x18\x02 \x03(\v2\x18.streamschema.v1.FindingR\bfindings\x12)\n" +
-	"\x10omitted_findings\x18\x03 \x01(\x05R\x0fomittedFindings\"]\n" +
+	"\x10omitted_findings\x18\x03 \x01(\x05R\x0fomittedFindings\"(\n" +
+	"\x10FindTopicRequest\x12\x14\n" +
+	"\x05topic\x18\x01 \x01(\tR\x05topic\"D\n" +
+	"\x11FindTopicResponse\x12/\n" +
+	"\x06branch\x18\x01 \x01(\v2\x17.streamschema.v1.BranchR\x06branch\"\xa0\x02\n" +
+	"\x0fSetPlaceRequest\x12\x16\n" +
+	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
+	"\x06branch\x18\x02 \x01(\tR\x06branch\x12,\n" +
+	"\x05place\x18\x03 \x01(\v2\x16.streamschema.v1.PlaceR\x05place\x12%\n" +
+	"\x0eexpected_epoch\x18\x04 \x01(\x05R\rexpectedEpoch\x12 \n" +
+	"\vacknowledge\x18\x05 \x03(\tR\vacknowledge\x12\x16\n" +
+	"\x06reason\x18\x06 \x01(\tR\x06reason\x12)\n" +
+	"\x10expected_version\x18\a \x01(\x05R\x0fexpectedVersion\x12#\n" +
+	"\rvalidate_only\x18\b \x01(\bR\fvalidateOnly\"\x93\x01\n" +
+	"\x10SetPlaceResponse\x12/\n" +
+	"\x06branch\x18\x01 \x01(\v2\x17.streamschema.v1.BranchR\x06branch\x12\x18\n" +
+	"\achanged\x18\x02 \x01(\bR\achanged\x124\n" +
+	"\bfindings\x18\x03 \x03(\v2\x18.streamschema.v1.FindingR\bfindings\"\x9c\x01\n" +
+	"\x13NoteProducerRequest\x12\x16\n" +
+	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
+	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x18\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\x12\x1a\n" +
+	"\bwarnings\x18\x04 \x03(\tR\bwarnings\x12\x1f\n" +
+	"\vproposal_id\x18\x05 \x01(\x03R\n" +
+	"proposalId\"\x16\n" +
+	"\x14NoteProducerResponse\"]\n" +
 	"\x13DeleteBranchRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\"G\n" +
 	"\x14DeleteBranchResponse\x12/\n" +
-	"\x06branch\x18\x01 \x01(\v2\x17.streamschema.v1.BranchR\x06branch\"\xa5\x03\n" +
+	"\x06branch\x18\x01 \x01(\v2\x17.streamschema.v1.BranchR\x06branch\"\xc6\x03\n" +
 	"\x12ResetBranchRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x127\n" +
@@ -6246,7 +6667,9 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\amessage\x18\t \x01(\tR\amessage\x12#\n" +
 	"\rvalidate_only\x18\n" +
 	" \x01(\bR\fvalidateOnly\x126\n" +
-	"\x17expected_parent_version\x18\v \x01(\x05R\x15expectedParentVersionB\x06\n" +
+	"\x17expected_parent_version\x18\v \x01(\x05R\x15expectedParentVersion\x12\x1f\n" +
+	"\vawaited_key\x18\f \x01(\tR\n" +
+	"awaitedKeyB\x06\n" +
 	"\x04body\"\xaa\x01\n" +
 	"\x13ResetBranchResponse\x122\n" +
 	"\aversion\x18\x01 \x01(\v2\x18.streamschema.v1.VersionR\aversion\x124\n" +
@@ -6512,7 +6935,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x16\n" +
 	"\x06reason\x18\x04 \x01(\tR\x06reason\"O\n" +
 	"\x16RetireConsumerResponse\x125\n" +
-	"\bconsumer\x18\x01 \x01(\v2\x19.streamschema.v1.ConsumerR\bconsumer\"\xf5\x06\n" +
+	"\bconsumer\x18\x01 \x01(\v2\x19.streamschema.v1.ConsumerR\bconsumer\"\xb6\a\n" +
 	"\x15CreateProposalRequest\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12Q\n" +
 	"\x0fregister_schema\x18\x02 \x01(\v2&.streamschema.v1.RegisterSchemaRequestH\x00R\x0eregisterSchema\x12H\n" +
@@ -6525,7 +6948,8 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\rdelete_stream\x18\t \x01(\v2$.streamschema.v1.DeleteStreamRequestH\x00R\fdeleteStream\x12T\n" +
 	"\x10declare_consumer\x18\n" +
 	" \x01(\v2'.streamschema.v1.DeclareConsumerRequestH\x00R\x0fdeclareConsumer\x12Q\n" +
-	"\x0fretire_consumer\x18\v \x01(\v2&.streamschema.v1.RetireConsumerRequestH\x00R\x0eretireConsumer\x12)\n" +
+	"\x0fretire_consumer\x18\v \x01(\v2&.streamschema.v1.RetireConsumerRequestH\x00R\x0eretireConsumer\x12?\n" +
+	"\tset_place\x18\r \x01(\v2 .streamschema.v1.SetPlaceRequestH\x00R\bsetPlace\x12)\n" +
 	"\x10without_approval\x18\f \x01(\bR\x0fwithoutApprovalB\b\n" +
 	"\x06change\"i\n" +
 	"\x16CreateProposalResponse\x125\n" +
@@ -6588,7 +7012,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x15SCHEMA_FORMAT_FOUNDRY\x10\x01\x12!\n" +
 	"\x1dSCHEMA_FORMAT_FOUNDRY_DATASET\x10\x02\x12\x16\n" +
 	"\x12SCHEMA_FORMAT_AVRO\x10\x03\x12\x17\n" +
-	"\x13SCHEMA_FORMAT_SPARK\x10\x042\xe8\x1a\n" +
+	"\x13SCHEMA_FORMAT_SPARK\x10\x042\xef\x1c\n" +
 	"\x0fRegistryService\x12[\n" +
 	"\fCreateStream\x12$.streamschema.v1.CreateStreamRequest\x1a%.streamschema.v1.CreateStreamResponse\x12W\n" +
 	"\tGetStream\x12!.streamschema.v1.GetStreamRequest\x1a\".streamschema.v1.GetStreamResponse\"\x03\x90\x02\x01\x12]\n" +
@@ -6599,7 +7023,10 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\fCreateBranch\x12$.streamschema.v1.CreateBranchRequest\x1a%.streamschema.v1.CreateBranchResponse\x12W\n" +
 	"\tGetBranch\x12!.streamschema.v1.GetBranchRequest\x1a\".streamschema.v1.GetBranchResponse\"\x03\x90\x02\x01\x12`\n" +
 	"\fListBranches\x12$.streamschema.v1.ListBranchesRequest\x1a%.streamschema.v1.ListBranchesResponse\"\x03\x90\x02\x01\x12[\n" +
-	"\fUpdateBranch\x12$.streamschema.v1.UpdateBranchRequest\x1a%.streamschema.v1.UpdateBranchResponse\x12[\n" +
+	"\fUpdateBranch\x12$.streamschema.v1.UpdateBranchRequest\x1a%.streamschema.v1.UpdateBranchResponse\x12W\n" +
+	"\tFindTopic\x12!.streamschema.v1.FindTopicRequest\x1a\".streamschema.v1.FindTopicResponse\"\x03\x90\x02\x01\x12O\n" +
+	"\bSetPlace\x12 .streamschema.v1.SetPlaceRequest\x1a!.streamschema.v1.SetPlaceResponse\x12[\n" +
+	"\fNoteProducer\x12$.streamschema.v1.NoteProducerRequest\x1a%.streamschema.v1.NoteProducerResponse\x12[\n" +
 	"\fDeleteBranch\x12$.streamschema.v1.DeleteBranchRequest\x1a%.streamschema.v1.DeleteBranchResponse\x12X\n" +
 	"\vResetBranch\x12#.streamschema.v1.ResetBranchRequest\x1a$.streamschema.v1.ResetBranchResponse\x12[\n" +
 	"\fRevertBranch\x12$.streamschema.v1.RevertBranchRequest\x1a%.streamschema.v1.RevertBranchResponse\x12X\n" +
@@ -6644,7 +7071,7 @@ func file_streamschema_v1_registry_proto_rawDescGZIP() []byte {
 }
 
 var file_streamschema_v1_registry_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_streamschema_v1_registry_proto_msgTypes = make([]protoimpl.MessageInfo, 80)
+var file_streamschema_v1_registry_proto_msgTypes = make([]protoimpl.MessageInfo, 86)
 var file_streamschema_v1_registry_proto_goTypes = []any{
 	(SchemaFormat)(0),               // 0: streamschema.v1.SchemaFormat
 	(*CreateStreamRequest)(nil),     // 1: streamschema.v1.CreateStreamRequest
@@ -6667,258 +7094,276 @@ var file_streamschema_v1_registry_proto_goTypes = []any{
 	(*ListBranchesResponse)(nil),    // 18: streamschema.v1.ListBranchesResponse
 	(*UpdateBranchRequest)(nil),     // 19: streamschema.v1.UpdateBranchRequest
 	(*UpdateBranchResponse)(nil),    // 20: streamschema.v1.UpdateBranchResponse
-	(*DeleteBranchRequest)(nil),     // 21: streamschema.v1.DeleteBranchRequest
-	(*DeleteBranchResponse)(nil),    // 22: streamschema.v1.DeleteBranchResponse
-	(*ResetBranchRequest)(nil),      // 23: streamschema.v1.ResetBranchRequest
-	(*ResetBranchResponse)(nil),     // 24: streamschema.v1.ResetBranchResponse
-	(*RevertBranchRequest)(nil),     // 25: streamschema.v1.RevertBranchRequest
-	(*RevertBranchResponse)(nil),    // 26: streamschema.v1.RevertBranchResponse
-	(*MergeBranchRequest)(nil),      // 27: streamschema.v1.MergeBranchRequest
-	(*MergeBranchResponse)(nil),     // 28: streamschema.v1.MergeBranchResponse
-	(*CheckMergeRequest)(nil),       // 29: streamschema.v1.CheckMergeRequest
-	(*CheckMergeResponse)(nil),      // 30: streamschema.v1.CheckMergeResponse
-	(*RegisterSchemaRequest)(nil),   // 31: streamschema.v1.RegisterSchemaRequest
-	(*RegisterSchemaResponse)(nil),  // 32: streamschema.v1.RegisterSchemaResponse
-	(*CheckSchemaRequest)(nil),      // 33: streamschema.v1.CheckSchemaRequest
-	(*CheckSchemaResponse)(nil),     // 34: streamschema.v1.CheckSchemaResponse
-	(*LookupSchemaRequest)(nil),     // 35: streamschema.v1.LookupSchemaRequest
-	(*LookupSchemaResponse)(nil),    // 36: streamschema.v1.LookupSchemaResponse
-	(*GetVersionRequest)(nil),       // 37: streamschema.v1.GetVersionRequest
-	(*GetVersionResponse)(nil),      // 38: streamschema.v1.GetVersionResponse
-	(*ListVersionsRequest)(nil),     // 39: streamschema.v1.ListVersionsRequest
-	(*ListVersionsResponse)(nil),    // 40: streamschema.v1.ListVersionsResponse
-	(*DiffVersionsRequest)(nil),     // 41: streamschema.v1.DiffVersionsRequest
-	(*DiffVersionsResponse)(nil),    // 42: streamschema.v1.DiffVersionsResponse
-	(*GetSchemaRequest)(nil),        // 43: streamschema.v1.GetSchemaRequest
-	(*GetSchemaResponse)(nil),       // 44: streamschema.v1.GetSchemaResponse
-	(*SearchFieldsRequest)(nil),     // 45: streamschema.v1.SearchFieldsRequest
-	(*SearchFieldsResponse)(nil),    // 46: streamschema.v1.SearchFieldsResponse
-	(*FoundField)(nil),              // 47: streamschema.v1.FoundField
-	(*BatchChangeRequest)(nil),      // 48: streamschema.v1.BatchChangeRequest
-	(*BatchItem)(nil),               // 49: streamschema.v1.BatchItem
-	(*BatchChangeResponse)(nil),     // 50: streamschema.v1.BatchChangeResponse
-	(*BatchResult)(nil),             // 51: streamschema.v1.BatchResult
-	(*BatchFailure)(nil),            // 52: streamschema.v1.BatchFailure
-	(*ExportSchemaRequest)(nil),     // 53: streamschema.v1.ExportSchemaRequest
-	(*ExportSchemaResponse)(nil),    // 54: streamschema.v1.ExportSchemaResponse
-	(*ValidateRecordsRequest)(nil),  // 55: streamschema.v1.ValidateRecordsRequest
-	(*ValidateRecordsResponse)(nil), // 56: streamschema.v1.ValidateRecordsResponse
-	(*RecordResult)(nil),            // 57: streamschema.v1.RecordResult
-	(*DeclareConsumerRequest)(nil),  // 58: streamschema.v1.DeclareConsumerRequest
-	(*DeclareConsumerResponse)(nil), // 59: streamschema.v1.DeclareConsumerResponse
-	(*ListConsumersRequest)(nil),    // 60: streamschema.v1.ListConsumersRequest
-	(*ListConsumersResponse)(nil),   // 61: streamschema.v1.ListConsumersResponse
-	(*RetireConsumerRequest)(nil),   // 62: streamschema.v1.RetireConsumerRequest
-	(*RetireConsumerResponse)(nil),  // 63: streamschema.v1.RetireConsumerResponse
-	(*CreateProposalRequest)(nil),   // 64: streamschema.v1.CreateProposalRequest
-	(*CreateProposalResponse)(nil),  // 65: streamschema.v1.CreateProposalResponse
-	(*GetProposalRequest)(nil),      // 66: streamschema.v1.GetProposalRequest
-	(*GetProposalResponse)(nil),     // 67: streamschema.v1.GetProposalResponse
-	(*ListProposalsRequest)(nil),    // 68: streamschema.v1.ListProposalsRequest
-	(*ListProposalsResponse)(nil),   // 69: streamschema.v1.ListProposalsResponse
-	(*ReviewProposalRequest)(nil),   // 70: streamschema.v1.ReviewProposalRequest
-	(*ReviewProposalResponse)(nil),  // 71: streamschema.v1.ReviewProposalResponse
-	(*LandProposalRequest)(nil),     // 72: streamschema.v1.LandProposalRequest
-	(*LandProposalResponse)(nil),    // 73: streamschema.v1.LandProposalResponse
-	(*ListEventsRequest)(nil),       // 74: streamschema.v1.ListEventsRequest
-	(*ListEventsResponse)(nil),      // 75: streamschema.v1.ListEventsResponse
-	(*WatchRequest)(nil),            // 76: streamschema.v1.WatchRequest
-	(*WatchResponse)(nil),           // 77: streamschema.v1.WatchResponse
-	nil,                             // 78: streamschema.v1.CreateStreamRequest.LabelsEntry
-	nil,                             // 79: streamschema.v1.ListStreamsRequest.LabelsEntry
-	nil,                             // 80: streamschema.v1.UpdateStreamRequest.LabelsEntry
-	(*StreamSchema)(nil),            // 81: streamschema.v1.StreamSchema
-	(CompatibilityMode)(0),          // 82: streamschema.v1.CompatibilityMode
-	(*Version)(nil),                 // 83: streamschema.v1.Version
-	(*Finding)(nil),                 // 84: streamschema.v1.Finding
-	(*Stream)(nil),                  // 85: streamschema.v1.Stream
-	(*fieldmaskpb.FieldMask)(nil),   // 86: google.protobuf.FieldMask
-	(*Branch)(nil),                  // 87: streamschema.v1.Branch
-	(*Change)(nil),                  // 88: streamschema.v1.Change
-	(*VersionRef)(nil),              // 89: streamschema.v1.VersionRef
-	(*timestamppb.Timestamp)(nil),   // 90: google.protobuf.Timestamp
-	(*Consumer)(nil),                // 91: streamschema.v1.Consumer
-	(*Proposal)(nil),                // 92: streamschema.v1.Proposal
-	(ReviewDecision)(0),             // 93: streamschema.v1.ReviewDecision
-	(EventKind)(0),                  // 94: streamschema.v1.EventKind
-	(*Event)(nil),                   // 95: streamschema.v1.Event
+	(*FindTopicRequest)(nil),        // 21: streamschema.v1.FindTopicRequest
+	(*FindTopicResponse)(nil),       // 22: streamschema.v1.FindTopicResponse
+	(*SetPlaceRequest)(nil),         // 23: streamschema.v1.SetPlaceRequest
+	(*SetPlaceResponse)(nil),        // 24: streamschema.v1.SetPlaceResponse
+	(*NoteProducerRequest)(nil),     // 25: streamschema.v1.NoteProducerRequest
+	(*NoteProducerResponse)(nil),    // 26: streamschema.v1.NoteProducerResponse
+	(*DeleteBranchRequest)(nil),     // 27: streamschema.v1.DeleteBranchRequest
+	(*DeleteBranchResponse)(nil),    // 28: streamschema.v1.DeleteBranchResponse
+	(*ResetBranchRequest)(nil),      // 29: streamschema.v1.ResetBranchRequest
+	(*ResetBranchResponse)(nil),     // 30: streamschema.v1.ResetBranchResponse
+	(*RevertBranchRequest)(nil),     // 31: streamschema.v1.RevertBranchRequest
+	(*RevertBranchResponse)(nil),    // 32: streamschema.v1.RevertBranchResponse
+	(*MergeBranchRequest)(nil),      // 33: streamschema.v1.MergeBranchRequest
+	(*MergeBranchResponse)(nil),     // 34: streamschema.v1.MergeBranchResponse
+	(*CheckMergeRequest)(nil),       // 35: streamschema.v1.CheckMergeRequest
+	(*CheckMergeResponse)(nil),      // 36: streamschema.v1.CheckMergeResponse
+	(*RegisterSchemaRequest)(nil),   // 37: streamschema.v1.RegisterSchemaRequest
+	(*RegisterSchemaResponse)(nil),  // 38: streamschema.v1.RegisterSchemaResponse
+	(*CheckSchemaRequest)(nil),      // 39: streamschema.v1.CheckSchemaRequest
+	(*CheckSchemaResponse)(nil),     // 40: streamschema.v1.CheckSchemaResponse
+	(*LookupSchemaRequest)(nil),     // 41: streamschema.v1.LookupSchemaRequest
+	(*LookupSchemaResponse)(nil),    // 42: streamschema.v1.LookupSchemaResponse
+	(*GetVersionRequest)(nil),       // 43: streamschema.v1.GetVersionRequest
+	(*GetVersionResponse)(nil),      // 44: streamschema.v1.GetVersionResponse
+	(*ListVersionsRequest)(nil),     // 45: streamschema.v1.ListVersionsRequest
+	(*ListVersionsResponse)(nil),    // 46: streamschema.v1.ListVersionsResponse
+	(*DiffVersionsRequest)(nil),     // 47: streamschema.v1.DiffVersionsRequest
+	(*DiffVersionsResponse)(nil),    // 48: streamschema.v1.DiffVersionsResponse
+	(*GetSchemaRequest)(nil),        // 49: streamschema.v1.GetSchemaRequest
+	(*GetSchemaResponse)(nil),       // 50: streamschema.v1.GetSchemaResponse
+	(*SearchFieldsRequest)(nil),     // 51: streamschema.v1.SearchFieldsRequest
+	(*SearchFieldsResponse)(nil),    // 52: streamschema.v1.SearchFieldsResponse
+	(*FoundField)(nil),              // 53: streamschema.v1.FoundField
+	(*BatchChangeRequest)(nil),      // 54: streamschema.v1.BatchChangeRequest
+	(*BatchItem)(nil),               // 55: streamschema.v1.BatchItem
+	(*BatchChangeResponse)(nil),     // 56: streamschema.v1.BatchChangeResponse
+	(*BatchResult)(nil),             // 57: streamschema.v1.BatchResult
+	(*BatchFailure)(nil),            // 58: streamschema.v1.BatchFailure
+	(*ExportSchemaRequest)(nil),     // 59: streamschema.v1.ExportSchemaRequest
+	(*ExportSchemaResponse)(nil),    // 60: streamschema.v1.ExportSchemaResponse
+	(*ValidateRecordsRequest)(nil),  // 61: streamschema.v1.ValidateRecordsRequest
+	(*ValidateRecordsResponse)(nil), // 62: streamschema.v1.ValidateRecordsResponse
+	(*RecordResult)(nil),            // 63: streamschema.v1.RecordResult
+	(*DeclareConsumerRequest)(nil),  // 64: streamschema.v1.DeclareConsumerRequest
+	(*DeclareConsumerResponse)(nil), // 65: streamschema.v1.DeclareConsumerResponse
+	(*ListConsumersRequest)(nil),    // 66: streamschema.v1.ListConsumersRequest
+	(*ListConsumersResponse)(nil),   // 67: streamschema.v1.ListConsumersResponse
+	(*RetireConsumerRequest)(nil),   // 68: streamschema.v1.RetireConsumerRequest
+	(*RetireConsumerResponse)(nil),  // 69: streamschema.v1.RetireConsumerResponse
+	(*CreateProposalRequest)(nil),   // 70: streamschema.v1.CreateProposalRequest
+	(*CreateProposalResponse)(nil),  // 71: streamschema.v1.CreateProposalResponse
+	(*GetProposalRequest)(nil),      // 72: streamschema.v1.GetProposalRequest
+	(*GetProposalResponse)(nil),     // 73: streamschema.v1.GetProposalResponse
+	(*ListProposalsRequest)(nil),    // 74: streamschema.v1.ListProposalsRequest
+	(*ListProposalsResponse)(nil),   // 75: streamschema.v1.ListProposalsResponse
+	(*ReviewProposalRequest)(nil),   // 76: streamschema.v1.ReviewProposalRequest
+	(*ReviewProposalResponse)(nil),  // 77: streamschema.v1.ReviewProposalResponse
+	(*LandProposalRequest)(nil),     // 78: streamschema.v1.LandProposalRequest
+	(*LandProposalResponse)(nil),    // 79: streamschema.v1.LandProposalResponse
+	(*ListEventsRequest)(nil),       // 80: streamschema.v1.ListEventsRequest
+	(*ListEventsResponse)(nil),      // 81: streamschema.v1.ListEventsResponse
+	(*WatchRequest)(nil),            // 82: streamschema.v1.WatchRequest
+	(*WatchResponse)(nil),           // 83: streamschema.v1.WatchResponse
+	nil,                             // 84: streamschema.v1.CreateStreamRequest.LabelsEntry
+	nil,                             // 85: streamschema.v1.ListStreamsRequest.LabelsEntry
+	nil,                             // 86: streamschema.v1.UpdateStreamRequest.LabelsEntry
+	(*StreamSchema)(nil),            // 87: streamschema.v1.StreamSchema
+	(CompatibilityMode)(0),          // 88: streamschema.v1.CompatibilityMode
+	(*Version)(nil),                 // 89: streamschema.v1.Version
+	(*Finding)(nil),                 // 90: streamschema.v1.Finding
+	(*Stream)(nil),                  // 91: streamschema.v1.Stream
+	(*fieldmaskpb.FieldMask)(nil),   // 92: google.protobuf.FieldMask
+	(*Branch)(nil),                  // 93: streamschema.v1.Branch
+	(*Place)(nil),                   // 94: streamschema.v1.Place
+	(*Change)(nil),                  // 95: streamschema.v1.Change
+	(*VersionRef)(nil),              // 96: streamschema.v1.VersionRef
+	(*timestamppb.Timestamp)(nil),   // 97: google.protobuf.Timestamp
+	(*Consumer)(nil),                // 98: streamschema.v1.Consumer
+	(*Proposal)(nil),                // 99: streamschema.v1.Proposal
+	(ReviewDecision)(0),             // 100: streamschema.v1.ReviewDecision
+	(EventKind)(0),                  // 101: streamschema.v1.EventKind
+	(*Event)(nil),                   // 102: streamschema.v1.Event
 }
 var file_streamschema_v1_registry_proto_depIdxs = []int32{
-	81,  // 0: streamschema.v1.CreateStreamRequest.schema:type_name -> streamschema.v1.StreamSchema
-	82,  // 1: streamschema.v1.CreateStreamRequest.mode:type_name -> streamschema.v1.CompatibilityMode
-	78,  // 2: streamschema.v1.CreateStreamRequest.labels:type_name -> streamschema.v1.CreateStreamRequest.LabelsEntry
-	83,  // 3: streamschema.v1.CreateStreamResponse.version:type_name -> streamschema.v1.Version
-	84,  // 4: streamschema.v1.CreateStreamResponse.findings:type_name -> streamschema.v1.Finding
-	85,  // 5: streamschema.v1.CreateStreamResponse.stream:type_name -> streamschema.v1.Stream
-	85,  // 6: streamschema.v1.GetStreamResponse.stream:type_name -> streamschema.v1.Stream
-	79,  // 7: streamschema.v1.ListStreamsRequest.labels:type_name -> streamschema.v1.ListStreamsRequest.LabelsEntry
-	85,  // 8: streamschema.v1.ListStreamsResponse.streams:type_name -> streamschema.v1.Stream
-	80,  // 9: streamschema.v1.UpdateStreamRequest.labels:type_name -> streamschema.v1.UpdateStreamRequest.LabelsEntry
-	86,  // 10: streamschema.v1.UpdateStreamRequest.update_mask:type_name -> google.protobuf.FieldMask
-	85,  // 11: streamschema.v1.UpdateStreamResponse.stream:type_name -> streamschema.v1.Stream
-	85,  // 12: streamschema.v1.DeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
-	85,  // 13: streamschema.v1.UndeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
-	81,  // 14: streamschema.v1.CreateBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	87,  // 15: streamschema.v1.CreateBranchResponse.branch:type_name -> streamschema.v1.Branch
-	83,  // 16: streamschema.v1.CreateBranchResponse.version:type_name -> streamschema.v1.Version
-	84,  // 17: streamschema.v1.CreateBranchResponse.findings:type_name -> streamschema.v1.Finding
-	87,  // 18: streamschema.v1.GetBranchResponse.branch:type_name -> streamschema.v1.Branch
-	87,  // 19: streamschema.v1.ListBranchesResponse.branches:type_name -> streamschema.v1.Branch
-	82,  // 20: streamschema.v1.UpdateBranchRequest.mode:type_name -> streamschema.v1.CompatibilityMode
-	86,  // 21: streamschema.v1.UpdateBranchRequest.update_mask:type_name -> google.protobuf.FieldMask
-	87,  // 22: streamschema.v1.UpdateBranchResponse.branch:type_name -> streamschema.v1.Branch
-	84,  // 23: streamschema.v1.UpdateBranchResponse.findings:type_name -> streamschema.v1.Finding
-	87,  // 24: streamschema.v1.DeleteBranchResponse.branch:type_name -> streamschema.v1.Branch
-	81,  // 25: streamschema.v1.ResetBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	83,  // 26: streamschema.v1.ResetBranchResponse.version:type_name -> streamschema.v1.Version
-	84,  // 27: streamschema.v1.ResetBranchResponse.findings:type_name -> streamschema.v1.Finding
-	83,  // 28: streamschema.v1.RevertBranchResponse.version:type_name -> streamschema.v1.Version
-	84,  // 29: streamschema.v1.RevertBranchResponse.findings:type_name -> streamschema.v1.Finding
-	88,  // 30: streamschema.v1.RevertBranchResponse.changes:type_name -> streamschema.v1.Change
-	81,  // 31: streamschema.v1.MergeBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	83,  // 32: streamschema.v1.MergeBranchResponse.version:type_name -> streamschema.v1.Version
-	84,  // 33: streamschema.v1.MergeBranchResponse.findings:type_name -> streamschema.v1.Finding
-	81,  // 34: streamschema.v1.CheckMergeRequest.schema:type_name -> streamschema.v1.StreamSchema
-	84,  // 35: streamschema.v1.CheckMergeResponse.findings:type_name -> streamschema.v1.Finding
-	88,  // 36: streamschema.v1.CheckMergeResponse.changes:type_name -> streamschema.v1.Change
-	89,  // 37: streamschema.v1.CheckMergeResponse.source:type_name -> streamschema.v1.VersionRef
-	89,  // 38: streamschema.v1.CheckMergeResponse.target:type_name -> streamschema.v1.VersionRef
-	81,  // 39: streamschema.v1.RegisterSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	83,  // 40: streamschema.v1.RegisterSchemaResponse.version:type_name -> streamschema.v1.Version
-	84,  // 41: streamschema.v1.RegisterSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	81,  // 42: streamschema.v1.CheckSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	84,  // 43: streamschema.v1.CheckSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	88,  // 44: streamschema.v1.CheckSchemaResponse.changes:type_name -> streamschema.v1.Change
-	81,  // 45: streamschema.v1.LookupSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	83,  // 46: streamschema.v1.LookupSchemaResponse.version:type_name -> streamschema.v1.Version
-	90,  // 47: streamschema.v1.GetVersionRequest.at_time:type_name -> google.protobuf.Timestamp
-	83,  // 48: streamschema.v1.GetVersionResponse.version:type_name -> streamschema.v1.Version
-	83,  // 49: streamschema.v1.ListVersionsResponse.versions:type_name -> streamschema.v1.Version
-	89,  // 50: streamschema.v1.DiffVersionsRequest.before:type_name -> streamschema.v1.VersionRef
-	89,  // 51: streamschema.v1.DiffVersionsRequest.after:type_name -> streamschema.v1.VersionRef
-	88,  // 52: streamschema.v1.DiffVersionsResponse.changes:type_name -> streamschema.v1.Change
-	81,  // 53: streamschema.v1.GetSchemaResponse.schema:type_name -> streamschema.v1.StreamSchema
-	47,  // 54: streamschema.v1.SearchFieldsResponse.fields:type_name -> streamschema.v1.FoundField
-	49,  // 55: streamschema.v1.BatchChangeRequest.items:type_name -> streamschema.v1.BatchItem
-	31,  // 56: streamschema.v1.BatchItem.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
-	13,  // 57: streamschema.v1.BatchItem.create_branch:type_name -> streamschema.v1.CreateBranchRequest
-	27,  // 58: streamschema.v1.BatchItem.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
-	19,  // 59: streamschema.v1.BatchItem.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
-	21,  // 60: streamschema.v1.BatchItem.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
-	51,  // 61: streamschema.v1.BatchChangeResponse.results:type_name -> streamschema.v1.BatchResult
-	34,  // 62: streamschema.v1.BatchResult.check:type_name -> streamschema.v1.CheckSchemaResponse
-	52,  // 63: streamschema.v1.BatchResult.failure:type_name -> streamschema.v1.BatchFailure
-	89,  // 64: streamschema.v1.BatchResult.source:type_name -> streamschema.v1.VersionRef
-	0,   // 65: streamschema.v1.ExportSchemaRequest.format:type_name -> streamschema.v1.SchemaFormat
-	84,  // 66: streamschema.v1.ExportSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	57,  // 67: streamschema.v1.ValidateRecordsResponse.results:type_name -> streamschema.v1.RecordResult
-	84,  // 68: streamschema.v1.RecordResult.findings:type_name -> streamschema.v1.Finding
-	81,  // 69: streamschema.v1.DeclareConsumerRequest.schema:type_name -> streamschema.v1.StreamSchema
-	91,  // 70: streamschema.v1.DeclareConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
-	81,  // 71: streamschema.v1.DeclareConsumerResponse.schema:type_name -> streamschema.v1.StreamSchema
-	91,  // 72: streamschema.v1.ListConsumersResponse.consumers:type_name -> streamschema.v1.Consumer
-	91,  // 73: streamschema.v1.RetireConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
-	31,  // 74: streamschema.v1.CreateProposalRequest.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
-	27,  // 75: streamschema.v1.CreateProposalRequest.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
-	23,  // 76: streamschema.v1.CreateProposalRequest.reset_branch:type_name -> streamschema.v1.ResetBranchRequest
-	25,  // 77: streamschema.v1.CreateProposalRequest.revert_branch:type_name -> streamschema.v1.RevertBranchRequest
-	13,  // 78: streamschema.v1.CreateProposalRequest.create_branch:type_name -> streamschema.v1.CreateBranchRequest
-	19,  // 79: streamschema.v1.CreateProposalRequest.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
-	21,  // 80: streamschema.v1.CreateProposalRequest.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
-	9,   // 81: streamschema.v1.CreateProposalRequest.delete_stream:type_name -> streamschema.v1.DeleteStreamRequest
-	58,  // 82: streamschema.v1.CreateProposalRequest.declare_consumer:type_name -> streamschema.v1.DeclareConsumerRequest
-	62,  // 83: streamschema.v1.CreateProposalRequest.retire_consumer:type_name -> streamschema.v1.RetireConsumerRequest
-	92,  // 84: streamschema.v1.CreateProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	92,  // 85: streamschema.v1.GetProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	81,  // 86: streamschema.v1.GetProposalResponse.schema:type_name -> streamschema.v1.StreamSchema
-	88,  // 87: streamschema.v1.GetProposalResponse.changes:type_name -> streamschema.v1.Change
-	92,  // 88: streamschema.v1.ListProposalsResponse.proposals:type_name -> streamschema.v1.Proposal
-	93,  // 89: streamschema.v1.ReviewProposalRequest.decision:type_name -> streamschema.v1.ReviewDecision
-	92,  // 90: streamschema.v1.ReviewProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	92,  // 91: streamschema.v1.LandProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	83,  // 92: streamschema.v1.LandProposalResponse.version:type_name -> streamschema.v1.Version
-	90,  // 93: streamschema.v1.ListEventsRequest.since:type_name -> google.protobuf.Timestamp
-	90,  // 94: streamschema.v1.ListEventsRequest.until:type_name -> google.protobuf.Timestamp
-	94,  // 95: streamschema.v1.ListEventsRequest.kinds:type_name -> streamschema.v1.EventKind
-	95,  // 96: streamschema.v1.ListEventsResponse.events:type_name -> streamschema.v1.Event
-	95,  // 97: streamschema.v1.WatchResponse.event:type_name -> streamschema.v1.Event
-	1,   // 98: streamschema.v1.RegistryService.CreateStream:input_type -> streamschema.v1.CreateStreamRequest
-	3,   // 99: streamschema.v1.RegistryService.GetStream:input_type -> streamschema.v1.GetStreamRequest
-	5,   // 100: streamschema.v1.RegistryService.ListStreams:input_type -> streamschema.v1.ListStreamsRequest
-	7,   // 101: streamschema.v1.RegistryService.UpdateStream:input_type -> streamschema.v1.UpdateStreamRequest
-	9,   // 102: streamschema.v1.RegistryService.DeleteStream:input_type -> streamschema.v1.DeleteStreamRequest
-	11,  // 103: streamschema.v1.RegistryService.UndeleteStream:input_type -> streamschema.v1.UndeleteStreamRequest
-	13,  // 104: streamschema.v1.RegistryService.CreateBranch:input_type -> streamschema.v1.CreateBranchRequest
-	15,  // 105: streamschema.v1.RegistryService.GetBranch:input_type -> streamschema.v1.GetBranchRequest
-	17,  // 106: streamschema.v1.RegistryService.ListBranches:input_type -> streamschema.v1.ListBranchesRequest
-	19,  // 107: streamschema.v1.RegistryService.UpdateBranch:input_type -> streamschema.v1.UpdateBranchRequest
-	21,  // 108: streamschema.v1.RegistryService.DeleteBranch:input_type -> streamschema.v1.DeleteBranchRequest
-	23,  // 109: streamschema.v1.RegistryService.ResetBranch:input_type -> streamschema.v1.ResetBranchRequest
-	25,  // 110: streamschema.v1.RegistryService.RevertBranch:input_type -> streamschema.v1.RevertBranchRequest
-	27,  // 111: streamschema.v1.RegistryService.MergeBranch:input_type -> streamschema.v1.MergeBranchRequest
-	29,  // 112: streamschema.v1.RegistryService.CheckMerge:input_type -> streamschema.v1.CheckMergeRequest
-	31,  // 113: streamschema.v1.RegistryService.RegisterSchema:input_type -> streamschema.v1.RegisterSchemaRequest
-	33,  // 114: streamschema.v1.RegistryService.CheckSchema:input_type -> streamschema.v1.CheckSchemaRequest
-	35,  // 115: streamschema.v1.RegistryService.LookupSchema:input_type -> streamschema.v1.LookupSchemaRequest
-	37,  // 116: streamschema.v1.RegistryService.GetVersion:input_type -> streamschema.v1.GetVersionRequest
-	39,  // 117: streamschema.v1.RegistryService.ListVersions:input_type -> streamschema.v1.ListVersionsRequest
-	41,  // 118: streamschema.v1.RegistryService.DiffVersions:input_type -> streamschema.v1.DiffVersionsRequest
-	43,  // 119: streamschema.v1.RegistryService.GetSchema:input_type -> streamschema.v1.GetSchemaRequest
-	45,  // 120: streamschema.v1.RegistryService.SearchFields:input_type -> streamschema.v1.SearchFieldsRequest
-	48,  // 121: streamschema.v1.RegistryService.BatchChange:input_type -> streamschema.v1.BatchChangeRequest
-	53,  // 122: streamschema.v1.RegistryService.ExportSchema:input_type -> streamschema.v1.ExportSchemaRequest
-	55,  // 123: streamschema.v1.RegistryService.ValidateRecords:input_type -> streamschema.v1.ValidateRecordsRequest
-	58,  // 124: streamschema.v1.RegistryService.DeclareConsumer:input_type -> streamschema.v1.DeclareConsumerRequest
-	60,  // 125: streamschema.v1.RegistryService.ListConsumers:input_type -> streamschema.v1.ListConsumersRequest
-	62,  // 126: streamschema.v1.RegistryService.RetireConsumer:input_type -> streamschema.v1.RetireConsumerRequest
-	64,  // 127: streamschema.v1.RegistryService.CreateProposal:input_type -> streamschema.v1.CreateProposalRequest
-	66,  // 128: streamschema.v1.RegistryService.GetProposal:input_type -> streamschema.v1.GetProposalRequest
-	68,  // 129: streamschema.v1.RegistryService.ListProposals:input_type -> streamschema.v1.ListProposalsRequest
-	70,  // 130: streamschema.v1.RegistryService.ReviewProposal:input_type -> streamschema.v1.ReviewProposalRequest
-	72,  // 131: streamschema.v1.RegistryService.LandProposal:input_type -> streamschema.v1.LandProposalRequest
-	74,  // 132: streamschema.v1.RegistryService.ListEvents:input_type -> streamschema.v1.ListEventsRequest
-	76,  // 133: streamschema.v1.RegistryService.Watch:input_type -> streamschema.v1.WatchRequest
-	2,   // 134: streamschema.v1.RegistryService.CreateStream:output_type -> streamschema.v1.CreateStreamResponse
-	4,   // 135: streamschema.v1.RegistryService.GetStream:output_type -> streamschema.v1.GetStreamResponse
-	6,   // 136: streamschema.v1.RegistryService.ListStreams:output_type -> streamschema.v1.ListStreamsResponse
-	8,   // 137: streamschema.v1.RegistryService.UpdateStream:output_type -> streamschema.v1.UpdateStreamResponse
-	10,  // 138: streamschema.v1.RegistryService.DeleteStream:output_type -> streamschema.v1.DeleteStreamResponse
-	12,  // 139: streamschema.v1.RegistryService.UndeleteStream:output_type -> streamschema.v1.UndeleteStreamResponse
-	14,  // 140: streamschema.v1.RegistryService.CreateBranch:output_type -> streamschema.v1.CreateBranchResponse
-	16,  // 141: streamschema.v1.RegistryService.GetBranch:output_type -> streamschema.v1.GetBranchResponse
-	18,  // 142: streamschema.v1.RegistryService.ListBranches:output_type -> streamschema.v1.ListBranchesResponse
-	20,  // 143: streamschema.v1.RegistryService.UpdateBranch:output_type -> streamschema.v1.UpdateBranchResponse
-	22,  // 144: streamschema.v1.RegistryService.DeleteBranch:output_type -> streamschema.v1.DeleteBranchResponse
-	24,  // 145: streamschema.v1.RegistryService.ResetBranch:output_type -> streamschema.v1.ResetBranchResponse
-	26,  // 146: streamschema.v1.RegistryService.RevertBranch:output_type -> streamschema.v1.RevertBranchResponse
-	28,  // 147: streamschema.v1.RegistryService.MergeBranch:output_type -> streamschema.v1.MergeBranchResponse
-	30,  // 148: streamschema.v1.RegistryService.CheckMerge:output_type -> streamschema.v1.CheckMergeResponse
-	32,  // 149: streamschema.v1.RegistryService.RegisterSchema:output_type -> streamschema.v1.RegisterSchemaResponse
-	34,  // 150: streamschema.v1.RegistryService.CheckSchema:output_type -> streamschema.v1.CheckSchemaResponse
-	36,  // 151: streamschema.v1.RegistryService.LookupSchema:output_type -> streamschema.v1.LookupSchemaResponse
-	38,  // 152: streamschema.v1.RegistryService.GetVersion:output_type -> streamschema.v1.GetVersionResponse
-	40,  // 153: streamschema.v1.RegistryService.ListVersions:output_type -> streamschema.v1.ListVersionsResponse
-	42,  // 154: streamschema.v1.RegistryService.DiffVersions:output_type -> streamschema.v1.DiffVersionsResponse
-	44,  // 155: streamschema.v1.RegistryService.GetSchema:output_type -> streamschema.v1.GetSchemaResponse
-	46,  // 156: streamschema.v1.RegistryService.SearchFields:output_type -> streamschema.v1.SearchFieldsResponse
-	50,  // 157: streamschema.v1.RegistryService.BatchChange:output_type -> streamschema.v1.BatchChangeResponse
-	54,  // 158: streamschema.v1.RegistryService.ExportSchema:output_type -> streamschema.v1.ExportSchemaResponse
-	56,  // 159: streamschema.v1.RegistryService.ValidateRecords:output_type -> streamschema.v1.ValidateRecordsResponse
-	59,  // 160: streamschema.v1.RegistryService.DeclareConsumer:output_type -> streamschema.v1.DeclareConsumerResponse
-	61,  // 161: streamschema.v1.RegistryService.ListConsumers:output_type -> streamschema.v1.ListConsumersResponse
-	63,  // 162: streamschema.v1.RegistryService.RetireConsumer:output_type -> streamschema.v1.RetireConsumerResponse
-	65,  // 163: streamschema.v1.RegistryService.CreateProposal:output_type -> streamschema.v1.CreateProposalResponse
-	67,  // 164: streamschema.v1.RegistryService.GetProposal:output_type -> streamschema.v1.GetProposalResponse
-	69,  // 165: streamschema.v1.RegistryService.ListProposals:output_type -> streamschema.v1.ListProposalsResponse
-	71,  // 166: streamschema.v1.RegistryService.ReviewProposal:output_type -> streamschema.v1.ReviewProposalResponse
-	73,  // 167: streamschema.v1.RegistryService.LandProposal:output_type -> streamschema.v1.LandProposalResponse
-	75,  // 168: streamschema.v1.RegistryService.ListEvents:output_type -> streamschema.v1.ListEventsResponse
-	77,  // 169: streamschema.v1.RegistryService.Watch:output_type -> streamschema.v1.WatchResponse
-	134, // [134:170] is the sub-list for method output_type
-	98,  // [98:134] is the sub-list for method input_type
-	98,  // [98:98] is the sub-list for extension type_name
-	98,  // [98:98] is the sub-list for extension extendee
-	0,   // [0:98] is the sub-list for field type_name
+	87,  // 0: streamschema.v1.CreateStreamRequest.schema:type_name -> streamschema.v1.StreamSchema
+	88,  // 1: streamschema.v1.CreateStreamRequest.mode:type_name -> streamschema.v1.CompatibilityMode
+	84,  // 2: streamschema.v1.CreateStreamRequest.labels:type_name -> streamschema.v1.CreateStreamRequest.LabelsEntry
+	89,  // 3: streamschema.v1.CreateStreamResponse.version:type_name -> streamschema.v1.Version
+	90,  // 4: streamschema.v1.CreateStreamResponse.findings:type_name -> streamschema.v1.Finding
+	91,  // 5: streamschema.v1.CreateStreamResponse.stream:type_name -> streamschema.v1.Stream
+	91,  // 6: streamschema.v1.GetStreamResponse.stream:type_name -> streamschema.v1.Stream
+	85,  // 7: streamschema.v1.ListStreamsRequest.labels:type_name -> streamschema.v1.ListStreamsRequest.LabelsEntry
+	91,  // 8: streamschema.v1.ListStreamsResponse.streams:type_name -> streamschema.v1.Stream
+	86,  // 9: streamschema.v1.UpdateStreamRequest.labels:type_name -> streamschema.v1.UpdateStreamRequest.LabelsEntry
+	92,  // 10: streamschema.v1.UpdateStreamRequest.update_mask:type_name -> google.protobuf.FieldMask
+	91,  // 11: streamschema.v1.UpdateStreamResponse.stream:type_name -> streamschema.v1.Stream
+	91,  // 12: streamschema.v1.DeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
+	91,  // 13: streamschema.v1.UndeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
+	87,  // 14: streamschema.v1.CreateBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	93,  // 15: streamschema.v1.CreateBranchResponse.branch:type_name -> streamschema.v1.Branch
+	89,  // 16: streamschema.v1.CreateBranchResponse.version:type_name -> streamschema.v1.Version
+	90,  // 17: streamschema.v1.CreateBranchResponse.findings:type_name -> streamschema.v1.Finding
+	93,  // 18: streamschema.v1.GetBranchResponse.branch:type_name -> streamschema.v1.Branch
+	93,  // 19: streamschema.v1.ListBranchesResponse.branches:type_name -> streamschema.v1.Branch
+	88,  // 20: streamschema.v1.UpdateBranchRequest.mode:type_name -> streamschema.v1.CompatibilityMode
+	92,  // 21: streamschema.v1.UpdateBranchRequest.update_mask:type_name -> google.protobuf.FieldMask
+	93,  // 22: streamschema.v1.UpdateBranchResponse.branch:type_name -> streamschema.v1.Branch
+	90,  // 23: streamschema.v1.UpdateBranchResponse.findings:type_name -> streamschema.v1.Finding
+	93,  // 24: streamschema.v1.FindTopicResponse.branch:type_name -> streamschema.v1.Branch
+	94,  // 25: streamschema.v1.SetPlaceRequest.place:type_name -> streamschema.v1.Place
+	93,  // 26: streamschema.v1.SetPlaceResponse.branch:type_name -> streamschema.v1.Branch
+	90,  // 27: streamschema.v1.SetPlaceResponse.findings:type_name -> streamschema.v1.Finding
+	93,  // 28: streamschema.v1.DeleteBranchResponse.branch:type_name -> streamschema.v1.Branch
+	87,  // 29: streamschema.v1.ResetBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	89,  // 30: streamschema.v1.ResetBranchResponse.version:type_name -> streamschema.v1.Version
+	90,  // 31: streamschema.v1.ResetBranchResponse.findings:type_name -> streamschema.v1.Finding
+	89,  // 32: streamschema.v1.RevertBranchResponse.version:type_name -> streamschema.v1.Version
+	90,  // 33: streamschema.v1.RevertBranchResponse.findings:type_name -> streamschema.v1.Finding
+	95,  // 34: streamschema.v1.RevertBranchResponse.changes:type_name -> streamschema.v1.Change
+	87,  // 35: streamschema.v1.MergeBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	89,  // 36: streamschema.v1.MergeBranchResponse.version:type_name -> streamschema.v1.Version
+	90,  // 37: streamschema.v1.MergeBranchResponse.findings:type_name -> streamschema.v1.Finding
+	87,  // 38: streamschema.v1.CheckMergeRequest.schema:type_name -> streamschema.v1.StreamSchema
+	90,  // 39: streamschema.v1.CheckMergeResponse.findings:type_name -> streamschema.v1.Finding
+	95,  // 40: streamschema.v1.CheckMergeResponse.changes:type_name -> streamschema.v1.Change
+	96,  // 41: streamschema.v1.CheckMergeResponse.source:type_name -> streamschema.v1.VersionRef
+	96,  // 42: streamschema.v1.CheckMergeResponse.target:type_name -> streamschema.v1.VersionRef
+	87,  // 43: streamschema.v1.RegisterSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	89,  // 44: streamschema.v1.RegisterSchemaResponse.version:type_name -> streamschema.v1.Version
+	90,  // 45: streamschema.v1.RegisterSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	87,  // 46: streamschema.v1.CheckSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	90,  // 47: streamschema.v1.CheckSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	95,  // 48: streamschema.v1.CheckSchemaResponse.changes:type_name -> streamschema.v1.Change
+	87,  // 49: streamschema.v1.LookupSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	89,  // 50: streamschema.v1.LookupSchemaResponse.version:type_name -> streamschema.v1.Version
+	97,  // 51: streamschema.v1.GetVersionRequest.at_time:type_name -> google.protobuf.Timestamp
+	89,  // 52: streamschema.v1.GetVersionResponse.version:type_name -> streamschema.v1.Version
+	89,  // 53: streamschema.v1.ListVersionsResponse.versions:type_name -> streamschema.v1.Version
+	96,  // 54: streamschema.v1.DiffVersionsRequest.before:type_name -> streamschema.v1.VersionRef
+	96,  // 55: streamschema.v1.DiffVersionsRequest.after:type_name -> streamschema.v1.VersionRef
+	95,  // 56: streamschema.v1.DiffVersionsResponse.changes:type_name -> streamschema.v1.Change
+	87,  // 57: streamschema.v1.GetSchemaResponse.schema:type_name -> streamschema.v1.StreamSchema
+	53,  // 58: streamschema.v1.SearchFieldsResponse.fields:type_name -> streamschema.v1.FoundField
+	55,  // 59: streamschema.v1.BatchChangeRequest.items:type_name -> streamschema.v1.BatchItem
+	37,  // 60: streamschema.v1.BatchItem.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
+	13,  // 61: streamschema.v1.BatchItem.create_branch:type_name -> streamschema.v1.CreateBranchRequest
+	33,  // 62: streamschema.v1.BatchItem.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
+	19,  // 63: streamschema.v1.BatchItem.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
+	27,  // 64: streamschema.v1.BatchItem.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
+	57,  // 65: streamschema.v1.BatchChangeResponse.results:type_name -> streamschema.v1.BatchResult
+	40,  // 66: streamschema.v1.BatchResult.check:type_name -> streamschema.v1.CheckSchemaResponse
+	58,  // 67: streamschema.v1.BatchResult.failure:type_name -> streamschema.v1.BatchFailure
+	96,  // 68: streamschema.v1.BatchResult.source:type_name -> streamschema.v1.VersionRef
+	0,   // 69: streamschema.v1.ExportSchemaRequest.format:type_name -> streamschema.v1.SchemaFormat
+	90,  // 70: streamschema.v1.ExportSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	63,  // 71: streamschema.v1.ValidateRecordsResponse.results:type_name -> streamschema.v1.RecordResult
+	90,  // 72: streamschema.v1.RecordResult.findings:type_name -> streamschema.v1.Finding
+	87,  // 73: streamschema.v1.DeclareConsumerRequest.schema:type_name -> streamschema.v1.StreamSchema
+	98,  // 74: streamschema.v1.DeclareConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
+	87,  // 75: streamschema.v1.DeclareConsumerResponse.schema:type_name -> streamschema.v1.StreamSchema
+	98,  // 76: streamschema.v1.ListConsumersResponse.consumers:type_name -> streamschema.v1.Consumer
+	98,  // 77: streamschema.v1.RetireConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
+	37,  // 78: streamschema.v1.CreateProposalRequest.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
+	33,  // 79: streamschema.v1.CreateProposalRequest.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
+	29,  // 80: streamschema.v1.CreateProposalRequest.reset_branch:type_name -> streamschema.v1.ResetBranchRequest
+	31,  // 81: streamschema.v1.CreateProposalRequest.revert_branch:type_name -> streamschema.v1.RevertBranchRequest
+	13,  // 82: streamschema.v1.CreateProposalRequest.create_branch:type_name -> streamschema.v1.CreateBranchRequest
+	19,  // 83: streamschema.v1.CreateProposalRequest.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
+	27,  // 84: streamschema.v1.CreateProposalRequest.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
+	9,   // 85: streamschema.v1.CreateProposalRequest.delete_stream:type_name -> streamschema.v1.DeleteStreamRequest
+	64,  // 86: streamschema.v1.CreateProposalRequest.declare_consumer:type_name -> streamschema.v1.DeclareConsumerRequest
+	68,  // 87: streamschema.v1.CreateProposalRequest.retire_consumer:type_name -> streamschema.v1.RetireConsumerRequest
+	23,  // 88: streamschema.v1.CreateProposalRequest.set_place:type_name -> streamschema.v1.SetPlaceRequest
+	99,  // 89: streamschema.v1.CreateProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	99,  // 90: streamschema.v1.GetProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	87,  // 91: streamschema.v1.GetProposalResponse.schema:type_name -> streamschema.v1.StreamSchema
+	95,  // 92: streamschema.v1.GetProposalResponse.changes:type_name -> streamschema.v1.Change
+	99,  // 93: streamschema.v1.ListProposalsResponse.proposals:type_name -> streamschema.v1.Proposal
+	100, // 94: streamschema.v1.ReviewProposalRequest.decision:type_name -> streamschema.v1.ReviewDecision
+	99,  // 95: streamschema.v1.ReviewProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	99,  // 96: streamschema.v1.LandProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	89,  // 97: streamschema.v1.LandProposalResponse.version:type_name -> streamschema.v1.Version
+	97,  // 98: streamschema.v1.ListEventsRequest.since:type_name -> google.protobuf.Timestamp
+	97,  // 99: streamschema.v1.ListEventsRequest.until:type_name -> google.protobuf.Timestamp
+	101, // 100: streamschema.v1.ListEventsRequest.kinds:type_name -> streamschema.v1.EventKind
+	102, // 101: streamschema.v1.ListEventsResponse.events:type_name -> streamschema.v1.Event
+	102, // 102: streamschema.v1.WatchResponse.event:type_name -> streamschema.v1.Event
+	1,   // 103: streamschema.v1.RegistryService.CreateStream:input_type -> streamschema.v1.CreateStreamRequest
+	3,   // 104: streamschema.v1.RegistryService.GetStream:input_type -> streamschema.v1.GetStreamRequest
+	5,   // 105: streamschema.v1.RegistryService.ListStreams:input_type -> streamschema.v1.ListStreamsRequest
+	7,   // 106: streamschema.v1.RegistryService.UpdateStream:input_type -> streamschema.v1.UpdateStreamRequest
+	9,   // 107: streamschema.v1.RegistryService.DeleteStream:input_type -> streamschema.v1.DeleteStreamRequest
+	11,  // 108: streamschema.v1.RegistryService.UndeleteStream:input_type -> streamschema.v1.UndeleteStreamRequest
+	13,  // 109: streamschema.v1.RegistryService.CreateBranch:input_type -> streamschema.v1.CreateBranchRequest
+	15,  // 110: streamschema.v1.RegistryService.GetBranch:input_type -> streamschema.v1.GetBranchRequest
+	17,  // 111: streamschema.v1.RegistryService.ListBranches:input_type -> streamschema.v1.ListBranchesRequest
+	19,  // 112: streamschema.v1.RegistryService.UpdateBranch:input_type -> streamschema.v1.UpdateBranchRequest
+	21,  // 113: streamschema.v1.RegistryService.FindTopic:input_type -> streamschema.v1.FindTopicRequest
+	23,  // 114: streamschema.v1.RegistryService.SetPlace:input_type -> streamschema.v1.SetPlaceRequest
+	25,  // 115: streamschema.v1.RegistryService.NoteProducer:input_type -> streamschema.v1.NoteProducerRequest
+	27,  // 116: streamschema.v1.RegistryService.DeleteBranch:input_type -> streamschema.v1.DeleteBranchRequest
+	29,  // 117: streamschema.v1.RegistryService.ResetBranch:input_type -> streamschema.v1.ResetBranchRequest
+	31,  // 118: streamschema.v1.RegistryService.RevertBranch:input_type -> streamschema.v1.RevertBranchRequest
+	33,  // 119: streamschema.v1.RegistryService.MergeBranch:input_type -> streamschema.v1.MergeBranchRequest
+	35,  // 120: streamschema.v1.RegistryService.CheckMerge:input_type -> streamschema.v1.CheckMergeRequest
+	37,  // 121: streamschema.v1.RegistryService.RegisterSchema:input_type -> streamschema.v1.RegisterSchemaRequest
+	39,  // 122: streamschema.v1.RegistryService.CheckSchema:input_type -> streamschema.v1.CheckSchemaRequest
+	41,  // 123: streamschema.v1.RegistryService.LookupSchema:input_type -> streamschema.v1.LookupSchemaRequest
+	43,  // 124: streamschema.v1.RegistryService.GetVersion:input_type -> streamschema.v1.GetVersionRequest
+	45,  // 125: streamschema.v1.RegistryService.ListVersions:input_type -> streamschema.v1.ListVersionsRequest
+	47,  // 126: streamschema.v1.RegistryService.DiffVersions:input_type -> streamschema.v1.DiffVersionsRequest
+	49,  // 127: streamschema.v1.RegistryService.GetSchema:input_type -> streamschema.v1.GetSchemaRequest
+	51,  // 128: streamschema.v1.RegistryService.SearchFields:input_type -> streamschema.v1.SearchFieldsRequest
+	54,  // 129: streamschema.v1.RegistryService.BatchChange:input_type -> streamschema.v1.BatchChangeRequest
+	59,  // 130: streamschema.v1.RegistryService.ExportSchema:input_type -> streamschema.v1.ExportSchemaRequest
+	61,  // 131: streamschema.v1.RegistryService.ValidateRecords:input_type -> streamschema.v1.ValidateRecordsRequest
+	64,  // 132: streamschema.v1.RegistryService.DeclareConsumer:input_type -> streamschema.v1.DeclareConsumerRequest
+	66,  // 133: streamschema.v1.RegistryService.ListConsumers:input_type -> streamschema.v1.ListConsumersRequest
+	68,  // 134: streamschema.v1.RegistryService.RetireConsumer:input_type -> streamschema.v1.RetireConsumerRequest
+	70,  // 135: streamschema.v1.RegistryService.CreateProposal:input_type -> streamschema.v1.CreateProposalRequest
+	72,  // 136: streamschema.v1.RegistryService.GetProposal:input_type -> streamschema.v1.GetProposalRequest
+	74,  // 137: streamschema.v1.RegistryService.ListProposals:input_type -> streamschema.v1.ListProposalsRequest
+	76,  // 138: streamschema.v1.RegistryService.ReviewProposal:input_type -> streamschema.v1.ReviewProposalRequest
+	78,  // 139: streamschema.v1.RegistryService.LandProposal:input_type -> streamschema.v1.LandProposalRequest
+	80,  // 140: streamschema.v1.RegistryService.ListEvents:input_type -> streamschema.v1.ListEventsRequest
+	82,  // 141: streamschema.v1.RegistryService.Watch:input_type -> streamschema.v1.WatchRequest
+	2,   // 142: streamschema.v1.RegistryService.CreateStream:output_type -> streamschema.v1.CreateStreamResponse
+	4,   // 143: streamschema.v1.RegistryService.GetStream:output_type -> streamschema.v1.GetStreamResponse
+	6,   // 144: streamschema.v1.RegistryService.ListStreams:output_type -> streamschema.v1.ListStreamsResponse
+	8,   // 145: streamschema.v1.RegistryService.UpdateStream:output_type -> streamschema.v1.UpdateStreamResponse
+	10,  // 146: streamschema.v1.RegistryService.DeleteStream:output_type -> streamschema.v1.DeleteStreamResponse
+	12,  // 147: streamschema.v1.RegistryService.UndeleteStream:output_type -> streamschema.v1.UndeleteStreamResponse
+	14,  // 148: streamschema.v1.RegistryService.CreateBranch:output_type -> streamschema.v1.CreateBranchResponse
+	16,  // 149: streamschema.v1.RegistryService.GetBranch:output_type -> streamschema.v1.GetBranchResponse
+	18,  // 150: streamschema.v1.RegistryService.ListBranches:output_type -> streamschema.v1.ListBranchesResponse
+	20,  // 151: streamschema.v1.RegistryService.UpdateBranch:output_type -> streamschema.v1.UpdateBranchResponse
+	22,  // 152: streamschema.v1.RegistryService.FindTopic:output_type -> streamschema.v1.FindTopicResponse
+	24,  // 153: streamschema.v1.RegistryService.SetPlace:output_type -> streamschema.v1.SetPlaceResponse
+	26,  // 154: streamschema.v1.RegistryService.NoteProducer:output_type -> streamschema.v1.NoteProducerResponse
+	28,  // 155: streamschema.v1.RegistryService.DeleteBranch:output_type -> streamschema.v1.DeleteBranchResponse
+	30,  // 156: streamschema.v1.RegistryService.ResetBranch:output_type -> streamschema.v1.ResetBranchResponse
+	32,  // 157: streamschema.v1.RegistryService.RevertBranch:output_type -> streamschema.v1.RevertBranchResponse
+	34,  // 158: streamschema.v1.RegistryService.MergeBranch:output_type -> streamschema.v1.MergeBranchResponse
+	36,  // 159: streamschema.v1.RegistryService.CheckMerge:output_type -> streamschema.v1.CheckMergeResponse
+	38,  // 160: streamschema.v1.RegistryService.RegisterSchema:output_type -> streamschema.v1.RegisterSchemaResponse
+	40,  // 161: streamschema.v1.RegistryService.CheckSchema:output_type -> streamschema.v1.CheckSchemaResponse
+	42,  // 162: streamschema.v1.RegistryService.LookupSchema:output_type -> streamschema.v1.LookupSchemaResponse
+	44,  // 163: streamschema.v1.RegistryService.GetVersion:output_type -> streamschema.v1.GetVersionResponse
+	46,  // 164: streamschema.v1.RegistryService.ListVersions:output_type -> streamschema.v1.ListVersionsResponse
+	48,  // 165: streamschema.v1.RegistryService.DiffVersions:output_type -> streamschema.v1.DiffVersionsResponse
+	50,  // 166: streamschema.v1.RegistryService.GetSchema:output_type -> streamschema.v1.GetSchemaResponse
+	52,  // 167: streamschema.v1.RegistryService.SearchFields:output_type -> streamschema.v1.SearchFieldsResponse
+	56,  // 168: streamschema.v1.RegistryService.BatchChange:output_type -> streamschema.v1.BatchChangeResponse
+	60,  // 169: streamschema.v1.RegistryService.ExportSchema:output_type -> streamschema.v1.ExportSchemaResponse
+	62,  // 170: streamschema.v1.RegistryService.ValidateRecords:output_type -> streamschema.v1.ValidateRecordsResponse
+	65,  // 171: streamschema.v1.RegistryService.DeclareConsumer:output_type -> streamschema.v1.DeclareConsumerResponse
+	67,  // 172: streamschema.v1.RegistryService.ListConsumers:output_type -> streamschema.v1.ListConsumersResponse
+	69,  // 173: streamschema.v1.RegistryService.RetireConsumer:output_type -> streamschema.v1.RetireConsumerResponse
+	71,  // 174: streamschema.v1.RegistryService.CreateProposal:output_type -> streamschema.v1.CreateProposalResponse
+	73,  // 175: streamschema.v1.RegistryService.GetProposal:output_type -> streamschema.v1.GetProposalResponse
+	75,  // 176: streamschema.v1.RegistryService.ListProposals:output_type -> streamschema.v1.ListProposalsResponse
+	77,  // 177: streamschema.v1.RegistryService.ReviewProposal:output_type -> streamschema.v1.ReviewProposalResponse
+	79,  // 178: streamschema.v1.RegistryService.LandProposal:output_type -> streamschema.v1.LandProposalResponse
+	81,  // 179: streamschema.v1.RegistryService.ListEvents:output_type -> streamschema.v1.ListEventsResponse
+	83,  // 180: streamschema.v1.RegistryService.Watch:output_type -> streamschema.v1.WatchResponse
+	142, // [142:181] is the sub-list for method output_type
+	103, // [103:142] is the sub-list for method input_type
+	103, // [103:103] is the sub-list for extension type_name
+	103, // [103:103] is the sub-list for extension extendee
+	0,   // [0:103] is the sub-list for field type_name
 }
 
 func init() { file_streamschema_v1_registry_proto_init() }
@@ -6938,46 +7383,46 @@ func file_streamschema_v1_registry_proto_init() {
 		(*CreateBranchRequest_Schema)(nil),
 		(*CreateBranchRequest_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[22].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[28].OneofWrappers = []any{
 		(*ResetBranchRequest_Schema)(nil),
 		(*ResetBranchRequest_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[26].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[32].OneofWrappers = []any{
 		(*MergeBranchRequest_Schema)(nil),
 		(*MergeBranchRequest_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[28].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[34].OneofWrappers = []any{
 		(*CheckMergeRequest_Schema)(nil),
 		(*CheckMergeRequest_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[30].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[36].OneofWrappers = []any{
 		(*RegisterSchemaRequest_Schema)(nil),
 		(*RegisterSchemaRequest_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[32].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[38].OneofWrappers = []any{
 		(*CheckSchemaRequest_Schema)(nil),
 		(*CheckSchemaRequest_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[34].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[40].OneofWrappers = []any{
 		(*LookupSchemaRequest_Schema)(nil),
 		(*LookupSchemaRequest_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[43].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[49].OneofWrappers = []any{
 		(*GetSchemaResponse_Schema)(nil),
 		(*GetSchemaResponse_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[48].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[54].OneofWrappers = []any{
 		(*BatchItem_RegisterSchema)(nil),
 		(*BatchItem_CreateBranch)(nil),
 		(*BatchItem_MergeBranch)(nil),
 		(*BatchItem_UpdateBranch)(nil),
 		(*BatchItem_DeleteBranch)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[57].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[63].OneofWrappers = []any{
 		(*DeclareConsumerRequest_Schema)(nil),
 		(*DeclareConsumerRequest_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[63].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[69].OneofWrappers = []any{
 		(*CreateProposalRequest_RegisterSchema)(nil),
 		(*CreateProposalRequest_MergeBranch)(nil),
 		(*CreateProposalRequest_ResetBranch)(nil),
@@ -6988,6 +7433,7 @@ func file_streamschema_v1_registry_proto_init() {
 		(*CreateProposalRequest_DeleteStream)(nil),
 		(*CreateProposalRequest_DeclareConsumer)(nil),
 		(*CreateProposalRequest_RetireConsumer)(nil),
+		(*CreateProposalRequest_SetPlace)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -6995,7 +7441,7 @@ func file_streamschema_v1_registry_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_streamschema_v1_registry_proto_rawDesc), len(file_streamschema_v1_registry_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   80,
+			NumMessages:   86,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -29,6 +29,9 @@ const (
 	RegistryService_GetBranch_FullMethodName       = "/streamschema.v1.RegistryService/GetBranch"
 	RegistryService_ListBranches_FullMethodName    = "/streamschema.v1.RegistryService/ListBranches"
 	RegistryService_UpdateBranch_FullMethodName    = "/streamschema.v1.RegistryService/UpdateBranch"
+	RegistryService_FindTopic_FullMethodName       = "/streamschema.v1.RegistryService/FindTopic"
+	RegistryService_SetPlace_FullMethodName        = "/streamschema.v1.RegistryService/SetPlace"
+	RegistryService_NoteProducer_FullMethodName    = "/streamschema.v1.RegistryService/NoteProducer"
 	RegistryService_DeleteBranch_FullMethodName    = "/streamschema.v1.RegistryService/DeleteBranch"
 	RegistryService_ResetBranch_FullMethodName     = "/streamschema.v1.RegistryService/ResetBranch"
 	RegistryService_RevertBranch_FullMethodName    = "/streamschema.v1.RegistryService/RevertBranch"
@@ -95,6 +98,12 @@ type RegistryServiceClient interface {
 	ListBranches(ctx context.Context, in *ListBranchesRequest, opts ...grpc.CallOption) (*ListBranchesResponse, error)
 	// Changes a branch's compatibility mode, or the approvals that it needs.
 	UpdateBranch(ctx context.Context, in *UpdateBranchRequest, opts ...grpc.CallOption) (*UpdateBranchResponse, error)
+	// Returns the branch whose current epoch has a topic.
+	FindTopic(ctx context.Context, in *FindTopicRequest, opts ...grpc.CallOption) (*FindTopicResponse, error)
+	// Says where a branch's records are. A writer may fill a blank. Any other change is gated, and starts an epoch.
+	SetPlace(ctx context.Context, in *SetPlaceRequest, opts ...grpc.CallOption) (*SetPlaceResponse, error)
+	// Records an event about a stream's producer, and changes nothing else.
+	NoteProducer(ctx context.Context, in *NoteProducerRequest, opts ...grpc.CallOption) (*NoteProducerResponse, error)
 	// Deletes a branch other than the default. Its versions stay readable by number.
 	DeleteBranch(ctx context.Context, in *DeleteBranchRequest, opts ...grpc.CallOption) (*DeleteBranchResponse, error)
 	// Starts a new epoch, which consumers must replay. This is how a key or CDC changes.
@@ -263,6 +272,36 @@ func (c *registryServiceClient) UpdateBranch(ctx context.Context, in *UpdateBran
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(UpdateBranchResponse)
 	err := c.cc.Invoke(ctx, RegistryService_UpdateBranch_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *registryServiceClient) FindTopic(ctx context.Context, in *FindTopicRequest, opts ...grpc.CallOption) (*FindTopicResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FindTopicResponse)
+	err := c.cc.Invoke(ctx, RegistryService_FindTopic_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *registryServiceClient) SetPlace(ctx context.Context, in *SetPlaceRequest, opts ...grpc.CallOption) (*SetPlaceResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SetPlaceResponse)
+	err := c.cc.Invoke(ctx, RegistryService_SetPlace_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *registryServiceClient) NoteProducer(ctx context.Context, in *NoteProducerRequest, opts ...grpc.CallOption) (*NoteProducerResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(NoteProducerResponse)
+	err := c.cc.Invoke(ctx, RegistryService_NoteProducer_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -576,6 +615,12 @@ type RegistryServiceServer interface {
 	ListBranches(context.Context, *ListBranchesRequest) (*ListBranchesResponse, error)
 	// Changes a branch's compatibility mode, or the approvals that it needs.
 	UpdateBranch(context.Context, *UpdateBranchRequest) (*UpdateBranchResponse, error)
+	// Returns the branch whose current epoch has a topic.
+	FindTopic(context.Context, *FindTopicRequest) (*FindTopicResponse, error)
+	// Says where a branch's records are. A writer may fill a blank. Any other change is gated, and starts an epoch.
+	SetPlace(context.Context, *SetPlaceRequest) (*SetPlaceResponse, error)
+	// Records an event about a stream's producer, and changes nothing else.
+	NoteProducer(context.Context, *NoteProducerRequest) (*NoteProducerResponse, error)
 	// Deletes a branch other than the default. Its versions stay readable by number.
 	DeleteBranch(context.Context, *DeleteBranchRequest) (*DeleteBranchResponse, error)
 	// Starts a new epoch, which consumers must replay. This is how a key or CDC changes.
@@ -679,6 +724,15 @@ func (UnimplementedRegistryServiceServer) ListBranches(context.Context, *ListBra
 }
 func (UnimplementedRegistryServiceServer) UpdateBranch(context.Context, *UpdateBranchRequest) (*UpdateBranchResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method UpdateBranch not implemented")
+}
+func (UnimplementedRegistryServiceServer) FindTopic(context.Context, *FindTopicRequest) (*FindTopicResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method FindTopic not implemented")
+}
+func (UnimplementedRegistryServiceServer) SetPlace(context.Context, *SetPlaceRequest) (*SetPlaceResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SetPlace not implemented")
+}
+func (UnimplementedRegistryServiceServer) NoteProducer(context.Context, *NoteProducerRequest) (*NoteProducerResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method NoteProducer not implemented")
 }
 func (UnimplementedRegistryServiceServer) DeleteBranch(context.Context, *DeleteBranchRequest) (*DeleteBranchResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteBranch not implemented")
@@ -955,6 +1009,60 @@ func _RegistryService_UpdateBranch_Handler(srv interface{}, ctx context.Context,
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(RegistryServiceServer).UpdateBranch(ctx, req.(*UpdateBranchRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RegistryService_FindTopic_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FindTopicRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RegistryServiceServer).FindTopic(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RegistryService_FindTopic_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RegistryServiceServer).FindTopic(ctx, req.(*FindTopicRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RegistryService_SetPlace_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SetPlaceRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RegistryServiceServer).SetPlace(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RegistryService_SetPlace_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RegistryServiceServer).SetPlace(ctx, req.(*SetPlaceRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RegistryService_NoteProducer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(NoteProducerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RegistryServiceServer).NoteProducer(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RegistryService_NoteProducer_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RegistryServiceServer).NoteProducer(ctx, req.(*NoteProducerRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -1466,6 +1574,18 @@ var RegistryService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "UpdateBranch",
 			Handler:    _RegistryService_UpdateBranch_Handler,
+		},
+		{
+			MethodName: "FindTopic",
+			Handler:    _RegistryService_FindTopic_Handler,
+		},
+		{
+			MethodName: "SetPlace",
+			Handler:    _RegistryService_SetPlace_Handler,
+		},
+		{
+			MethodName: "NoteProducer",
+			Handler:    _RegistryService_NoteProducer_Handler,
 		},
 		{
 			MethodName: "DeleteBranch",

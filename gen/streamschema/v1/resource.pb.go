@@ -94,6 +94,62 @@ func (CompatibilityMode) EnumDescriptor() ([]byte, []int) {
 	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{0}
 }
 
+// How a producer picks a key's partition.
+type Partitioner int32
+
+const (
+	Partitioner_PARTITIONER_UNSPECIFIED Partitioner = 0
+	// Java's, and so Kafka Connect's.
+	Partitioner_PARTITIONER_MURMUR2 Partitioner = 1
+	// librdkafka's.
+	Partitioner_PARTITIONER_CRC32 Partitioner = 2
+	// Sarama's.
+	Partitioner_PARTITIONER_FNV1A Partitioner = 3
+)
+
+// Enum value maps for Partitioner.
+var (
+	Partitioner_name = map[int32]string{
+		0: "PARTITIONER_UNSPECIFIED",
+		1: "PARTITIONER_MURMUR2",
+		2: "PARTITIONER_CRC32",
+		3: "PARTITIONER_FNV1A",
+	}
+	Partitioner_value = map[string]int32{
+		"PARTITIONER_UNSPECIFIED": 0,
+		"PARTITIONER_MURMUR2":     1,
+		"PARTITIONER_CRC32":       2,
+		"PARTITIONER_FNV1A":       3,
+	}
+)
+
+func (x Partitioner) Enum() *Partitioner {
+	p := new(Partitioner)
+	*p = x
+	return p
+}
+
+func (x Partitioner) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Partitioner) Descriptor() protoreflect.EnumDescriptor {
+	return file_streamschema_v1_resource_proto_enumTypes[1].Descriptor()
+}
+
+func (Partitioner) Type() protoreflect.EnumType {
+	return &file_streamschema_v1_resource_proto_enumTypes[1]
+}
+
+func (x Partitioner) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Partitioner.Descriptor instead.
+func (Partitioner) EnumDescriptor() ([]byte, []int) {
+	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{1}
+}
+
 // What an event did.
 type EventKind int32
 
@@ -121,6 +177,10 @@ const (
 	EventKind_EVENT_KIND_PROPOSAL_REJECTED  EventKind = 17
 	EventKind_EVENT_KIND_PROPOSAL_WITHDRAWN EventKind = 18
 	EventKind_EVENT_KIND_PROPOSAL_REOPENED  EventKind = 19
+	// A blank of the place was filled. A change of place is a BRANCH_RESET.
+	EventKind_EVENT_KIND_PLACE_SET EventKind = 20
+	// Not a change: the proxy has seen a producer do something that people should know of.
+	EventKind_EVENT_KIND_PRODUCER_NOTED EventKind = 21
 )
 
 // Enum value maps for EventKind.
@@ -146,6 +206,8 @@ var (
 		17: "EVENT_KIND_PROPOSAL_REJECTED",
 		18: "EVENT_KIND_PROPOSAL_WITHDRAWN",
 		19: "EVENT_KIND_PROPOSAL_REOPENED",
+		20: "EVENT_KIND_PLACE_SET",
+		21: "EVENT_KIND_PRODUCER_NOTED",
 	}
 	EventKind_value = map[string]int32{
 		"EVENT_KIND_UNSPECIFIED":        0,
@@ -168,6 +230,8 @@ var (
 		"EVENT_KIND_PROPOSAL_REJECTED":  17,
 		"EVENT_KIND_PROPOSAL_WITHDRAWN": 18,
 		"EVENT_KIND_PROPOSAL_REOPENED":  19,
+		"EVENT_KIND_PLACE_SET":          20,
+		"EVENT_KIND_PRODUCER_NOTED":     21,
 	}
 )
 
@@ -182,11 +246,11 @@ func (x EventKind) String() string {
 }
 
 func (EventKind) Descriptor() protoreflect.EnumDescriptor {
-	return file_streamschema_v1_resource_proto_enumTypes[1].Descriptor()
+	return file_streamschema_v1_resource_proto_enumTypes[2].Descriptor()
 }
 
 func (EventKind) Type() protoreflect.EnumType {
-	return &file_streamschema_v1_resource_proto_enumTypes[1]
+	return &file_streamschema_v1_resource_proto_enumTypes[2]
 }
 
 func (x EventKind) Number() protoreflect.EnumNumber {
@@ -195,7 +259,7 @@ func (x EventKind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use EventKind.Descriptor instead.
 func (EventKind) EnumDescriptor() ([]byte, []int) {
-	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{1}
+	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{2}
 }
 
 // A named flow of records.
@@ -313,8 +377,10 @@ type Branch struct {
 	// How many admins an exception needs. With 2 or more the branch is protected,
 	// and every exception needs a proposal.
 	RequiredApprovals int32 `protobuf:"varint,10,opt,name=required_approvals,json=requiredApprovals,proto3" json:"required_approvals,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// That of the current epoch.
+	Place         *Place `protobuf:"bytes,11,opt,name=place,proto3" json:"place,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Branch) Reset() {
@@ -417,6 +483,94 @@ func (x *Branch) GetRequiredApprovals() int32 {
 	return 0
 }
 
+func (x *Branch) GetPlace() *Place {
+	if x != nil {
+		return x.Place
+	}
+	return nil
+}
+
+// Where an epoch's records are in Kafka, and what decides their partitions.
+// A member that is 0 or empty is not known.
+type Place struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For a default branch that has been given none: the stream's name.
+	Topic       string      `protobuf:"bytes,1,opt,name=topic,proto3" json:"topic,omitempty"`
+	Partitions  int32       `protobuf:"varint,2,opt,name=partitions,proto3" json:"partitions,omitempty"`
+	Partitioner Partitioner `protobuf:"varint,3,opt,name=partitioner,proto3,enum=streamschema.v1.Partitioner" json:"partitioner,omitempty"`
+	// The id that the key's schema has in the registry behind the proxy. It is among each key's bytes.
+	KeyId int32 `protobuf:"varint,4,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
+	// While key_id is 0: as the reset that began the epoch gave it. It cannot be set.
+	AwaitedKey    string `protobuf:"bytes,5,opt,name=awaited_key,json=awaitedKey,proto3" json:"awaited_key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Place) Reset() {
+	*x = Place{}
+	mi := &file_streamschema_v1_resource_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Place) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Place) ProtoMessage() {}
+
+func (x *Place) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_resource_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Place.ProtoReflect.Descriptor instead.
+func (*Place) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Place) GetTopic() string {
+	if x != nil {
+		return x.Topic
+	}
+	return ""
+}
+
+func (x *Place) GetPartitions() int32 {
+	if x != nil {
+		return x.Partitions
+	}
+	return 0
+}
+
+func (x *Place) GetPartitioner() Partitioner {
+	if x != nil {
+		return x.Partitioner
+	}
+	return Partitioner_PARTITIONER_UNSPECIFIED
+}
+
+func (x *Place) GetKeyId() int32 {
+	if x != nil {
+		return x.KeyId
+	}
+	return 0
+}
+
+func (x *Place) GetAwaitedKey() string {
+	if x != nil {
+		return x.AwaitedKey
+	}
+	return ""
+}
+
 // One immutable state of a branch.
 type Version struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -467,7 +621,7 @@ type Version struct {
 
 func (x *Version) Reset() {
 	*x = Version{}
-	mi := &file_streamschema_v1_resource_proto_msgTypes[2]
+	mi := &file_streamschema_v1_resource_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -479,7 +633,7 @@ func (x *Version) String() string {
 func (*Version) ProtoMessage() {}
 
 func (x *Version) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_resource_proto_msgTypes[2]
+	mi := &file_streamschema_v1_resource_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -492,7 +646,7 @@ func (x *Version) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Version.ProtoReflect.Descriptor instead.
 func (*Version) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{2}
+	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Version) GetStream() string {
@@ -698,7 +852,7 @@ type VersionRef struct {
 
 func (x *VersionRef) Reset() {
 	*x = VersionRef{}
-	mi := &file_streamschema_v1_resource_proto_msgTypes[3]
+	mi := &file_streamschema_v1_resource_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -710,7 +864,7 @@ func (x *VersionRef) String() string {
 func (*VersionRef) ProtoMessage() {}
 
 func (x *VersionRef) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_resource_proto_msgTypes[3]
+	mi := &file_streamschema_v1_resource_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -723,7 +877,7 @@ func (x *VersionRef) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VersionRef.ProtoReflect.Descriptor instead.
 func (*VersionRef) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{3}
+	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *VersionRef) GetStream() string {
@@ -784,14 +938,16 @@ type Event struct {
 	Consumers []string `protobuf:"bytes,21,rep,name=consumers,proto3" json:"consumers,omitempty"`
 	// The gate's warnings about the change, each as RULE:PATH. Past 100, there is
 	// only the first of each further rule.
-	Warnings      []string `protobuf:"bytes,22,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []string `protobuf:"bytes,22,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// The branch's place afterwards, if the event set it or began an epoch.
+	Place         *Place `protobuf:"bytes,23,opt,name=place,proto3" json:"place,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_streamschema_v1_resource_proto_msgTypes[4]
+	mi := &file_streamschema_v1_resource_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -803,7 +959,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_resource_proto_msgTypes[4]
+	mi := &file_streamschema_v1_resource_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -816,7 +972,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{4}
+	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Event) GetCursor() string {
@@ -973,6 +1129,13 @@ func (x *Event) GetWarnings() []string {
 	return nil
 }
 
+func (x *Event) GetPlace() *Place {
+	if x != nil {
+		return x.Place
+	}
+	return nil
+}
+
 var File_streamschema_v1_resource_proto protoreflect.FileDescriptor
 
 const file_streamschema_v1_resource_proto_rawDesc = "" +
@@ -991,7 +1154,7 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"deleteTime\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x8d\x03\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xbb\x03\n" +
 	"\x06Branch\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x126\n" +
@@ -1005,7 +1168,17 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"\vdelete_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"deleteTime\x12-\n" +
 	"\x12required_approvals\x18\n" +
-	" \x01(\x05R\x11requiredApprovals\"\x86\x06\n" +
+	" \x01(\x05R\x11requiredApprovals\x12,\n" +
+	"\x05place\x18\v \x01(\v2\x16.streamschema.v1.PlaceR\x05place\"\xb5\x01\n" +
+	"\x05Place\x12\x14\n" +
+	"\x05topic\x18\x01 \x01(\tR\x05topic\x12\x1e\n" +
+	"\n" +
+	"partitions\x18\x02 \x01(\x05R\n" +
+	"partitions\x12>\n" +
+	"\vpartitioner\x18\x03 \x01(\x0e2\x1c.streamschema.v1.PartitionerR\vpartitioner\x12\x15\n" +
+	"\x06key_id\x18\x04 \x01(\x05R\x05keyId\x12\x1f\n" +
+	"\vawaited_key\x18\x05 \x01(\tR\n" +
+	"awaitedKey\"\x86\x06\n" +
 	"\aVersion\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x16\n" +
@@ -1039,7 +1212,7 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"VersionRef\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x16\n" +
-	"\x06number\x18\x03 \x01(\x05R\x06number\"\xc2\x05\n" +
+	"\x06number\x18\x03 \x01(\x05R\x06number\"\xf0\x05\n" +
 	"\x05Event\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x12.\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1a.streamschema.v1.EventKindR\x04kind\x12\x16\n" +
@@ -1065,7 +1238,8 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"\bproposer\x18\x13 \x01(\tR\bproposer\x12\x1c\n" +
 	"\tapprovers\x18\x14 \x03(\tR\tapprovers\x12\x1c\n" +
 	"\tconsumers\x18\x15 \x03(\tR\tconsumers\x12\x1a\n" +
-	"\bwarnings\x18\x16 \x03(\tR\bwarnings*\xb1\x02\n" +
+	"\bwarnings\x18\x16 \x03(\tR\bwarnings\x12,\n" +
+	"\x05place\x18\x17 \x01(\v2\x16.streamschema.v1.PlaceR\x05place*\xb1\x02\n" +
 	"\x11CompatibilityMode\x12\"\n" +
 	"\x1eCOMPATIBILITY_MODE_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17COMPATIBILITY_MODE_NONE\x10\x01\x12\x1f\n" +
@@ -1074,7 +1248,12 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"\x1aCOMPATIBILITY_MODE_FORWARD\x10\x04\x12)\n" +
 	"%COMPATIBILITY_MODE_FORWARD_TRANSITIVE\x10\x05\x12\x1b\n" +
 	"\x17COMPATIBILITY_MODE_FULL\x10\x06\x12&\n" +
-	"\"COMPATIBILITY_MODE_FULL_TRANSITIVE\x10\a*\x8b\x05\n" +
+	"\"COMPATIBILITY_MODE_FULL_TRANSITIVE\x10\a*q\n" +
+	"\vPartitioner\x12\x1b\n" +
+	"\x17PARTITIONER_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13PARTITIONER_MURMUR2\x10\x01\x12\x15\n" +
+	"\x11PARTITIONER_CRC32\x10\x02\x12\x15\n" +
+	"\x11PARTITIONER_FNV1A\x10\x03*\xc4\x05\n" +
 	"\tEventKind\x12\x1a\n" +
 	"\x16EVENT_KIND_UNSPECIFIED\x10\x00\x12\x1d\n" +
 	"\x19EVENT_KIND_STREAM_CREATED\x10\x01\x12\x1d\n" +
@@ -1096,7 +1275,9 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"\x1cEVENT_KIND_PROPOSAL_APPROVED\x10\x10\x12 \n" +
 	"\x1cEVENT_KIND_PROPOSAL_REJECTED\x10\x11\x12!\n" +
 	"\x1dEVENT_KIND_PROPOSAL_WITHDRAWN\x10\x12\x12 \n" +
-	"\x1cEVENT_KIND_PROPOSAL_REOPENED\x10\x13Bb\n" +
+	"\x1cEVENT_KIND_PROPOSAL_REOPENED\x10\x13\x12\x18\n" +
+	"\x14EVENT_KIND_PLACE_SET\x10\x14\x12\x1d\n" +
+	"\x19EVENT_KIND_PRODUCER_NOTED\x10\x15Bb\n" +
 	"\x19io.github.streamschema.v1P\x01ZCgithub.com/streamschema/registry/gen/streamschema/v1;streamschemav1b\x06proto3"
 
 var (
@@ -1111,38 +1292,43 @@ func file_streamschema_v1_resource_proto_rawDescGZIP() []byte {
 	return file_streamschema_v1_resource_proto_rawDescData
 }
 
-var file_streamschema_v1_resource_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_streamschema_v1_resource_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_streamschema_v1_resource_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_streamschema_v1_resource_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_streamschema_v1_resource_proto_goTypes = []any{
 	(CompatibilityMode)(0),        // 0: streamschema.v1.CompatibilityMode
-	(EventKind)(0),                // 1: streamschema.v1.EventKind
-	(*Stream)(nil),                // 2: streamschema.v1.Stream
-	(*Branch)(nil),                // 3: streamschema.v1.Branch
-	(*Version)(nil),               // 4: streamschema.v1.Version
-	(*VersionRef)(nil),            // 5: streamschema.v1.VersionRef
-	(*Event)(nil),                 // 6: streamschema.v1.Event
-	nil,                           // 7: streamschema.v1.Stream.LabelsEntry
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(*StreamSchema)(nil),          // 9: streamschema.v1.StreamSchema
+	(Partitioner)(0),              // 1: streamschema.v1.Partitioner
+	(EventKind)(0),                // 2: streamschema.v1.EventKind
+	(*Stream)(nil),                // 3: streamschema.v1.Stream
+	(*Branch)(nil),                // 4: streamschema.v1.Branch
+	(*Place)(nil),                 // 5: streamschema.v1.Place
+	(*Version)(nil),               // 6: streamschema.v1.Version
+	(*VersionRef)(nil),            // 7: streamschema.v1.VersionRef
+	(*Event)(nil),                 // 8: streamschema.v1.Event
+	nil,                           // 9: streamschema.v1.Stream.LabelsEntry
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(*StreamSchema)(nil),          // 11: streamschema.v1.StreamSchema
 }
 var file_streamschema_v1_resource_proto_depIdxs = []int32{
-	7,  // 0: streamschema.v1.Stream.labels:type_name -> streamschema.v1.Stream.LabelsEntry
-	8,  // 1: streamschema.v1.Stream.create_time:type_name -> google.protobuf.Timestamp
-	8,  // 2: streamschema.v1.Stream.update_time:type_name -> google.protobuf.Timestamp
-	8,  // 3: streamschema.v1.Stream.delete_time:type_name -> google.protobuf.Timestamp
+	9,  // 0: streamschema.v1.Stream.labels:type_name -> streamschema.v1.Stream.LabelsEntry
+	10, // 1: streamschema.v1.Stream.create_time:type_name -> google.protobuf.Timestamp
+	10, // 2: streamschema.v1.Stream.update_time:type_name -> google.protobuf.Timestamp
+	10, // 3: streamschema.v1.Stream.delete_time:type_name -> google.protobuf.Timestamp
 	0,  // 4: streamschema.v1.Branch.mode:type_name -> streamschema.v1.CompatibilityMode
-	8,  // 5: streamschema.v1.Branch.create_time:type_name -> google.protobuf.Timestamp
-	8,  // 6: streamschema.v1.Branch.delete_time:type_name -> google.protobuf.Timestamp
-	9,  // 7: streamschema.v1.Version.schema:type_name -> streamschema.v1.StreamSchema
-	8,  // 8: streamschema.v1.Version.create_time:type_name -> google.protobuf.Timestamp
-	1,  // 9: streamschema.v1.Version.origin:type_name -> streamschema.v1.EventKind
-	1,  // 10: streamschema.v1.Event.kind:type_name -> streamschema.v1.EventKind
-	8,  // 11: streamschema.v1.Event.create_time:type_name -> google.protobuf.Timestamp
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	10, // 5: streamschema.v1.Branch.create_time:type_name -> google.protobuf.Timestamp
+	10, // 6: streamschema.v1.Branch.delete_time:type_name -> google.protobuf.Timestamp
+	5,  // 7: streamschema.v1.Branch.place:type_name -> streamschema.v1.Place
+	1,  // 8: streamschema.v1.Place.partitioner:type_name -> streamschema.v1.Partitioner
+	11, // 9: streamschema.v1.Version.schema:type_name -> streamschema.v1.StreamSchema
+	10, // 10: streamschema.v1.Version.create_time:type_name -> google.protobuf.Timestamp
+	2,  // 11: streamschema.v1.Version.origin:type_name -> streamschema.v1.EventKind
+	2,  // 12: streamschema.v1.Event.kind:type_name -> streamschema.v1.EventKind
+	10, // 13: streamschema.v1.Event.create_time:type_name -> google.protobuf.Timestamp
+	5,  // 14: streamschema.v1.Event.place:type_name -> streamschema.v1.Place
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_streamschema_v1_resource_proto_init() }
@@ -1151,7 +1337,7 @@ func file_streamschema_v1_resource_proto_init() {
 		return
 	}
 	file_streamschema_v1_schema_proto_init()
-	file_streamschema_v1_resource_proto_msgTypes[2].OneofWrappers = []any{
+	file_streamschema_v1_resource_proto_msgTypes[3].OneofWrappers = []any{
 		(*Version_Schema)(nil),
 		(*Version_SchemaJson)(nil),
 	}
@@ -1160,8 +1346,8 @@ func file_streamschema_v1_resource_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_streamschema_v1_resource_proto_rawDesc), len(file_streamschema_v1_resource_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   6,
+			NumEnums:      3,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -425,7 +425,9 @@ type Proposal struct {
 	CreateTime  *timestamppb.Timestamp `protobuf:"bytes,19,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	UpdateTime  *timestamppb.Timestamp `protobuf:"bytes,20,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
 	// Stands for its change, findings and consumers. The last two may differ once it is reopened.
-	Shown         string `protobuf:"bytes,21,opt,name=shown,proto3" json:"shown,omitempty"`
+	Shown string `protobuf:"bytes,21,opt,name=shown,proto3" json:"shown,omitempty"`
+	// The last message that NoteProducer gave for it.
+	ProducerNote  string `protobuf:"bytes,22,opt,name=producer_note,json=producerNote,proto3" json:"producer_note,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -607,6 +609,13 @@ func (x *Proposal) GetShown() string {
 	return ""
 }
 
+func (x *Proposal) GetProducerNote() string {
+	if x != nil {
+		return x.ProducerNote
+	}
+	return ""
+}
+
 var File_streamschema_v1_review_proto protoreflect.FileDescriptor
 
 const file_streamschema_v1_review_proto_rawDesc = "" +
@@ -634,7 +643,7 @@ const file_streamschema_v1_review_proto_rawDesc = "" +
 	"retireTime\x12\x1e\n" +
 	"\n" +
 	"unreadable\x18\x0f \x01(\tR\n" +
-	"unreadable\"\x80\x06\n" +
+	"unreadable\"\xa5\x06\n" +
 	"\bProposal\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x16\n" +
 	"\x06stream\x18\x02 \x01(\tR\x06stream\x12\x16\n" +
@@ -659,7 +668,8 @@ const file_streamschema_v1_review_proto_rawDesc = "" +
 	"createTime\x12;\n" +
 	"\vupdate_time\x18\x14 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"updateTime\x12\x14\n" +
-	"\x05shown\x18\x15 \x01(\tR\x05shown*\xfc\x02\n" +
+	"\x05shown\x18\x15 \x01(\tR\x05shown\x12#\n" +
+	"\rproducer_note\x18\x16 \x01(\tR\fproducerNote*\xfc\x02\n" +
 	"\fProposalKind\x12\x1d\n" +
 	"\x19PROPOSAL_KIND_UNSPECIFIED\x10\x00\x12!\n" +
 	"\x1dPROPOSAL_KIND_REGISTER_SCHEMA\x10\x01\x12\x1e\n" +
