@@ -47,6 +47,8 @@ type Policy struct {
 	Mode Mode
 	// AllowRemoval makes FIELD_REMOVED a warning.
 	AllowRemoval bool
+	// KeepsKeyID is set if the epoch has a key id, which the proxy gives to every spelling of the key.
+	KeepsKeyID bool
 }
 
 // Check returns the findings for making candidate the head, and its changes from the present one.
@@ -65,7 +67,7 @@ func Check(candidate *schema.Schema, history History, policy Policy) (schema.Fin
 		removals(changes, head.Number, policy),
 		reformattings(head.Number, changes),
 	)
-	findings = append(findings, respellings(candidate, head, changes, idsOf(findings))...)
+	findings = append(findings, respellings(candidate, head, changes, idsOf(findings), policy)...)
 	findings = append(findings, warnings(changes, head.Number, idsOf(findings))...)
 	findings = againstEarlier(findings, candidate, fromHead, history, policy.Mode)
 	findings = slices.DeleteFunc(findings, func(f schema.Finding) bool { return isPartOfNewCDC(f, candidate, head.Schema) })

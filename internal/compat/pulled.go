@@ -20,15 +20,23 @@ func (c Change) rewrittenValues() (before, after string, changed bool) {
 
 // respellings returns the findings for key fields that a connector would spell in another way. reported
 // has the findings so far, since a change of the key's type says all there is to say.
-func respellings(candidate *schema.Schema, head Version, changes []Change, reported map[FindingID]bool) (findings schema.Findings) {
+func respellings(candidate *schema.Schema, head Version, changes []Change, reported map[FindingID]bool, policy Policy) (findings schema.Findings) {
 	for _, c := range changes {
 		isKey := c.topLevel && slices.Contains(head.Schema.KeyFieldNames, c.name) && slices.Contains(candidate.KeyFieldNames, c.name)
 		if c.Kind != MetadataChanged || !isKey || reported[FindingID{keyTypeChanged.id, c.Path}] {
 			continue
 		}
-		if before, after, changed := fieldmeta.SpellingOf(c.before.Metadata).ChangeIn(fieldmeta.SpellingOf(c.after.Metadata)); changed {
-			findings = append(findings, keyRespelled.found(c, head.Number, arrow(text.Shorten(before, longestValue), text.Shorten(after, longestValue))))
+		was, is := fieldmeta.SpellingOf(c.before.Metadata), fieldmeta.SpellingOf(c.after.Metadata)
+		before, after, changed := was.ChangeIn(is)
+		if !changed {
+			continue
 		}
+		f := keyRespelled.found(c, head.Number, arrow(text.Shorten(before, longestValue), text.Shorten(after, longestValue)))
+		// Another converter writes other bytes after the id too, so keeping the id is no help.
+		if policy.KeepsKeyID && !was.ChangesConverterIn(is) {
+			f = asWarning(f, "the epoch has a key id, which the proxy keeps; make sure that every producer registers through it")
+		}
+		findings = append(findings, f)
 	}
 	return findings
 }

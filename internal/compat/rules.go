@@ -87,6 +87,34 @@ var (
 		why:      "a null never deletes and loses to every value, so updates and deletes may be dropped unseen",
 		hint:     "restore the nullability, or reset the branch",
 	}
+	topicChanged = rule{
+		id:       "TOPIC_CHANGED",
+		severity: schema.Gated,
+		when:     "the epoch's [place](topics.md) gets another topic",
+		why:      "a row's new records are in another topic than its old ones",
+		hint:     "keep the topic, or start a new epoch",
+	}
+	partitionsChanged = rule{
+		id:       "PARTITIONS_CHANGED",
+		severity: schema.Gated,
+		when:     "the place gets another number of partitions",
+		why:      "a key's hash picks another partition, so a row's new records part from its old ones",
+		hint:     "keep the number, or start a new epoch",
+	}
+	partitionerChanged = rule{
+		id:       "PARTITIONER_CHANGED",
+		severity: schema.Gated,
+		when:     "the place gets another partitioner",
+		why:      "a key has another hash, so a row's new records part from its old ones",
+		hint:     "keep the partitioner, or start a new epoch",
+	}
+	keyIDChanged = rule{
+		id:       "KEY_ID_CHANGED",
+		severity: schema.Gated,
+		when:     "the place gets another key id",
+		why:      "the id is among each key's bytes, so a row's new records part from its old ones",
+		hint:     "keep the id, or start a new epoch",
+	}
 
 	requiredFieldAdded = rule{
 		id:       "REQUIRED_FIELD_ADDED",
@@ -133,9 +161,9 @@ var (
 	keyRespelled = rule{
 		id:       "KEY_RESPELLED",
 		severity: schema.Breaking,
-		when:     "in every mode: a key field has another [spelling](postgres.md#what-a-file-gets), as when its default is dropped or its enum gains a label",
+		when:     "in every mode: a key field has another [spelling](postgres.md#what-a-file-gets), as when its default is dropped or its enum gains a label; only a warning if the epoch has a [key id](topics.md) and the converter stays",
 		why:      "the key's schema gets a new id, which is among its bytes, so new records part from old ones",
-		hint:     "restore the column or the setting; if the connector registers Avro through the proxy, which keeps the key's id, an admin can waive this",
+		hint:     "restore the column or the setting; unless the converter changes, this passes once the connector registers through the proxy, which records the key's id and keeps it",
 	}
 	recordFormatChanged = rule{
 		id:       "RECORD_FORMAT_CHANGED",
@@ -243,10 +271,19 @@ func gatedRules() []rule {
 	}
 }
 
-// GatedRules returns the ids of the rules that can be acknowledged.
-func GatedRules() []string {
+func placeRules() []rule {
+	return []rule{topicChanged, partitionsChanged, partitionerChanged, keyIDChanged}
+}
+
+// GatedRules returns the ids of the rules that a change of schema can acknowledge.
+func GatedRules() []string { return ruleIDs(gatedRules()) }
+
+// PlaceRules returns the ids of the rules that a change of place can acknowledge.
+func PlaceRules() []string { return ruleIDs(placeRules()) }
+
+func ruleIDs(rules []rule) []string {
 	var ids []string
-	for _, r := range gatedRules() {
+	for _, r := range rules {
 		ids = append(ids, r.id)
 	}
 	return ids

@@ -8,7 +8,7 @@ import (
 
 func TestTheManualListsTheRules(t *testing.T) {
 	for name, rules := range map[string][]rule{
-		"gated":    gatedRules(),
+		"gated":    append(gatedRules(), placeRules()...),
 		"breaking": {requiredFieldAdded, madeRequired, requiredFieldRemoved, madeNullable, typeChanged, sourceTypeChanged, keyRespelled, recordFormatChanged, fieldRemoved, formerNameDropped, fieldNameReused, versionRetracted, consumerBroken},
 		"invalid":  {defaultInvalid, renameInvalid},
 		"warnings": {fieldRenamed, defaultChanged, metadataRemoved, metadataValueChanged, leftOutOfMerge},

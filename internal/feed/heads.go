@@ -12,6 +12,7 @@ func (v *View) put(stream *model.Stream, changed []string) {
 	if old != nil && old.Deleted() != stream.Deleted() {
 		changed = branchNames(stream)
 	}
+	v.indexTopics(old, stream, changed)
 	for _, head := range liveHeads(stream, changed) {
 		v.heads[head.SchemaID]++
 		v.heads[head.KeySchemaID]++

@@ -17,6 +17,7 @@ type Snapshot struct {
 	// View has the streams' versions and schemas.
 	View    *View
 	streams *btree.Map[string, *model.Stream]
+	topics  *btree.Map[string, model.Ref]
 }
 
 // Stream returns a stream, deleted or not, or nil if it never existed. Until the stream changes,

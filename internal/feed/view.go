@@ -31,6 +31,7 @@ type View struct {
 	mu       sync.RWMutex
 	position model.Position
 	streams  btree.Map[string, *model.Stream]
+	topics   btree.Map[string, model.Ref]
 	heads    headCounts
 	// recent ends at position, and has no gaps. Its items never change.
 	recent []model.Event
@@ -65,7 +66,7 @@ func (v *View) Snapshot() *Snapshot { return v.snapshot.Load() }
 
 // publish makes a snapshot, which shares all but what changes later. It needs the lock held.
 func (v *View) publish() {
-	v.snapshot.Store(&Snapshot{Position: v.position, View: v, streams: v.streams.Copy()})
+	v.snapshot.Store(&Snapshot{Position: v.position, View: v, streams: v.streams.Copy(), topics: v.topics.Copy()})
 }
 
 // holds reports whether p is among the recent events.

@@ -95,3 +95,9 @@ func (s Spelling) ChangeIn(next Spelling) (before, after string, changed bool) {
 	}
 	return "", "", false
 }
+
+// ChangesConverterIn reports whether next is known to have another converter.
+func (s Spelling) ChangesConverterIn(next Spelling) bool {
+	_, _, changed := Spelling{Converter: s.Converter}.ChangeIn(next)
+	return changed
+}

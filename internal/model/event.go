@@ -63,6 +63,8 @@ const (
 	ProposalRejected  EventKind = "PROPOSAL_REJECTED"
 	ProposalWithdrawn EventKind = "PROPOSAL_WITHDRAWN"
 	ProposalReopened  EventKind = "PROPOSAL_REOPENED"
+	PlaceSet          EventKind = "PLACE_SET"
+	ProducerNoted     EventKind = "PRODUCER_NOTED"
 )
 
 // Event is one committed change.
@@ -75,6 +77,8 @@ type Event struct {
 	Time     time.Time `json:"time"`
 	// Version is the version that the event made, if any.
 	Version *Version `json:"version,omitzero"`
+	// Place is the branch's afterwards, if the event set it or began an epoch.
+	Place Place `json:"place,omitzero"`
 }
 
 // ReplayRequired reports whether the event ended an epoch, so that consumers must replay.

@@ -34,6 +34,8 @@ type Proposal struct {
 	CloseReason string    `json:"closeReason,omitzero"`
 	CreateTime  time.Time `json:"createTime"`
 	UpdateTime  time.Time `json:"updateTime"`
+	// ProducerNote is the last that was said of a producer who waits for it. Approvals do not depend on it.
+	ProducerNote string `json:"producerNote,omitzero"`
 }
 
 // ApproverNames returns the names of those who have approved it.
@@ -116,6 +118,9 @@ type Change struct {
 	SourceVersion int32  `json:"sourceVersion,omitzero"`
 	AllowRemoval  bool   `json:"allowRemoval,omitzero"`
 	Message       string `json:"message,omitzero"`
+
+	// Place has the members that a change of place sets, or the key that a reset awaits.
+	Place Place `json:"place,omitzero"`
 
 	Mode      compat.Mode `json:"mode,omitzero"`
 	Approvals int32       `json:"approvals,omitzero"`

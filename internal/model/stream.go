@@ -47,6 +47,8 @@ const (
 	EvolutionLevel
 	// ReviewLevel adds consumers, proposals and protected branches.
 	ReviewLevel
+	// PlaceLevel adds places, and producers' notes on proposals.
+	PlaceLevel
 
 	// KnownLevel is what this release knows: the last of those above.
 	KnownLevel Level = iota - 1

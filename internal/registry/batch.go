@@ -96,6 +96,15 @@ func (s *streamRun) bytes() (size int) {
 	return size
 }
 
+// mayHaveLostTopic reports whether a branch has a topic that the stream's outcomes claim.
+func (s *streamRun) mayHaveLostTopic(at moment) bool {
+	isTaken := func(topic string) bool {
+		_, taken := at.TopicHolder(topic)
+		return taken
+	}
+	return slices.ContainsFunc(s.outcomes, func(o *change.Outcome) bool { return slices.ContainsFunc(o.Claims, isTaken) })
+}
+
 func newBatchRun(caller *auth.Caller, req Batch) *batchRun {
 	b := &batchRun{Batch: req, caller: caller, results: make([]BatchResult, len(req.Items))}
 	byName := map[string]*streamRun{}
@@ -117,7 +126,7 @@ func newBatchRun(caller *auth.Caller, req Batch) *batchRun {
 func (b *batchRun) decide(ctx context.Context, at moment) (mutations []*store.Mutation, _ error) {
 	size := 0
 	for _, stream := range b.streams {
-		if stream.state == nil || stream.saw != at.Stream(stream.name) {
+		if stream.state == nil || stream.saw != at.Stream(stream.name) || stream.mayHaveLostTopic(at) {
 			if err := b.decideStream(ctx, at, stream); err != nil {
 				return nil, err
 			}
@@ -126,6 +135,9 @@ func (b *batchRun) decide(ctx context.Context, at moment) (mutations []*store.Mu
 		if size > maxBatchBytes {
 			return nil, errBatchTooLarge()
 		}
+	}
+	if err := b.checkClaims(); err != nil {
+		return nil, err
 	}
 	if b.ValidateOnly || slices.ContainsFunc(b.results, func(result BatchResult) bool { return result.Err != nil }) {
 		return nil, nil
@@ -140,6 +152,22 @@ func (b *batchRun) decide(ctx context.Context, at moment) (mutations []*store.Mu
 		}
 	}
 	return mutations, nil
+}
+
+// checkClaims refuses a batch that gives one topic away twice, which no change can tell by itself.
+func (b *batchRun) checkClaims() error {
+	claimed := map[string]bool{}
+	for _, stream := range b.streams {
+		for _, outcome := range stream.outcomes {
+			for _, topic := range outcome.Claims {
+				if claimed[topic] {
+					return fault.New(fault.Precondition, state.TopicTaken, "two changes of the batch would each give a branch the topic %s", topic)
+				}
+				claimed[topic] = true
+			}
+		}
+	}
+	return nil
 }
 
 // BatchTooLarge is the reason of the error for a batch that would pass if it were sent in smaller parts.

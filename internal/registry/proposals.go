@@ -162,7 +162,7 @@ func (r *Registry) Proposals(ctx context.Context, caller *auth.Caller, filter Pr
 
 func proposalBytes(p *change.Proposal) int {
 	const perFinding = 64
-	size := len(p.Reason) + len(p.CloseReason) + len(p.Change.Message)
+	size := len(p.Reason) + len(p.CloseReason) + len(p.Change.Message) + len(p.ProducerNote)
 	for _, name := range p.Consumers {
 		size += len(name)
 	}

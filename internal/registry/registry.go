@@ -61,5 +61,5 @@ func (s streams) current(ctx context.Context, caller *auth.Caller, name string) 
 }
 
 func (m moment) state(caller *auth.Caller, name string) *state.Stream {
-	return state.New(name, m.Stream(name), caller, m.View, m.settings)
+	return state.New(name, m.Stream(name), caller, m.View, m.Snapshot, m.settings)
 }

@@ -45,7 +45,7 @@ func (w *writer) write(ctx context.Context, caller *auth.Caller, stream string, 
 		if err != nil {
 			return err
 		}
-		if a.wroteNothing && now.Stream(stream) == a.saw {
+		if a.wroteNothing && !a.sawTopics && now.Stream(stream) == a.saw {
 			return a.refusal
 		}
 	}
@@ -59,6 +59,19 @@ type attempt struct {
 	wroteNothing bool
 	refusal      error
 	saw          *model.Stream
+	// sawTopics is set if the decision also rests on other streams' topics.
+	sawTopics bool
+}
+
+// A topicSpy notes whether a decision has asked who has a topic.
+type topicSpy struct {
+	state.Topics
+	asked bool
+}
+
+func (s *topicSpy) TopicHolder(topic string) (model.Ref, bool) {
+	s.asked = true
+	return s.Topics.TopicHolder(topic)
 }
 
 // attempt decides and commits once. This process's writers to one stream take turns, since all
@@ -74,9 +87,10 @@ func (w *writer) attempt(ctx context.Context, caller *auth.Caller, stream string
 		return attempt{}, nil // wait for the database together, not one after another
 	}
 	at := w.streams.inMemory()
-	mutation, err := decide(at.state(caller, stream))
+	topics := &topicSpy{Topics: at}
+	mutation, err := decide(state.New(stream, at.Stream(stream), caller, at.View, topics, at.settings))
 	if err != nil || mutation == nil {
-		return attempt{wroteNothing: true, refusal: err, saw: at.Stream(stream)}, nil
+		return attempt{wroteNothing: true, refusal: err, saw: at.Stream(stream), sawTopics: topics.asked}, nil
 	}
 	load.ReleaseSchemas(ctx) // or reads of large schemas would wait for the database too
 	committed, err := w.streams.feed.Commit(ctx, mutation)

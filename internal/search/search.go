@@ -30,5 +30,5 @@ func (s *Searcher) now(ctx context.Context) (*feed.Snapshot, error) {
 }
 
 func stateIn(now *feed.Snapshot, caller *auth.Caller, name string) *state.Stream {
-	return state.New(name, now.Stream(name), caller, now.View, state.Settings{})
+	return state.New(name, now.Stream(name), caller, now.View, now, state.Settings{})
 }

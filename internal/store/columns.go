@@ -3,6 +3,8 @@ package store
 import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/streamschema/registry/internal/model"
 )
 
 // A list that no query looks into is stored in one column: as JSON, or as empty text if it is empty.
@@ -20,6 +22,22 @@ func parseList[T any](column string, list *[]T) error {
 		return nil
 	}
 	return json.Unmarshal([]byte(column), list)
+}
+
+// A place is stored in one column too: as JSON, or as empty text if it is all blank.
+
+func placeColumn(place model.Place) string {
+	if place.IsZero() {
+		return ""
+	}
+	return valueColumn(&place)
+}
+
+func parsePlace(column string, place *model.Place) error {
+	if column == "" {
+		return nil
+	}
+	return json.Unmarshal([]byte(column), place)
 }
 
 // A value that is only ever read whole is stored in one column, in the form that a backup has.

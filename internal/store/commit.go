@@ -19,11 +19,11 @@ import (
 // After an error, either all that did not conflict was stored or nothing was.
 func (s *Store) Commit(ctx context.Context, mutations ...*Mutation) (before model.Position, err error) {
 	lookUp := func(tx *transaction) []statement {
-		return append(tx.lookUpGuards(mutations), tx.lookUpIDs(mutations)...)
+		return slices.Concat(tx.lookUpGuards(mutations), tx.lookUpTopics(mutations), tx.lookUpIDs(mutations))
 	}
 	return s.commit(ctx, lookUp, func(_ context.Context, _ conn, tx *transaction) error {
 		for _, m := range mutations {
-			m.Conflict = tx.guards[m.Stream.Name] != m.guard
+			m.Conflict = tx.guards[m.Stream.Name] != m.guard || tx.hasLostTopic(m)
 			if m.Conflict {
 				continue
 			}
@@ -62,7 +62,7 @@ func (s *Store) CommitBatch(ctx context.Context, decide func(tip model.Position)
 func (s *Store) commit(ctx context.Context, lookUp func(*transaction) []statement, fill func(context.Context, conn, *transaction) error) (before model.Position, err error) {
 	began := false
 	attempt := func(ctx context.Context, c conn) error {
-		tx := &transaction{guards: map[string]model.Position{}, ids: map[schema.Fingerprint]int32{}}
+		tx := &transaction{guards: map[string]model.Position{}, topics: map[string]string{}, ids: map[schema.Fingerprint]int32{}}
 		var (
 			here  lineage
 			clock clockReading
@@ -109,6 +109,8 @@ type transaction struct {
 	time   time.Time
 	guards map[string]model.Position
 	ids    map[schema.Fingerprint]int32
+	// topics has the stream of each claimed topic that is not free.
+	topics map[string]string
 	rows   []newRow
 }
 
@@ -148,6 +150,9 @@ func (tx *transaction) lookUpID(fingerprint schema.Fingerprint) statement {
 func (tx *transaction) add(m *Mutation) (err error) {
 	tx.tip = model.Position{Revision: tx.tip.Revision + 1, EventID: rand.Int64()}
 	tx.guards[m.Stream.Name] = tx.tip
+	for _, topic := range m.Claims {
+		tx.topics[topic] = m.Stream.Name
+	}
 	m.Stream.Position = tx.tip
 	m.Event.Position = tx.tip
 	m.date(tx.time)

@@ -17,7 +17,10 @@ type Mutation struct {
 	Schema, KeySchema *model.Schema
 	// Unnumbered is the schema of a consumer or a proposal that the mutation adds, if any.
 	Unnumbered *model.Schema
-	// Conflict is set by [Store.Commit] if the stream is no longer as the mutation found it.
+	// Claims are the topics that the mutation gives to live branches, and that were free when it was made.
+	Claims []string
+	// Conflict is set by [Store.Commit] if the stream is no longer as the mutation found it, or a claimed
+	// topic is no longer free.
 	Conflict bool
 
 	// guard is the position of the stream that the mutation was made from.

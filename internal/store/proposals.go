@@ -33,7 +33,12 @@ var proposals = &table[model.Proposal, model.Proposal, model.Proposals]{
 }
 
 // PutProposal replaces one of the stream's proposals.
-func (m *Mutation) PutProposal(p model.Proposal) *model.Proposal { return proposals.put(m, &p) }
+func (m *Mutation) PutProposal(p model.Proposal) *model.Proposal {
+	if !p.Change.Place.IsZero() || p.ProducerNote != "" {
+		m.Stream.Require(model.PlaceLevel)
+	}
+	return proposals.put(m, &p)
+}
 
 // OpenProposal adds a proposal to the stream. It gets its id when the mutation is committed.
 func (m *Mutation) OpenProposal(p model.Proposal) *model.Proposal {

@@ -37,6 +37,7 @@ const (
 	ProposalKind_PROPOSAL_KIND_DELETE_STREAM    ProposalKind = 8
 	ProposalKind_PROPOSAL_KIND_DECLARE_CONSUMER ProposalKind = 9
 	ProposalKind_PROPOSAL_KIND_RETIRE_CONSUMER  ProposalKind = 10
+	ProposalKind_PROPOSAL_KIND_SET_PLACE        ProposalKind = 11
 )
 
 // Enum value maps for ProposalKind.
@@ -53,6 +54,7 @@ var (
 		8:  "PROPOSAL_KIND_DELETE_STREAM",
 		9:  "PROPOSAL_KIND_DECLARE_CONSUMER",
 		10: "PROPOSAL_KIND_RETIRE_CONSUMER",
+		11: "PROPOSAL_KIND_SET_PLACE",
 	}
 	ProposalKind_value = map[string]int32{
 		"PROPOSAL_KIND_UNSPECIFIED":      0,
@@ -66,6 +68,7 @@ var (
 		"PROPOSAL_KIND_DELETE_STREAM":    8,
 		"PROPOSAL_KIND_DECLARE_CONSUMER": 9,
 		"PROPOSAL_KIND_RETIRE_CONSUMER":  10,
+		"PROPOSAL_KIND_SET_PLACE":        11,
 	}
 )
 
@@ -669,7 +672,7 @@ const file_streamschema_v1_review_proto_rawDesc = "" +
 	"\vupdate_time\x18\x14 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"updateTime\x12\x14\n" +
 	"\x05shown\x18\x15 \x01(\tR\x05shown\x12#\n" +
-	"\rproducer_note\x18\x16 \x01(\tR\fproducerNote*\xfc\x02\n" +
+	"\rproducer_note\x18\x16 \x01(\tR\fproducerNote*\x99\x03\n" +
 	"\fProposalKind\x12\x1d\n" +
 	"\x19PROPOSAL_KIND_UNSPECIFIED\x10\x00\x12!\n" +
 	"\x1dPROPOSAL_KIND_REGISTER_SCHEMA\x10\x01\x12\x1e\n" +
@@ -682,7 +685,8 @@ const file_streamschema_v1_review_proto_rawDesc = "" +
 	"\x1bPROPOSAL_KIND_DELETE_STREAM\x10\b\x12\"\n" +
 	"\x1ePROPOSAL_KIND_DECLARE_CONSUMER\x10\t\x12!\n" +
 	"\x1dPROPOSAL_KIND_RETIRE_CONSUMER\x10\n" +
-	"*\xd5\x01\n" +
+	"\x12\x1b\n" +
+	"\x17PROPOSAL_KIND_SET_PLACE\x10\v*\xd5\x01\n" +
 	"\rProposalState\x12\x1e\n" +
 	"\x1aPROPOSAL_STATE_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13PROPOSAL_STATE_OPEN\x10\x01\x12\x1b\n" +

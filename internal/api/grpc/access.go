@@ -25,6 +25,7 @@ func roleOf(method string) (role auth.Role, declared bool) {
 	case pb.RegistryService_GetStream_FullMethodName,
 		pb.RegistryService_ListStreams_FullMethodName,
 		pb.RegistryService_GetBranch_FullMethodName,
+		pb.RegistryService_FindTopic_FullMethodName,
 		pb.RegistryService_ListBranches_FullMethodName,
 		pb.RegistryService_BatchChange_FullMethodName, // which answers a reader as a check does
 		pb.RegistryService_CheckMerge_FullMethodName,
@@ -49,6 +50,8 @@ func roleOf(method string) (role auth.Role, declared bool) {
 	case pb.RegistryService_CreateStream_FullMethodName,
 		pb.RegistryService_UpdateStream_FullMethodName,
 		pb.RegistryService_CreateBranch_FullMethodName,
+		pb.RegistryService_SetPlace_FullMethodName,
+		pb.RegistryService_NoteProducer_FullMethodName,
 		pb.RegistryService_CreateProposal_FullMethodName,
 		pb.RegistryService_ReviewProposal_FullMethodName,
 		pb.RegistryService_LandProposal_FullMethodName,

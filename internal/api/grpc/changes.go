@@ -40,7 +40,16 @@ func changeOf(call proto.Message) (change.Change, error) {
 		return change.Reset{
 			Stream: req.GetStream(), Branch: req.GetBranch(), Schema: sourceOf(req.GetBody() != nil, req), FromParent: req.GetFromParent(),
 			ExpectedVersion: req.GetExpectedVersion(), ExpectedParentVersion: req.GetExpectedParentVersion(),
-			Exceptions: acknowledgementOf(req), Message: req.GetMessage(),
+			Exceptions: acknowledgementOf(req), Message: req.GetMessage(), AwaitedKey: req.GetAwaitedKey(),
+		}, nil
+	case *pb.SetPlaceRequest:
+		return change.SetPlace{
+			Stream: req.GetStream(), Branch: req.GetBranch(), Place: wire.FromPlace(req.GetPlace()),
+			ExpectedEpoch: req.GetExpectedEpoch(), ExpectedVersion: req.GetExpectedVersion(), Exceptions: acknowledgementOf(req),
+		}, nil
+	case *pb.NoteProducerRequest:
+		return change.NoteProducer{
+			Stream: req.GetStream(), Branch: req.GetBranch(), Message: req.GetMessage(), Warnings: req.GetWarnings(), Proposal: req.GetProposalId(),
 		}, nil
 	case *pb.RevertBranchRequest:
 		return change.Revert{

@@ -82,7 +82,7 @@ func branchMessage(b *model.Branch) *pb.Branch {
 	return &pb.Branch{
 		Stream: b.Head.Stream, Name: b.Name, Mode: wire.Mode(b.Mode), Parent: b.Parent, ParentVersion: b.ParentVersion,
 		HeadVersion: b.Head.Number, Epoch: b.Head.Epoch, CreateTime: timestamp(b.CreateTime), DeleteTime: timestamp(b.DeleteTime),
-		RequiredApprovals: b.RequiredApprovals,
+		RequiredApprovals: b.RequiredApprovals, Place: wire.Place(b.Place()),
 	}
 }
 
@@ -122,7 +122,7 @@ func eventMessage(e model.Event) *pb.Event {
 		Stream: e.Stream, Branch: e.Branch, ReplayRequired: e.ReplayRequired(), CreateTime: timestamp(e.Time),
 		Author: e.Author, Message: e.Message, Reason: e.Reason, Acknowledged: e.Acknowledged,
 		SourceBranch: e.SourceBranch, SourceVersion: e.SourceVersion, Waived: e.Waived, Warnings: e.Warnings,
-		Consumers: e.Consumers, ProposalId: e.Proposal, Proposer: e.Proposer, Approvers: e.Approvers,
+		Consumers: e.Consumers, ProposalId: e.Proposal, Proposer: e.Proposer, Approvers: e.Approvers, Place: wire.Place(e.Place),
 	}
 	if v := e.Version; v != nil {
 		m.VersionNumber, m.Epoch, m.SchemaId = v.Number, v.Epoch, v.SchemaID

@@ -94,6 +94,7 @@ func proposalMessage(p *change.Proposal) *pb.Proposal {
 		HeadVersion: p.Change.Head, StartsEpoch: p.Change.StartsEpoch,
 		Findings: wire.Findings(p.Findings), OmittedFindings: p.OmittedFindings, Consumers: p.Consumers,
 		Closer: p.Closer, CloseReason: p.CloseReason, CreateTime: timestamp(p.CreateTime), UpdateTime: timestamp(p.UpdateTime),
+		ProducerNote: p.ProducerNote,
 	}
 	if p.Approved() {
 		m.State = pb.ProposalState_PROPOSAL_STATE_APPROVED

@@ -24,7 +24,10 @@ const (
 )
 
 // StreamName returns an error unless name can name a stream.
-func StreamName(name string) error { return Name("stream", name, MaxStreamName, "._-") }
+func StreamName(name string) error { return Topic("stream", name) }
+
+// Topic returns an error unless name can name a Kafka topic.
+func Topic(field, name string) error { return Name(field, name, MaxStreamName, "._-") }
 
 // BranchName returns an error unless name can name a branch.
 func BranchName(field, name string) error { return Name(field, name, MaxBranchName, "._/-") }

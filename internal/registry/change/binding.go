@@ -21,6 +21,7 @@ type effect struct {
 	sourceVersion int32
 	mode          compat.Mode
 	approvals     int32
+	place         model.Place
 
 	consumer, contact, fields string
 	refresh                   bool
@@ -30,6 +31,7 @@ func effectOf(c model.Change) effect {
 	e := effect{
 		kind: c.Kind, branch: c.Branch, head: c.Head, schema: c.Schema, sourceBranch: c.SourceBranch, sourceVersion: c.SourceVersion,
 		mode: c.Mode, approvals: c.Approvals, consumer: c.Consumer, contact: c.Contact, fields: strings.Join(c.Fields, "\x00"), refresh: c.Refresh,
+		place: c.Place,
 	}
 	// A merge, a reset and a registration that give one head the same schema can land each other's proposals.
 	if c.Kind == mergeKind || c.Kind == resetKind {

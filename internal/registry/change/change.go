@@ -54,6 +54,7 @@ var kinds = map[model.ChangeKind]kind{
 	deleteBranchKind: {restoreDeleteBranch, summarizeDeleteBranch},
 	deleteStreamKind: {restoreDeleteStream, summarizeDeleteStream},
 	declareKind:      {restoreDeclare, summarizeDeclare},
+	setPlaceKind:     {restoreSetPlace, summarizeSetPlace},
 	retireKind:       {restoreRetire, summarizeRetire},
 }
 
@@ -65,6 +66,11 @@ func Decide(ctx context.Context, s *state.Stream, c Change) (*Plan, error) {
 	plan, err := c.decide(ctx, s)
 	if err != nil {
 		return nil, err
+	}
+	for _, topic := range plan.outcome.Claims {
+		if err := s.CheckTopicFree(topic); err != nil {
+			return nil, err
+		}
 	}
 	plan.stream = s
 	return plan, nil

@@ -69,6 +69,11 @@ func (archive) NewestWith(context.Context, *model.Branch, model.Body, int32) (*m
 	return nil, store.ErrNotFound
 }
 
+// TopicHolder has one other stream, on the topic of its name.
+func (archive) TopicHolder(topic string) (model.Ref, bool) {
+	return model.Ref{Stream: "invoices", Branch: model.DefaultBranch}, topic == "invoices"
+}
+
 func (a archive) Unnumbered(_ context.Context, fingerprint schema.Fingerprint) (*model.Schema, error) {
 	return a.schemas[fingerprint], nil
 }
@@ -93,7 +98,7 @@ func newWorld(t *testing.T, given ...change.Change) *world {
 func emptyWorld(t *testing.T) *world {
 	t.Helper()
 	a := archive{schemas: map[schema.Fingerprint]*model.Schema{}}
-	return &world{t: t, archive: a, state: state.New(stream, nil, admin, a, state.Settings{DefaultApprovals: 1})}
+	return &world{t: t, archive: a, state: state.New(stream, nil, admin, a, a, state.Settings{DefaultApprovals: 1})}
 }
 
 func (w *world) as(who *auth.Caller) *state.Stream {

@@ -71,7 +71,12 @@ func (c CreateBranch) decide(ctx context.Context, s *state.Stream) (*Plan, error
 			return nil, err
 		}
 	}
-	return h.plan(ctx, s)
+	plan, err := h.plan(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	plan.claim(h.branch.GivenPlace.Topic)
+	return plan, nil
 }
 
 // inheritFromDeleted makes a new branch carry on from the deleted one of its name.
@@ -81,6 +86,7 @@ func inheritFromDeleted(ctx context.Context, s *state.Stream, h *newHead, former
 		return err
 	}
 	h.branch.Head = former.Head
+	h.branch.GivenPlace = former.GivenPlace
 	h.branch.Retracted = former.Retracted
 	h.branch.RequiredApprovals = former.RequiredApprovals
 	if former.Protected() { // whose mode only a proposal changes

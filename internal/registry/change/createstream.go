@@ -66,6 +66,7 @@ func (c CreateStream) plan(ctx context.Context, s *state.Stream) (*Plan, error) 
 		return nil, err
 	}
 	plan.unproposable = errNeedsNoProposal("a new stream")
+	plan.claim(s.Name)
 	plan.alsoWrite(func(m *store.Mutation, _ *Outcome) {
 		m.Stream.DefaultBranch = branch.Name
 		m.Stream.Description = c.Description

@@ -170,6 +170,7 @@ func (p *Plan) carryOut(granted grant, verdict Verdict) *Outcome {
 		note.Reason = granted.proposal.Reason // which is the one that was approved
 	}
 	m := p.stream.Mutate(p.event, p.branch, note)
+	m.Claims = outcome.Claims
 	if granted.proposal != nil {
 		outcome.Landed = CloseProposal(m, granted.proposal, model.Landed, p.stream.Caller.Name, "")
 	}

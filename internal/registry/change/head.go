@@ -30,6 +30,8 @@ type newHead struct {
 	verdict      Verdict
 	message      string
 	allowRemoval bool
+	// awaitedKey, unless empty, says that producers get another key, whatever the schema shows.
+	awaitedKey string
 	// These go into the plan as they are.
 	asked       Exceptions
 	forcesEpoch bool
@@ -43,10 +45,14 @@ func (h newHead) plan(ctx context.Context, s *state.Stream) (*Plan, error) {
 		return nil, err
 	}
 	h.verdict.RequiredApprovals = h.branch.RequiredApprovals
+	if h.awaitedKey != "" || compat.ChangesKey(h.verdict.Findings) { // either of which starts an epoch
+		h.branch.GivenPlace.KeyID, h.branch.GivenPlace.AwaitedKey = 0, h.awaitedKey
+	}
 	p := &Plan{
 		Record: model.Change{
 			Kind: h.kind, Branch: h.branch.Name, Schema: h.schema.Fingerprint, Copied: h.source == nil,
 			StartsEpoch: h.forcesEpoch || h.verdict.Findings.Has(schema.Gated), AllowRemoval: h.allowRemoval, Message: h.message,
+			Place: model.Place{AwaitedKey: h.awaitedKey},
 		},
 		Schema:  h.schema,
 		outcome: Outcome{Verdict: h.verdict, Created: true},
@@ -114,6 +120,9 @@ func addVersion(m *store.Mutation, branch model.Branch, body *model.Schema, gran
 	m.Event.Attach(version)
 	branch.FirstVersion = cmp.Or(branch.FirstVersion, version.Number)
 	branch.Head = version
+	if granted.startsEpoch {
+		m.Event.Place = branch.Place()
+	}
 	return state.Version{Version: version, Schema: body, On: m.PutBranch(branch)}
 }
 

@@ -26,8 +26,9 @@ func judge(ctx context.Context, s *state.Stream, branch *model.Branch, candidate
 	if err != nil {
 		return verdict, err
 	}
+	policy := compat.Policy{Mode: branch.Mode, AllowRemoval: allowRemoval, KeepsKeyID: branch.GivenPlace.KeyID != 0}
 	err = s.WithHistory(ctx, head, suspects, func(history compat.History) {
-		verdict.Findings, verdict.Changes = compat.Check(candidate.Parsed, history, compat.Policy{Mode: branch.Mode, AllowRemoval: allowRemoval})
+		verdict.Findings, verdict.Changes = compat.Check(candidate.Parsed, history, policy)
 	})
 	if err != nil {
 		return verdict, err

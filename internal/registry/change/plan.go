@@ -59,6 +59,13 @@ func (p *Plan) alsoWrite(step func(m *store.Mutation, o *Outcome)) {
 	}
 }
 
+// claim says that the plan gives a live branch a topic, which no other may then have. An empty one is no claim.
+func (p *Plan) claim(topic string) {
+	if topic != "" {
+		p.outcome.Claims = append(p.outcome.Claims, topic)
+	}
+}
+
 // Verdict is the gate's answer.
 type Verdict struct {
 	// Against is the head that a schema was checked against. Its number is 0 if there was none.
@@ -99,6 +106,8 @@ type Outcome struct {
 	Reader   *schema.Schema
 	// Landed is the proposal that the change closes, if any.
 	Landed *model.Proposal
+	// Claims are the topics that it gives to live branches.
+	Claims []string
 
 	mutation *store.Mutation
 	// denial is set if the caller was only allowed to ask what would happen.

@@ -13,6 +13,9 @@ import (
 
 const resetKind model.ChangeKind = "RESET_BRANCH"
 
+// maxAwaitedKey is in bytes.
+const maxAwaitedKey = 200
+
 // Reset asks for a new epoch: with Schema, with the parent's head, or else with the branch's own.
 type Reset struct {
 	Stream, Branch string
@@ -24,6 +27,8 @@ type Reset struct {
 	// ExpectedParentVersion, unless 0, must be the head of the parent that is copied.
 	ExpectedParentVersion int32
 	Message               string
+	// AwaitedKey, unless empty, stands for the other key that producers get. The new epoch then has no key id.
+	AwaitedKey string
 }
 
 // StreamName implements [Change].
@@ -34,7 +39,8 @@ func (c Reset) CheckForm() error {
 	if c.FromParent && c.Schema != nil {
 		return fault.Invalid("from_parent", "and a schema cannot both be given")
 	}
-	return fault.First(argument.Branch(c.Stream, c.Branch), argument.Text("message", c.Message), c.checkLists(), checkOptionalSchema(c.Schema))
+	return fault.First(argument.Branch(c.Stream, c.Branch), argument.Text("message", c.Message), c.checkLists(), checkOptionalSchema(c.Schema),
+		argument.TextUpTo("awaited_key", c.AwaitedKey, maxAwaitedKey))
 }
 
 func (c Reset) checkDirect() error {
@@ -53,7 +59,7 @@ func (c Reset) decide(ctx context.Context, s *state.Stream) (*Plan, error) {
 	}
 	h := newHead{
 		kind: resetKind, event: model.BranchReset, branch: *branch, source: c.Schema,
-		asked: c.Exceptions, forcesEpoch: true, isException: true, message: c.Message, epochCall: repeatTheCall,
+		asked: c.Exceptions, forcesEpoch: true, isException: true, message: c.Message, epochCall: repeatTheCall, awaitedKey: c.AwaitedKey,
 	}
 	if err := c.chooseSchema(ctx, s, &h); err != nil {
 		return nil, err
@@ -88,13 +94,17 @@ func (c Reset) chooseSchema(ctx context.Context, s *state.Stream, h *newHead) (e
 func restoreReset(stream string, stored model.Change, given *schema.Source) Change {
 	return Reset{
 		Stream: stream, Branch: stored.Branch, Schema: given, FromParent: stored.SourceBranch != "", ExpectedParentVersion: stored.SourceVersion,
-		Message: stored.Message,
+		Message: stored.Message, AwaitedKey: stored.Place.AwaitedKey,
 	}
 }
 
 func summarizeReset(stored model.Change) string {
+	summary := "reset the branch"
 	if stored.SourceBranch != "" {
-		return withEpoch("reset the branch to "+sourceOf(stored), stored)
+		summary += " to " + sourceOf(stored)
 	}
-	return withEpoch("reset the branch", stored)
+	if stored.Place.AwaitedKey != "" {
+		summary += " and change its key"
+	}
+	return withEpoch(summary, stored)
 }

@@ -112,7 +112,7 @@ func (o *Outcome) touched(stored model.Change) *state.Stream {
 
 // concerns reports whether an event could alter the plan of a proposal's change.
 func concerns(e model.Event, stored model.Change) bool {
-	if e.Kind == model.StreamUpdated {
+	if e.Kind == model.StreamUpdated || e.Kind == model.PlaceSet || e.Kind == model.ProducerNoted {
 		return false
 	}
 	return e.Branch == "" || stored.Branch == "" || e.Branch == stored.Branch || e.Branch == stored.SourceBranch

@@ -30,8 +30,14 @@ func (c UndeleteStream) decide(_ context.Context, s *state.Stream) (*Plan, error
 	if !s.Deleted() {
 		return nil, fault.New(fault.AlreadyExists, "STREAM_EXISTS", "stream %s is not deleted", s.Name)
 	}
-	return &Plan{
+	plan := &Plan{
 		event: model.StreamUndeleted, note: model.Note{Reason: c.Reason},
 		write: func(m *store.Mutation, _ grant, _ *Outcome) { m.Stream.DeleteTime = time.Time{} },
-	}, nil
+	}
+	for _, branch := range s.Branches.All() {
+		if !branch.Deleted() {
+			plan.claim(branch.Place().Topic)
+		}
+	}
+	return plan, nil
 }

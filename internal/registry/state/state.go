@@ -41,6 +41,7 @@ type Stream struct {
 	Settings Settings
 
 	archive Archive
+	topics  Topics
 	// pending are mutations that the stream shows, and the archive does not have yet.
 	pending []*store.Mutation
 	// enough is the highest role that [Stream.Permit] insists on, and denial is its first complaint above that.
@@ -49,11 +50,11 @@ type Stream struct {
 }
 
 // New returns the state of the stream with a name. stored is nil if it never existed.
-func New(name string, stored *model.Stream, caller *auth.Caller, archive Archive, settings Settings) *Stream {
+func New(name string, stored *model.Stream, caller *auth.Caller, archive Archive, topics Topics, settings Settings) *Stream {
 	if stored == nil {
 		stored = &model.Stream{Name: name}
 	}
-	return &Stream{Stream: stored, Caller: caller, Settings: settings, archive: archive, enough: auth.Admin}
+	return &Stream{Stream: stored, Caller: caller, Settings: settings, archive: archive, topics: topics, enough: auth.Admin}
 }
 
 // Exists reports whether the stream was ever created.

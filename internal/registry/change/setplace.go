@@ -1,0 +1,172 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/internal/registry/argument"
+	"github.com/streamschema/registry/internal/registry/fault"
+	"github.com/streamschema/registry/internal/registry/state"
+	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/schema"
+)
+
+const setPlaceKind model.ChangeKind = "SET_PLACE"
+
+// SetPlace gives a branch's place each member that is not blank in Place. To fill a blank only records a
+// fact. To change a known member moves rows, so that is gated, and starts an epoch.
+type SetPlace struct {
+	Stream, Branch string
+	Place          model.Place
+	// ExpectedEpoch and ExpectedVersion, unless 0, must be the head's.
+	ExpectedEpoch, ExpectedVersion int32
+	Exceptions
+}
+
+// StreamName implements [Change].
+func (c SetPlace) StreamName() string { return c.Stream }
+
+// CheckForm implements [Change].
+func (c SetPlace) CheckForm() error {
+	return fault.First(argument.Branch(c.Stream, c.Branch), checkPlace(c.Place), c.checkLists(),
+		argument.Number("expected_epoch", c.ExpectedEpoch), argument.Number("expected_version", c.ExpectedVersion))
+}
+
+func checkPlace(p model.Place) error {
+	if p.AwaitedKey != "" {
+		return fault.Invalid("place.awaited_key", "cannot be set; only a reset gives one")
+	}
+	if p.Partitioner != "" && !slices.Contains(model.Partitioners(), p.Partitioner) {
+		return fault.Invalid("place.partitioner", "%s is not one of %v", text.Quote(string(p.Partitioner)), model.Partitioners())
+	}
+	if p.Topic != "" {
+		if err := argument.Topic("place.topic", p.Topic); err != nil {
+			return err
+		}
+	}
+	return fault.First(argument.Required("place", !p.IsZero(), ": give its topic, partitions, partitioner or key_id"),
+		argument.Number("place.partitions", p.Partitions), argument.Number("place.key_id", p.KeyID))
+}
+
+func (c SetPlace) checkDirect() error {
+	return fault.First(c.Exceptions.checkDirect(),
+		argument.Required("expected_version", !c.acknowledges() || c.ExpectedVersion > 0, " with acknowledge: give the number of the head that you have looked at"))
+}
+
+func (c SetPlace) decide(ctx context.Context, s *state.Stream) (*Plan, error) {
+	branch, err := s.LiveBranch(c.role(), c.Branch)
+	if err != nil {
+		return nil, err
+	}
+	if c.ExpectedEpoch != 0 && c.ExpectedEpoch != branch.Head.Epoch {
+		return nil, fault.New(fault.Outdated, "EPOCH_MOVED", "%s@%s is in epoch %d, not %d; look at what has changed, and try again",
+			s.Name, branch.Name, branch.Head.Epoch, c.ExpectedEpoch)
+	}
+	news := newsIn(c.Place, branch.Place())
+	if news.IsZero() {
+		return unchanged(Outcome{Verdict: Verdict{Against: branch.Head.Ref()}, Branch: branch}), nil
+	}
+	if err := expectHead(branch.Head.Ref(), c.ExpectedVersion); err != nil {
+		return nil, err
+	}
+	var plan *Plan
+	if changed, findings := changesIn(news, branch); changed.IsZero() {
+		plan = c.fill(*branch, news)
+	} else if plan, err = c.move(ctx, s, *branch, news, changed, findings); err != nil {
+		return nil, err
+	}
+	plan.claim(news.Topic)
+	return plan, nil
+}
+
+// newsIn returns the members of a given place that differ from the present one's.
+func newsIn(given, present model.Place) model.Place {
+	return model.Place{
+		Topic:       unlessEqual(given.Topic, present.Topic),
+		Partitions:  unlessEqual(given.Partitions, present.Partitions),
+		Partitioner: unlessEqual(given.Partitioner, present.Partitioner),
+		KeyID:       unlessEqual(given.KeyID, present.KeyID),
+	}
+}
+
+func unlessEqual[T comparable](given, present T) (blank T) {
+	if given == present {
+		return blank
+	}
+	return given
+}
+
+// changesIn returns those of some new members that replace known ones, and a finding for each.
+func changesIn(news model.Place, branch *model.Branch) (changed model.Place, findings schema.Findings) {
+	known, head := branch.GivenPlace, branch.Head.Number
+	if known.KeyID != 0 { // a producer has written to the topic, even if that is only the default
+		known = branch.Place()
+	}
+	if known.Topic != "" && news.Topic != "" {
+		changed.Topic = news.Topic
+		findings = append(findings, compat.TopicChanged(known.Topic, news.Topic, head))
+	}
+	if known.Partitions != 0 && news.Partitions != 0 {
+		changed.Partitions = news.Partitions
+		findings = append(findings, compat.PartitionsChanged(known.Partitions, news.Partitions, head))
+	}
+	if known.Partitioner != "" && news.Partitioner != "" {
+		changed.Partitioner = news.Partitioner
+		findings = append(findings, compat.PartitionerChanged(string(known.Partitioner), string(news.Partitioner), head))
+	}
+	if known.KeyID != 0 && news.KeyID != 0 {
+		changed.KeyID = news.KeyID
+		findings = append(findings, compat.KeyIDChanged(known.KeyID, news.KeyID, head))
+	}
+	return changed, findings
+}
+
+// fill returns the plan that only fills blanks.
+func (c SetPlace) fill(branch model.Branch, news model.Place) *Plan {
+	branch.GivenPlace = branch.GivenPlace.With(news)
+	return &Plan{
+		outcome: Outcome{Verdict: Verdict{Against: branch.Head.Ref()}},
+		asked:   c.Exceptions, unproposable: errNeedsNoProposal("filling a blank of the place"),
+		event: model.PlaceSet, branch: branch.Name, note: model.Note{Message: "set " + news.String(), Reason: c.Reason},
+		write: func(m *store.Mutation, _ grant, o *Outcome) {
+			o.Branch = m.PutBranch(branch)
+			m.Event.Place = branch.Place()
+		},
+	}
+}
+
+// move returns the plan that starts an epoch in another place, with the head's schema.
+func (c SetPlace) move(ctx context.Context, s *state.Stream, branch model.Branch, news, changed model.Place, findings schema.Findings) (*Plan, error) {
+	head, err := s.Version(ctx, &branch, 0)
+	if err != nil {
+		return nil, err
+	}
+	branch.GivenPlace = branch.GivenPlace.With(news)
+	plan, err := newHead{
+		kind: setPlaceKind, event: model.BranchReset, branch: branch, schema: head.Schema,
+		verdict: Verdict{Against: head.Ref(), Findings: findings}, asked: c.Exceptions, message: "set " + news.String(),
+		epochCall: fmt.Sprintf("%s at expected_version %d,", repeatTheCall, head.Number),
+	}.plan(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	plan.Record.Place = changed
+	// A writer may fill a blank while a proposal waits, and that must leave the proposal as it is.
+	if blanks := newsIn(news, changed); !blanks.IsZero() {
+		plan.unproposable = fault.New(fault.Precondition, "NEEDS_NO_PROPOSAL", "filling a blank needs no proposal; first set %s, and then propose the rest", blanks)
+	}
+	plan.alsoWrite(func(_ *store.Mutation, o *Outcome) { o.Branch = o.Version.On })
+	return plan, nil
+}
+
+func restoreSetPlace(stream string, stored model.Change, _ *schema.Source) Change {
+	return SetPlace{Stream: stream, Branch: stored.Branch, Place: stored.Place}
+}
+
+func summarizeSetPlace(stored model.Change) string {
+	return withEpoch("set "+stored.Place.String(), stored)
+}
