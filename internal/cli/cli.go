@@ -69,7 +69,7 @@ func graceAfterSignal(root *cobra.Command, args []string) (grace time.Duration, 
 		return 0, false
 	}
 	switch strings.TrimPrefix(cmd.CommandPath(), root.Name()+" ") {
-	case "serve": // it limits its own shutdown
+	case "serve", "proxy": // it limits its own shutdown
 		return 0, false
 	case "backup", "restore", "migrate": // they need time to roll back, and to remove their files
 		return 10 * time.Second, true
