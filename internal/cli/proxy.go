@@ -52,7 +52,7 @@ The proxy reaches the gate as any command does, with --server and --token, and n
 	flags := cmd.Flags()
 	flags.StringVar(&location, "upstream", "", "the other registry's `URL`")
 	flags.StringVar(&config.Addr, "listen", "127.0.0.1:8082", "the `ADDR` to serve producers, health checks and metrics on")
-	flags.BoolVar(&config.Observe, "observe", false, "refuse and rewrite nothing, and report what would have been")
+	flags.BoolVar(&config.Observe, "observe", false, "refuse nothing, and report what would have been")
 	bindEnvironment(flags, "upstream", "listen", "observe")
 	other.add(cmd)
 	serving.add(cmd)

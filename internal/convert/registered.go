@@ -1,10 +1,9 @@
 package convert
 
 import (
-	"crypto/sha256"
+	"bytes"
 	"slices"
 
-	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/convert/connect"
 	"github.com/streamschema/registry/internal/convert/mapping"
 	"github.com/streamschema/registry/internal/fieldmeta"
@@ -100,7 +99,20 @@ func dropLateDefaults(fields []schema.Field, stream *schema.Schema) {
 }
 
 // Matches reports whether registering the value would leave a schema unchanged.
-func (v *Value) Matches(s *schema.Schema) bool { return v.After(s).Equal(s) }
+func (v *Value) Matches(s *schema.Schema) bool {
+	// A stream may have a thousand versions to try, and most differ in their fields' names.
+	hasNames := len(s.Fields) >= len(v.row.Fields) && slices.EqualFunc(v.row.Fields, s.Fields[:len(v.row.Fields)], func(a, b schema.Field) bool { return a.Name == b.Name })
+	const cdcFields = 2
+	return hasNames && len(s.Fields) <= len(v.row.Fields)+len(s.KeyFieldNames)+cdcFields && v.After(s).Equal(s)
+}
+
+// HasFormatOf reports whether a schema records that its values are in an envelope or out of one, as this is.
+func (v *Value) HasFormatOf(s *schema.Schema) bool {
+	return slices.ContainsFunc(s.Fields, func(f schema.Field) bool {
+		format := fieldmeta.Get(f.Metadata, fieldmeta.RecordFormat)
+		return format != nil && bytes.Contains(format, []byte("envelope")) == v.enveloped
+	})
+}
 
 // IsEnvelope reports whether the value wraps its row, as Debezium's does.
 func (v *Value) IsEnvelope() bool { return v.enveloped }
@@ -150,70 +162,4 @@ func withValidSettings(s *schema.Schema) *schema.Schema {
 		s.KeyFieldNames = nil
 	}
 	return s
-}
-
-// Key is the Avro that a Kafka producer has registered for its messages' keys.
-type Key struct {
-	// schema has the key's fields, all of which are its key.
-	schema *schema.Schema
-	layout [sha256.Size]byte
-	// cannotKey is set if a field has a type, such as bytes, that a stream's key cannot have. Such a stream
-	// has no key, so [Key.Against] compares these fields as if they were its key.
-	cannotKey  bool
-	byDebezium bool
-}
-
-// ImportKey reads a key's Avro. It returns nil unless that is a record with fields.
-func ImportKey(text []byte, references []mapping.Included) *Key {
-	s, r := importWith(text, Options{Format: document.Avro, Opaque: true, Include: references, NoCDC: true}, true)
-	if s == nil || len(s.Fields) == 0 {
-		return nil
-	}
-	s.KeyFieldNames = mapping.Names(s.Fields)
-	return &Key{schema: s, layout: r.Origin.Layout, cannotKey: !s.Validate().Allowed(), byDebezium: r.Origin.IsByDebezium()}
-}
-
-// Same reports whether two keys have the same bytes and meaning. They may differ in docs, defaults,
-// properties and records' names. The other may be nil.
-func (k *Key) Same(other *Key) bool {
-	return other != nil && k.layout == other.layout && k.Fits(other.schema) && other.Fits(k.schema)
-}
-
-// IsAmong reports whether a schema has a field for each of the key's names.
-func (k *Key) IsAmong(s *schema.Schema) bool { return hasFields(s, k.schema.Fields) }
-
-// Fits reports whether the gate finds no difference between the key and a schema's own.
-func (k *Key) Fits(s *schema.Schema) bool { return len(k.Against(s)) == 0 }
-
-// Against returns what the gate finds if the key takes the place of a schema's.
-func (k *Key) Against(s *schema.Schema) schema.Findings {
-	if k.cannotKey && len(s.KeyFieldNames) == 0 && k.IsAmong(s) {
-		s = &schema.Schema{Fields: s.Fields, KeyFieldNames: k.schema.KeyFieldNames}
-	}
-	return compat.Gate(k.putIn(s), compat.Version{Schema: s})
-}
-
-// In returns s with the key's fields added or replaced. They become its key, if their types allow that.
-func (k *Key) In(s *schema.Schema) *schema.Schema { return withValidSettings(k.putIn(s)) }
-
-func (k *Key) putIn(s *schema.Schema) *schema.Schema {
-	with := &schema.Schema{Fields: slices.Clone(s.Fields), KeyFieldNames: k.schema.KeyFieldNames, CDC: s.CDC}
-	present := mapping.ByName(with.Fields)
-	fields := slices.Clone(k.schema.Fields)
-	if k.byDebezium {
-		carryKey(fields, s)
-		for i, f := range fields { // no record lacks its key
-			fields[i] = connect.WithoutDefault(f)
-		}
-	}
-	var added []schema.Field
-	for _, field := range KeepAdditions(fields, s.Fields) {
-		if old := present[field.Name]; old != nil {
-			*old = field
-		} else {
-			added = append(added, field)
-		}
-	}
-	with.Fields = append(with.Fields, added...)
-	return with
 }

@@ -30,6 +30,7 @@ type Proxy struct {
 	config   ProxyConfig
 	listener net.Listener
 	http     *httpServer
+	gate     *proxy.Proxy
 }
 
 // OpenProxy starts to serve. [Proxy.Run] stops it.
@@ -38,14 +39,14 @@ func OpenProxy(ctx context.Context, config ProxyConfig) (*Proxy, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
-	p := &Proxy{config, listener, startHTTP(listener, config.Serving)}
-	p.http.routes.Store(new(config.routes()))
+	measures := metrics.NewProxy()
+	gate := proxy.New(proxy.Config{Upstream: config.Upstream, Gate: config.Gate, Observe: config.Observe, ReadBody: readProxied, Count: measures.Wrote, Log: config.Log})
+	p := &Proxy{config, listener, startHTTP(listener, config.Serving), gate}
+	p.http.routes.Store(new(config.routes(gate, measures)))
 	return p, nil
 }
 
-func (c ProxyConfig) routes() http.Handler {
-	measures := metrics.NewProxy()
-	gate := proxy.New(proxy.Config{Upstream: c.Upstream, Gate: c.Gate, Observe: c.Observe, ReadBody: readProxied, Count: measures.Wrote, Log: c.Log})
+func (c ProxyConfig) routes(gate *proxy.Proxy, measures *metrics.Proxy) http.Handler {
 	proxied := c.requireCertificate(api.Backend{Limiter: load.NewLimiter()}.Limit(gate))
 	measured := c.requireCertificate(measures)
 	// A ServeMux would redirect a path that is not clean, and the upstream may take it as it is.
@@ -77,6 +78,7 @@ func (p *Proxy) Addr() string { return p.listener.Addr().String() }
 // Run serves until ctx ends, and then lets the requests in flight finish.
 func (p *Proxy) Run(ctx context.Context) error {
 	p.config.Log.Info("proxying", "listen", p.Addr(), "upstream", p.config.Upstream.URL.String(), "observe", p.config.Observe)
+	go p.gate.WarnOfVeto(ctx)
 	go limitMemory(ctx, DefaultCacheBytes) // a proxy has no --cache-size, and gets a default server's limit
 	select {
 	case err := <-p.http.stopped:

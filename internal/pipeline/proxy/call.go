@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -16,10 +17,10 @@ import (
 	"github.com/streamschema/registry/internal/pipeline/upstream"
 )
 
-// maxAttempts bounds how often a registration is judged.
-const maxAttempts = 8
+// maxAttempts bounds how often a call is judged.
+const maxAttempts = 16
 
-// A call is one registration on its way through.
+// A call is one producer's request for an id, on its way through.
 type call struct {
 	*Proxy
 	route
@@ -27,69 +28,90 @@ type call struct {
 	caller  upstream.Caller
 	request upstream.Registration
 	posted  upstream.Schema
-	// reply is the upstream's answer with the id, once there is one.
+	// reply is the answer with the id, once there is one.
 	reply *upstream.Reply
+	// endTurn is nil until the call has its topic's turn to write.
+	endTurn func()
+	// stream is the topic's as the call last saw it, or nil. madeStream is set if the call created it.
+	stream     *stream
+	madeStream bool
 }
 
-// answer returns what the caller is to get.
+// answer returns what the caller is to get. It is nil if the upstream is to answer a read as it likes.
 func (c *call) answer(ctx context.Context) (*upstream.Reply, error) {
+	defer func() {
+		if c.endTurn != nil {
+			c.endTurn()
+		}
+	}()
 	res, err := c.admit(ctx)
 	if err == nil {
 		err = c.forward(ctx)
 	}
-	if why, ok := errors.AsType[*refusal](err); ok {
+	why, isRefused := errors.AsType[*refusal](err)
+	switch {
+	case isRefused:
 		res = result{outcome: refused, reason: why.rule, detail: why.Error()}
-	} else if err != nil {
+		c.noteRepeats(ctx, why)
+	case err != nil:
 		res = result{outcome: failed}
 	}
 	res.subject = c.subject
-	c.report(res)
+	if c.kind == registrationRoute || isRefused {
+		c.report(res)
+	}
 	if err != nil && c.Observe {
-		err = c.forward(ctx)
+		return c.answerAnyway(ctx, err)
 	}
 	return c.reply, err
 }
 
-// admit takes the schema through the gate, unless it is not one to gate. After an error, the caller gets no id.
-func (c *call) admit(ctx context.Context) (result, error) {
-	// Some registries match members in any case, and so would find a schema where a strict reader finds none.
-	if json.Unmarshal(c.request.Body, &c.posted, json.MatchCaseInsensitiveNames(true)) != nil || c.posted.Text == "" && c.posted.Metadata == nil && c.posted.RuleSet == nil {
-		return result{}, &RequestError{`The body must be JSON, with the schema as a string under "schema"`}
+// answerAnyway gives an observed call the upstream's answer. But a key that could not be judged gets no new
+// id, since it may be one that has had the epoch's id all along.
+func (c *call) answerAnyway(ctx context.Context, cause error) (*upstream.Reply, error) {
+	if c.kind != registrationRoute {
+		return nil, nil
 	}
-	if c.posted.Text == "" { // such a request only changes the latest schema's metadata or rules
-		return result{outcome: ungated, reason: administration}, nil
-	}
-	if !c.posted.IsAvro() { // it is judged only if it would take the place of Avro
-		if latest, err := c.latest(ctx, c.subject); latest == nil || !latest.IsAvro() {
-			return result{outcome: ungated, reason: notAvro}, err
+	if _, isRefused := errors.AsType[*refusal](cause); c.isKey && !isRefused {
+		if found, err := c.caller.Find(ctx, c.request); found == nil {
+			return nil, cmp.Or(err, cause)
 		}
 	}
-	judge, isCurrent := c.admitValue, c.isLatest
-	if c.isKey {
-		judge, isCurrent = c.admitKey, c.isCurrentKey
+	return c.caller.Register(ctx, c.request)
+}
+
+// admit takes the call through the gate. After an error, the caller gets no id.
+func (c *call) admit(ctx context.Context) (result, error) {
+	judge := c.admitValue
+	switch {
+	case c.kind == latestKeyRoute:
+		judge = c.answerLatestKey
+	// Some registries match members in any case, and so would find a schema where a strict reader finds none.
+	case json.Unmarshal(c.request.Body, &c.posted, json.MatchCaseInsensitiveNames(true)) != nil, c.posted.Text == "" && !c.posted.HasRules():
+		return result{}, &RequestError{`The body must be JSON, with the schema as a string under "schema"`}
+	case c.posted.Text == "" && c.isKey:
+		return result{}, c.refuse(ctx, newKeyID, "new metadata or rules would give the key a new id, which moves rows")
+	case c.posted.Text == "": // such a request only changes the latest schema's metadata or rules
+		return result{outcome: ungated, reason: administration}, nil
+	case c.isKey:
+		judge = c.admitKey
 	}
-	res, err := untilSettled(ctx, judge)
+	res, err := c.untilSettled(ctx, judge)
 	if invalid, ok := errors.AsType[*client.RefusedError](err); ok {
 		return res, refusalOf(invalid.Findings)
 	}
-	failure, fromGate := errors.AsType[*client.Error](err)
-	if !fromGate {
-		return res, err
+	if failure, ok := errors.AsType[*client.Error](err); ok && !isDown(failure) && !hasMoved(failure) {
+		return res, c.refuse(ctx, failure.Reason, failure.Error())
 	}
-	if isDown(failure) || errors.Is(failure, client.ErrDenied) {
-		if current, err := isCurrent(ctx); current || err != nil {
-			return result{outcome: ungated, reason: gateIsDown, detail: failure.Error()}, err
-		}
-	}
-	if isDown(failure) || hasMoved(failure) {
-		return res, failure
-	}
-	return res, c.refuse(ctx, failure.Reason, failure.Error())
+	return res, err
 }
 
-// untilSettled judges a registration again for as long as its stream changes, by its own doing or another's.
-func untilSettled(ctx context.Context, judge func(context.Context) (result, error)) (res result, err error) {
+// untilSettled judges a call again for as long as its stream changes, by its own doing or another's.
+func (c *call) untilSettled(ctx context.Context, judge func(context.Context) (result, error)) (res result, err error) {
 	for range maxAttempts {
+		if c.stream, err = c.gate.find(ctx); err != nil {
+			return result{}, err
+		}
 		res, err = judge(ctx)
 		if again := hasMoved(err) || err == nil && res.outcome == unfinished; !again {
 			return res, err
@@ -98,19 +120,30 @@ func untilSettled(ctx context.Context, judge func(context.Context) (result, erro
 	return result{}, cmp.Or(err, errStreamMoved)
 }
 
+// takeTurn waits until no other call to this proxy may write for the topic. The call must then be judged again.
+func (c *call) takeTurn(ctx context.Context) (_ result, err error) {
+	c.endTurn, err = c.turns.take(ctx, c.topic)
+	return result{outcome: unfinished}, err
+}
+
 func hasMoved(err error) bool {
 	return errors.Is(err, client.ErrOutdated) || errors.Is(err, client.ErrExists)
 }
 
-// isDown reports whether a call failed because the gate is unavailable, and not because of the request.
+// isDown reports whether a call failed because the gate is unavailable to the proxy, and not because of the request.
 func isDown(err *client.Error) bool {
-	return err.Reason == "" || slices.Contains([]codes.Code{codes.Unavailable, codes.DeadlineExceeded, codes.Internal, codes.ResourceExhausted}, status.Code(err))
+	return err.Reason == "" || errors.Is(err, client.ErrDenied) ||
+		slices.Contains([]codes.Code{codes.Unavailable, codes.DeadlineExceeded, codes.Internal, codes.ResourceExhausted}, status.Code(err))
 }
 
-// forward sends the registration upstream as it came, unless the caller has an id already.
+// forward sends a registration upstream as it came, unless the caller has an id already.
 func (c *call) forward(ctx context.Context) (err error) {
-	if c.reply == nil {
-		c.reply, err = c.caller.Register(ctx, c.request)
+	if c.reply != nil || c.kind != registrationRoute {
+		return nil
+	}
+	c.reply, err = c.caller.Register(ctx, c.request)
+	if upstream.HasStatus(err, http.StatusConflict) {
+		return c.vetoed(err.Error())
 	}
 	return err
 }
@@ -120,39 +153,36 @@ func (c *call) latest(ctx context.Context, subject string) (*upstream.Version, e
 	return c.caller.Version(ctx, subject, upstream.Latest)
 }
 
-// isLatest reports whether the schema is the upstream's latest.
-func (c *call) isLatest(ctx context.Context) (bool, error) {
-	latest, err := c.latest(ctx, c.subject)
-	if latest == nil {
+// checkUpstream fails unless the upstream would take the registration from this caller. It changes nothing
+// there. isKnown is set if the subject has the schema, which then gets its id whatever the upstream's rules.
+func (c *call) checkUpstream(ctx context.Context, latest *upstream.Version) (isKnown bool, err error) {
+	if err := c.caller.CheckMayWrite(ctx, c.subject); err != nil {
 		return false, err
 	}
-	found, err := c.caller.Find(ctx, c.request)
-	return found != nil && found.Number == latest.Number, err
-}
-
-// sibling returns the subject of the topic's values for that of its keys, and the other way round.
-func (c *call) sibling() string {
-	if c.isKey {
-		return c.topic + upstream.ValueSuffix
-	}
-	return c.topic + upstream.KeySuffix
-}
-
-// checkUpstream fails unless the upstream would take the registration from this caller. It changes nothing there.
-func (c *call) checkUpstream(ctx context.Context, latest *upstream.Version) error {
-	if _, err := c.caller.RegisterAgain(ctx, c.subject, latest); err != nil {
-		return err
-	}
-	// A schema that the subject has already gets its id, compatible or not.
 	if found, err := c.caller.Find(ctx, c.request); found != nil || err != nil {
-		return err
+		return found != nil, err
+	}
+	mode, err := c.caller.Mode(ctx, c.subject)
+	if mode != "" && mode != "READWRITE" {
+		return false, &refusal{
+			rule: "UPSTREAM_READ_ONLY", advice: "Set its mode to READWRITE",
+			message: fmt.Sprintf("the registry behind this proxy has %s in the mode %s, and so would give the schema no id", c.subject, mode),
+		}
+	}
+	if latest == nil || err != nil {
+		return false, err
 	}
 	judgement, err := c.caller.Judge(ctx, c.request)
 	if err != nil || judgement.Compatible {
-		return err
+		return false, err
 	}
+	return false, c.vetoed(strings.Join(judgement.Messages, "; "))
+}
+
+func (c *call) vetoed(why string) *refusal {
 	return &refusal{
 		rule:    "UPSTREAM_INCOMPATIBLE",
-		message: fmt.Sprintf("the registry behind this proxy finds the schema incompatible with those of %s: %s", c.subject, strings.Join(judgement.Messages, "; ")),
+		message: fmt.Sprintf("the registry behind this proxy finds the schema incompatible with those of %s: %s", c.subject, why),
+		advice:  "Set that subject's compatibility to NONE, which leaves the decision to the gate, and start the producer again",
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/sr"
 
@@ -31,23 +32,28 @@ func TestMain(m *testing.M) {
 // startProcess runs a proxy in a process of its own. It returns its address, and a function that kills it.
 func (f *fixture) startProcess(upstreamURL string, flags ...string) (addr string, kill func()) {
 	f.t.Helper()
+	addr, cmd := f.startCommand(upstreamURL, flags...)
+	return addr, func() {
+		_ = cmd.Process.Kill()
+		_, _ = cmd.Process.Wait()
+	}
+}
+
+func (f *fixture) startCommand(upstreamURL string, flags ...string) (string, *exec.Cmd) {
+	f.t.Helper()
 	cmd := exec.CommandContext(f.t.Context(), os.Args[0], "proxy", "--upstream", upstreamURL, "--listen", "127.0.0.1:0", "--server", f.server.GRPCAddr)
 	cmd.Args = append(cmd.Args, flags...)
 	cmd.Env = append(os.Environ(), asCommand+"=1")
 	dbtest.Tether(cmd)
 	log := must.Get(cmd.StderrPipe())(f.t)
 	must.Do(f.t, cmd.Start())
-	kill = sync.OnceFunc(func() {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait() // which reports the kill
-	})
-	f.t.Cleanup(kill)
+	f.t.Cleanup(func() { _ = cmd.Wait() }) // which reports that the test's end has killed it
 	line := must.Get(bufio.NewReader(log).ReadString('\n'))(f.t)
-	addr = regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(line)
+	addr := regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(line)
 	if addr == "" {
 		f.t.Fatal(line)
 	}
-	return addr, kill
+	return addr, cmd
 }
 
 // killBetweenWrites registers a schema through a proxy that is killed at a registration upstream for which
@@ -57,7 +63,7 @@ func (f *fixture) killBetweenWrites(subject, avro string, stored bool, isTime fu
 	addr, kill := f.startProcess(f.other.URL())
 	var killed atomic.Bool
 	f.other.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
-		if !isRegistration(r) || !isTime() {
+		if !isWrite(r) || !isTime() {
 			return false
 		}
 		if stored {
@@ -74,11 +80,10 @@ func (f *fixture) killBetweenWrites(subject, avro string, stored bool, isTime fu
 }
 
 func TestARetryConvergesAfterAKillBetweenTheTwoWrites(t *testing.T) {
-	t.Run("a first value, which goes upstream first", func(t *testing.T) {
+	t.Run("a first value", func(t *testing.T) {
 		f := start(t)
 		f.accepts("orders-key", key(intID))
 		f.killBetweenWrites("orders-value", value(intID, item), true, func() bool { return true })
-		equal(t, f.hasStream("orders"), false)
 		equal(t, f.accepts("orders-value", value(intID, item)), 2)
 		f.headIs("id:integer item:string key(id)")
 	})
@@ -116,7 +121,7 @@ func TestOfTwoProxiesThatRaceOnlyTheGatesWinnerGivesAnID(t *testing.T) {
 	var asked atomic.Int32
 	meet := make(chan struct{})
 	f.other.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
-		if r.URL.Path == "/compatibility/subjects/orders-value/versions" && asked.Add(1) <= 2 {
+		if r.URL.Path == "/compatibility/subjects/orders-value/versions/latest" && asked.Add(1) <= 2 {
 			select {
 			case meet <- struct{}{}:
 			case <-meet:
@@ -172,4 +177,37 @@ func TestProxiesThatRaceWithOneSchemaAgree(t *testing.T) {
 	race("orders-key", key(longID))
 	race("orders-value", value(longID, item))
 	equal(t, f.head().Ref.Number, 2)
+}
+
+func TestManySpellingsAtOnceGetOneKeyAndNoFailure(t *testing.T) {
+	f := start(t)
+	const producers = 200
+	var ids [producers]int
+	var failures [producers]error
+	var racers sync.WaitGroup
+	for i := range producers {
+		racers.Go(func() {
+			spelled := fmt.Sprintf(`{"name":"id","type":"int","doc":"spelling %d"}`, i%20)
+			if ids[i], failures[i] = f.register("orders-key", key(spelled)); failures[i] == nil {
+				_, failures[i] = f.register("orders-value", value(spelled, item))
+			}
+		})
+	}
+	racers.Wait()
+	for i := range producers {
+		equal(t, must.Get(ids[i], failures[i])(t), ids[0])
+	}
+}
+
+func TestACallInFlightOutlastsASignal(t *testing.T) {
+	f := start(t)
+	addr, process := f.startCommand(f.other.URL())
+	f.other.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if isWrite(r) {
+			must.Do(t, process.Process.Signal(os.Interrupt))
+			time.Sleep(1500 * time.Millisecond) // which is longer than other commands get
+		}
+		return false
+	})
+	must.Get(registerAt(t.Context(), "http://"+addr, "orders-value", sr.Schema{Schema: value(intID)}))(t)
 }

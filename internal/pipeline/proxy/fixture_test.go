@@ -1,6 +1,7 @@
 package proxy_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ import (
 	"github.com/streamschema/registry/internal/pipeline/upstream"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
 	"github.com/streamschema/registry/internal/testkit/must"
+	"github.com/streamschema/registry/internal/testkit/schematest"
 	"github.com/streamschema/registry/internal/testkit/servertest"
 	"github.com/streamschema/registry/internal/text/document"
 )
@@ -153,6 +155,36 @@ func (f *fixture) head() *client.Version {
 	return must.Get(f.gate.Version(f.t.Context(), client.Ref{Stream: "orders"}))(f.t)
 }
 
+// notes returns what the proxy has said of producers.
+func (f *fixture) notes() (messages []string) {
+	f.t.Helper()
+	request := &pb.ListEventsRequest{Kinds: []pb.EventKind{pb.EventKind_EVENT_KIND_PRODUCER_NOTED}}
+	for _, event := range must.Get(f.server.ListEvents(f.t.Context(), request))(f.t).GetEvents() {
+		messages = append(messages, event.GetMessage())
+	}
+	return messages
+}
+
+func (f *fixture) declare(consumer string, fields ...string) {
+	f.t.Helper()
+	must.Get(f.server.DeclareConsumer(f.t.Context(), &pb.DeclareConsumerRequest{Stream: "orders", Name: consumer, Fields: fields}))(f.t)
+}
+
+func (f *fixture) setPlace(stream string, place *pb.Place) {
+	f.t.Helper()
+	must.Get(f.server.SetPlace(f.t.Context(), &pb.SetPlaceRequest{Stream: stream, Place: place}))(f.t)
+}
+
+// reset starts an epoch as an admin would, with the head's schema if the notation is empty.
+func (f *fixture) reset(notation string, acknowledged ...string) {
+	f.t.Helper()
+	request := &pb.ResetBranchRequest{Stream: "orders", Acknowledge: acknowledged, Reason: "as agreed", ExpectedVersion: f.head().Ref.Number}
+	if notation != "" {
+		request.Body = &pb.ResetBranchRequest_SchemaJson{SchemaJson: schematest.JSON(notation)}
+	}
+	must.Get(f.server.ResetBranch(f.t.Context(), request))(f.t)
+}
+
 func (f *fixture) hasStream(name string) bool {
 	f.t.Helper()
 	_, err := f.gate.Version(f.t.Context(), client.Ref{Stream: name})
@@ -206,6 +238,13 @@ func (f *fixture) counted(outcome, reason string, want int) {
 	if line := fmt.Sprintf("registry_proxy_writes_total{outcome=%q,reason=%q} %d\n", outcome, reason, want); !strings.Contains(metrics, line) {
 		f.t.Errorf("no %s among %q", line, regexp.MustCompile(`(?m)^registry_proxy_writes.*`).FindAllString(metrics, -1))
 	}
+}
+
+// isWrite reports whether a request is a registration that the upstream could store.
+func isWrite(r *http.Request) bool {
+	content, _ := io.ReadAll(r.Body) // which the upstream then fails to read too
+	r.Body = io.NopCloser(bytes.NewReader(content))
+	return isRegistration(r) && !bytes.Contains(content, []byte("ACCESS_CHECK"))
 }
 
 func isRegistration(r *http.Request) bool {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -13,152 +13,125 @@ import (
 
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
-	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/convert"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/wire"
 	"github.com/streamschema/registry/schema"
 )
 
-// headTime is how long the gate may take to give a head, before it counts as down.
-const headTime = 5 * time.Second
+// findTime is how long the gate may take to give a topic's stream, before it counts as down.
+const findTime = 5 * time.Second
 
-// errStreamMoved means that another writer changed the stream while a registration was being judged.
+// errStreamMoved means that another writer changed the stream while a call was being judged.
 var errStreamMoved = fmt.Errorf("the stream keeps changing: %w", client.ErrOutdated)
 
-// A gate makes the calls to our registry for one registration.
+// A gate makes the calls to our registry for one producer's call.
 type gate struct {
-	client          *client.Client
-	log             *slog.Logger
-	stream, subject string
+	client         *client.Client
+	log            *slog.Logger
+	topic, subject string
 }
 
-// head returns the stream's head, or nil if there has never been such a stream.
-func (g gate) head(ctx context.Context) (*client.Version, error) {
-	ctx, cancel := context.WithTimeout(ctx, headTime)
+// A stream is the branch that has a topic, at one moment.
+type stream struct {
+	*client.Version
+	place *pb.Place
+}
+
+// find returns the topic's stream, or nil if it has none.
+func (g gate) find(ctx context.Context) (*stream, error) {
+	ctx, cancel := context.WithTimeout(ctx, findTime)
 	defer cancel()
-	head, err := g.client.Version(ctx, client.Ref{Stream: g.stream})
-	if failure, ok := errors.AsType[*client.Error](err); ok && failure.Reason == "STREAM_NOT_FOUND" {
+	reply, err := g.client.API().FindTopic(ctx, &pb.FindTopicRequest{Topic: g.topic})
+	if failure, ok := errors.AsType[*client.Error](err); ok && failure.Reason == "TOPIC_NOT_FOUND" {
 		return nil, nil
 	}
-	return head, err
+	if err != nil {
+		return nil, err
+	}
+	branch := reply.GetBranch()
+	head, err := g.client.Version(ctx, client.Ref{Stream: branch.GetStream(), Branch: branch.GetName(), Number: branch.GetHeadVersion()})
+	if err != nil {
+		return nil, err
+	}
+	return &stream{head, branch.GetPlace()}, nil
 }
 
-// check fails with a refusal unless the change may be made. approved is the proposal that allows it, or 0.
-func (g gate) check(ctx context.Context, ch change) (approved int64, err error) {
-	reply, err := g.client.API().CheckSchema(ctx, &pb.CheckSchemaRequest{
-		Stream: g.stream, Body: &pb.CheckSchemaRequest_Schema{Schema: wire.Schema(ch.schema)}, AllowMissing: true,
+// proxyMessage starts the message of each version that the proxy makes.
+const proxyMessage = "Registered through the proxy as "
+
+func (g gate) message() string { return proxyMessage + g.subject }
+
+func (s *stream) isByProxy() bool { return strings.HasPrefix(s.Message, proxyMessage) }
+
+// create makes the topic's stream.
+func (g gate) create(ctx context.Context, first *schema.Schema) error {
+	_, err := g.client.API().CreateStream(ctx, &pb.CreateStreamRequest{
+		Stream: g.topic, Body: &pb.CreateStreamRequest_Schema{Schema: wire.Schema(first)}, Message: g.message(),
 	})
-	switch {
-	case err != nil:
-		return 0, err
-	case reply.GetHeadVersion() != ch.headNumber():
-		return 0, errStreamMoved
-	case reply.GetAllowed() && (!ch.movesRows || reply.GetProposalId() != 0):
-		return reply.GetProposalId(), nil
-	}
-	findings := wire.FromFindings(reply.GetFindings())
-	if ch.movesRows && !findings.Has(schema.Gated) { // a stream with a key of bytes has no key, so the gate sees no change
-		findings = slices.Insert(findings, 0, schema.Finding{Rule: compat.KeyTypeChanged, Severity: schema.Gated, Message: encodedAnotherWay})
-	}
-	return 0, refusalOf(findings)
+	return err
 }
 
-func (g gate) message() string { return "Registered through the proxy as " + g.subject }
+// recordKey gives the epoch its key's id. Of two that race, one wins, and the other finds that the stream has moved.
+func (g gate) recordKey(ctx context.Context, s *stream, id int32) error {
+	_, err := g.client.API().SetPlace(ctx, &pb.SetPlaceRequest{Stream: s.Ref.Stream, Branch: s.Ref.Branch, Place: &pb.Place{KeyId: id}, ExpectedEpoch: s.Epoch})
+	return movedIfRefused(err)
+}
 
-func (g gate) commit(ctx context.Context, ch change, approved int64) (err error) {
-	switch {
-	case ch.head == nil:
-		_, err = g.client.API().CreateStream(ctx, &pb.CreateStreamRequest{
-			Stream: g.stream, Body: &pb.CreateStreamRequest_Schema{Schema: wire.Schema(ch.schema)}, Message: g.message(),
-		})
-	case approved != 0:
-		_, err = g.client.API().LandProposal(ctx, &pb.LandProposalRequest{Id: approved})
-		if status.Code(err) == codes.FailedPrecondition { // another has landed it, or it has gone stale
-			return errStreamMoved
-		}
-	default:
-		err = g.register(ctx, ch)
+// movedIfRefused is for a write that the gate has just allowed, such as before a consumer was declared.
+func movedIfRefused(err error) error {
+	if _, ok := errors.AsType[*client.RefusedError](err); ok {
+		return errStreamMoved
 	}
 	return err
 }
 
+// check returns the gate's answer to a schema as the head. By the time that a producer lacks a field, its
+// source has lost it, so only a declared consumer makes that a cause to refuse.
+func (g gate) check(ctx context.Context, s *stream, candidate *schema.Schema) (*pb.CheckSchemaResponse, error) {
+	reply, err := g.client.API().CheckSchema(ctx, &pb.CheckSchemaRequest{
+		Stream: s.Ref.Stream, Branch: s.Ref.Branch, Body: &pb.CheckSchemaRequest_Schema{Schema: wire.Schema(candidate)}, AllowRemoval: true,
+	})
+	if err == nil && reply.GetHeadVersion() != s.Ref.Number {
+		return nil, errStreamMoved
+	}
+	return reply, err
+}
+
+func (g gate) registration(s *stream, candidate *schema.Schema) *pb.RegisterSchemaRequest {
+	return &pb.RegisterSchemaRequest{
+		Stream: s.Ref.Stream, Branch: s.Ref.Branch, Body: &pb.RegisterSchemaRequest_Schema{Schema: wire.Schema(candidate)},
+		ExpectedVersion: s.Ref.Number, AllowRemoval: true, Message: g.message(),
+	}
+}
+
 // register makes a change that needs no approval. A producer's client has no place for warnings, so they are logged.
-func (g gate) register(ctx context.Context, ch change) error {
-	result, err := g.client.Register(ctx, ch.head.Ref, ch.schema, client.RegisterOptions{Message: g.message()})
-	if err != nil {
-		return err
-	}
-	for _, f := range result.Findings {
+func (g gate) register(ctx context.Context, s *stream, candidate *schema.Schema) error {
+	reply, err := g.client.API().RegisterSchema(ctx, g.registration(s, candidate))
+	for _, f := range wire.FromFindings(reply.GetFindings()) {
 		if f.AgainstVersion > 0 { // the others are about the schema alone, and the same every time
-			g.log.WarnContext(ctx, "warning", "rule", f.Rule, "version", result.Version.Ref.String(), "detail", text.Shorten(describe(f), longestDetail))
+			version := text.Ref(s.Ref.Stream, s.Ref.Branch, reply.GetVersion().GetNumber())
+			g.log.WarnContext(ctx, "warning", "rule", f.Rule, "version", version, "detail", text.Shorten(describe(f), longestDetail))
 		}
 	}
-	return nil
+	return movedIfRefused(err)
 }
 
-func (g gate) proposalOf(ch change) *pb.CreateProposalRequest {
-	request := &pb.CreateProposalRequest{Reason: "A producer wants to register this as " + g.subject, WithoutApproval: true}
-	if ch.movesRows {
-		request.Change = &pb.CreateProposalRequest_ResetBranch{ResetBranch: &pb.ResetBranchRequest{
-			Stream: g.stream, Body: &pb.ResetBranchRequest_Schema{Schema: wire.Schema(ch.schema)}, ExpectedVersion: ch.headNumber(), Message: g.message(),
-		}}
-		return request
+func (g gate) land(ctx context.Context, proposal int64) error {
+	_, err := g.client.API().LandProposal(ctx, &pb.LandProposalRequest{Id: proposal})
+	if status.Code(err) == codes.FailedPrecondition { // another has landed it, or it has gone stale
+		return errStreamMoved
 	}
-	request.Change = &pb.CreateProposalRequest_RegisterSchema{RegisterSchema: &pb.RegisterSchemaRequest{
-		Stream: g.stream, Body: &pb.RegisterSchemaRequest_Schema{Schema: wire.Schema(ch.schema)}, ExpectedVersion: ch.headNumber(), Message: g.message(),
-	}}
-	return request
+	return err
 }
 
-// maxVersionsSearched is how far back an old producer's schema is looked for.
-const maxVersionsSearched = 1000
-
-// versionWith returns the newest version that matches a value, or nil. It returns a retracted one only if the
-// head's epoch has no other match. Comparing fingerprints would not do, since people add metadata.
-func (g gate) versionWith(ctx context.Context, value *convert.Value, head *client.Version) (*pb.Version, error) {
-	reply, err := g.client.API().ListVersions(ctx, &pb.ListVersionsRequest{Stream: g.stream, NewestFirst: true, PageSize: maxVersionsSearched})
-	if err != nil {
-		return nil, err
-	}
-	var retracted *pb.Version
-	for _, version := range reply.GetVersions() {
-		if version.GetEpoch() > head.Epoch {
-			return nil, errStreamMoved
-		}
-		if retracted != nil && version.GetEpoch() < head.Epoch {
-			break
-		}
-		s, err := g.client.Schema(ctx, version.GetSchemaId())
-		switch {
-		case err != nil:
-			return nil, err
-		case !value.Matches(s):
-		case !version.GetRetracted():
-			return version, nil
-		case retracted == nil:
-			retracted = version
+// awaitedResets returns the proposals for a new epoch that are open or approved.
+func (g gate) awaitedResets(ctx context.Context, s *stream) (resets []*pb.Proposal, err error) {
+	const most = 1000
+	reply, err := g.client.API().ListProposals(ctx, &pb.ListProposalsRequest{Stream: s.Ref.Stream, Branch: s.Ref.Branch, PageSize: most})
+	for _, p := range reply.GetProposals() {
+		if p.GetStartsEpoch() {
+			resets = append(resets, p)
 		}
 	}
-	return retracted, nil
-}
-
-// epochWith returns the newest epoch before the head's that had this key, or 0.
-func (g gate) epochWith(ctx context.Context, key *convert.Key, head *client.Version) (int32, error) {
-	for epoch := head.Epoch - 1; epoch > 0 && key != nil; epoch-- {
-		reply, err := g.client.API().ListVersions(ctx, &pb.ListVersionsRequest{Stream: g.stream, Epoch: epoch, NewestFirst: true, PageSize: 1})
-		if err != nil {
-			return 0, err
-		}
-		for _, last := range reply.GetVersions() {
-			s, err := g.client.Schema(ctx, last.GetSchemaId())
-			if err != nil {
-				return 0, err
-			}
-			if key.Fits(s) {
-				return epoch, nil
-			}
-		}
-	}
-	return 0, nil
+	return resets, err
 }

@@ -1,7 +1,16 @@
 package proxy_test
 
 import (
+	"fmt"
+	"net/http"
 	"testing"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/daemon"
+	"github.com/streamschema/registry/internal/testkit/must"
+	"github.com/streamschema/registry/internal/testkit/schematest"
 )
 
 func TestACosmeticKeyChangeGetsTheCurrentID(t *testing.T) {
@@ -115,12 +124,163 @@ func TestAKeyCannotSlipPastInAnotherShape(t *testing.T) {
 	f.refuses("orders-key", `"int"`, "KEY_FIELDS_CHANGED")
 }
 
-func TestAKeyThatIsNotInTheValueIsForwarded(t *testing.T) {
+func TestEveryFormOfKeyIsHeldToItsID(t *testing.T) {
+	const shard = `{"name":"shard","type":"string"}`
+	avro := func(text string) sr.Schema { return sr.Schema{Schema: text} }
+	protobuf := func(kind string) sr.Schema {
+		return sr.Schema{Schema: `syntax = "proto3"; message Key { ` + kind + ` id = 1; }`, Type: sr.TypeProtobuf}
+	}
+	row, document := avro(value(intID, item)), sr.Schema{Schema: `{"type":"object"}`, Type: sr.TypeJSON}
+	for name, c := range map[string]struct{ before, after, value sr.Schema }{
+		"a primitive":                {avro(`"int"`), avro(`"long"`), row},
+		"a field outside the value":  {avro(key(intID, shard)), avro(key(longID, shard)), row},
+		"a wider field in the value": {avro(key(intID)), avro(key(longID)), avro(value(longID, item))},
+		"a union's order":            {avro(key(`{"name":"id","type":["null","int"]}`)), avro(key(`{"name":"id","type":["int","null"]}`)), row},
+		"Protobuf":                   {protobuf("int32"), protobuf("int64"), protobuf("string")},
+		"JSON Schema":                {sr.Schema{Schema: `{"type":"integer"}`, Type: sr.TypeJSON}, sr.Schema{Schema: `{"type":"number"}`, Type: sr.TypeJSON}, document},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := start(t)
+			register := func(s sr.Schema) (int, error) { return registerAt(t.Context(), f.url, "orders-key", s) }
+			old := must.Get(register(c.before))(t)
+			must.Get(registerAt(t.Context(), f.url, "orders-value", c.value))(t)
+
+			_, refusal := register(c.after)
+			fails(t, refusal, http.StatusConflict, "KEY_")
+			equal(t, must.Get(register(c.before))(t), old)
+			f.approve(refusal.Error())
+			if must.Get(register(c.after))(t) == old {
+				t.Error("the new key got the old one's id")
+			}
+			_, refusal = register(c.before)
+			fails(t, refusal, http.StatusConflict, "KEY_")
+		})
+	}
+}
+
+func TestAnApprovalIsForOneKeyOnly(t *testing.T) {
 	f := start(t)
-	f.accepts("orders-key", `"string"`)
-	f.accepts("orders-value", value(intID, item))
-	f.headIs("id:integer item:string")
-	f.accepts("orders-key", key(required))
-	equal(t, f.latest("orders-key"), key(required))
-	f.counted("ungated", "key_not_in_value", 1)
+	f.accepts("orders-key", `"int"`)
+	f.accepts("orders-value", value(intID))
+	f.approve(f.refuses("orders-key", `"long"`))
+	must.Get(f.server.LandProposal(t.Context(), &pb.LandProposalRequest{Id: f.proposals()[0].GetId()}))(t)
+	f.refuses("orders-key", `"int"`)
+	f.refuses("orders-key", `"string"`)
+	f.accepts("orders-key", `"long"`)
+}
+
+func TestNothingUpstreamChangesTheID(t *testing.T) {
+	f := start(t)
+	id, _ := f.startOrders()
+	f.seed("orders-key", key(notedID))
+	equal(t, f.accepts("orders-key", key(notedID)), id)
+	status, _ := f.send(http.MethodDelete, "/subjects/orders-key", "")
+	equal(t, status, http.StatusOK)
+	equal(t, f.accepts("orders-key", record("Renamed", intID)), id)
+	f.send(http.MethodDelete, "/subjects/orders-key?permanent=true", "")
+	f.refuses("orders-key", key(intID), "KEY_ID_GONE")
+}
+
+func TestMetadataCannotGiveAKeyAnotherID(t *testing.T) {
+	f := start(t)
+	f.startOrders()
+	for path, content := range map[string]string{
+		"/subjects/orders-key/versions":        `{"metadata":{"properties":{"owner":"billing"}}}`,
+		"/subjects/orders-key/versions?both":   fmt.Sprintf(`{"schema":%q,"metadata":{"properties":{"owner":"billing"}}}`, key(notedID)),
+		"/subjects/orders-key/versions/1/tags": `{"newVersion":2}`,
+		"/associations":                        `{"resourceName":"orders"}`,
+	} {
+		if status, answer := f.send(http.MethodPost, path, content); status != http.StatusConflict {
+			t.Errorf("%s: %d %s", path, status, answer)
+		}
+	}
+}
+
+func TestAResetThatLeavesTheKeyAloneLetsNoOtherThrough(t *testing.T) {
+	f := start(t)
+	id := f.accepts("orders-key", key(`{"name":"id","type":["null","int"]}`))
+	f.accepts("orders-value", value(`{"name":"id","type":["null","int"]}`))
+	f.reset("")
+	f.refuses("orders-key", key(`{"name":"id","type":["int","null"]}`))
+	equal(t, f.accepts("orders-key", key(`{"name":"id","type":["null","int"],"doc":"x"}`)), id)
+}
+
+func TestAProducerThatOnlyLooksUpGetsTheEpochsIDOrARefusal(t *testing.T) {
+	f := start(t)
+	id, _ := f.startOrders()
+	f.seed("orders-key", key(notedID))
+	answers := func(method, path, content string, status int, phrase string) {
+		t.Helper()
+		got, answer := f.send(method, path, content)
+		equal(t, got, status)
+		contains(t, answer, phrase)
+	}
+	inUse := fmt.Sprintf(`"id":%d`, id)
+	answers(http.MethodPost, "/subjects/orders-key?deleted=false", body(key(notedID)), http.StatusOK, inUse)
+	answers(http.MethodGet, "/subjects/orders-key/versions/latest", "", http.StatusOK, inUse)
+	answers(http.MethodPost, "/subjects/orders-key", body(key(longID)), http.StatusNotFound, "")
+
+	f.reset("id:long item:string key(id)", "KEY_TYPE_CHANGED")
+	answers(http.MethodPost, "/subjects/orders-key", body(key(intID)), http.StatusConflict, "epoch 1")
+	answers(http.MethodGet, "/subjects/orders-key/versions/latest", "", http.StatusConflict, "epoch 1")
+	answers(http.MethodPost, "/subjects/orders-key?deleted=true", body(key(intID)), http.StatusOK, inUse) // as a consumer of old records asks
+}
+
+func TestTheProxyFindsAStreamByItsTopic(t *testing.T) {
+	f := start(t)
+	f.registerWithGate("id:integer item:string key(id)")
+	f.setPlace("orders", &pb.Place{Topic: "orders.v2"})
+	f.accepts("orders.v2-key", key(intID))
+	f.accepts("orders.v2-value", value(intID, item))
+	f.accepts("orders.v2-value", value(intID, item, nullNote))
+	f.headIs("id:integer item:string note:string? key(id)")
+	f.refuses("orders-key", key(intID), "TOPIC_MOVED")
+}
+
+func TestRenamingAKeysColumnTakesOneApproval(t *testing.T) {
+	const number = `{"name":"number","type":"int"}`
+	f := start(t)
+	f.startOrders()
+	f.declare("billing")
+	f.approve(f.refuses("orders-key", key(number), "KEY_FIELDS_CHANGED"))
+	f.accepts("orders-key", key(number))
+	f.accepts("orders-value", value(number, item))
+	f.headIs("number:integer item:string key(number)")
+}
+
+func TestTheValueOfARefusedKeyLeavesItsProposalOpen(t *testing.T) {
+	f := start(t)
+	f.startOrders()
+	refusal := f.refuses("orders-key", key(intID, item))
+	f.accepts("orders-value", value(intID, item, nullNote))
+	f.approve(refusal)
+	f.accepts("orders-key", key(intID, item))
+	equal(t, f.head().Epoch, 2)
+}
+
+func TestCIsApprovedMigrationIsLandedForItsKey(t *testing.T) {
+	const migrated = "id:long item:string count:long? key(id)"
+	f := start(t)
+	f.startOrders()
+	must.Get(f.server.CreateProposal(t.Context(), &pb.CreateProposalRequest{Reason: "ids are running out", Change: &pb.CreateProposalRequest_RegisterSchema{
+		RegisterSchema: &pb.RegisterSchemaRequest{Stream: "orders", Body: &pb.RegisterSchemaRequest_SchemaJson{SchemaJson: schematest.JSON(migrated)}},
+	}}))(t)
+
+	observer := *f
+	observer.url = f.startProxy(func(c *daemon.ProxyConfig) { c.Observe = true })
+	observer.accepts("orders-key", key(longID))
+	equal(t, f.head().Epoch, 1)
+
+	f.accepts("orders-key", key(longID))
+	f.headIs(migrated)
+}
+
+func TestNoResetLandsWhileTheUpstreamIsReadOnly(t *testing.T) {
+	f := start(t)
+	id, _ := f.startOrders()
+	f.approve(f.refuses("orders-key", key(longID)))
+	must.Do(t, f.other.SetMode("orders-key", sr.ModeReadOnly))
+	f.refuses("orders-key", key(longID), "UPSTREAM_READ_ONLY")
+	equal(t, f.accepts("orders-key", key(intID)), id)
 }

@@ -1,13 +1,16 @@
 // Package proxy puts the gate in front of another registry, which keeps its ids and its texts. A client
 // gets an id only when both the gate and that registry, the upstream, have accepted its schema.
 //
-// The proxy keeps no state, and is an ordinary client of the gate.
+// The proxy keeps no state that matters, and is an ordinary client of the gate.
 package proxy
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httputil"
@@ -25,15 +28,15 @@ import (
 const (
 	// registrationTime bounds all the calls of one registration.
 	registrationTime = 50 * time.Second
-	// rememberedResults is how many subjects and reasons are remembered, so as to log each once.
-	rememberedResults = 10_000
+	// remembered is how many things of each kind a proxy remembers.
+	remembered = 10_000
 )
 
 // Config says how to stand in front of a registry.
 type Config struct {
 	Upstream *upstream.Registry
 	Gate     *client.Client
-	// Observe forwards every registration as it came, and only reports what would have been done.
+	// Observe refuses nothing, and only reports what it would have. A respelled key still gets the epoch's id.
 	Observe bool
 	// ReadBody returns a request's body of up to limit bytes, once there is room to work on it.
 	ReadBody func(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error)
@@ -46,13 +49,21 @@ type Config struct {
 type Proxy struct {
 	Config
 	passOn *httputil.ReverseProxy
-	logged *lru.Cache[result, struct{}]
+	turns  turns
+	// logged has what has been logged or noted, forms what a topic's values have been found to have, and
+	// refusals the schemas that were refused. Forgetting any of these costs only a repeat.
+	logged   *lru.Cache[result, struct{}]
+	forms    *lru.Cache[form, struct{}]
+	refusals *lru.Cache[[sha256.Size]byte, *repeats]
 }
 
 // New returns a proxy.
 func New(config Config) *Proxy {
 	p := &Proxy{Config: config}
-	p.logged, _ = lru.New[result, struct{}](rememberedResults) // which fails only for a size of 0
+	// These fail only for a size of 0.
+	p.logged, _ = lru.New[result, struct{}](remembered)
+	p.forms, _ = lru.New[form, struct{}](remembered)
+	p.refusals, _ = lru.New[[sha256.Size]byte, *repeats](remembered)
 	p.passOn = &httputil.ReverseProxy{
 		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(config.Upstream.URL) },
 		Transport: config.Upstream.Transport,
@@ -68,9 +79,16 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	target := routeOf(r)
 	r.Pattern = string(target.kind) // for the metrics
 	switch target.kind {
-	case registrationRoute:
-		p.serveRegistration(w, r, target)
+	case registrationRoute, keyLookUpRoute, latestKeyRoute:
+		p.serveCall(w, r, target)
 		return
+	case indirectWriteRoute:
+		why := &refusal{rule: "INDIRECT_WRITE", message: "this request can make a version that the gate has not seen", advice: "Register the schema under its subject"}
+		p.report(result{outcome: refused, reason: why.rule, subject: target.subject})
+		if !p.Observe {
+			p.fail(w, r, why)
+			return
+		}
 	case otherWriteRoute:
 		p.report(result{outcome: ungated, reason: target.reason, subject: target.subject})
 	case readRoute:
@@ -78,7 +96,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	p.passOn.ServeHTTP(w, r)
 }
 
-func (p *Proxy) serveRegistration(w http.ResponseWriter, r *http.Request, target route) {
+func (p *Proxy) serveCall(w http.ResponseWriter, r *http.Request, target route) {
 	body, err := p.ReadBody(w, r, document.MaxBytes)
 	if err != nil {
 		p.fail(w, r, err)
@@ -87,16 +105,19 @@ func (p *Proxy) serveRegistration(w http.ResponseWriter, r *http.Request, target
 	ctx, cancel := context.WithTimeout(r.Context(), registrationTime)
 	defer cancel()
 	c := &call{
-		Proxy: p, route: target, caller: p.Upstream.As(r.Header),
-		gate:    gate{client: p.Gate, log: p.Log, stream: target.topic, subject: target.subject},
+		Proxy: p, route: target, caller: p.Upstream.As(r.Header).Under(target.prefix),
+		gate:    gate{client: p.Gate, log: p.Log, topic: target.topic, subject: target.subject},
 		request: upstream.Registration{Subject: target.subject, Query: r.URL.RawQuery, Body: body},
 	}
-	reply, err := c.answer(ctx)
-	if err != nil {
+	switch reply, err := c.answer(ctx); {
+	case err != nil:
 		p.fail(w, r, err)
-		return
+	case reply != nil:
+		relay(w, reply)
+	default:
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		p.passOn.ServeHTTP(w, r)
 	}
-	relay(w, reply)
 }
 
 // relay gives the caller an answer of the upstream's.
@@ -116,7 +137,7 @@ type RequestError struct{ Message string }
 func (e *RequestError) Error() string { return e.Message }
 
 // fail answers with an error, in the shape that Confluent's clients expect. Only a failure that a retry may
-// cure gets a 5xx: Kafka Connect retries those, and may then drop the record.
+// cure gets a 5xx.
 func (p *Proxy) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if refused, ok := errors.AsType[upstream.RefusedError](err); ok {
 		relay(w, refused.Reply)

@@ -26,7 +26,7 @@ func TestReadsPassUntouched(t *testing.T) {
 		{http.MethodGet, fmt.Sprint("/schemas/ids/", id), ""},
 		{http.MethodGet, "/subjects/orders-value/versions/latest", ""},
 		{http.MethodGet, "/subjects/a%2Fb/versions?deleted=true", ""},
-		{http.MethodPost, "/subjects/orders-key", body(key(intID))},
+		{http.MethodPost, "/subjects/orders-key?deleted=true", body(key(intID))},
 	} {
 		status, answer := f.send(request[0], request[1], request[2])
 		wantStatus, want := direct.send(request[0], request[1], request[2])
@@ -50,7 +50,6 @@ func TestNothingIsWrittenForACallerWhomTheUpstreamRefuses(t *testing.T) {
 			{"orders-value", value(intID, item)},
 			{"orders-value", value(intID, item, nullNote)},
 			{"orders-value", value(intID)},
-			{"orders-key", key(notedID)},
 			{"orders-key", key(longID)},
 			{"new-value", value(intID)},
 		} {
@@ -82,11 +81,11 @@ func TestNothingIsWrittenOfASchemaThatTheUpstreamFindsIncompatible(t *testing.T)
 	equal(t, len(f.proposals()), 0)
 }
 
-func TestASubjectsFirstSchemaIsCheckedBeforeItGoesUpstream(t *testing.T) {
+func TestASubjectsFirstSchemaIsCheckedToo(t *testing.T) {
 	f := start(t)
 	f.registerWithGate("id:integer item:string key(id)")
-	f.refuses("orders-value", value(longID, item), "KEY_TYPE_CHANGED", "No proposal")
-	f.refuses("orders-key", key(longID), "KEY_TYPE_CHANGED", "No proposal")
+	f.refuses("orders-value", value(longID, item), "KEY_TYPE_CHANGED", "proposal")
+	f.refuses("orders-key", key(longID), "KEY_TYPE_CHANGED", "proposal")
 }
 
 func TestNoSpellingOfARegistrationGoesPastTheGate(t *testing.T) {
@@ -101,7 +100,17 @@ func TestNoSpellingOfARegistrationGoesPastTheGate(t *testing.T) {
 			t.Errorf("%s: %d %s", path, status, answer)
 		}
 	}
-	status, _ := f.send(http.MethodPost, "/subjects/orders-key/versions", strings.Replace(body(key(longID)), "schema", "SCHEMA", 1))
+	f.other.Intercept(func(w http.ResponseWriter, r *http.Request) bool { // which serves the API under a prefix
+		path, hasPrefix := strings.CutPrefix(r.URL.Path, "/apis/ccompat/v7")
+		if hasPrefix {
+			r.URL.Path = path
+		}
+		return false
+	})
+	status, answer := f.send(http.MethodPost, "/apis/ccompat/v7/subjects/orders-key/versions", body(key(longID)))
+	equal(t, status, http.StatusConflict)
+	contains(t, answer, "KEY_TYPE_CHANGED")
+	status, _ = f.send(http.MethodPost, "/subjects/orders-key/versions", strings.Replace(body(key(longID)), "schema", "SCHEMA", 1))
 	equal(t, status, http.StatusConflict)
 	equal(t, f.latest("orders-key"), key(intID))
 }
@@ -150,16 +159,11 @@ func TestWhatCannotBeGatedIsForwardedCountedAndLoggedOnce(t *testing.T) {
 	equal(t, f.hasStream("json") || f.hasStream("lines"), false)
 }
 
-func TestCurrentSchemasGetTheirIDsWhileTheRegistryIsDown(t *testing.T) {
+func TestNoIDIsGivenWhileTheRegistryIsDown(t *testing.T) {
 	f := start(t)
-	keyID, _ := f.startOrders()
-	valueID := f.accepts("orders-value", value(intID, item, nullNote))
+	f.startOrders()
 	f.server.Stop()
-
-	equal(t, f.accepts("orders-key", key(intID)), keyID)
-	equal(t, f.accepts("orders-key", key(notedID)), keyID)
-	equal(t, f.accepts("orders-value", value(intID, item, nullNote)), valueID)
-	for subject, avro := range map[string]string{"orders-key": key(longID), "orders-value": value(intID, item)} {
+	for subject, avro := range map[string]string{"orders-key": key(intID), "orders-value": value(intID, item)} {
 		_, err := f.register(subject, avro)
 		fails(t, err, http.StatusServiceUnavailable, "try again")
 	}
@@ -168,16 +172,15 @@ func TestCurrentSchemasGetTheirIDsWhileTheRegistryIsDown(t *testing.T) {
 	equal(t, status, http.StatusOK)
 }
 
-func TestObservingRefusesAndRewritesNothing(t *testing.T) {
+func TestObservingRefusesNothing(t *testing.T) {
 	f := start(t, func(c *daemon.ProxyConfig) { c.Observe = true })
 	f.startOrders()
-	for _, c := range [][2]string{{"orders-key", key(notedID)}, {"orders-key", key(longID)}, {"orders-value", value(intID)}} {
+	for _, c := range [][2]string{{"orders-key", key(longID)}, {"orders-value", value(intID, item, required)}} {
 		f.accepts(c[0], c[1])
 		equal(t, f.latest(c[0]), c[1])
 	}
-	f.counted("would_rewrite", "", 1)
 	f.counted("would_refuse", "KEY_TYPE_CHANGED", 1)
-	f.counted("would_refuse", "FIELD_REMOVED", 1)
+	f.counted("would_refuse", "REQUIRED_FIELD_ADDED", 1)
 	f.headIs("id:integer item:string key(id)")
 	equal(t, len(f.proposals()), 0)
 }

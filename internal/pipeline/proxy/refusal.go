@@ -14,7 +14,11 @@ import (
 const maxFindingsShown = 10
 
 // A refusal says why a schema gets no id, and what to do.
-type refusal struct{ rule, message, advice string }
+type refusal struct {
+	rule, message, advice string
+	// proposal, unless 0, is the one that would let it through.
+	proposal int64
+}
 
 func (r *refusal) Error() string {
 	message := r.rule + ": " + text.Shorten(r.message, 4000)
@@ -65,5 +69,6 @@ func adviceOn(p *pb.Proposal) string {
 	if p.GetState() == pb.ProposalState_PROPOSAL_STATE_REJECTED {
 		return fmt.Sprintf("It was proposed as proposal %d, which %s rejected: %s", p.GetId(), p.GetCloser(), text.Quote(p.GetCloseReason()))
 	}
-	return fmt.Sprintf("It waits as proposal %d: see 'registry proposal show %[1]d', and start the producer again once that is approved", p.GetId())
+	return fmt.Sprintf("The producer has stopped, and a connector for all its tables. "+
+		"The change waits as proposal %d: see 'registry proposal show %[1]d', and start the producer again once that is approved", p.GetId())
 }

@@ -20,7 +20,9 @@ const (
 	ungated outcome = "ungated"
 	// failed is one that the upstream refused, or that could not be judged now.
 	failed outcome = "failed"
-	// unfinished is a key that has changed its stream, and must be judged against the new head.
+	// dropping is counted beside a refusal that keeps coming.
+	dropping outcome = "dropping"
+	// unfinished is a call that has changed its stream or waited its turn, and must be judged again.
 	unfinished outcome = "unfinished"
 )
 
@@ -30,8 +32,6 @@ const (
 	otherSubject   = "other_subject"
 	notAvro        = "not_avro"
 	notARow        = "not_a_row"
-	unrelatedKey   = "key_not_in_value"
-	gateIsDown     = "registry_unavailable"
 )
 
 // A result is what the metrics and the log get for a write. Its reason is one of those above, or a rule.
@@ -47,13 +47,14 @@ const longestDetail = 1000
 func (p *Proxy) report(res result) {
 	if p.Observe && res.outcome == refused {
 		res.outcome = "would_refuse"
-	} else if p.Observe && res.outcome == rewritten {
-		res.outcome = "would_rewrite"
 	}
 	p.Count(string(res.outcome), res.reason)
-	if res.outcome == accepted || res.outcome == failed {
-		return
+	if res.outcome != accepted && res.outcome != failed {
+		p.log(res)
 	}
+}
+
+func (p *Proxy) log(res result) {
 	res.subject, res.detail = text.Shorten(res.subject, 300), text.Shorten(res.detail, longestDetail)
 	if before, _ := p.logged.ContainsOrAdd(res, struct{}{}); !before {
 		p.Log.Log(context.Background(), slog.LevelWarn, "write", "outcome", res.outcome, "reason", res.reason, "subject", res.subject, "detail", res.detail)

@@ -5,51 +5,70 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/streamschema/registry/client"
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/convert"
 	"github.com/streamschema/registry/internal/convert/mapping"
 	"github.com/streamschema/registry/internal/pipeline/upstream"
+	"github.com/streamschema/registry/internal/wire"
 )
+
+// A step is a value that a producer registers, with the one before it.
+type step struct {
+	value *convert.Value
+	// previous is the upstream's latest. It is nil if there is none, or that is no Avro record.
+	previous *convert.Value
+	// isKnown is set if the upstream has the value already.
+	isKnown bool
+}
 
 // admitValue judges a value against its stream.
 func (c *call) admitValue(ctx context.Context) (result, error) {
-	head, err := c.gate.head(ctx)
-	if err != nil {
-		return result{}, err
-	}
-	value, err := c.readValue(ctx, head)
+	c.warnOfVeto(ctx, c.caller, c.subject)
+	value, err := c.readValue(ctx)
 	why, isUnreadable := errors.AsType[*upstream.UnreadableError](err)
 	switch {
-	case isUnreadable && head == nil:
-		return result{outcome: ungated, reason: notARow, detail: why.Error()}, nil
 	case err != nil && !isUnreadable:
 		return result{}, err
-	case value != nil && head != nil && value.Matches(head.Schema):
+	case value != nil && c.stream != nil && value.Matches(c.stream.Schema) && c.forms.Contains(formOf(c.topic, value)):
 		return result{outcome: accepted}, nil
+	case c.endTurn == nil:
+		return c.takeTurn(ctx)
 	}
 
 	latest, err := c.latest(ctx, c.subject)
-	if latest != nil {
-		err = c.checkUpstream(ctx, latest)
+	if err != nil {
+		return result{}, err
+	}
+	s := step{value: value}
+	if s.isKnown, err = c.checkUpstream(ctx, latest); err != nil {
+		return result{}, err
+	}
+	if s.previous, err = c.readIfPossible(ctx, latest); err != nil {
+		return result{}, err
 	}
 	switch {
-	case err != nil:
-	case isUnreadable:
-		err = &refusal{rule: mapping.Unsupported, message: fmt.Sprintf("the stream %s cannot have this schema: %s", c.topic, why)}
-	case head == nil:
-		err = c.startStream(ctx, value, latest)
-	default:
-		err = c.moveHead(ctx, value, head, latest)
+	case c.stream == nil:
+		return c.startStream(ctx, value, latest)
+	case !isUnreadable:
+		return result{outcome: accepted}, c.admitStep(ctx, s)
+	case isOpaque(c.stream.Schema) || latest != nil && s.previous == nil:
+		return c.ungatedValue(), nil
 	}
-	return result{outcome: accepted}, err
+	return result{}, &refusal{rule: mapping.Unsupported, message: fmt.Sprintf("the stream %s cannot have this schema: %s", c.stream.Ref.Stream, why)}
+}
+
+func (c *call) ungatedValue() result {
+	if c.posted.IsAvro() {
+		return result{outcome: ungated, reason: notARow}
+	}
+	return result{outcome: ungated, reason: notAvro}
 }
 
 // readValue converts the posted value. If an envelope lacks one of the head's CDC fields, either flattening
 // adds that field or its column was dropped. The upstream's latest version shows which.
-func (c *call) readValue(ctx context.Context, head *client.Version) (*convert.Value, error) {
+func (c *call) readValue(ctx context.Context) (*convert.Value, error) {
 	value, err := c.caller.Value(ctx, c.posted)
-	if err != nil || head == nil || !value.MayHaveDropped(head.Schema) {
+	if err != nil || c.stream == nil || !value.MayHaveDropped(c.stream.Schema) {
 		return value, err
 	}
 	latest, err := c.latest(ctx, c.subject)
@@ -59,28 +78,84 @@ func (c *call) readValue(ctx context.Context, head *client.Version) (*convert.Va
 	return value, c.caller.NoteEarlier(ctx, value, latest.Schema)
 }
 
-// startStream creates the stream from a value, with the key that the upstream has.
-func (c *call) startStream(ctx context.Context, value *convert.Value, latest *upstream.Version) error {
-	key, _, err := c.latestKey(ctx)
+// readIfPossible returns nil for no version, or one that is no Avro record.
+func (c *call) readIfPossible(ctx context.Context, version *upstream.Version) (*convert.Value, error) {
+	if version == nil {
+		return nil, nil
+	}
+	value, err := c.caller.Value(ctx, version.Schema)
+	if _, ok := errors.AsType[*upstream.UnreadableError](err); ok {
+		return nil, nil
+	}
+	return value, err
+}
+
+// admitStep moves the head to a value, unless the head is someone else's to move or a version has the value already.
+func (c *call) admitStep(ctx context.Context, s step) error {
+	if err := c.checkForm(ctx, s); err != nil || s.value.Matches(c.stream.Schema) {
+		return err
+	}
+	version, err := c.gate.versionWith(ctx, c.stream, s.value)
 	if err != nil {
 		return err
 	}
-	return c.submit(ctx, change{schema: value.Start(key)}, latest)
-}
+	isOfEpoch := version.GetEpoch() == c.stream.Epoch
+	if isOfEpoch && version.GetRetracted() {
+		return &refusal{
+			rule: compat.VersionRetracted, advice: "Update the producer",
+			message: fmt.Sprintf("this schema is that of version %d of %s, which was retracted", version.GetNumber(), c.stream.Ref.Stream),
+		}
+	}
 
-// moveHead moves the head to a value, unless a version of the epoch has that already.
-func (c *call) moveHead(ctx context.Context, value *convert.Value, head *client.Version, latest *upstream.Version) error {
-	version, err := c.gate.versionWith(ctx, value, head)
+	candidate := s.value.After(c.stream.Schema)
+	verdict, err := c.gate.check(ctx, c.stream, candidate)
+	if err != nil {
+		return err
+	}
+	findings := wire.FromFindings(verdict.GetFindings())
+	if isOfEpoch {
+		return c.noteGoingBack(ctx, version.GetNumber(), s.brokenConsumers(findings))
+	}
+	staysPut, err := c.headStaysPut(ctx)
 	switch {
 	case err != nil:
 		return err
-	case version == nil || version.GetEpoch() < head.Epoch:
-		return c.submit(ctx, change{head: head, schema: value.After(head.Schema), isFromEarlierEpoch: version != nil}, latest)
-	case version.GetRetracted():
-		return &refusal{
-			rule: compat.VersionRetracted, advice: "Update the producer",
-			message: fmt.Sprintf("this schema is that of version %d of %s, which was retracted", version.GetNumber(), c.topic),
+	case staysPut && verdict.GetProposalId() == 0 && !s.harms(c.stream.Schema, findings):
+		return c.noteStep(ctx, s, findings)
+	case verdict.GetAllowed() && verdict.GetProposalId() == 0:
+		return c.gate.register(ctx, c.stream, candidate)
+	case verdict.GetAllowed() && c.Observe:
+		return &refusal{rule: "APPROVED", message: fmt.Sprintf("proposal %d allows this, and a proxy that observes lands none", verdict.GetProposalId())}
+	case verdict.GetAllowed():
+		return c.gate.land(ctx, verdict.GetProposalId())
+	}
+	why := refusalOf(findings)
+	if version != nil {
+		why.advice = "This schema is from an earlier epoch: update the producer"
+		return why
+	}
+	return c.proposeVersion(ctx, candidate, why)
+}
+
+// A form says whether a topic's values are in Debezium's envelope.
+type form struct {
+	topic      string
+	isEnvelope bool
+}
+
+func formOf(topic string, value *convert.Value) form { return form{topic, value.IsEnvelope()} }
+
+// checkForm refuses a value that starts or stops being flattened. Its fields are the same, and yet no consumer
+// can read both forms.
+func (c *call) checkForm(ctx context.Context, s step) error {
+	wanted := formOf(c.topic, s.value)
+	isSame := s.previous == nil || s.previous.IsEnvelope() == s.value.IsEnvelope()
+	if !isSame && !s.isKnown && !s.value.HasFormatOf(c.stream.Schema) && !c.forms.Contains(wanted) {
+		why := &refusal{rule: compat.RecordFormatChanged, message: "the records go into Debezium's envelope or come out of it, and no consumer can read both"}
+		if err := c.proposeEpoch(ctx, s.value.After(c.stream.Schema), "", why); err != nil {
+			return err
 		}
 	}
+	c.forms.Add(wanted, struct{}{})
 	return nil
 }

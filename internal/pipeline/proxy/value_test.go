@@ -77,15 +77,17 @@ func TestAnOlderValueIsKnownInAnotherSpelling(t *testing.T) {
 	const pii = `id:integer'{"pii":true}' item:string `
 	t.Run("of the epoch", func(t *testing.T) {
 		f := start(t)
-		f.startOrders()
+		f.accepts("orders-key", key(intID))
+		f.accepts("orders-value", envelope(value(intID, item), item))
 		f.registerWithGate(pii + "note:string? key(id)")
 		f.accepts("orders-value", envelope(value(intID, item)))
 		equal(t, f.head().Ref.Number, 2)
 	})
 	t.Run("retracted", func(t *testing.T) {
 		f := start(t)
-		f.startOrders()
-		f.accepts("orders-value", value(intID, item, nullNote))
+		f.accepts("orders-key", key(intID))
+		f.accepts("orders-value", envelope(value(intID, item), item))
+		f.accepts("orders-value", envelope(value(intID, item, nullNote), item))
 		must.Get(f.gate.Revert(t.Context(), f.head().Ref, client.RevertOptions{To: 1, Reason: "a mistake"}))(t)
 		f.registerWithGate(pii + "key(id)")
 		f.refuses("orders-value", envelope(value(intID, item, nullNote)), "VERSION_RETRACTED")
@@ -93,7 +95,7 @@ func TestAnOlderValueIsKnownInAnotherSpelling(t *testing.T) {
 }
 
 func TestABreakingValuePassesOnceItIsApproved(t *testing.T) {
-	for rule, changed := range map[string]string{"FIELD_REMOVED": value(intID), "REQUIRED_FIELD_ADDED": value(intID, item, required)} {
+	for rule, changed := range map[string]string{"TYPE_CHANGED": value(intID, `{"name":"item","type":"long"}`), "REQUIRED_FIELD_ADDED": value(intID, item, required)} {
 		t.Run(rule, func(t *testing.T) {
 			f := start(t)
 			f.startOrders()

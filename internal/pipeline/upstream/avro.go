@@ -1,10 +1,13 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/streamschema/registry/internal/convert"
 	"github.com/streamschema/registry/internal/text"
@@ -60,6 +63,24 @@ func (c Caller) Key(ctx context.Context, s Schema) (*convert.Key, error) {
 		return nil, err
 	}
 	return convert.ImportKey([]byte(s.Text), references), nil
+}
+
+// AnyKey is a key's schema in any format.
+type AnyKey struct {
+	// Record is nil unless it is an Avro record with fields.
+	Record *convert.Key
+	// Digest is the same for two records that write the same bytes with the same meaning. Any others must be identical.
+	Digest string
+}
+
+// AnyKey reads a key's schema as far as that is possible.
+func (c Caller) AnyKey(ctx context.Context, s Schema) (AnyKey, error) {
+	record, err := c.Key(ctx, s)
+	if record != nil {
+		return AnyKey{record, record.Digest()}, nil
+	}
+	format := strings.ToUpper(cmp.Or(s.Type, "AVRO"))
+	return AnyKey{Digest: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %#v", format, s.Text, append([]Reference{}, s.References...))))}, err
 }
 
 // resolve fetches the schemas that one refers to, and those that they refer to.

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -68,6 +69,14 @@ func Open(location string, options Options) (*Registry, *url.Userinfo, error) {
 type Caller struct {
 	registry *Registry
 	header   http.Header
+	// prefix comes before each path. It is escaped.
+	prefix string
+}
+
+// Under returns the caller for a registry that serves Confluent's API under a path, which is escaped already.
+func (c Caller) Under(prefix string) Caller {
+	c.prefix = prefix
+	return c
 }
 
 // As returns a caller who sends these headers, which hold any credentials, with each request.
@@ -76,7 +85,7 @@ func (r *Registry) As(header http.Header) Caller {
 	for _, name := range []string{"Accept-Encoding", "Connection", "Content-Encoding", "Expect", "Keep-Alive", "Proxy-Authorization", "Te", "Upgrade"} {
 		header.Del(name)
 	}
-	return Caller{r, header}
+	return Caller{registry: r, header: header}
 }
 
 // AsUser returns a caller who sends a user and password as basic authentication, or none for nil.
@@ -86,7 +95,7 @@ func (r *Registry) AsUser(user *url.Userinfo) Caller {
 		password, _ := user.Password()
 		request.SetBasicAuth(user.Username(), password)
 	}
-	return Caller{r, request.Header}
+	return Caller{registry: r, header: request.Header}
 }
 
 // Reply is a whole answer of the registry's.
@@ -107,12 +116,18 @@ func (r RefusedError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("the other registry answered %d %s: %s", r.Status, http.StatusText(r.Status), text.Shorten(failure.Message, 500)), ": ")
 }
 
+// HasStatus reports whether an error is an answer with one of some statuses.
+func HasStatus(err error, statuses ...int) bool {
+	refused, ok := errors.AsType[RefusedError](err)
+	return ok && slices.Contains(statuses, refused.Status)
+}
+
 // ErrUnreachable marks a call that got no answer which can be read.
 var ErrUnreachable = errors.New("the other registry gave no usable answer")
 
 // send makes a request, and follows no redirect. The path is escaped already.
 func (c Caller) send(ctx context.Context, method, path, query string, body []byte) (*Reply, error) {
-	target := strings.TrimSuffix(c.registry.URL.String(), "/") + strings.TrimSuffix(path+"?"+query, "?")
+	target := strings.TrimSuffix(c.registry.URL.String(), "/") + c.prefix + strings.TrimSuffix(path+"?"+query, "?")
 	request, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -142,7 +157,7 @@ func (c Caller) send(ctx context.Context, method, path, query string, body []byt
 // ask makes a request, and reads its answer. That is nil if the registry says that there is no such thing.
 func ask[Answer any](ctx context.Context, c Caller, method, path, query string, body []byte) (*Answer, error) {
 	reply, err := c.send(ctx, method, path, query, body)
-	if refused, ok := errors.AsType[RefusedError](err); ok && refused.Status == http.StatusNotFound {
+	if HasStatus(err, http.StatusNotFound) {
 		return nil, nil
 	}
 	if err != nil {
