@@ -144,19 +144,14 @@ func (p *pipeline) start() *pipeline {
 	return p
 }
 
-// stop stops the connector, which stores its offsets, and forgets its schemas' ids.
+// stop stops the connector, which stores its offsets, and forgets its schemas' ids. It is deleted, since a
+// standalone worker can deadlock when one connector is resumed while another is changed.
 func (p *pipeline) stop() {
 	p.t.Helper()
-	must.Get(callWorker("PUT", "/connectors/"+p.name+"/stop", nil))(p.t)
+	must.Get(callWorker("DELETE", "/connectors/"+p.name, nil))(p.t)
 	must.Do(p.t, eventually(func() error {
 		return p.conn.QueryRow(p.t.Context(), "SELECT FROM pg_replication_slots WHERE slot_name = current_database() AND NOT active").Scan()
 	}))
-}
-
-func (p *pipeline) resume() {
-	p.t.Helper()
-	must.Get(callWorker("PUT", "/connectors/"+p.name+"/resume", nil))(p.t)
-	p.settle()
 }
 
 // remove takes the connector away, and waits until it has let go of its slot.
@@ -249,7 +244,9 @@ func callWorker(method, path string, body settings) ([]byte, error) {
 	if body != nil {
 		content, _ = json.Marshal(body) // which cannot fail for strings
 	}
-	request, err := http.NewRequestWithContext(context.Background(), method, "http://"+shared.workerAddr+path, bytes.NewReader(content))
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+shared.workerAddr+path, bytes.NewReader(content))
 	if err != nil {
 		return nil, err
 	}

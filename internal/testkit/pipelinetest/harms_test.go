@@ -158,7 +158,10 @@ func TestToleratingErrorsDropsWhatIsRefused(t *testing.T) {
 		t.Errorf("the pull printed:\n%s", printed)
 	}
 	p.start().write("INSERT INTO t VALUES (1)")
-	p.write("ALTER TABLE t ALTER id TYPE bigint; INSERT INTO t VALUES (2)")
+	p.write("ALTER TABLE t ALTER id TYPE bigint; INSERT INTO t SELECT generate_series(2, 101)")
+	if events := c.pass("registry events --rule RECORDS_DROPPED"); !strings.Contains(events, "dropping records") {
+		t.Errorf("the events are:\n%s", events)
+	}
 	if count := len(p.records(p.topic("t"))); count != 1 || p.failure() != nil {
 		t.Errorf("the topic has %d records, and the connector's failure is %v", count, p.failure())
 	}
@@ -191,8 +194,7 @@ func TestSendingRowsAgainMendsValuesThatChangedInPlace(t *testing.T) {
 	p.write("ALTER TYPE mood RENAME VALUE 'sad' TO 'low'; ALTER TABLE t ADD watts int DEFAULT 40")
 	p.stop()
 	p.settings = p.settings.with(settings{"column.exclude.list": ""})
-	p.submit()
-	p.resume()
+	p.start()
 	c.configure(p.settings)
 	printed, passed := c.run(recipe.pull)
 	if passed || strings.Count(printed, "public.t: ") != 3 || p.difference(consumer{ordering: "__ts_ns"}, p.topic("t"), "t") == "" {

@@ -164,6 +164,7 @@ func java(arguments ...string) *exec.Cmd {
 	options := []string{
 		"-cp", classPath, "-Xmx1g", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
 		"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", // which start twice as fast on two cores
+		"-Xrs", // or the signal that tethers it would only make it print its threads
 	}
 	cmd := exec.CommandContext(context.Background(), "java", append(options, arguments...)...)
 	dbtest.Tether(cmd)

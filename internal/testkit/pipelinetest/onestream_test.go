@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/streamschema/registry/internal/testkit/must"
 )
@@ -97,12 +98,10 @@ func eachForm(t *testing.T, test func(t *testing.T, p *pipeline, c *ci, pull str
 }
 
 // expectRest checks that neither the connector nor CI moves a head any more, once the connector has started.
-func expectRest(t *testing.T, p *pipeline, c *ci, pull string, start func()) {
+func expectRest(t *testing.T, p *pipeline, c *ci, pull string) {
 	t.Helper()
 	before := c.versions(p)
-	start()
-	p.settle()
-	p.write(awkwardWrites)
+	p.start().write(awkwardWrites)
 	c.pass(pull + " && registry apply schemas")
 	if after := c.versions(p); !slices.Equal(before, after) {
 		t.Errorf("the heads of %v have gone from %v to %v", awkwardNames, before, after)
@@ -117,7 +116,7 @@ func expectRest(t *testing.T, p *pipeline, c *ci, pull string, start func()) {
 func TestAPulledStreamTakesItsConnector(t *testing.T) {
 	eachForm(t, func(t *testing.T, p *pipeline, c *ci, pull string) {
 		c.pass(pull + " && registry apply schemas")
-		expectRest(t, p, c, pull, p.submit)
+		expectRest(t, p, c, pull)
 	})
 }
 
@@ -131,7 +130,7 @@ func TestAConnectorsStreamNeedsOnlyCDCTurnedOn(t *testing.T) {
 		}
 		c.pass("registry apply schemas --propose --reason 'It is a table' && registry apply schemas")
 		p.stop()
-		expectRest(t, p, c, pull, p.resume)
+		expectRest(t, p, c, pull)
 	})
 }
 
@@ -167,7 +166,7 @@ func TestTheProxyKeepsARespelledKeysIDAndStopsAWiderOne(t *testing.T) {
 	c.guard(p)
 	c.pass(recipe.onMain())
 	p.start().write("ALTER TABLE t ALTER id DROP DEFAULT; UPDATE t SET n = 3")
-	if printed, _ := c.run(recipe.onPullRequest()); !slices.Equal(rulesIn(printed, "BREAKING", "GATED"), []string{"KEY_RESPELLED"}) {
+	if printed := c.pass(recipe.onPullRequest()); !slices.Equal(rulesIn(printed, "WARNING"), []string{"KEY_RESPELLED"}) {
 		t.Errorf("the job printed:\n%s", printed)
 	}
 	if harm := p.difference(consumer{ordering: "__ts_ns"}, p.topic("t"), "t"); harm != "" {
@@ -177,6 +176,25 @@ func TestTheProxyKeepsARespelledKeysIDAndStopsAWiderOne(t *testing.T) {
 	p.exec("ALTER TABLE t ALTER id TYPE bigint; UPDATE t SET n = 4; INSERT INTO other VALUES (1)")
 	if err := p.catchUp(); err == nil || !strings.Contains(err.Error(), "KEY_TYPE_CHANGED") || len(p.records(p.topic("other"))) > 0 {
 		t.Errorf("the connector goes on, or fails with %v", err)
+	}
+}
+
+func TestPuttingTheProxyBeforeARunningConnectorMovesNoRow(t *testing.T) {
+	t.Parallel()
+	p := newPipeline(t, `CREATE TABLE t (id serial PRIMARY KEY, n int, twice int GENERATED ALWAYS AS (n * 2) STORED); ALTER TABLE t REPLICA IDENTITY FULL;
+		INSERT INTO t (n) SELECT generate_series(1, 20); CREATE PUBLICATION shop FOR ALL TABLES`).start()
+	// Someone else has registered another spelling since, so the latest key is not the one in use.
+	respelled := strings.Replace(p.registered(p.topic("t") + "-key")[0], `"name":"id"`, `"name":"id","doc":"The number"`, 1)
+	_, _, err := p.upstream.RegisterSchema(p.topic("t")+"-key", sr.Schema{Schema: respelled})
+	must.Do(t, err)
+
+	p.stop()
+	newCI(t, p.database, p.settings).guard(p)
+	p.start()
+	p.write("UPDATE t SET n = 0") // which lacks the generated column
+	p.write("ALTER TABLE t DROP twice; DELETE FROM t WHERE id > 2")
+	if harm := p.difference(consumer{ordering: "__ts_ns"}, p.topic("t"), "t"); harm != "" {
+		t.Error(harm)
 	}
 }
 

@@ -98,7 +98,7 @@ func TestOrderHoldsWhenRecordsAreSentAgain(t *testing.T) {
 	p := newPipeline(t, accounts, withPositions).start()
 	p.stop()
 	p.exec("UPDATE account SET balance = 1")
-	p.resume()
+	p.start()
 	p.write("UPDATE account SET balance = 2; DELETE FROM account WHERE id < 5; INSERT INTO account VALUES (1, 3)")
 	sent := len(p.records(p.topic("account")))
 
@@ -122,8 +122,7 @@ func TestAStreamMovesFromTheLogsPositionAsTheManualSays(t *testing.T) {
 
 	p.stop()
 	p.settings = p.settings.with(withPositions)
-	p.submit()
-	p.resume()
+	p.start()
 	p.snapshotAgain(func() { p.exec("UPDATE account SET balance = 2 WHERE id % 2 = 1") })
 
 	c.configure(p.settings)
@@ -133,7 +132,7 @@ func TestAStreamMovesFromTheLogsPositionAsTheManualSays(t *testing.T) {
 	}
 	c.pass("registry apply schemas --propose --reason 'The order was wrong' && registry apply schemas")
 	p.stop()
-	p.resume()
+	p.start()
 	c.pass(pull + " && registry apply schemas")
 	p.write("UPDATE account SET balance = 3 WHERE id = 4")
 	if harm := p.difference(consumer{ordering: "__ts_ns"}, p.topic("account"), "account"); harm != "" || c.head(p.topic("account")).Epoch != 2 {
