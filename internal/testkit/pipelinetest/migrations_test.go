@@ -42,6 +42,9 @@ var migrations = []string{
 	// New columns.
 	"ALTER TABLE @ ADD c# int",
 	"ALTER TABLE @ ADD c# text",
+	"ALTER TABLE @ ADD c# int; ALTER TABLE @ ADD d# text",
+	"ALTER TABLE @ ADD c# int; ALTER TABLE @ DROP c#; ALTER TABLE @ ADD d# int",
+	"ALTER TABLE @ ADD c# int; ALTER TABLE @ RENAME c# TO d#; UPDATE @ SET d# = d# WHERE n > 3",
 	"ALTER TABLE @ ADD c# int DEFAULT 40",
 	"ALTER TABLE @ ADD c# uuid DEFAULT gen_random_uuid()",
 	"ALTER TABLE @ ADD c# int DEFAULT 40, ALTER low TYPE bigint",

@@ -25,6 +25,9 @@ const (
 // TestEachMigrationIsStoppedOrLeavesTheTablesEqual is the product's promise. It takes each migration through
 // the manual's CI job, on a database with no rows. Whatever the job says, it then runs the migration behind
 // the manual's connector, and looks for harm. The job must have stopped just the migrations that do some.
+//
+// Every other round goes through the proxy, which shows it each statement's schema. What the job has passed
+// must not stop the connector there, nor leave the next job anything to undo.
 func TestEachMigrationIsStoppedOrLeavesTheTablesEqual(t *testing.T) {
 	run := &trial{random: rand.New(rand.NewPCG(*seed, 0)), tried: map[string]bool{}}
 	for run.steps < *migrationCount {
@@ -38,9 +41,9 @@ func TestEachMigrationIsStoppedOrLeavesTheTablesEqual(t *testing.T) {
 
 // A trial is one run of the property test.
 type trial struct {
-	random         *rand.Rand
-	steps, stopped int
-	tried          map[string]bool
+	random                 *rand.Rand
+	rounds, steps, stopped int
+	tried                  map[string]bool
 	// deck has the migrations that are yet to be drawn before any comes again.
 	deck []string
 }
@@ -51,6 +54,8 @@ type team struct {
 	scratch database
 	ci      *ci
 	recipe  recipe
+	// isGuarded is set if the connector registers through the proxy.
+	isGuarded bool
 }
 
 // round starts a pipeline with some tables, and migrates one after another.
@@ -69,6 +74,10 @@ func (r *trial) round(t *testing.T) {
 		workloads = append(workloads, w)
 	}
 	team.ci.pass(team.recipe.onMain())
+	if team.isGuarded = r.rounds%2 == 1; team.isGuarded {
+		team.ci.guard(team.pipeline)
+	}
+	r.rounds++
 	team.start()
 
 	// The last table is never migrated, so that the publication is never empty.
@@ -102,8 +111,16 @@ func (r *trial) migrateUntilStopped(team team, w *workload) {
 			team.ci.pass(team.recipe.lenientPull()) // for the schema that the stream would have had
 			r.stopped++
 		}
+		if !passed && team.isGuarded { // the proxy would stop the connector for the other tables too
+			break
+		}
 		if harm := team.harmOf(migration, w, name); passed != (harm == "") {
 			team.t.Errorf("seed %d, %s\n%s\npassed: %t, and the harm is: %s\n%s", *seed, team.describe(name), strings.Join(history, "\n"), passed, harm, printed)
+		}
+		if passed && team.isGuarded {
+			if printed := team.ci.pass(team.recipe.onPullRequest()); !strings.Contains(printed, " 0 to change") {
+				team.t.Errorf("seed %d\n%s\nthe next job printed:\n%s", *seed, strings.Join(history, "\n"), printed)
+			}
 		}
 		if !passed {
 			break
@@ -136,12 +153,18 @@ func (r *trial) draw(team team, table string) string {
 // harmOf runs a migration in production, lets the application write, and says what has gone wrong, or "".
 func (t team) harmOf(migration string, w *workload, name string) string {
 	before, _ := t.rowsOf(name)
-	t.exec(migration)
-	if err := w.work(); err != nil {
-		return "Postgres refuses the application's writes: " + err.Error()
+	steps := []string{migration}
+	if t.isGuarded {
+		steps = strings.Split(migration, ";")
 	}
-	if err := t.catchUp(); err != nil {
-		return err.Error()
+	for _, statement := range steps {
+		t.exec(statement)
+		if err := w.work(); err != nil {
+			return "Postgres refuses the application's writes: " + err.Error()
+		}
+		if err := t.catchUp(); err != nil {
+			return err.Error()
+		}
 	}
 	if w.table() != "" {
 		if after, _ := t.rowsOf(w.table()); onlyIn(before, after) != "" {
