@@ -32,9 +32,12 @@ type call struct {
 	reply *upstream.Reply
 	// endTurn is nil until the call has its topic's turn to write.
 	endTurn func()
-	// stream is the topic's as the call last saw it, or nil. madeStream is set if the call created it.
-	stream     *stream
-	madeStream bool
+	// stream is the topic's as the call last saw it, or nil. isNewToProxies is set if the call found
+	// Avro values upstream and no stream, which any proxy before it would have made.
+	stream         *stream
+	isNewToProxies bool
+	// mayWrite is set once the upstream has shown that the caller may write to the subject.
+	mayWrite bool
 }
 
 // answer returns what the caller is to get. It is nil if the upstream is to answer a read as it likes.
@@ -153,10 +156,18 @@ func (c *call) latest(ctx context.Context, subject string) (*upstream.Version, e
 	return c.caller.Version(ctx, subject, upstream.Latest)
 }
 
+func (c *call) checkMayWrite(ctx context.Context) (err error) {
+	if !c.mayWrite {
+		err = c.caller.CheckMayWrite(ctx, c.subject)
+		c.mayWrite = err == nil
+	}
+	return err
+}
+
 // checkUpstream fails unless the upstream would take the registration from this caller. It changes nothing
 // there. isKnown is set if the subject has the schema, which then gets its id whatever the upstream's rules.
 func (c *call) checkUpstream(ctx context.Context, latest *upstream.Version) (isKnown bool, err error) {
-	if err := c.caller.CheckMayWrite(ctx, c.subject); err != nil {
+	if err := c.checkMayWrite(ctx); err != nil {
 		return false, err
 	}
 	if found, err := c.caller.Find(ctx, c.request); found != nil || err != nil {

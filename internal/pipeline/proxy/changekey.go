@@ -65,7 +65,8 @@ func (c *call) changeKey(ctx context.Context, posted upstream.AnyKey, inUse know
 		return result{}, err
 	}
 	if c.stream == nil {
-		why.advice = "The topic has no value and no stream. If it has no records either, delete " + c.subject + "; otherwise create its stream"
+		why.advice = "The topic has no value and no stream. If it has no records either, delete " + c.subject + " for good; " +
+			"otherwise create its stream, and give 'registry topic set --key-id' the id in use"
 		return result{}, why
 	}
 	candidate := c.stream.Schema

@@ -14,6 +14,11 @@ import (
 
 // admitFirstKey records the epoch's id, if the posted key shows which that is.
 func (c *call) admitFirstKey(ctx context.Context, posted upstream.AnyKey) (result, error) {
+	if c.kind == registrationRoute {
+		if err := c.checkMayWrite(ctx); err != nil {
+			return result{}, err
+		}
+	}
 	history, err := c.keyHistory(ctx)
 	if err != nil {
 		return result{}, err
@@ -40,7 +45,11 @@ func (c *call) admitFirstKey(ctx context.Context, posted upstream.AnyKey) (resul
 	if len(history) == 0 {
 		return c.takeNewKey(ctx)
 	}
+	return c.findInHistory(ctx, posted, history, value != nil)
+}
 
+// findInHistory is for a topic that has had keys, newest first, though its epoch has recorded none.
+func (c *call) findInHistory(ctx context.Context, posted upstream.AnyKey, history []knownKey, hasValue bool) (result, error) {
 	alike, err := c.alikeIn(ctx, posted, history)
 	if err != nil {
 		return result{}, err
@@ -48,12 +57,14 @@ func (c *call) admitFirstKey(ctx context.Context, posted upstream.AnyKey) (resul
 	newest, oldest := history[0], history[len(history)-1]
 	streamsKey := slices.IndexFunc(history, func(key knownKey) bool { return c.isStreamsKey(key.AnyKey) })
 	// Until a topic has a value, there may be no stream to settle a race. So its first key wins.
-	isUnused := value == nil && (c.stream == nil || c.stream.Epoch == 1)
+	isUnused := !hasValue && (c.stream == nil || c.stream.Epoch == 1)
 	switch {
 	case isUnused && (len(alike) == 0 || alike[len(alike)-1].version != oldest.version):
 		return c.changeKey(ctx, posted, oldest)
 	case streamsKey >= 0 && !c.isStreamsKey(posted):
 		return c.changeKey(ctx, posted, history[streamsKey])
+	case len(alike) > 0 && c.kind == keyLookUpRoute && !c.isStreamsKey(posted) && !haveOneID(history):
+		return result{}, c.doubt(history)
 	case len(alike) > 0:
 		return c.keepKey(ctx, alike, isUnused)
 	case !c.isStreamsKey(posted) || c.isStreamsKey(newest.AnyKey):
@@ -100,16 +111,13 @@ func (c *call) alikeIn(ctx context.Context, posted upstream.AnyKey, history []kn
 // keepKey records the one of several spellings, newest first, whose id the producer holds.
 func (c *call) keepKey(ctx context.Context, alike []knownKey, isUnused bool) (result, error) {
 	held := alike[0]
-	if slices.ContainsFunc(alike, func(key knownKey) bool { return key.version.ID != held.version.ID }) {
+	if !haveOneID(alike) {
 		own, err := c.caller.Find(ctx, c.request)
 		if err != nil {
 			return result{}, err
 		}
 		i := slices.IndexFunc(alike, func(key knownKey) bool { return own != nil && key.version.ID == own.ID })
-		// The producer holds its own spelling's id, unless something has given it another. While a topic is unused,
-		// this proxy gives the oldest. The proxy of an earlier release gave the newest, and always made a stream.
-		isSure := isUnused && i == len(alike)-1 || !isUnused && (i == 0 || i > 0 && c.madeStream)
-		if !isSure {
+		if i < 0 || !c.holdsOwnID(i == 0, i == len(alike)-1, isUnused) {
 			return result{}, c.doubt(alike)
 		}
 		held = alike[i]
@@ -120,19 +128,34 @@ func (c *call) keepKey(ctx context.Context, alike []knownKey, isUnused bool) (re
 	return result{outcome: unfinished}, c.gate.recordKey(ctx, c.stream, held.version.ID)
 }
 
+// holdsOwnID reports whether the topic's records are sure to have the id of the caller's own spelling.
+func (c *call) holdsOwnID(isNewest, isOldest, isUnused bool) bool {
+	switch {
+	case c.kind == keyLookUpRoute: // anyone may look any spelling up
+		return false
+	case isUnused: // for which this proxy gives every spelling the oldest one's id
+		return isOldest
+	}
+	return isNewest || c.isNewToProxies // the proxy of an earlier release gave every spelling the newest one's
+}
+
+func haveOneID(keys []knownKey) bool {
+	return !slices.ContainsFunc(keys, func(key knownKey) bool { return key.version.ID != keys[0].version.ID })
+}
+
 func (c *call) doubt(alike []knownKey) *refusal {
 	var ids []string
 	for _, key := range slices.Backward(alike) {
 		ids = append(ids, fmt.Sprint(key.version.ID))
 	}
-	name := c.topic
+	name, first := c.topic, "Create the stream. "
 	if c.stream != nil {
-		name = c.stream.Ref.Stream
+		name, first = c.stream.Ref.Stream, ""
 	}
 	return &refusal{
 		rule:    keyIDInDoubt,
-		message: fmt.Sprintf("%s has this key under the ids %s, and any but the one in use would move rows", c.subject, strings.Join(ids, ", ")),
-		advice:  fmt.Sprintf("Read it from bytes 2 to 5 of the topic's newest key, run 'registry topic set %s --key-id ID', and start the producer again", name),
+		message: fmt.Sprintf("%s has keys with the ids %s, and any but the one in use would move rows", c.subject, strings.Join(ids, ", ")),
+		advice:  first + fmt.Sprintf("Read the id from bytes 2 to 5 of the topic's newest key, run 'registry topic set %s --key-id ID', and start the producer again", name),
 	}
 }
 

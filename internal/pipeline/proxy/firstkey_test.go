@@ -1,6 +1,7 @@
 package proxy_test
 
 import (
+	"net/http"
 	"testing"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
@@ -68,4 +69,22 @@ func TestAnotherContextsKeyIsNotTheTopics(t *testing.T) {
 	f.headIs("id:integer item:string key(id)")
 	_, hasSecond := f.other.GetSchema("orders-key", 2)
 	equal(t, hasSecond, false)
+}
+
+func TestOnlyAWriterSaysWhichSpellingIsInUse(t *testing.T) {
+	f := start(t)
+	f.seed("orders-key", key(intID))
+	inUse := f.seed("orders-key", key(notedID))
+	f.seed("orders-value", value(intID, item))
+	status, _ := f.send(http.MethodPost, "/subjects/orders-key", body(key(intID)))
+	equal(t, status, http.StatusConflict)
+	equal(t, f.accepts("orders-key", key(notedID)), inUse)
+}
+
+func TestATopicOfOtherValuesMayHaveHadItsKeyRewritten(t *testing.T) {
+	f := start(t)
+	f.seed("orders-key", key(intID))
+	f.seed("orders-key", key(notedID))
+	f.seed("orders-value", `"string"`)
+	f.refuses("orders-key", key(intID), "KEY_ID_IN_DOUBT")
 }

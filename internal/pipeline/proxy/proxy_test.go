@@ -37,6 +37,8 @@ func TestReadsPassUntouched(t *testing.T) {
 func TestNothingIsWrittenForACallerWhomTheUpstreamRefuses(t *testing.T) {
 	f := start(t)
 	f.startOrders()
+	f.seed("old-key", key(intID))
+	f.seed("old-value", value(intID))
 	f.other.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 		user, _, _ := r.BasicAuth()
 		if user == "writer" || user == "reader" && !isRegistration(r) {
@@ -51,6 +53,7 @@ func TestNothingIsWrittenForACallerWhomTheUpstreamRefuses(t *testing.T) {
 			{"orders-value", value(intID, item, nullNote)},
 			{"orders-value", value(intID)},
 			{"orders-key", key(longID)},
+			{"old-key", key(intID)},
 			{"new-value", value(intID)},
 		} {
 			_, err := f.register(c[0], c[1], sr.BasicAuth(user, "secret"))
@@ -59,7 +62,7 @@ func TestNothingIsWrittenForACallerWhomTheUpstreamRefuses(t *testing.T) {
 	}
 	equal(t, f.head().Ref.Number, 1)
 	equal(t, len(f.proposals()), 0)
-	equal(t, f.hasStream("new"), false)
+	equal(t, f.hasStream("new") || f.hasStream("old"), false)
 
 	must.Get(f.register("orders-value", value(intID, item, nullNote), sr.BasicAuth("writer", "secret")))(t)
 	equal(t, f.head().Ref.Number, 2)

@@ -40,7 +40,7 @@ func (c *call) adopt(ctx context.Context, latest *upstream.Version, keys []known
 	if err == nil {
 		err = c.gate.create(ctx, firstSchema(value, keys))
 	}
-	c.madeStream = err == nil
+	c.isNewToProxies = err == nil && value != nil
 	return err
 }
 
