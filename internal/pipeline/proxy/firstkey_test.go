@@ -88,3 +88,11 @@ func TestATopicOfOtherValuesMayHaveHadItsKeyRewritten(t *testing.T) {
 	f.seed("orders-value", `"string"`)
 	f.refuses("orders-key", key(intID), "KEY_ID_IN_DOUBT")
 }
+
+func TestADeletedSubjectStillShowsItsID(t *testing.T) {
+	f := start(t)
+	id := f.seed("orders-key", key(intID))
+	f.seed("orders-value", value(intID, item))
+	f.send(http.MethodDelete, "/subjects/orders-key", "")
+	equal(t, f.accepts("orders-key", key(notedID)), id)
+}

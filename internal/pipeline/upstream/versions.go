@@ -25,7 +25,7 @@ const Latest = -1
 
 // Subjects returns all subjects that the caller may see, in order.
 func (c Caller) Subjects(ctx context.Context) ([]string, error) {
-	subjects, err := askAll[string](ctx, c, "/subjects")
+	subjects, err := askAll[string](ctx, c, "/subjects", "")
 	if subjects == nil && err == nil {
 		return nil, fmt.Errorf("%w: there is no list of subjects at %s", ErrUnreachable, c.registry.URL)
 	}
@@ -36,8 +36,8 @@ func (c Caller) Subjects(ctx context.Context) ([]string, error) {
 const shortestPage = 500
 
 // askAll returns a whole list in order, or nil if there is none. It asks for further pages until one has nothing new.
-func askAll[Item string | int](ctx context.Context, c Caller, path string) (all []Item, err error) {
-	for query := ""; ; query = fmt.Sprintf("offset=%d&limit=%d", len(all), shortestPage) {
+func askAll[Item string | int](ctx context.Context, c Caller, path, filter string) (all []Item, err error) {
+	for query := filter; ; query = strings.TrimSuffix(fmt.Sprintf("offset=%d&limit=%d&%s", len(all), shortestPage, filter), "&") {
 		page, err := ask[[]Item](ctx, c, http.MethodGet, path, query, nil)
 		if page == nil {
 			return all, err
@@ -56,23 +56,23 @@ const maxRecent = 20
 
 // Recent returns a subject's last versions, newest first. Each is fetched when the loop reaches it.
 func (c Caller) Recent(ctx context.Context, subject string) iter.Seq2[*Version, error] {
-	return c.newest(ctx, subject, maxRecent)
+	return c.newest(ctx, subject, maxRecent, "")
 }
 
-// All is [Caller.Recent] for all of a subject's versions.
+// All is [Caller.Recent] for all of a subject's versions, even those that are deleted but not for good.
 func (c Caller) All(ctx context.Context, subject string) iter.Seq2[*Version, error] {
-	return c.newest(ctx, subject, math.MaxInt)
+	return c.newest(ctx, subject, math.MaxInt, "deleted=true")
 }
 
-func (c Caller) newest(ctx context.Context, subject string, most int) iter.Seq2[*Version, error] {
+func (c Caller) newest(ctx context.Context, subject string, most int, filter string) iter.Seq2[*Version, error] {
 	return func(yield func(*Version, error) bool) {
-		numbers, err := askAll[int](ctx, c, pathOf(subject)+"/versions")
+		numbers, err := askAll[int](ctx, c, pathOf(subject)+"/versions", filter)
 		if err != nil {
 			yield(nil, err)
 			return
 		}
 		for _, number := range slices.Backward(numbers[max(0, len(numbers)-most):]) {
-			version, err := c.Version(ctx, subject, number)
+			version, err := c.version(ctx, subject, number, filter)
 			if version == nil && err == nil { // it has just been deleted
 				continue
 			}
@@ -85,11 +85,15 @@ func (c Caller) newest(ctx context.Context, subject string, most int) iter.Seq2[
 
 // Version returns a subject's version, or nil if there is none.
 func (c Caller) Version(ctx context.Context, subject string, number int) (*Version, error) {
+	return c.version(ctx, subject, number, "")
+}
+
+func (c Caller) version(ctx context.Context, subject string, number int, filter string) (*Version, error) {
 	name := strconv.Itoa(number)
 	if number == Latest {
 		name = "latest"
 	}
-	version, err := ask[Version](ctx, c, http.MethodGet, pathOf(subject)+"/versions/"+name, "", nil)
+	version, err := ask[Version](ctx, c, http.MethodGet, pathOf(subject)+"/versions/"+name, filter, nil)
 	return version.unlessBorrowedFor(subject), err
 }
 
