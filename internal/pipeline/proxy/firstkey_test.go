@@ -1,6 +1,7 @@
 package proxy_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -95,4 +96,15 @@ func TestADeletedSubjectStillShowsItsID(t *testing.T) {
 	f.seed("orders-value", value(intID, item))
 	f.send(http.MethodDelete, "/subjects/orders-key", "")
 	equal(t, f.accepts("orders-key", key(notedID)), id)
+}
+
+func TestAskingForTheLatestRecordsATopicsOnlyKey(t *testing.T) {
+	f := start(t)
+	id := f.seed("orders-key", key(intID))
+	f.registerWithGate("id:integer key(id)")
+	for _, next := range []string{key(notedID), key(longID)} {
+		_, answer := f.send(http.MethodGet, "/subjects/orders-key/versions/latest", "")
+		contains(t, answer, fmt.Sprintf(`"id":%d`, id))
+		f.seed("orders-key", next)
+	}
 }

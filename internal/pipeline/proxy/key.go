@@ -124,8 +124,11 @@ func replyOf[Body upstream.Version | registered](body *Body) (*upstream.Reply, e
 	return &upstream.Reply{Status: http.StatusOK, Header: http.Header{"Content-Type": {upstream.MediaType}}, Body: encoded}, err
 }
 
-// answerLatestKey gives the key in use to whoever asks for the latest. It records nothing, since anyone may ask.
+// answerLatestKey gives the key in use to whoever asks for the latest.
 func (c *call) answerLatestKey(ctx context.Context) (result, error) {
+	if c.stream == nil {
+		return result{outcome: accepted}, nil
+	}
 	if c.keyID() != 0 {
 		inUse, err := c.keyInUse(ctx)
 		if err == nil {
@@ -133,22 +136,18 @@ func (c *call) answerLatestKey(ctx context.Context) (result, error) {
 		}
 		return result{outcome: accepted}, err
 	}
-	if c.stream == nil || c.stream.Epoch == 1 {
-		return result{outcome: accepted}, nil
-	}
-	version, err := c.latest(ctx, c.subject)
-	if version == nil {
+	history, err := c.keyHistory(ctx)
+	if len(history) == 0 {
 		return result{outcome: accepted}, err
 	}
-	latest, err := c.readKey(ctx, version)
-	if err != nil {
-		return result{}, err
-	}
-	if awaited := c.stream.place.GetAwaitedKey(); awaited != "" && awaited != latest.Digest {
+	switch latest, awaited := history[0], c.stream.place.GetAwaitedKey(); {
+	case c.stream.Epoch == 1 && haveOneID(history) && !c.contradictsStream(latest.AnyKey): // anyone may ask, so there must be no choice to make
+		return result{outcome: unfinished}, c.gate.recordKey(ctx, c.stream, latest.version.ID)
+	case awaited != "" && awaited != latest.Digest:
 		return result{}, &refusal{rule: newKeyID, message: c.topic + " has been reset for a key that is not registered yet", advice: "Start the producer that has it"}
-	}
-	if c.isStreamsKey(latest.AnyKey) {
+	case c.isStreamsKey(latest.AnyKey):
 		return result{outcome: accepted}, nil
+	default:
+		return result{outcome: accepted}, c.checkEpochOf(ctx, latest.AnyKey)
 	}
-	return result{outcome: accepted}, c.checkEpochOf(ctx, latest.AnyKey)
 }
