@@ -116,6 +116,15 @@ func (g gate) register(ctx context.Context, s *stream, candidate *schema.Schema)
 	return movedIfRefused(err)
 }
 
+// isApproved reports whether a proposal, which may be 0 for none, can land.
+func (g gate) isApproved(ctx context.Context, proposal int64) (bool, error) {
+	if proposal == 0 {
+		return false, nil
+	}
+	reply, err := g.client.API().GetProposal(ctx, &pb.GetProposalRequest{Id: proposal})
+	return reply.GetProposal().GetState() == pb.ProposalState_PROPOSAL_STATE_APPROVED, err
+}
+
 func (g gate) land(ctx context.Context, proposal int64) error {
 	_, err := g.client.API().LandProposal(ctx, &pb.LandProposalRequest{Id: proposal})
 	if status.Code(err) == codes.FailedPrecondition { // another has landed it, or it has gone stale

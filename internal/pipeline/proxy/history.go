@@ -10,21 +10,26 @@ import (
 // maxVersionsSearched is how far back an old producer's schema is looked for.
 const maxVersionsSearched = 1000
 
-// versionWith returns the newest version that matches a value, or nil. It returns a retracted one only if the
-// head's epoch has no other match. Comparing fingerprints would not do, since people add metadata.
-func (g gate) versionWith(ctx context.Context, head *stream, value *convert.Value) (*pb.Version, error) {
+// versions returns the last of a stream's, newest first. There is at least the head.
+func (g gate) versions(ctx context.Context, head *stream) ([]*pb.Version, error) {
 	reply, err := g.client.API().ListVersions(ctx, &pb.ListVersionsRequest{
 		Stream: head.Ref.Stream, Branch: head.Ref.Branch, NewestFirst: true, PageSize: maxVersionsSearched,
 	})
 	if err != nil {
 		return nil, err
 	}
+	if versions := reply.GetVersions(); len(versions) > 0 && versions[0].GetNumber() == head.Ref.Number {
+		return versions, nil
+	}
+	return nil, errStreamMoved
+}
+
+// versionWith returns the newest version that matches a value, or nil. It returns a retracted one only if the
+// head's epoch has no other match. Comparing fingerprints would not do, since people add metadata.
+func (g gate) versionWith(ctx context.Context, versions []*pb.Version, value *convert.Value) (*pb.Version, error) {
 	var retracted *pb.Version
-	for _, version := range reply.GetVersions() {
-		if version.GetEpoch() > head.Epoch {
-			return nil, errStreamMoved
-		}
-		if retracted != nil && version.GetEpoch() < head.Epoch {
+	for _, version := range versions {
+		if retracted != nil && version.GetEpoch() < versions[0].GetEpoch() {
 			break
 		}
 		s, err := g.client.Schema(ctx, version.GetSchemaId())

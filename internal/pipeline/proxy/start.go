@@ -3,7 +3,6 @@ package proxy
 import (
 	"context"
 
-	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/convert"
 	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/pipeline/upstream"
@@ -62,5 +61,3 @@ func opaqueSchema() *schema.Schema {
 	metadata, _ := fieldmeta.With(schema.Metadata{}, fieldmeta.SourceType, []byte(`"opaque(value)"`)) // which always fits
 	return &schema.Schema{Fields: []schema.Field{{Name: "value", FieldSchema: schema.FieldSchema{Type: schema.Binary, Metadata: metadata}}}}
 }
-
-func isOpaque(s *schema.Schema) bool { return compat.ReadAlike(s, opaqueSchema()) }

@@ -1,9 +1,9 @@
 package proxy
 
 import (
-	"context"
 	"slices"
 
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/text/fieldpath"
@@ -13,28 +13,14 @@ import (
 // CI registers where a migration ends, and a producer then shows each of its steps. The proxy lets those
 // through without moving the head, since it would otherwise undo what CI registered.
 
-// headStaysPut reports whether the head is for someone else to move.
-func (c *call) headStaysPut(ctx context.Context) (bool, error) {
-	if isPulled(c.stream.Schema) {
-		return true, nil
+// headStaysPut reports whether the head is for someone else to move. resets are those that are proposed.
+func (c *call) headStaysPut(s step, resets []*pb.Proposal, isRevert bool) bool {
+	if isPulled(c.stream.Schema) || len(resets) > 0 { // which a new head would make stale
+		return true
 	}
-	resets, err := c.gate.awaitedResets(ctx, c.stream)
-	if len(resets) > 0 || err != nil { // which a new head would make stale
-		return true, err
-	}
-	if c.stream.isByProxy() {
-		return false, nil
-	}
-	// Whoever registered the head is ahead of the producers, until one has reached it.
-	for version, err := range c.caller.Recent(ctx, c.subject) {
-		if err != nil {
-			return false, err
-		}
-		if value, err := c.readIfPossible(ctx, version); err != nil || value != nil && value.Matches(c.stream.Schema) {
-			return false, err
-		}
-	}
-	return true, nil
+	// Whoever else registered the head is ahead of the producers, until one has reached it. A revert is behind them.
+	isReached := s.previous != nil && s.previous.Matches(c.stream.Schema)
+	return !isReached && !c.stream.isByProxy() && !isRevert
 }
 
 // isPulled reports whether a schema was pulled from a database.

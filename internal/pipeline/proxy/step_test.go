@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/sr"
+
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/daemon"
@@ -115,4 +117,46 @@ func TestTheUpstreamsVetoIsWarnedOfAndNamed(t *testing.T) {
 	})
 	f.refuses("orders-value", value(intID, item, nullNote), "UPSTREAM_INCOMPATIBLE", "its own reason", "NONE")
 	equal(t, warnings.Load(), 1)
+}
+
+func TestADropPassesOnceItsConsumerHasRetired(t *testing.T) {
+	f := start(t)
+	f.startOrders()
+	f.declare("billing", "item")
+	f.refuses("orders-value", value(intID), "CONSUMER_BROKEN")
+	must.Get(f.server.RetireConsumer(t.Context(), &pb.RetireConsumerRequest{Stream: "orders", Name: "billing", Reason: "it has moved on"}))(t)
+	f.accepts("orders-value", value(intID))
+	f.headIs("id:integer key(id)")
+}
+
+func TestAHeadThatProducersHadLongAgoIsNotReached(t *testing.T) {
+	f := start(t)
+	f.startOrders()
+	f.accepts("orders-value", value(intID, item, nullNote))
+	must.Get(f.gate.Register(t.Context(), f.head().Ref, schematest.Of("id:integer item:string key(id)"), client.RegisterOptions{AllowRemoval: true}))(t)
+	f.accepts("orders-value", value(intID, item, nullNote, nullable("spare", "int")))
+	f.headIs("id:integer item:string key(id)")
+}
+
+func TestProducersMoveTheHeadOnAfterARevert(t *testing.T) {
+	f := start(t)
+	f.startOrders()
+	f.accepts("orders-value", value(intID, item, nullNote))
+	must.Get(f.gate.Revert(t.Context(), f.head().Ref, client.RevertOptions{To: 1, Reason: "a mistake"}))(t)
+	f.accepts("orders-value", value(intID, item, nullable("count", "int")))
+	f.headIs("id:integer item:string count:integer? key(id)")
+}
+
+func TestAStreamOfCIsMayHaveValuesInAnotherFormat(t *testing.T) {
+	f := start(t)
+	f.registerWithGate("id:integer key(id)")
+	must.Get(registerAt(t.Context(), f.url, "orders-value", sr.Schema{Schema: `{"type":"object"}`, Type: sr.TypeJSON}))(t)
+}
+
+func TestARefusedKeyAndItsValueShareOneProposal(t *testing.T) {
+	f := start(t)
+	f.startOrders()
+	f.refuses("orders-key", key(longID))
+	f.refuses("orders-value", value(longID, item), "KEY_TYPE_CHANGED")
+	equal(t, len(f.proposals()), 1)
 }

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/convert"
 	"github.com/streamschema/registry/internal/convert/mapping"
 	"github.com/streamschema/registry/internal/pipeline/upstream"
 	"github.com/streamschema/registry/internal/wire"
+	"github.com/streamschema/registry/schema"
 )
 
 // A step is a value that a producer registers, with the one before it.
@@ -51,7 +54,7 @@ func (c *call) admitValue(ctx context.Context) (result, error) {
 		return c.startStream(ctx, value, latest)
 	case !isUnreadable:
 		return result{outcome: accepted}, c.admitStep(ctx, s)
-	case isOpaque(c.stream.Schema) || latest != nil && s.previous == nil:
+	case s.previous == nil:
 		return c.ungatedValue(), nil
 	}
 	return result{}, &refusal{rule: mapping.Unsupported, message: fmt.Sprintf("the stream %s cannot have this schema: %s", c.stream.Ref.Stream, why)}
@@ -95,7 +98,11 @@ func (c *call) admitStep(ctx context.Context, s step) error {
 	if err := c.checkForm(ctx, s); err != nil || s.value.Matches(c.stream.Schema) {
 		return err
 	}
-	version, err := c.gate.versionWith(ctx, c.stream, s.value)
+	versions, err := c.gate.versions(ctx, c.stream)
+	if err != nil {
+		return err
+	}
+	version, err := c.gate.versionWith(ctx, versions, s.value)
 	if err != nil {
 		return err
 	}
@@ -116,22 +123,33 @@ func (c *call) admitStep(ctx context.Context, s step) error {
 	if isOfEpoch {
 		return c.noteGoingBack(ctx, version.GetNumber(), s.brokenConsumers(findings))
 	}
-	staysPut, err := c.headStaysPut(ctx)
+	resets, err := c.gate.awaitedResets(ctx, c.stream)
+	if err != nil {
+		return err
+	}
+	isApproved, err := c.gate.isApproved(ctx, verdict.GetProposalId())
 	switch {
 	case err != nil:
 		return err
-	case staysPut && verdict.GetProposalId() == 0 && !s.harms(c.stream.Schema, findings):
-		return c.noteStep(ctx, s, findings)
-	case verdict.GetAllowed() && verdict.GetProposalId() == 0:
-		return c.gate.register(ctx, c.stream, candidate)
-	case verdict.GetAllowed() && c.Observe:
+	case isApproved && c.Observe:
 		return &refusal{rule: "APPROVED", message: fmt.Sprintf("proposal %d allows this, and a proxy that observes lands none", verdict.GetProposalId())}
-	case verdict.GetAllowed():
+	case isApproved:
 		return c.gate.land(ctx, verdict.GetProposalId())
+	case c.headStaysPut(s, resets, versions[0].GetOrigin() == pb.EventKind_EVENT_KIND_BRANCH_REVERTED) && !s.harms(c.stream.Schema, findings):
+		return c.noteStep(ctx, s, findings)
+	case verdict.GetAllowed():
+		return c.gate.register(ctx, c.stream, candidate)
 	}
 	why := refusalOf(findings)
 	if version != nil {
 		why.advice = "This schema is from an earlier epoch: update the producer"
+		return why
+	}
+	isForAKey := func(p *pb.Proposal) bool {
+		return isByProxy(p) && p.GetKind() == pb.ProposalKind_PROPOSAL_KIND_RESET_BRANCH
+	}
+	if i := slices.IndexFunc(resets, isForAKey); i >= 0 && findings.Has(schema.Gated) { // one change needs one proposal
+		why.advice, why.proposal = adviceOn(resets[i]), resets[i].GetId()
 		return why
 	}
 	return c.proposeVersion(ctx, candidate, why)
