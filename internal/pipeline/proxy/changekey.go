@@ -46,10 +46,10 @@ func (c *call) changeKey(ctx context.Context, posted upstream.AnyKey, inUse know
 	if (posted.Record == nil) != (inUse.Record == nil) && inUse.version != nil {
 		why.rule = compat.KeyFieldsChanged
 	}
-	if err := c.checkEpochOf(ctx, posted); err != nil {
-		return result{}, err
-	}
 	if c.kind == keyLookUpRoute {
+		if err := c.checkEpochOf(ctx, posted); err != nil {
+			return result{}, err
+		}
 		if found, err := c.caller.Find(ctx, c.request); found == nil { // so the upstream says that it has no such schema
 			return result{outcome: accepted}, err
 		}
@@ -69,6 +69,20 @@ func (c *call) changeKey(ctx context.Context, posted upstream.AnyKey, inUse know
 			"otherwise create its stream, and give 'registry topic set --key-id' the id in use"
 		return result{}, why
 	}
+	switch approved, err := c.approvedResetFor(ctx, posted); {
+	case err != nil:
+		return result{}, err
+	case approved != 0 && !c.Observe:
+		return result{outcome: unfinished}, c.gate.land(ctx, approved)
+	}
+	if err := c.checkEpochOf(ctx, posted); err != nil {
+		return result{}, err
+	}
+	return result{outcome: unfinished}, c.proposeKey(ctx, posted, inUse, why)
+}
+
+// proposeKey proposes the reset for a key. why is the refusal to give if the gate finds no cause of its own.
+func (c *call) proposeKey(ctx context.Context, posted upstream.AnyKey, inUse knownKey, why *refusal) error {
 	candidate := c.stream.Schema
 	wasInSchema := c.isStreamsKey(inUse.AnyKey) || inUse.Record != nil && inUse.Record.Fits(candidate) // as a key of bytes does a stream with no key
 	if posted.Record != nil && (wasInSchema || c.contradictsStream(posted)) {
@@ -76,21 +90,12 @@ func (c *call) changeKey(ctx context.Context, posted upstream.AnyKey, inUse know
 	}
 	verdict, err := c.gate.check(ctx, c.stream, candidate)
 	if err != nil {
-		return result{}, err
+		return err
 	}
 	if findings := wire.FromFindings(verdict.GetFindings()); findings.Has(schema.Gated) {
 		why = refusalOf(findings)
 	}
-
-	approved, err := c.approvedResetFor(ctx, posted)
-	switch {
-	case err != nil:
-	case approved != 0 && !c.Observe:
-		err = c.gate.land(ctx, approved)
-	default:
-		err = c.proposeEpoch(ctx, candidate, posted.Digest, why)
-	}
-	return result{outcome: unfinished}, err
+	return c.proposeEpoch(ctx, candidate, posted.Digest, why)
 }
 
 // approvedResetFor returns a proposal of someone else's that gives the stream this key, or 0. CI's has the

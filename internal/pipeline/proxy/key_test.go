@@ -284,3 +284,15 @@ func TestNoResetLandsWhileTheUpstreamIsReadOnly(t *testing.T) {
 	f.refuses("orders-key", key(longID), "UPSTREAM_READ_ONLY")
 	equal(t, f.accepts("orders-key", key(intID)), id)
 }
+
+func TestAnApprovedReturnToAnEarlierKeyLands(t *testing.T) {
+	f := start(t)
+	id, _ := f.startOrders()
+	f.approve(f.refuses("orders-key", key(longID)))
+	f.accepts("orders-key", key(longID))
+	must.Get(f.server.CreateProposal(t.Context(), &pb.CreateProposalRequest{Reason: "it was a mistake", Change: &pb.CreateProposalRequest_ResetBranch{
+		ResetBranch: &pb.ResetBranchRequest{Stream: "orders", Body: &pb.ResetBranchRequest_SchemaJson{SchemaJson: schematest.JSON("id:integer item:string key(id)")}},
+	}}))(t)
+	equal(t, f.accepts("orders-key", key(intID)), id)
+	equal(t, f.head().Epoch, 3)
+}
