@@ -38,6 +38,8 @@ type call struct {
 	isNewToProxies bool
 	// mayWrite is set once the upstream has shown that the caller may write to the subject.
 	mayWrite bool
+	// hasChangedForm is set once the call has landed a change to or from an envelope.
+	hasChangedForm bool
 }
 
 // answer returns what the caller is to get. It is nil if the upstream is to answer a read as it likes.

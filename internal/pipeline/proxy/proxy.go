@@ -50,11 +50,11 @@ type Proxy struct {
 	Config
 	passOn *httputil.ReverseProxy
 	turns  turns
-	// logged has what has been logged or noted, forms what a topic's values have been found to have, and
+	// logged has what has been logged or noted, envelopes whether each topic's last value had one, and
 	// refusals the schemas that were refused. Forgetting any of these costs only a repeat.
-	logged   *lru.Cache[result, struct{}]
-	forms    *lru.Cache[form, struct{}]
-	refusals *lru.Cache[[sha256.Size]byte, *repeats]
+	logged    *lru.Cache[result, struct{}]
+	envelopes *lru.Cache[string, bool]
+	refusals  *lru.Cache[[sha256.Size]byte, *repeats]
 }
 
 // New returns a proxy.
@@ -62,7 +62,7 @@ func New(config Config) *Proxy {
 	p := &Proxy{Config: config}
 	// These fail only for a size of 0.
 	p.logged, _ = lru.New[result, struct{}](remembered)
-	p.forms, _ = lru.New[form, struct{}](remembered)
+	p.envelopes, _ = lru.New[string, bool](remembered)
 	p.refusals, _ = lru.New[[sha256.Size]byte, *repeats](remembered)
 	p.passOn = &httputil.ReverseProxy{
 		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(config.Upstream.URL) },

@@ -84,6 +84,8 @@ func TestFlatteningNeedsAnEpoch(t *testing.T) {
 	f.approve(f.refuses("orders-value", value(intID, item), "RECORD_FORMAT_CHANGED"))
 	f.accepts("orders-value", value(intID, item))
 	equal(t, f.head().Epoch, 2)
+	f.refuses("orders-value", envelope(value(intID, item)), "RECORD_FORMAT_CHANGED")
+	f.refuses("orders-value", envelope(value(intID, item, nullNote)), "RECORD_FORMAT_CHANGED")
 }
 
 func TestARefusalThatKeepsComingMeansDroppedRecords(t *testing.T) {

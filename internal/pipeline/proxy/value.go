@@ -32,7 +32,7 @@ func (c *call) admitValue(ctx context.Context) (result, error) {
 	switch {
 	case err != nil && !isUnreadable:
 		return result{}, err
-	case value != nil && c.stream != nil && value.Matches(c.stream.Schema) && c.forms.Contains(formOf(c.topic, value)):
+	case value != nil && c.stream != nil && value.Matches(c.stream.Schema) && c.hasUsualForm(value):
 		return result{outcome: accepted}, nil
 	case c.endTurn == nil:
 		return c.takeTurn(ctx)
@@ -155,25 +155,27 @@ func (c *call) admitStep(ctx context.Context, s step) error {
 	return c.proposeVersion(ctx, candidate, why)
 }
 
-// A form says whether a topic's values are in Debezium's envelope.
-type form struct {
-	topic      string
-	isEnvelope bool
+// hasUsualForm reports whether a value is in an envelope or out of one as the topic's last was, if the proxy knows that.
+func (c *call) hasUsualForm(value *convert.Value) bool {
+	isEnvelope, isKnown := c.envelopes.Get(c.topic)
+	return isKnown && isEnvelope == value.IsEnvelope()
 }
-
-func formOf(topic string, value *convert.Value) form { return form{topic, value.IsEnvelope()} }
 
 // checkForm refuses a value that starts or stops being flattened. Its fields are the same, and yet no consumer
 // can read both forms.
 func (c *call) checkForm(ctx context.Context, s step) error {
-	wanted := formOf(c.topic, s.value)
-	isSame := s.previous == nil || s.previous.IsEnvelope() == s.value.IsEnvelope()
-	if !isSame && !s.isKnown && !s.value.HasFormatOf(c.stream.Schema) && !c.forms.Contains(wanted) {
-		why := &refusal{rule: compat.RecordFormatChanged, message: "the records go into Debezium's envelope or come out of it, and no consumer can read both"}
-		if err := c.proposeEpoch(ctx, s.value.After(c.stream.Schema), "", why); err != nil {
-			return err
-		}
+	if s.previous == nil || s.previous.IsEnvelope() == s.value.IsEnvelope() {
+		c.envelopes.Add(c.topic, s.value.IsEnvelope())
+		return nil
 	}
-	c.forms.Add(wanted, struct{}{})
-	return nil
+	hasAlwaysHadBoth := s.isKnown && c.stream.Epoch == 1
+	if hasAlwaysHadBoth || s.value.HasFormatOf(c.stream.Schema) || c.hasChangedForm {
+		return nil
+	}
+	why := &refusal{rule: compat.RecordFormatChanged, message: "the records go into Debezium's envelope or come out of it, and no consumer can read both"}
+	err := c.proposeEpoch(ctx, s.value.After(c.stream.Schema), "", why)
+	if c.hasChangedForm = err == nil; c.hasChangedForm {
+		c.envelopes.Remove(c.topic)
+	}
+	return err
 }
