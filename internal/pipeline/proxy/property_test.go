@@ -67,6 +67,7 @@ func TestAnEpochHasOneKeyID(t *testing.T) {
 			t.Run(fmt.Sprint(i), func(t *testing.T) {
 				t.Parallel()
 				c := newCrowd(t, rand.New(rand.NewPCG(*seed, uint64(i))))
+				c.meetRunningProducer()
 				for range 12 {
 					ids.Add(c.round())
 					c.administer()
@@ -97,6 +98,25 @@ func newCrowd(t *testing.T, random *rand.Rand) *crowd {
 		return isDown
 	})
 	return c
+}
+
+// meetRunningProducer gives half of the topics a history from before the proxy. Their producer may be refused, but its id must not change.
+func (c *crowd) meetRunningProducer() {
+	if c.random.IntN(2) == 0 {
+		return
+	}
+	history := []int{c.random.IntN(len(anyKeys)), c.random.IntN(3), c.random.IntN(3)}[:1+c.random.IntN(3)]
+	ids := map[int]int{}
+	for _, which := range history {
+		ids[which] = must.Get(registerAt(c.t.Context(), c.other.URL(), "orders-key", anyKeys[which]))(c.t)
+	}
+	must.Get(registerAt(c.t.Context(), c.other.URL(), "orders-value", c.value))(c.t)
+	running := history[c.random.IntN(len(history))]
+	if !c.produce(running, c.urls[0], false) {
+		c.setPlace("orders", &pb.Place{KeyId: int32(ids[running])})
+		c.produce(running, c.urls[0], false)
+	}
+	equal(c.t, c.held[running], ids[running])
 }
 
 // round starts some producers at once, and returns how many of them got an id.
@@ -145,6 +165,9 @@ func (c *crowd) produce(which int, url string, looksUp bool) (gotID bool) {
 	wasRefused := failure != nil && failure.StatusCode == http.StatusConflict
 	if held := c.held[which]; held != 0 && !c.approved && (wasRefused || err == nil && id != held) {
 		c.t.Errorf("%s held the id %d, and now gets %d and %v", anyKeys[which].Schema, held, id, err)
+	}
+	if failure != nil && failure.StatusCode >= http.StatusInternalServerError && url != c.urls[2] && c.failEvery.Load() == 0 {
+		c.t.Errorf("%s gets %v, though all is up", anyKeys[which].Schema, err)
 	}
 	if err != nil || before != after {
 		return false
