@@ -91,6 +91,33 @@ func TestTheFirstReleaseCannotWriteToAFencedStream(t *testing.T) {
 	})
 }
 
+func TestEarlierReleasesCannotContradictAPlace(t *testing.T) {
+	onMigrated(t, func(t *testing.T, location string, db *sql.DB) {
+		server := servertest.Start(t, location)
+		must.Get(server.DeleteStream(t.Context(), &pb.DeleteStreamRequest{Stream: "all.types"}))(t)
+		must.Get(server.SetPlace(t.Context(), &pb.SetPlaceRequest{Stream: "orders", Place: &pb.Place{Topic: "new"}}))(t)
+		must.Get(server.SetPlace(t.Context(), &pb.SetPlaceRequest{Stream: "odd-metadata", Place: &pb.Place{Topic: "all.types"}}))(t)
+		server.Stop()
+
+		// The second release states level 2. This write leaves the stream live, and so undeletes a deleted one.
+		writeAsSecondRelease := func(stream string) error {
+			_, err := db.ExecContext(t.Context(), `
+				INSERT INTO streams (name, description, labels, default_branch, create_time, update_time, revision, event_id, writer_level, writer_revision)
+				VALUES ($1, '', '{}', 'master', 1, 1, 21, 7, 2, 21)
+				ON CONFLICT (name) DO UPDATE SET delete_time = NULL, revision = 21, writer_level = 2, writer_revision = 21`, stream)
+			return err
+		}
+		for _, stream := range []string{"orders", "new", "all.types"} {
+			for _, err := range []error{writeAsFirstRelease(t, db, stream, 21), writeAsSecondRelease(stream)} {
+				if err == nil || !strings.Contains(err.Error(), "stream_needs_a_newer_release") {
+					t.Errorf("a write to %s: %v", stream, err)
+				}
+			}
+		}
+		must.Do(t, writeAsSecondRelease("other"))
+	})
+}
+
 func TestThisReleaseCannotWriteToAStreamThatALaterOneFenced(t *testing.T) {
 	onMigrated(t, func(t *testing.T, location string, db *sql.DB) {
 		fence(t, db, "orders")

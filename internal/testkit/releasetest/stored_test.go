@@ -139,16 +139,21 @@ func (r release) checkServes(t *testing.T, database string) {
 	}
 }
 
+// withoutPlaces is for the releases that had none. A default branch now has its stream's name as its topic.
+var withoutPlaces = protocmp.IgnoreMessages(new(pb.Place))
+
 // changedSince leaves out the fields of a release's replies that are meant to differ today.
 var changedSince = map[release]cmp.Options{
 	// It did not know these, and they are not zero for what it stored.
 	firstRelease: {
+		withoutPlaces,
 		protocmp.IgnoreFields(new(pb.Branch), "required_approvals"),
 		protocmp.IgnoreFields(new(pb.CheckSchemaResponse), "required_approvals"),
 		protocmp.IgnoreFields(new(pb.CheckMergeResponse), "required_approvals"),
 	},
 	// This digest is not stored, and now covers the change as well as its findings.
-	secondRelease: {protocmp.IgnoreFields(new(pb.Proposal), "shown")},
+	secondRelease:        {withoutPlaces, protocmp.IgnoreFields(new(pb.Proposal), "shown")},
+	secondReleaseFormat2: {withoutPlaces},
 }
 
 // checkAnswer repeats a recorded call, and compares the replies.
