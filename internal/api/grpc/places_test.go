@@ -234,3 +234,15 @@ func TestAnApprovedProposalMovesAPlace(t *testing.T) {
 		equal(t, f.lastEvent().GetAcknowledged(), []string{"PARTITIONS_CHANGED"})
 	})
 }
+
+func TestABatchGivesATopicAwayOnlyOnce(t *testing.T) {
+	f := start(t, dbtest.SQLite(t))
+	f.create("s", keyed)
+	must.Get(f.branch("s@dev"))(t)
+	must.Get(f.setPlace("s@dev", &pb.Place{Topic: "t"}))(t)
+	must.Get(f.DeleteBranch(t.Context(), &pb.DeleteBranchRequest{Stream: "s", Branch: "dev"}))(t)
+	fails(t, errOf(f.BatchChange(t.Context(), &pb.BatchChangeRequest{Items: []*pb.BatchItem{
+		{Change: &pb.BatchItem_CreateBranch{CreateBranch: &pb.CreateBranchRequest{Stream: "s", Branch: "dev"}}},
+		{Change: &pb.BatchItem_RegisterSchema{RegisterSchema: with(registration("t", keyed), &pb.RegisterSchemaRequest{AllowMissing: true})}},
+	}})), codes.FailedPrecondition, "the topic t")
+}

@@ -131,7 +131,7 @@ func (c SetPlace) fill(branch model.Branch, news model.Place) *Plan {
 	return &Plan{
 		outcome: Outcome{Verdict: Verdict{Against: branch.Head.Ref()}},
 		asked:   c.Exceptions, unproposable: errNeedsNoProposal("filling a blank of the place"),
-		event: model.PlaceSet, branch: branch.Name, note: model.Note{Message: "set " + news.String(), Reason: c.Reason},
+		event: model.PlaceSet, branch: branch.Name, note: model.Note{Message: "filled in " + news.String(), Reason: c.Reason},
 		write: func(m *store.Mutation, _ grant, o *Outcome) {
 			o.Branch = m.PutBranch(branch)
 			m.Event.Place = branch.Place()

@@ -36,7 +36,7 @@ func (c coverage) checkComplete(t *testing.T) {
 	t.Helper()
 	wanted := []string{
 		"APPROVAL_REQUIRED", "PROPOSAL_LANDED", proposalStale, nameReused, consumerWaived, consumerWaivedByProposal,
-		keyChange, reset, waiver, revert, modeChange, fewerApprovals, branchDeletion, streamDeletion, foreignConsumer,
+		keyChange, placeChange, reset, waiver, revert, modeChange, fewerApprovals, branchDeletion, streamDeletion, foreignConsumer,
 		batchRefused, batchStartedBranch, batchChangedBranchTwice, batchLandedProposal,
 	}
 	wanted = slices.AppendSeq(wanted, maps.Keys(steps))

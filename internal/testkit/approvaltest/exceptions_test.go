@@ -13,6 +13,7 @@ import (
 // The kinds of exception.
 const (
 	keyChange       = "a change of key or CDC"
+	placeChange     = "a change of place"
 	reset           = "a reset"
 	waiver          = "a waiver"
 	revert          = "a revert"
@@ -90,6 +91,10 @@ func branchExceptions(before, after branch) (found []exception) {
 	moved := after.GetHeadVersion() != before.GetHeadVersion()
 
 	add(keyAndCDC(after.schema) != keyAndCDC(before.schema), keyChange, showedEpoch)
+	add(replacesKnown(before.GetPlace(), after.GetPlace()), placeChange, func(p *proposal) bool {
+		change, _ := p.change.(*pb.SetPlaceRequest)
+		return change != nil && !replacesKnown(change.GetPlace(), after.GetPlace()) && showedEpoch(p)
+	})
 	// A name that is used again starts an epoch too, and that alone is no exception.
 	add(before.live() && after.GetEpoch() != before.GetEpoch(), reset, showedEpoch)
 	add(moved && len(after.head.GetWaived()) > 0, waiver, func(p *proposal) bool {
@@ -109,6 +114,15 @@ func branchExceptions(before, after branch) (found []exception) {
 		return p.shown.GetKind() == pb.ProposalKind_PROPOSAL_KIND_DELETE_BRANCH
 	})
 	return found
+}
+
+// replacesKnown reports whether two places have different values for a member. A topic counts only once
+// there is a key id, since until then it may be the default.
+func replacesKnown(before, after *pb.Place) bool {
+	differ := func(a, b int32) bool { return a != 0 && b != 0 && a != b }
+	return differ(before.GetPartitions(), after.GetPartitions()) || differ(before.GetKeyId(), after.GetKeyId()) ||
+		differ(int32(before.GetPartitioner()), int32(after.GetPartitioner())) ||
+		before.GetKeyId() != 0 && before.GetTopic() != "" && before.GetTopic() != after.GetTopic()
 }
 
 // showedAll reports whether a proposal showed a finding for each of some waivers.

@@ -13,7 +13,7 @@ import (
 func (m *machine) checkLandings(events []*pb.Event) (landed []*proposal) {
 	for _, e := range events {
 		id := e.GetProposalId()
-		if id == 0 || strings.HasPrefix(e.GetKind().String(), "EVENT_KIND_PROPOSAL_") {
+		if id == 0 || e.GetKind() == pb.EventKind_EVENT_KIND_PRODUCER_NOTED || strings.HasPrefix(e.GetKind().String(), "EVENT_KIND_PROPOSAL_") {
 			continue
 		}
 		p := m.proposal(id)

@@ -78,6 +78,7 @@ func (m *machine) setUp() {
 	must.Do(m.t, m.call(admin, &pb.CreateStreamRequest{Stream: m.stream, Mode: m.anyMode(), Body: &pb.CreateStreamRequest_SchemaJson{SchemaJson: firstShape.json()}}))
 	must.Do(m.t, m.call(admin, &pb.CreateBranchRequest{Stream: m.stream, Branch: "release"}))
 	must.Do(m.t, m.call(admin, &pb.UpdateBranchRequest{Stream: m.stream, Branch: "release", RequiredApprovals: 2}))
+	must.Do(m.t, m.call(admin, &pb.SetPlaceRequest{Stream: m.stream, Place: &pb.Place{Partitions: 6, KeyId: 7}}))
 }
 
 // step makes a random call. If the gate refuses it, the caller may ask for an exception.

@@ -34,6 +34,8 @@ func init() {
 		"UpdateBranch":    {3, auth.Admin, updateBranch},
 		"DeleteBranch":    {2, auth.Admin, deleteBranch},
 		"ResetBranch":     {2, auth.Admin, resetBranch},
+		"SetPlace":        {4, auth.Writer, setPlace},
+		"NoteProducer":    {1, auth.Writer, noteProducer},
 		"RevertBranch":    {2, auth.Admin, revertBranch},
 		"MergeBranch":     {4, auth.Writer, mergeBranch},
 		"RegisterSchema":  {9, auth.Writer, registerSchema},
@@ -117,7 +119,24 @@ func resetBranch(m *machine) proto.Message {
 	} else {
 		req.FromParent = m.chance(50)
 	}
+	req.AwaitedKey = oneOf(m, "", "", "", "digest")
 	return req
+}
+
+// setPlace sets one member, to one of two values, so that it often meets the other.
+func setPlace(m *machine) proto.Message {
+	branch := m.anyBranch()
+	place := oneOf(m,
+		&pb.Place{Topic: m.stream + oneOf(m, ".a", ".b")},
+		&pb.Place{Partitions: oneOf[int32](m, 6, 12)},
+		&pb.Place{Partitioner: oneOf(m, pb.Partitioner_PARTITIONER_MURMUR2, pb.Partitioner_PARTITIONER_CRC32)},
+		&pb.Place{KeyId: oneOf[int32](m, 7, 8)},
+	)
+	return &pb.SetPlaceRequest{Stream: m.stream, Branch: branch, Place: place, ExpectedVersion: m.headOf(branch), Reason: reason}
+}
+
+func noteProducer(m *machine) proto.Message {
+	return &pb.NoteProducerRequest{Stream: m.stream, Branch: m.anyBranch(), Message: reason, ProposalId: oneOf(m, 0, m.anyProposalID())}
 }
 
 func revertBranch(m *machine) proto.Message {
@@ -235,7 +254,7 @@ func itemOf(change proto.Message) *pb.BatchItem {
 func createProposal(m *machine) proto.Message {
 	field := proposedChange.Fields().Get(m.random.IntN(proposedChange.Fields().Len()))
 	if m.chance(45) { // these kinds have the most cases, or are the most often refused
-		field = proposedChange.Fields().ByName(oneOf[protoreflect.Name](m, "register_schema", "register_schema", "update_branch", "revert_branch", "delete_branch"))
+		field = proposedChange.Fields().ByName(oneOf[protoreflect.Name](m, "register_schema", "register_schema", "update_branch", "revert_branch", "delete_branch", "set_place"))
 	}
 	if !m.now.branches["release"].live() && m.chance(60) {
 		field = proposedChange.Fields().ByName("create_branch")
