@@ -44,6 +44,9 @@ func repeatable(method string, req any) bool {
 		return req.GetExpectedVersion() > 0 || req.GetReuse()
 	case *pb.MergeBranchRequest:
 		return req.GetSourceVersion() > 0 || req.GetValidateOnly() // a version is merged only once
+	case *pb.SetPlaceRequest:
+		// Without one of these, a retry could give a later epoch the key id of an earlier one.
+		return req.GetExpectedEpoch() > 0 || req.GetExpectedVersion() > 0 || req.GetValidateOnly()
 	case *pb.DeclareConsumerRequest, *pb.CreateProposalRequest:
 		return true // the same again writes nothing
 	case interface{ GetValidateOnly() bool }:

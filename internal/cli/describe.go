@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/wire"
 )
@@ -51,9 +52,14 @@ func describeEvent(kind pb.EventKind, n note) string {
 	if findings := n.GetWarnings(); len(findings) > 0 {
 		line += " (warned of " + text.Shorten(strings.Join(findings, ", "), longestWarnings) + ")"
 	}
+	if place := wire.FromPlace(event.GetPlace()); !place.IsZero() && place != (model.Place{Topic: event.GetStream()}) { // the default goes without saying
+		line += " (now " + place.String() + ")"
+	}
 	if review, ok := strings.CutPrefix(line, "proposal "); ok {
 		line = fmt.Sprintf("proposal %d %s", n.GetProposalId(), review)
-	} else if id := n.GetProposalId(); id != 0 {
+	} else if id := n.GetProposalId(); id != 0 && kind == pb.EventKind_EVENT_KIND_PRODUCER_NOTED {
+		line += fmt.Sprint(", about proposal ", id)
+	} else if id != 0 {
 		line += fmt.Sprintf("%s of %s, approved by %s", byProposal(id), n.GetProposer(), strings.Join(n.GetApprovers(), " and "))
 	}
 	parts := []string{line, n.GetMessage(), n.GetReason()}

@@ -117,9 +117,13 @@ func expectedVersionFlag(cmd *cobra.Command, number *int32) {
 }
 
 func acknowledgementFlags(cmd *cobra.Command, acknowledge *[]string, reason *string) {
-	cmd.Flags().StringSliceVar(acknowledge, "acknowledge", nil, "a GATED `RULE` to let through; list exactly those that fire")
-	completeWith(cmd, "acknowledge", compat.GatedRules())
+	acknowledgeFlag(cmd, acknowledge, compat.GatedRules())
 	reasonFlag(cmd, reason)
+}
+
+func acknowledgeFlag(cmd *cobra.Command, acknowledge *[]string, rules []string) {
+	cmd.Flags().StringSliceVar(acknowledge, "acknowledge", nil, "a GATED `RULE` to let through; list exactly those that fire")
+	completeWith(cmd, "acknowledge", rules)
 }
 
 func waiverFlags(cmd *cobra.Command, waive *[]string, reason *string) {

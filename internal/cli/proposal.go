@@ -80,6 +80,9 @@ func printProposal(a *app, details *pb.GetProposalResponse) {
 	p := details.GetProposal()
 	a.out.Text().Line(output.Bold, "%s: %s proposes to %s, at version %d", branchOf(p), p.GetProposer(), p.GetSummary(), p.GetHeadVersion())
 	a.out.Text().Line(output.Plain, "reason: %s", p.GetReason())
+	if note := p.GetProducerNote(); note != "" {
+		a.out.Text().Line(output.Plain, "producer: %s", note)
+	}
 	printAffected(a.out, p)
 	if len(p.GetApprovers()) > 0 {
 		a.out.Text().Line(output.Plain, "approved by: %s", strings.Join(p.GetApprovers(), ", "))

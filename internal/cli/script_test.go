@@ -14,6 +14,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/streamschema/registry/client"
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/cli"
 	"github.com/streamschema/registry/internal/daemon"
@@ -73,6 +75,16 @@ func TestScripts(t *testing.T) {
 					ts.Setenv("TOKEN_"+args[0], token)
 				}
 				ts.Setenv("REGISTRY_TOKEN", ts.Getenv("TOKEN_"+args[0]))
+			},
+			// note STREAM ID MESSAGE records a note about a producer on a proposal, as the proxy does.
+			"note": func(ts *testscript.TestScript, _ bool, args []string) {
+				c, err := client.New(ts.Getenv("REGISTRY_SERVER"), client.WithToken(ts.Getenv("REGISTRY_TOKEN")))
+				ts.Check(err)
+				defer c.Close()
+				id, err := strconv.ParseInt(args[1], 10, 64)
+				ts.Check(err)
+				_, err = c.API().NoteProducer(t.Context(), &pb.NoteProducerRequest{Stream: args[0], ProposalId: id, Message: args[2]})
+				ts.Check(err)
 			},
 			// postgres sets $DATABASE to the URL of an empty database.
 			"postgres": func(ts *testscript.TestScript, _ bool, _ []string) {

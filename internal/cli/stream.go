@@ -74,13 +74,18 @@ func streamCreateCommand(a *app) *cobra.Command {
 }
 
 func streamShowCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{Use: "show STREAM", Short: "Show a stream's settings", Example: "  registry stream show orders"}
+	cmd := &cobra.Command{Use: "show STREAM", Short: "Show a stream's settings, and its default branch's place", Example: "  registry stream show orders"}
 	return onRef(&a.conn, cmd, a.conn.streamName, func(ctx context.Context, stream string) error {
 		reply, err := a.conn.api().GetStream(ctx, &pb.GetStreamRequest{Stream: stream, ShowDeleted: true})
-		if err == nil {
-			printStreams(a.out, reply, reply.GetStream())
+		if err != nil {
+			return err
 		}
-		return err
+		printStreams(a.out, reply, reply.GetStream())
+		if place := reply.GetPlace(); place != nil {
+			a.out.Text().Blank()
+			a.out.Text().Line(output.Plain, "place: %s", wire.FromPlace(place))
+		}
+		return nil
 	})
 }
 

@@ -343,8 +343,10 @@ func (x *GetStreamRequest) GetShowDeleted() bool {
 }
 
 type GetStreamResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Stream        *Stream                `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Stream *Stream                `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
+	// That of the default branch, if the caller may read it.
+	Place         *Place `protobuf:"bytes,2,opt,name=place,proto3" json:"place,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -382,6 +384,13 @@ func (*GetStreamResponse) Descriptor() ([]byte, []int) {
 func (x *GetStreamResponse) GetStream() *Stream {
 	if x != nil {
 		return x.Stream
+	}
+	return nil
+}
+
+func (x *GetStreamResponse) GetPlace() *Place {
+	if x != nil {
+		return x.Place
 	}
 	return nil
 }
@@ -1693,7 +1702,7 @@ type NoteProducerRequest struct {
 	Message string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
 	// Each is RULE:PATH.
 	Warnings []string `protobuf:"bytes,4,rep,name=warnings,proto3" json:"warnings,omitempty"`
-	// Unless 0, the open proposal of this stream that it concerns.
+	// Unless 0, the open proposal of this branch that it concerns.
 	ProposalId    int64 `protobuf:"varint,5,opt,name=proposal_id,json=proposalId,proto3" json:"proposal_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -6538,9 +6547,10 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x06stream\x18\x04 \x01(\v2\x17.streamschema.v1.StreamR\x06stream\"M\n" +
 	"\x10GetStreamRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12!\n" +
-	"\fshow_deleted\x18\x02 \x01(\bR\vshowDeleted\"D\n" +
+	"\fshow_deleted\x18\x02 \x01(\bR\vshowDeleted\"r\n" +
 	"\x11GetStreamResponse\x12/\n" +
-	"\x06stream\x18\x01 \x01(\v2\x17.streamschema.v1.StreamR\x06stream\"\x8f\x02\n" +
+	"\x06stream\x18\x01 \x01(\v2\x17.streamschema.v1.StreamR\x06stream\x12,\n" +
+	"\x05place\x18\x02 \x01(\v2\x16.streamschema.v1.PlaceR\x05place\"\x8f\x02\n" +
 	"\x12ListStreamsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -7165,9 +7175,9 @@ var file_streamschema_v1_registry_proto_goTypes = []any{
 	(*Version)(nil),                 // 89: streamschema.v1.Version
 	(*Finding)(nil),                 // 90: streamschema.v1.Finding
 	(*Stream)(nil),                  // 91: streamschema.v1.Stream
-	(*fieldmaskpb.FieldMask)(nil),   // 92: google.protobuf.FieldMask
-	(*Branch)(nil),                  // 93: streamschema.v1.Branch
-	(*Place)(nil),                   // 94: streamschema.v1.Place
+	(*Place)(nil),                   // 92: streamschema.v1.Place
+	(*fieldmaskpb.FieldMask)(nil),   // 93: google.protobuf.FieldMask
+	(*Branch)(nil),                  // 94: streamschema.v1.Branch
 	(*Change)(nil),                  // 95: streamschema.v1.Change
 	(*VersionRef)(nil),              // 96: streamschema.v1.VersionRef
 	(*timestamppb.Timestamp)(nil),   // 97: google.protobuf.Timestamp
@@ -7185,185 +7195,186 @@ var file_streamschema_v1_registry_proto_depIdxs = []int32{
 	90,  // 4: streamschema.v1.CreateStreamResponse.findings:type_name -> streamschema.v1.Finding
 	91,  // 5: streamschema.v1.CreateStreamResponse.stream:type_name -> streamschema.v1.Stream
 	91,  // 6: streamschema.v1.GetStreamResponse.stream:type_name -> streamschema.v1.Stream
-	85,  // 7: streamschema.v1.ListStreamsRequest.labels:type_name -> streamschema.v1.ListStreamsRequest.LabelsEntry
-	91,  // 8: streamschema.v1.ListStreamsResponse.streams:type_name -> streamschema.v1.Stream
-	86,  // 9: streamschema.v1.UpdateStreamRequest.labels:type_name -> streamschema.v1.UpdateStreamRequest.LabelsEntry
-	92,  // 10: streamschema.v1.UpdateStreamRequest.update_mask:type_name -> google.protobuf.FieldMask
-	91,  // 11: streamschema.v1.UpdateStreamResponse.stream:type_name -> streamschema.v1.Stream
-	91,  // 12: streamschema.v1.DeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
-	91,  // 13: streamschema.v1.UndeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
-	87,  // 14: streamschema.v1.CreateBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	93,  // 15: streamschema.v1.CreateBranchResponse.branch:type_name -> streamschema.v1.Branch
-	89,  // 16: streamschema.v1.CreateBranchResponse.version:type_name -> streamschema.v1.Version
-	90,  // 17: streamschema.v1.CreateBranchResponse.findings:type_name -> streamschema.v1.Finding
-	93,  // 18: streamschema.v1.GetBranchResponse.branch:type_name -> streamschema.v1.Branch
-	93,  // 19: streamschema.v1.ListBranchesResponse.branches:type_name -> streamschema.v1.Branch
-	88,  // 20: streamschema.v1.UpdateBranchRequest.mode:type_name -> streamschema.v1.CompatibilityMode
-	92,  // 21: streamschema.v1.UpdateBranchRequest.update_mask:type_name -> google.protobuf.FieldMask
-	93,  // 22: streamschema.v1.UpdateBranchResponse.branch:type_name -> streamschema.v1.Branch
-	90,  // 23: streamschema.v1.UpdateBranchResponse.findings:type_name -> streamschema.v1.Finding
-	93,  // 24: streamschema.v1.FindTopicResponse.branch:type_name -> streamschema.v1.Branch
-	94,  // 25: streamschema.v1.SetPlaceRequest.place:type_name -> streamschema.v1.Place
-	93,  // 26: streamschema.v1.SetPlaceResponse.branch:type_name -> streamschema.v1.Branch
-	90,  // 27: streamschema.v1.SetPlaceResponse.findings:type_name -> streamschema.v1.Finding
-	93,  // 28: streamschema.v1.DeleteBranchResponse.branch:type_name -> streamschema.v1.Branch
-	87,  // 29: streamschema.v1.ResetBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	89,  // 30: streamschema.v1.ResetBranchResponse.version:type_name -> streamschema.v1.Version
-	90,  // 31: streamschema.v1.ResetBranchResponse.findings:type_name -> streamschema.v1.Finding
-	89,  // 32: streamschema.v1.RevertBranchResponse.version:type_name -> streamschema.v1.Version
-	90,  // 33: streamschema.v1.RevertBranchResponse.findings:type_name -> streamschema.v1.Finding
-	95,  // 34: streamschema.v1.RevertBranchResponse.changes:type_name -> streamschema.v1.Change
-	87,  // 35: streamschema.v1.MergeBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	89,  // 36: streamschema.v1.MergeBranchResponse.version:type_name -> streamschema.v1.Version
-	90,  // 37: streamschema.v1.MergeBranchResponse.findings:type_name -> streamschema.v1.Finding
-	87,  // 38: streamschema.v1.CheckMergeRequest.schema:type_name -> streamschema.v1.StreamSchema
-	90,  // 39: streamschema.v1.CheckMergeResponse.findings:type_name -> streamschema.v1.Finding
-	95,  // 40: streamschema.v1.CheckMergeResponse.changes:type_name -> streamschema.v1.Change
-	96,  // 41: streamschema.v1.CheckMergeResponse.source:type_name -> streamschema.v1.VersionRef
-	96,  // 42: streamschema.v1.CheckMergeResponse.target:type_name -> streamschema.v1.VersionRef
-	87,  // 43: streamschema.v1.RegisterSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	89,  // 44: streamschema.v1.RegisterSchemaResponse.version:type_name -> streamschema.v1.Version
-	90,  // 45: streamschema.v1.RegisterSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	87,  // 46: streamschema.v1.CheckSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	90,  // 47: streamschema.v1.CheckSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	95,  // 48: streamschema.v1.CheckSchemaResponse.changes:type_name -> streamschema.v1.Change
-	87,  // 49: streamschema.v1.LookupSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	89,  // 50: streamschema.v1.LookupSchemaResponse.version:type_name -> streamschema.v1.Version
-	97,  // 51: streamschema.v1.GetVersionRequest.at_time:type_name -> google.protobuf.Timestamp
-	89,  // 52: streamschema.v1.GetVersionResponse.version:type_name -> streamschema.v1.Version
-	89,  // 53: streamschema.v1.ListVersionsResponse.versions:type_name -> streamschema.v1.Version
-	96,  // 54: streamschema.v1.DiffVersionsRequest.before:type_name -> streamschema.v1.VersionRef
-	96,  // 55: streamschema.v1.DiffVersionsRequest.after:type_name -> streamschema.v1.VersionRef
-	95,  // 56: streamschema.v1.DiffVersionsResponse.changes:type_name -> streamschema.v1.Change
-	87,  // 57: streamschema.v1.GetSchemaResponse.schema:type_name -> streamschema.v1.StreamSchema
-	53,  // 58: streamschema.v1.SearchFieldsResponse.fields:type_name -> streamschema.v1.FoundField
-	55,  // 59: streamschema.v1.BatchChangeRequest.items:type_name -> streamschema.v1.BatchItem
-	37,  // 60: streamschema.v1.BatchItem.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
-	13,  // 61: streamschema.v1.BatchItem.create_branch:type_name -> streamschema.v1.CreateBranchRequest
-	33,  // 62: streamschema.v1.BatchItem.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
-	19,  // 63: streamschema.v1.BatchItem.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
-	27,  // 64: streamschema.v1.BatchItem.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
-	57,  // 65: streamschema.v1.BatchChangeResponse.results:type_name -> streamschema.v1.BatchResult
-	40,  // 66: streamschema.v1.BatchResult.check:type_name -> streamschema.v1.CheckSchemaResponse
-	58,  // 67: streamschema.v1.BatchResult.failure:type_name -> streamschema.v1.BatchFailure
-	96,  // 68: streamschema.v1.BatchResult.source:type_name -> streamschema.v1.VersionRef
-	0,   // 69: streamschema.v1.ExportSchemaRequest.format:type_name -> streamschema.v1.SchemaFormat
-	90,  // 70: streamschema.v1.ExportSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	63,  // 71: streamschema.v1.ValidateRecordsResponse.results:type_name -> streamschema.v1.RecordResult
-	90,  // 72: streamschema.v1.RecordResult.findings:type_name -> streamschema.v1.Finding
-	87,  // 73: streamschema.v1.DeclareConsumerRequest.schema:type_name -> streamschema.v1.StreamSchema
-	98,  // 74: streamschema.v1.DeclareConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
-	87,  // 75: streamschema.v1.DeclareConsumerResponse.schema:type_name -> streamschema.v1.StreamSchema
-	98,  // 76: streamschema.v1.ListConsumersResponse.consumers:type_name -> streamschema.v1.Consumer
-	98,  // 77: streamschema.v1.RetireConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
-	37,  // 78: streamschema.v1.CreateProposalRequest.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
-	33,  // 79: streamschema.v1.CreateProposalRequest.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
-	29,  // 80: streamschema.v1.CreateProposalRequest.reset_branch:type_name -> streamschema.v1.ResetBranchRequest
-	31,  // 81: streamschema.v1.CreateProposalRequest.revert_branch:type_name -> streamschema.v1.RevertBranchRequest
-	13,  // 82: streamschema.v1.CreateProposalRequest.create_branch:type_name -> streamschema.v1.CreateBranchRequest
-	19,  // 83: streamschema.v1.CreateProposalRequest.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
-	27,  // 84: streamschema.v1.CreateProposalRequest.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
-	9,   // 85: streamschema.v1.CreateProposalRequest.delete_stream:type_name -> streamschema.v1.DeleteStreamRequest
-	64,  // 86: streamschema.v1.CreateProposalRequest.declare_consumer:type_name -> streamschema.v1.DeclareConsumerRequest
-	68,  // 87: streamschema.v1.CreateProposalRequest.retire_consumer:type_name -> streamschema.v1.RetireConsumerRequest
-	23,  // 88: streamschema.v1.CreateProposalRequest.set_place:type_name -> streamschema.v1.SetPlaceRequest
-	99,  // 89: streamschema.v1.CreateProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	99,  // 90: streamschema.v1.GetProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	87,  // 91: streamschema.v1.GetProposalResponse.schema:type_name -> streamschema.v1.StreamSchema
-	95,  // 92: streamschema.v1.GetProposalResponse.changes:type_name -> streamschema.v1.Change
-	99,  // 93: streamschema.v1.ListProposalsResponse.proposals:type_name -> streamschema.v1.Proposal
-	100, // 94: streamschema.v1.ReviewProposalRequest.decision:type_name -> streamschema.v1.ReviewDecision
-	99,  // 95: streamschema.v1.ReviewProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	99,  // 96: streamschema.v1.LandProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	89,  // 97: streamschema.v1.LandProposalResponse.version:type_name -> streamschema.v1.Version
-	97,  // 98: streamschema.v1.ListEventsRequest.since:type_name -> google.protobuf.Timestamp
-	97,  // 99: streamschema.v1.ListEventsRequest.until:type_name -> google.protobuf.Timestamp
-	101, // 100: streamschema.v1.ListEventsRequest.kinds:type_name -> streamschema.v1.EventKind
-	102, // 101: streamschema.v1.ListEventsResponse.events:type_name -> streamschema.v1.Event
-	102, // 102: streamschema.v1.WatchResponse.event:type_name -> streamschema.v1.Event
-	1,   // 103: streamschema.v1.RegistryService.CreateStream:input_type -> streamschema.v1.CreateStreamRequest
-	3,   // 104: streamschema.v1.RegistryService.GetStream:input_type -> streamschema.v1.GetStreamRequest
-	5,   // 105: streamschema.v1.RegistryService.ListStreams:input_type -> streamschema.v1.ListStreamsRequest
-	7,   // 106: streamschema.v1.RegistryService.UpdateStream:input_type -> streamschema.v1.UpdateStreamRequest
-	9,   // 107: streamschema.v1.RegistryService.DeleteStream:input_type -> streamschema.v1.DeleteStreamRequest
-	11,  // 108: streamschema.v1.RegistryService.UndeleteStream:input_type -> streamschema.v1.UndeleteStreamRequest
-	13,  // 109: streamschema.v1.RegistryService.CreateBranch:input_type -> streamschema.v1.CreateBranchRequest
-	15,  // 110: streamschema.v1.RegistryService.GetBranch:input_type -> streamschema.v1.GetBranchRequest
-	17,  // 111: streamschema.v1.RegistryService.ListBranches:input_type -> streamschema.v1.ListBranchesRequest
-	19,  // 112: streamschema.v1.RegistryService.UpdateBranch:input_type -> streamschema.v1.UpdateBranchRequest
-	21,  // 113: streamschema.v1.RegistryService.FindTopic:input_type -> streamschema.v1.FindTopicRequest
-	23,  // 114: streamschema.v1.RegistryService.SetPlace:input_type -> streamschema.v1.SetPlaceRequest
-	25,  // 115: streamschema.v1.RegistryService.NoteProducer:input_type -> streamschema.v1.NoteProducerRequest
-	27,  // 116: streamschema.v1.RegistryService.DeleteBranch:input_type -> streamschema.v1.DeleteBranchRequest
-	29,  // 117: streamschema.v1.RegistryService.ResetBranch:input_type -> streamschema.v1.ResetBranchRequest
-	31,  // 118: streamschema.v1.RegistryService.RevertBranch:input_type -> streamschema.v1.RevertBranchRequest
-	33,  // 119: streamschema.v1.RegistryService.MergeBranch:input_type -> streamschema.v1.MergeBranchRequest
-	35,  // 120: streamschema.v1.RegistryService.CheckMerge:input_type -> streamschema.v1.CheckMergeRequest
-	37,  // 121: streamschema.v1.RegistryService.RegisterSchema:input_type -> streamschema.v1.RegisterSchemaRequest
-	39,  // 122: streamschema.v1.RegistryService.CheckSchema:input_type -> streamschema.v1.CheckSchemaRequest
-	41,  // 123: streamschema.v1.RegistryService.LookupSchema:input_type -> streamschema.v1.LookupSchemaRequest
-	43,  // 124: streamschema.v1.RegistryService.GetVersion:input_type -> streamschema.v1.GetVersionRequest
-	45,  // 125: streamschema.v1.RegistryService.ListVersions:input_type -> streamschema.v1.ListVersionsRequest
-	47,  // 126: streamschema.v1.RegistryService.DiffVersions:input_type -> streamschema.v1.DiffVersionsRequest
-	49,  // 127: streamschema.v1.RegistryService.GetSchema:input_type -> streamschema.v1.GetSchemaRequest
-	51,  // 128: streamschema.v1.RegistryService.SearchFields:input_type -> streamschema.v1.SearchFieldsRequest
-	54,  // 129: streamschema.v1.RegistryService.BatchChange:input_type -> streamschema.v1.BatchChangeRequest
-	59,  // 130: streamschema.v1.RegistryService.ExportSchema:input_type -> streamschema.v1.ExportSchemaRequest
-	61,  // 131: streamschema.v1.RegistryService.ValidateRecords:input_type -> streamschema.v1.ValidateRecordsRequest
-	64,  // 132: streamschema.v1.RegistryService.DeclareConsumer:input_type -> streamschema.v1.DeclareConsumerRequest
-	66,  // 133: streamschema.v1.RegistryService.ListConsumers:input_type -> streamschema.v1.ListConsumersRequest
-	68,  // 134: streamschema.v1.RegistryService.RetireConsumer:input_type -> streamschema.v1.RetireConsumerRequest
-	70,  // 135: streamschema.v1.RegistryService.CreateProposal:input_type -> streamschema.v1.CreateProposalRequest
-	72,  // 136: streamschema.v1.RegistryService.GetProposal:input_type -> streamschema.v1.GetProposalRequest
-	74,  // 137: streamschema.v1.RegistryService.ListProposals:input_type -> streamschema.v1.ListProposalsRequest
-	76,  // 138: streamschema.v1.RegistryService.ReviewProposal:input_type -> streamschema.v1.ReviewProposalRequest
-	78,  // 139: streamschema.v1.RegistryService.LandProposal:input_type -> streamschema.v1.LandProposalRequest
-	80,  // 140: streamschema.v1.RegistryService.ListEvents:input_type -> streamschema.v1.ListEventsRequest
-	82,  // 141: streamschema.v1.RegistryService.Watch:input_type -> streamschema.v1.WatchRequest
-	2,   // 142: streamschema.v1.RegistryService.CreateStream:output_type -> streamschema.v1.CreateStreamResponse
-	4,   // 143: streamschema.v1.RegistryService.GetStream:output_type -> streamschema.v1.GetStreamResponse
-	6,   // 144: streamschema.v1.RegistryService.ListStreams:output_type -> streamschema.v1.ListStreamsResponse
-	8,   // 145: streamschema.v1.RegistryService.UpdateStream:output_type -> streamschema.v1.UpdateStreamResponse
-	10,  // 146: streamschema.v1.RegistryService.DeleteStream:output_type -> streamschema.v1.DeleteStreamResponse
-	12,  // 147: streamschema.v1.RegistryService.UndeleteStream:output_type -> streamschema.v1.UndeleteStreamResponse
-	14,  // 148: streamschema.v1.RegistryService.CreateBranch:output_type -> streamschema.v1.CreateBranchResponse
-	16,  // 149: streamschema.v1.RegistryService.GetBranch:output_type -> streamschema.v1.GetBranchResponse
-	18,  // 150: streamschema.v1.RegistryService.ListBranches:output_type -> streamschema.v1.ListBranchesResponse
-	20,  // 151: streamschema.v1.RegistryService.UpdateBranch:output_type -> streamschema.v1.UpdateBranchResponse
-	22,  // 152: streamschema.v1.RegistryService.FindTopic:output_type -> streamschema.v1.FindTopicResponse
-	24,  // 153: streamschema.v1.RegistryService.SetPlace:output_type -> streamschema.v1.SetPlaceResponse
-	26,  // 154: streamschema.v1.RegistryService.NoteProducer:output_type -> streamschema.v1.NoteProducerResponse
-	28,  // 155: streamschema.v1.RegistryService.DeleteBranch:output_type -> streamschema.v1.DeleteBranchResponse
-	30,  // 156: streamschema.v1.RegistryService.ResetBranch:output_type -> streamschema.v1.ResetBranchResponse
-	32,  // 157: streamschema.v1.RegistryService.RevertBranch:output_type -> streamschema.v1.RevertBranchResponse
-	34,  // 158: streamschema.v1.RegistryService.MergeBranch:output_type -> streamschema.v1.MergeBranchResponse
-	36,  // 159: streamschema.v1.RegistryService.CheckMerge:output_type -> streamschema.v1.CheckMergeResponse
-	38,  // 160: streamschema.v1.RegistryService.RegisterSchema:output_type -> streamschema.v1.RegisterSchemaResponse
-	40,  // 161: streamschema.v1.RegistryService.CheckSchema:output_type -> streamschema.v1.CheckSchemaResponse
-	42,  // 162: streamschema.v1.RegistryService.LookupSchema:output_type -> streamschema.v1.LookupSchemaResponse
-	44,  // 163: streamschema.v1.RegistryService.GetVersion:output_type -> streamschema.v1.GetVersionResponse
-	46,  // 164: streamschema.v1.RegistryService.ListVersions:output_type -> streamschema.v1.ListVersionsResponse
-	48,  // 165: streamschema.v1.RegistryService.DiffVersions:output_type -> streamschema.v1.DiffVersionsResponse
-	50,  // 166: streamschema.v1.RegistryService.GetSchema:output_type -> streamschema.v1.GetSchemaResponse
-	52,  // 167: streamschema.v1.RegistryService.SearchFields:output_type -> streamschema.v1.SearchFieldsResponse
-	56,  // 168: streamschema.v1.RegistryService.BatchChange:output_type -> streamschema.v1.BatchChangeResponse
-	60,  // 169: streamschema.v1.RegistryService.ExportSchema:output_type -> streamschema.v1.ExportSchemaResponse
-	62,  // 170: streamschema.v1.RegistryService.ValidateRecords:output_type -> streamschema.v1.ValidateRecordsResponse
-	65,  // 171: streamschema.v1.RegistryService.DeclareConsumer:output_type -> streamschema.v1.DeclareConsumerResponse
-	67,  // 172: streamschema.v1.RegistryService.ListConsumers:output_type -> streamschema.v1.ListConsumersResponse
-	69,  // 173: streamschema.v1.RegistryService.RetireConsumer:output_type -> streamschema.v1.RetireConsumerResponse
-	71,  // 174: streamschema.v1.RegistryService.CreateProposal:output_type -> streamschema.v1.CreateProposalResponse
-	73,  // 175: streamschema.v1.RegistryService.GetProposal:output_type -> streamschema.v1.GetProposalResponse
-	75,  // 176: streamschema.v1.RegistryService.ListProposals:output_type -> streamschema.v1.ListProposalsResponse
-	77,  // 177: streamschema.v1.RegistryService.ReviewProposal:output_type -> streamschema.v1.ReviewProposalResponse
-	79,  // 178: streamschema.v1.RegistryService.LandProposal:output_type -> streamschema.v1.LandProposalResponse
-	81,  // 179: streamschema.v1.RegistryService.ListEvents:output_type -> streamschema.v1.ListEventsResponse
-	83,  // 180: streamschema.v1.RegistryService.Watch:output_type -> streamschema.v1.WatchResponse
-	142, // [142:181] is the sub-list for method output_type
-	103, // [103:142] is the sub-list for method input_type
-	103, // [103:103] is the sub-list for extension type_name
-	103, // [103:103] is the sub-list for extension extendee
-	0,   // [0:103] is the sub-list for field type_name
+	92,  // 7: streamschema.v1.GetStreamResponse.place:type_name -> streamschema.v1.Place
+	85,  // 8: streamschema.v1.ListStreamsRequest.labels:type_name -> streamschema.v1.ListStreamsRequest.LabelsEntry
+	91,  // 9: streamschema.v1.ListStreamsResponse.streams:type_name -> streamschema.v1.Stream
+	86,  // 10: streamschema.v1.UpdateStreamRequest.labels:type_name -> streamschema.v1.UpdateStreamRequest.LabelsEntry
+	93,  // 11: streamschema.v1.UpdateStreamRequest.update_mask:type_name -> google.protobuf.FieldMask
+	91,  // 12: streamschema.v1.UpdateStreamResponse.stream:type_name -> streamschema.v1.Stream
+	91,  // 13: streamschema.v1.DeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
+	91,  // 14: streamschema.v1.UndeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
+	87,  // 15: streamschema.v1.CreateBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	94,  // 16: streamschema.v1.CreateBranchResponse.branch:type_name -> streamschema.v1.Branch
+	89,  // 17: streamschema.v1.CreateBranchResponse.version:type_name -> streamschema.v1.Version
+	90,  // 18: streamschema.v1.CreateBranchResponse.findings:type_name -> streamschema.v1.Finding
+	94,  // 19: streamschema.v1.GetBranchResponse.branch:type_name -> streamschema.v1.Branch
+	94,  // 20: streamschema.v1.ListBranchesResponse.branches:type_name -> streamschema.v1.Branch
+	88,  // 21: streamschema.v1.UpdateBranchRequest.mode:type_name -> streamschema.v1.CompatibilityMode
+	93,  // 22: streamschema.v1.UpdateBranchRequest.update_mask:type_name -> google.protobuf.FieldMask
+	94,  // 23: streamschema.v1.UpdateBranchResponse.branch:type_name -> streamschema.v1.Branch
+	90,  // 24: streamschema.v1.UpdateBranchResponse.findings:type_name -> streamschema.v1.Finding
+	94,  // 25: streamschema.v1.FindTopicResponse.branch:type_name -> streamschema.v1.Branch
+	92,  // 26: streamschema.v1.SetPlaceRequest.place:type_name -> streamschema.v1.Place
+	94,  // 27: streamschema.v1.SetPlaceResponse.branch:type_name -> streamschema.v1.Branch
+	90,  // 28: streamschema.v1.SetPlaceResponse.findings:type_name -> streamschema.v1.Finding
+	94,  // 29: streamschema.v1.DeleteBranchResponse.branch:type_name -> streamschema.v1.Branch
+	87,  // 30: streamschema.v1.ResetBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	89,  // 31: streamschema.v1.ResetBranchResponse.version:type_name -> streamschema.v1.Version
+	90,  // 32: streamschema.v1.ResetBranchResponse.findings:type_name -> streamschema.v1.Finding
+	89,  // 33: streamschema.v1.RevertBranchResponse.version:type_name -> streamschema.v1.Version
+	90,  // 34: streamschema.v1.RevertBranchResponse.findings:type_name -> streamschema.v1.Finding
+	95,  // 35: streamschema.v1.RevertBranchResponse.changes:type_name -> streamschema.v1.Change
+	87,  // 36: streamschema.v1.MergeBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	89,  // 37: streamschema.v1.MergeBranchResponse.version:type_name -> streamschema.v1.Version
+	90,  // 38: streamschema.v1.MergeBranchResponse.findings:type_name -> streamschema.v1.Finding
+	87,  // 39: streamschema.v1.CheckMergeRequest.schema:type_name -> streamschema.v1.StreamSchema
+	90,  // 40: streamschema.v1.CheckMergeResponse.findings:type_name -> streamschema.v1.Finding
+	95,  // 41: streamschema.v1.CheckMergeResponse.changes:type_name -> streamschema.v1.Change
+	96,  // 42: streamschema.v1.CheckMergeResponse.source:type_name -> streamschema.v1.VersionRef
+	96,  // 43: streamschema.v1.CheckMergeResponse.target:type_name -> streamschema.v1.VersionRef
+	87,  // 44: streamschema.v1.RegisterSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	89,  // 45: streamschema.v1.RegisterSchemaResponse.version:type_name -> streamschema.v1.Version
+	90,  // 46: streamschema.v1.RegisterSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	87,  // 47: streamschema.v1.CheckSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	90,  // 48: streamschema.v1.CheckSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	95,  // 49: streamschema.v1.CheckSchemaResponse.changes:type_name -> streamschema.v1.Change
+	87,  // 50: streamschema.v1.LookupSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	89,  // 51: streamschema.v1.LookupSchemaResponse.version:type_name -> streamschema.v1.Version
+	97,  // 52: streamschema.v1.GetVersionRequest.at_time:type_name -> google.protobuf.Timestamp
+	89,  // 53: streamschema.v1.GetVersionResponse.version:type_name -> streamschema.v1.Version
+	89,  // 54: streamschema.v1.ListVersionsResponse.versions:type_name -> streamschema.v1.Version
+	96,  // 55: streamschema.v1.DiffVersionsRequest.before:type_name -> streamschema.v1.VersionRef
+	96,  // 56: streamschema.v1.DiffVersionsRequest.after:type_name -> streamschema.v1.VersionRef
+	95,  // 57: streamschema.v1.DiffVersionsResponse.changes:type_name -> streamschema.v1.Change
+	87,  // 58: streamschema.v1.GetSchemaResponse.schema:type_name -> streamschema.v1.StreamSchema
+	53,  // 59: streamschema.v1.SearchFieldsResponse.fields:type_name -> streamschema.v1.FoundField
+	55,  // 60: streamschema.v1.BatchChangeRequest.items:type_name -> streamschema.v1.BatchItem
+	37,  // 61: streamschema.v1.BatchItem.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
+	13,  // 62: streamschema.v1.BatchItem.create_branch:type_name -> streamschema.v1.CreateBranchRequest
+	33,  // 63: streamschema.v1.BatchItem.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
+	19,  // 64: streamschema.v1.BatchItem.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
+	27,  // 65: streamschema.v1.BatchItem.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
+	57,  // 66: streamschema.v1.BatchChangeResponse.results:type_name -> streamschema.v1.BatchResult
+	40,  // 67: streamschema.v1.BatchResult.check:type_name -> streamschema.v1.CheckSchemaResponse
+	58,  // 68: streamschema.v1.BatchResult.failure:type_name -> streamschema.v1.BatchFailure
+	96,  // 69: streamschema.v1.BatchResult.source:type_name -> streamschema.v1.VersionRef
+	0,   // 70: streamschema.v1.ExportSchemaRequest.format:type_name -> streamschema.v1.SchemaFormat
+	90,  // 71: streamschema.v1.ExportSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	63,  // 72: streamschema.v1.ValidateRecordsResponse.results:type_name -> streamschema.v1.RecordResult
+	90,  // 73: streamschema.v1.RecordResult.findings:type_name -> streamschema.v1.Finding
+	87,  // 74: streamschema.v1.DeclareConsumerRequest.schema:type_name -> streamschema.v1.StreamSchema
+	98,  // 75: streamschema.v1.DeclareConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
+	87,  // 76: streamschema.v1.DeclareConsumerResponse.schema:type_name -> streamschema.v1.StreamSchema
+	98,  // 77: streamschema.v1.ListConsumersResponse.consumers:type_name -> streamschema.v1.Consumer
+	98,  // 78: streamschema.v1.RetireConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
+	37,  // 79: streamschema.v1.CreateProposalRequest.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
+	33,  // 80: streamschema.v1.CreateProposalRequest.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
+	29,  // 81: streamschema.v1.CreateProposalRequest.reset_branch:type_name -> streamschema.v1.ResetBranchRequest
+	31,  // 82: streamschema.v1.CreateProposalRequest.revert_branch:type_name -> streamschema.v1.RevertBranchRequest
+	13,  // 83: streamschema.v1.CreateProposalRequest.create_branch:type_name -> streamschema.v1.CreateBranchRequest
+	19,  // 84: streamschema.v1.CreateProposalRequest.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
+	27,  // 85: streamschema.v1.CreateProposalRequest.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
+	9,   // 86: streamschema.v1.CreateProposalRequest.delete_stream:type_name -> streamschema.v1.DeleteStreamRequest
+	64,  // 87: streamschema.v1.CreateProposalRequest.declare_consumer:type_name -> streamschema.v1.DeclareConsumerRequest
+	68,  // 88: streamschema.v1.CreateProposalRequest.retire_consumer:type_name -> streamschema.v1.RetireConsumerRequest
+	23,  // 89: streamschema.v1.CreateProposalRequest.set_place:type_name -> streamschema.v1.SetPlaceRequest
+	99,  // 90: streamschema.v1.CreateProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	99,  // 91: streamschema.v1.GetProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	87,  // 92: streamschema.v1.GetProposalResponse.schema:type_name -> streamschema.v1.StreamSchema
+	95,  // 93: streamschema.v1.GetProposalResponse.changes:type_name -> streamschema.v1.Change
+	99,  // 94: streamschema.v1.ListProposalsResponse.proposals:type_name -> streamschema.v1.Proposal
+	100, // 95: streamschema.v1.ReviewProposalRequest.decision:type_name -> streamschema.v1.ReviewDecision
+	99,  // 96: streamschema.v1.ReviewProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	99,  // 97: streamschema.v1.LandProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	89,  // 98: streamschema.v1.LandProposalResponse.version:type_name -> streamschema.v1.Version
+	97,  // 99: streamschema.v1.ListEventsRequest.since:type_name -> google.protobuf.Timestamp
+	97,  // 100: streamschema.v1.ListEventsRequest.until:type_name -> google.protobuf.Timestamp
+	101, // 101: streamschema.v1.ListEventsRequest.kinds:type_name -> streamschema.v1.EventKind
+	102, // 102: streamschema.v1.ListEventsResponse.events:type_name -> streamschema.v1.Event
+	102, // 103: streamschema.v1.WatchResponse.event:type_name -> streamschema.v1.Event
+	1,   // 104: streamschema.v1.RegistryService.CreateStream:input_type -> streamschema.v1.CreateStreamRequest
+	3,   // 105: streamschema.v1.RegistryService.GetStream:input_type -> streamschema.v1.GetStreamRequest
+	5,   // 106: streamschema.v1.RegistryService.ListStreams:input_type -> streamschema.v1.ListStreamsRequest
+	7,   // 107: streamschema.v1.RegistryService.UpdateStream:input_type -> streamschema.v1.UpdateStreamRequest
+	9,   // 108: streamschema.v1.RegistryService.DeleteStream:input_type -> streamschema.v1.DeleteStreamRequest
+	11,  // 109: streamschema.v1.RegistryService.UndeleteStream:input_type -> streamschema.v1.UndeleteStreamRequest
+	13,  // 110: streamschema.v1.RegistryService.CreateBranch:input_type -> streamschema.v1.CreateBranchRequest
+	15,  // 111: streamschema.v1.RegistryService.GetBranch:input_type -> streamschema.v1.GetBranchRequest
+	17,  // 112: streamschema.v1.RegistryService.ListBranches:input_type -> streamschema.v1.ListBranchesRequest
+	19,  // 113: streamschema.v1.RegistryService.UpdateBranch:input_type -> streamschema.v1.UpdateBranchRequest
+	21,  // 114: streamschema.v1.RegistryService.FindTopic:input_type -> streamschema.v1.FindTopicRequest
+	23,  // 115: streamschema.v1.RegistryService.SetPlace:input_type -> streamschema.v1.SetPlaceRequest
+	25,  // 116: streamschema.v1.RegistryService.NoteProducer:input_type -> streamschema.v1.NoteProducerRequest
+	27,  // 117: streamschema.v1.RegistryService.DeleteBranch:input_type -> streamschema.v1.DeleteBranchRequest
+	29,  // 118: streamschema.v1.RegistryService.ResetBranch:input_type -> streamschema.v1.ResetBranchRequest
+	31,  // 119: streamschema.v1.RegistryService.RevertBranch:input_type -> streamschema.v1.RevertBranchRequest
+	33,  // 120: streamschema.v1.RegistryService.MergeBranch:input_type -> streamschema.v1.MergeBranchRequest
+	35,  // 121: streamschema.v1.RegistryService.CheckMerge:input_type -> streamschema.v1.CheckMergeRequest
+	37,  // 122: streamschema.v1.RegistryService.RegisterSchema:input_type -> streamschema.v1.RegisterSchemaRequest
+	39,  // 123: streamschema.v1.RegistryService.CheckSchema:input_type -> streamschema.v1.CheckSchemaRequest
+	41,  // 124: streamschema.v1.RegistryService.LookupSchema:input_type -> streamschema.v1.LookupSchemaRequest
+	43,  // 125: streamschema.v1.RegistryService.GetVersion:input_type -> streamschema.v1.GetVersionRequest
+	45,  // 126: streamschema.v1.RegistryService.ListVersions:input_type -> streamschema.v1.ListVersionsRequest
+	47,  // 127: streamschema.v1.RegistryService.DiffVersions:input_type -> streamschema.v1.DiffVersionsRequest
+	49,  // 128: streamschema.v1.RegistryService.GetSchema:input_type -> streamschema.v1.GetSchemaRequest
+	51,  // 129: streamschema.v1.RegistryService.SearchFields:input_type -> streamschema.v1.SearchFieldsRequest
+	54,  // 130: streamschema.v1.RegistryService.BatchChange:input_type -> streamschema.v1.BatchChangeRequest
+	59,  // 131: streamschema.v1.RegistryService.ExportSchema:input_type -> streamschema.v1.ExportSchemaRequest
+	61,  // 132: streamschema.v1.RegistryService.ValidateRecords:input_type -> streamschema.v1.ValidateRecordsRequest
+	64,  // 133: streamschema.v1.RegistryService.DeclareConsumer:input_type -> streamschema.v1.DeclareConsumerRequest
+	66,  // 134: streamschema.v1.RegistryService.ListConsumers:input_type -> streamschema.v1.ListConsumersRequest
+	68,  // 135: streamschema.v1.RegistryService.RetireConsumer:input_type -> streamschema.v1.RetireConsumerRequest
+	70,  // 136: streamschema.v1.RegistryService.CreateProposal:input_type -> streamschema.v1.CreateProposalRequest
+	72,  // 137: streamschema.v1.RegistryService.GetProposal:input_type -> streamschema.v1.GetProposalRequest
+	74,  // 138: streamschema.v1.RegistryService.ListProposals:input_type -> streamschema.v1.ListProposalsRequest
+	76,  // 139: streamschema.v1.RegistryService.ReviewProposal:input_type -> streamschema.v1.ReviewProposalRequest
+	78,  // 140: streamschema.v1.RegistryService.LandProposal:input_type -> streamschema.v1.LandProposalRequest
+	80,  // 141: streamschema.v1.RegistryService.ListEvents:input_type -> streamschema.v1.ListEventsRequest
+	82,  // 142: streamschema.v1.RegistryService.Watch:input_type -> streamschema.v1.WatchRequest
+	2,   // 143: streamschema.v1.RegistryService.CreateStream:output_type -> streamschema.v1.CreateStreamResponse
+	4,   // 144: streamschema.v1.RegistryService.GetStream:output_type -> streamschema.v1.GetStreamResponse
+	6,   // 145: streamschema.v1.RegistryService.ListStreams:output_type -> streamschema.v1.ListStreamsResponse
+	8,   // 146: streamschema.v1.RegistryService.UpdateStream:output_type -> streamschema.v1.UpdateStreamResponse
+	10,  // 147: streamschema.v1.RegistryService.DeleteStream:output_type -> streamschema.v1.DeleteStreamResponse
+	12,  // 148: streamschema.v1.RegistryService.UndeleteStream:output_type -> streamschema.v1.UndeleteStreamResponse
+	14,  // 149: streamschema.v1.RegistryService.CreateBranch:output_type -> streamschema.v1.CreateBranchResponse
+	16,  // 150: streamschema.v1.RegistryService.GetBranch:output_type -> streamschema.v1.GetBranchResponse
+	18,  // 151: streamschema.v1.RegistryService.ListBranches:output_type -> streamschema.v1.ListBranchesResponse
+	20,  // 152: streamschema.v1.RegistryService.UpdateBranch:output_type -> streamschema.v1.UpdateBranchResponse
+	22,  // 153: streamschema.v1.RegistryService.FindTopic:output_type -> streamschema.v1.FindTopicResponse
+	24,  // 154: streamschema.v1.RegistryService.SetPlace:output_type -> streamschema.v1.SetPlaceResponse
+	26,  // 155: streamschema.v1.RegistryService.NoteProducer:output_type -> streamschema.v1.NoteProducerResponse
+	28,  // 156: streamschema.v1.RegistryService.DeleteBranch:output_type -> streamschema.v1.DeleteBranchResponse
+	30,  // 157: streamschema.v1.RegistryService.ResetBranch:output_type -> streamschema.v1.ResetBranchResponse
+	32,  // 158: streamschema.v1.RegistryService.RevertBranch:output_type -> streamschema.v1.RevertBranchResponse
+	34,  // 159: streamschema.v1.RegistryService.MergeBranch:output_type -> streamschema.v1.MergeBranchResponse
+	36,  // 160: streamschema.v1.RegistryService.CheckMerge:output_type -> streamschema.v1.CheckMergeResponse
+	38,  // 161: streamschema.v1.RegistryService.RegisterSchema:output_type -> streamschema.v1.RegisterSchemaResponse
+	40,  // 162: streamschema.v1.RegistryService.CheckSchema:output_type -> streamschema.v1.CheckSchemaResponse
+	42,  // 163: streamschema.v1.RegistryService.LookupSchema:output_type -> streamschema.v1.LookupSchemaResponse
+	44,  // 164: streamschema.v1.RegistryService.GetVersion:output_type -> streamschema.v1.GetVersionResponse
+	46,  // 165: streamschema.v1.RegistryService.ListVersions:output_type -> streamschema.v1.ListVersionsResponse
+	48,  // 166: streamschema.v1.RegistryService.DiffVersions:output_type -> streamschema.v1.DiffVersionsResponse
+	50,  // 167: streamschema.v1.RegistryService.GetSchema:output_type -> streamschema.v1.GetSchemaResponse
+	52,  // 168: streamschema.v1.RegistryService.SearchFields:output_type -> streamschema.v1.SearchFieldsResponse
+	56,  // 169: streamschema.v1.RegistryService.BatchChange:output_type -> streamschema.v1.BatchChangeResponse
+	60,  // 170: streamschema.v1.RegistryService.ExportSchema:output_type -> streamschema.v1.ExportSchemaResponse
+	62,  // 171: streamschema.v1.RegistryService.ValidateRecords:output_type -> streamschema.v1.ValidateRecordsResponse
+	65,  // 172: streamschema.v1.RegistryService.DeclareConsumer:output_type -> streamschema.v1.DeclareConsumerResponse
+	67,  // 173: streamschema.v1.RegistryService.ListConsumers:output_type -> streamschema.v1.ListConsumersResponse
+	69,  // 174: streamschema.v1.RegistryService.RetireConsumer:output_type -> streamschema.v1.RetireConsumerResponse
+	71,  // 175: streamschema.v1.RegistryService.CreateProposal:output_type -> streamschema.v1.CreateProposalResponse
+	73,  // 176: streamschema.v1.RegistryService.GetProposal:output_type -> streamschema.v1.GetProposalResponse
+	75,  // 177: streamschema.v1.RegistryService.ListProposals:output_type -> streamschema.v1.ListProposalsResponse
+	77,  // 178: streamschema.v1.RegistryService.ReviewProposal:output_type -> streamschema.v1.ReviewProposalResponse
+	79,  // 179: streamschema.v1.RegistryService.LandProposal:output_type -> streamschema.v1.LandProposalResponse
+	81,  // 180: streamschema.v1.RegistryService.ListEvents:output_type -> streamschema.v1.ListEventsResponse
+	83,  // 181: streamschema.v1.RegistryService.Watch:output_type -> streamschema.v1.WatchResponse
+	143, // [143:182] is the sub-list for method output_type
+	104, // [104:143] is the sub-list for method input_type
+	104, // [104:104] is the sub-list for extension type_name
+	104, // [104:104] is the sub-list for extension extendee
+	0,   // [0:104] is the sub-list for field type_name
 }
 
 func init() { file_streamschema_v1_registry_proto_init() }

@@ -20,7 +20,7 @@ type settingsEvent struct {
 }
 
 // settingsKinds are the kinds of event in a [settingsLog].
-var settingsKinds = []model.EventKind{model.StreamUpdated, model.StreamDeleted, model.StreamUndeleted, model.BranchUpdated, model.BranchDeleted}
+var settingsKinds = []model.EventKind{model.StreamUpdated, model.StreamDeleted, model.StreamUndeleted, model.BranchUpdated, model.BranchDeleted, model.PlaceSet}
 
 func (c *site) settingsOf(r request, stream string) (settingsLog, error) {
 	events, err := c.Registry.Events(r.Context(), r.caller, registry.EventFilter{Stream: stream}, registry.AuditFilter{Kinds: settingsKinds}, true, r.page("settings", shortPageSize))

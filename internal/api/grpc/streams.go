@@ -23,7 +23,11 @@ func (s *service) GetStream(ctx context.Context, req *pb.GetStreamRequest) (*pb.
 	if err != nil {
 		return nil, err
 	}
-	return &pb.GetStreamResponse{Stream: streamMessage(stream)}, nil
+	reply := &pb.GetStreamResponse{Stream: streamMessage(stream)}
+	if branch := stream.Branch(stream.DefaultBranch); branch != nil {
+		reply.Place = wire.Place(branch.Place())
+	}
+	return reply, nil
 }
 
 func (s *service) ListStreams(ctx context.Context, req *pb.ListStreamsRequest) (*pb.ListStreamsResponse, error) {
