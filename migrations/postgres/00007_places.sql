@@ -15,7 +15,7 @@ ALTER TABLE events
 -- A server below level 3 knows no places, and would create or undelete a stream whose name is another
 -- branch's topic. The fence of 00002 cannot stop that, since the stream's own level is low.
 -- +goose StatementBegin
-CREATE FUNCTION refuse_taken_topic() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION refuse_taken_topic() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     IF EXISTS (
         SELECT 1 FROM branches b JOIN streams s ON s.name = b.stream
