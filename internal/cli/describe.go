@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
-	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/wire"
 )
@@ -52,7 +52,7 @@ func describeEvent(kind pb.EventKind, n note) string {
 	if findings := n.GetWarnings(); len(findings) > 0 {
 		line += " (warned of " + text.Shorten(strings.Join(findings, ", "), longestWarnings) + ")"
 	}
-	if place := wire.FromPlace(event.GetPlace()); !place.IsZero() && place != (model.Place{Topic: event.GetStream()}) { // the default goes without saying
+	if place := wire.FromPlace(event.GetPlace()); !place.IsZero() && place != (compat.Place{Topic: event.GetStream()}) { // the default goes without saying
 		line += " (now " + place.String() + ")"
 	}
 	if review, ok := strings.CutPrefix(line, "proposal "); ok {

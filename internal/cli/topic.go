@@ -12,7 +12,6 @@ import (
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/cli/output"
 	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/wire"
 )
 
@@ -23,7 +22,7 @@ func topicCommand(a *app) *cobra.Command {
 func topicSetCommand(a *app) *cobra.Command {
 	var (
 		req     pb.SetPlaceRequest
-		place   model.Place
+		place   compat.Place
 		propose bool
 	)
 	cmd := &cobra.Command{
@@ -39,7 +38,7 @@ change of key is: it needs --acknowledge and --reason, and starts an epoch.`,
 	flags := cmd.Flags()
 	flags.StringVar(&place.Topic, "topic", "", "the topic's `NAME`; a default branch starts with the stream's")
 	flags.Int32Var(&place.Partitions, "partitions", 0, "the topic has `N` partitions")
-	flags.Var(choice(&place.Partitioner, model.Partitioners()...), "partitioner", "the producers' hash: murmur2 (Java), crc32 (librdkafka) or fnv1a (Sarama)")
+	flags.Var(choice(&place.Partitioner, compat.Partitioners()...), "partitioner", "the producers' hash: murmur2 (Java), crc32 (librdkafka) or fnv1a (Sarama)")
 	flags.Int32Var(&place.KeyID, "key-id", 0, "the key's schema has the id `N` in the registry behind the proxy")
 	cmd.MarkFlagsOneRequired("topic", "partitions", "partitioner", "key-id")
 	acknowledgeFlag(cmd, &req.Acknowledge, compat.PlaceRules())

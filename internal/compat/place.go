@@ -1,36 +1,60 @@
 package compat
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
-
-	"github.com/streamschema/registry/schema"
+	"strings"
 )
 
-// This file has the rules about an epoch's place. Each takes a member's two values, and the head's number.
-
-// TopicChanged returns the finding for another topic.
-func TopicChanged(from, to string, head int32) schema.Finding {
-	return topicChanged.at(place{path: "topic"}, head, arrow(from, to))
+// Place says where an epoch's records are in Kafka, and what decides their partitions. A member
+// that is zero is a blank: it is not known. It is stored under its JSON tags, so they never change.
+type Place struct {
+	Topic       string      `json:"topic,omitzero"`
+	Partitions  int32       `json:"partitions,omitzero"`
+	Partitioner Partitioner `json:"partitioner,omitzero"`
+	// KeyID is the id of the key's schema in the registry behind the proxy.
+	KeyID int32 `json:"keyId,omitzero"`
+	// AwaitedKey is the proxy's digest of the only key that may give the epoch its KeyID.
+	AwaitedKey string `json:"awaitedKey,omitzero"`
 }
 
-// PartitionsChanged returns the finding for another number of partitions.
-func PartitionsChanged(from, to, head int32) schema.Finding {
-	return partitionsChanged.at(place{path: "partitions"}, head, arrow(fmt.Sprint(from), fmt.Sprint(to)))
+// Partitioner names the hash by which a producer picks a key's partition. Its values are stored.
+type Partitioner string
+
+// Partitioners returns all that there are.
+func Partitioners() []Partitioner { return []Partitioner{"murmur2", "crc32", "fnv1a"} }
+
+// IsZero reports whether all its members are blank.
+func (p Place) IsZero() bool { return p == Place{} }
+
+// With returns the place with each member that is not blank in given. One that has a key id awaits no key.
+func (p Place) With(given Place) Place {
+	p.Topic = cmp.Or(given.Topic, p.Topic)
+	p.Partitions = cmp.Or(given.Partitions, p.Partitions)
+	p.Partitioner = cmp.Or(given.Partitioner, p.Partitioner)
+	if given.KeyID != 0 {
+		p.KeyID, p.AwaitedKey = given.KeyID, ""
+	}
+	return p
 }
 
-// PartitionerChanged returns the finding for another partitioner.
-func PartitionerChanged(from, to string, head int32) schema.Finding {
-	return partitionerChanged.at(place{path: "partitioner"}, head, arrow(from, to))
-}
-
-// KeyIDChanged returns the finding for another id of the key's schema.
-func KeyIDChanged(from, to, head int32) schema.Finding {
-	return keyIDChanged.at(place{path: "keyId"}, head, arrow(fmt.Sprint(from), fmt.Sprint(to)))
-}
-
-// ChangesKey reports whether findings are those of a schema with another key, for which a key id no longer holds.
-func ChangesKey(findings schema.Findings) bool {
-	ofKey := []string{keyFieldsChanged.id, keyOrderChanged.id, keyTypeChanged.id, keyNullabilityChanged.id}
-	return slices.ContainsFunc(findings, func(f schema.Finding) bool { return slices.Contains(ofKey, f.Rule) })
+// String lists the members that are not blank.
+func (p Place) String() string {
+	var members []string
+	if p.Topic != "" {
+		members = append(members, "topic "+p.Topic)
+	}
+	if p.Partitions != 0 {
+		members = append(members, fmt.Sprint("partitions ", p.Partitions))
+	}
+	if p.Partitioner != "" {
+		members = append(members, "partitioner "+string(p.Partitioner))
+	}
+	if p.KeyID != 0 {
+		members = append(members, fmt.Sprint("key id ", p.KeyID))
+	}
+	if p.AwaitedKey != "" {
+		members = append(members, "awaiting a new key")
+	}
+	return strings.Join(members, ", ")
 }

@@ -25,7 +25,7 @@ type Branch struct {
 	EpochStart int32
 	Head       *Version
 	// GivenPlace is the current epoch's place, without the default that [Branch.Place] adds.
-	GivenPlace Place
+	GivenPlace compat.Place
 	// Waivers are those of the current epoch's live versions, oldest first.
 	Waivers []compat.Waiver
 	// Retracted has the versions that reverts have undone, in any epoch, in rising order.

@@ -3,6 +3,8 @@ package model
 import (
 	"slices"
 	"time"
+
+	"github.com/streamschema/registry/internal/compat"
 )
 
 // Position is a place in the event log: that of an event, or the zero value before the first.
@@ -78,7 +80,7 @@ type Event struct {
 	// Version is the version that the event made, if any.
 	Version *Version `json:"version,omitzero"`
 	// Place is the branch's afterwards, if the event set it or began an epoch.
-	Place Place `json:"place,omitzero"`
+	Place compat.Place `json:"place,omitzero"`
 }
 
 // ReplayRequired reports whether the event ended an epoch, so that consumers must replay.

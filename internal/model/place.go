@@ -1,67 +1,10 @@
 package model
 
-import (
-	"cmp"
-	"fmt"
-	"strings"
-)
-
-// Place says where an epoch's records are in Kafka, and what decides their partitions. A member
-// that is zero is a blank: it is not known.
-type Place struct {
-	Topic       string      `json:"topic,omitzero"`
-	Partitions  int32       `json:"partitions,omitzero"`
-	Partitioner Partitioner `json:"partitioner,omitzero"`
-	// KeyID is the id of the key's schema in the registry behind the proxy.
-	KeyID int32 `json:"keyId,omitzero"`
-	// AwaitedKey is the proxy's digest of the only key that may give the epoch its KeyID.
-	AwaitedKey string `json:"awaitedKey,omitzero"`
-}
-
-// Partitioner names the hash by which a producer picks a key's partition. Its values are stored.
-type Partitioner string
-
-// Partitioners returns all that there are.
-func Partitioners() []Partitioner { return []Partitioner{"murmur2", "crc32", "fnv1a"} }
-
-// IsZero reports whether all its members are blank.
-func (p Place) IsZero() bool { return p == Place{} }
-
-// With returns the place with each member that is not blank in given. One that has a key id awaits no key.
-func (p Place) With(given Place) Place {
-	p.Topic = cmp.Or(given.Topic, p.Topic)
-	p.Partitions = cmp.Or(given.Partitions, p.Partitions)
-	p.Partitioner = cmp.Or(given.Partitioner, p.Partitioner)
-	if given.KeyID != 0 {
-		p.KeyID, p.AwaitedKey = given.KeyID, ""
-	}
-	return p
-}
-
-// String lists the members that are not blank.
-func (p Place) String() string {
-	var members []string
-	if p.Topic != "" {
-		members = append(members, "topic "+p.Topic)
-	}
-	if p.Partitions != 0 {
-		members = append(members, fmt.Sprint("partitions ", p.Partitions))
-	}
-	if p.Partitioner != "" {
-		members = append(members, "partitioner "+string(p.Partitioner))
-	}
-	if p.KeyID != 0 {
-		members = append(members, fmt.Sprint("key id ", p.KeyID))
-	}
-	if p.AwaitedKey != "" {
-		members = append(members, "awaiting a new key")
-	}
-	return strings.Join(members, ", ")
-}
+import "github.com/streamschema/registry/internal/compat"
 
 // Place returns the place of the current epoch. A default branch that has been given no topic has
 // its stream's name.
-func (b *Branch) Place() Place {
+func (b *Branch) Place() compat.Place {
 	place := b.GivenPlace
 	if place.Topic == "" && b.Parent == "" {
 		place.Topic = b.Head.Stream

@@ -120,7 +120,7 @@ type Change struct {
 	Message       string `json:"message,omitzero"`
 
 	// Place has the members that a change of place sets, or the key that a reset awaits.
-	Place Place `json:"place,omitzero"`
+	Place compat.Place `json:"place,omitzero"`
 
 	Mode      compat.Mode `json:"mode,omitzero"`
 	Approvals int32       `json:"approvals,omitzero"`

@@ -101,7 +101,7 @@ type savedBranch struct {
 	DeleteTime    time.Time       `json:"deleteTime,omitzero"`
 	Waivers       []compat.Waiver `json:"waivers,omitempty"`
 	Retracted     []model.Span    `json:"retracted,omitempty"`
-	Place         model.Place     `json:"place,omitzero"`
+	Place         compat.Place    `json:"place,omitzero"`
 	// RequiredApprovals is left out unless the branch is protected.
 	RequiredApprovals int32 `json:"requiredApprovals,omitzero"`
 }

@@ -4,7 +4,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/streamschema/registry/internal/model"
+	"github.com/streamschema/registry/internal/compat"
 )
 
 // A list that no query looks into is stored in one column: as JSON, or as empty text if it is empty.
@@ -26,14 +26,14 @@ func parseList[T any](column string, list *[]T) error {
 
 // A place is stored in one column too: as JSON, or as empty text if it is all blank.
 
-func placeColumn(place model.Place) string {
+func placeColumn(place compat.Place) string {
 	if place.IsZero() {
 		return ""
 	}
 	return valueColumn(&place)
 }
 
-func parsePlace(column string, place *model.Place) error {
+func parsePlace(column string, place *compat.Place) error {
 	if column == "" {
 		return nil
 	}

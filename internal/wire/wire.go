@@ -1,4 +1,4 @@
-// Package wire maps findings, changes, modes and schemas to protobuf and back.
+// Package wire maps findings, changes, modes, places and schemas to protobuf and back.
 package wire
 
 import (

@@ -21,7 +21,7 @@ type effect struct {
 	sourceVersion int32
 	mode          compat.Mode
 	approvals     int32
-	place         model.Place
+	place         compat.Place
 
 	consumer, contact, fields string
 	refresh                   bool

@@ -52,7 +52,7 @@ func (h newHead) plan(ctx context.Context, s *state.Stream) (*Plan, error) {
 		Record: model.Change{
 			Kind: h.kind, Branch: h.branch.Name, Schema: h.schema.Fingerprint, Copied: h.source == nil,
 			StartsEpoch: h.forcesEpoch || h.verdict.Findings.Has(schema.Gated), AllowRemoval: h.allowRemoval, Message: h.message,
-			Place: model.Place{AwaitedKey: h.awaitedKey},
+			Place: compat.Place{AwaitedKey: h.awaitedKey},
 		},
 		Schema:  h.schema,
 		outcome: Outcome{Verdict: h.verdict, Created: true},

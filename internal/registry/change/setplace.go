@@ -21,7 +21,7 @@ const setPlaceKind model.ChangeKind = "SET_PLACE"
 // fact. To change a known member moves rows, so that is gated, and starts an epoch.
 type SetPlace struct {
 	Stream, Branch string
-	Place          model.Place
+	Place          compat.Place
 	// ExpectedEpoch and ExpectedVersion, unless 0, must be the head's.
 	ExpectedEpoch, ExpectedVersion int32
 	Exceptions
@@ -36,12 +36,12 @@ func (c SetPlace) CheckForm() error {
 		argument.Number("expected_epoch", c.ExpectedEpoch), argument.Number("expected_version", c.ExpectedVersion))
 }
 
-func checkPlace(p model.Place) error {
+func checkPlace(p compat.Place) error {
 	if p.AwaitedKey != "" {
 		return fault.Invalid("place.awaited_key", "cannot be set; only a reset gives one")
 	}
-	if p.Partitioner != "" && !slices.Contains(model.Partitioners(), p.Partitioner) {
-		return fault.Invalid("place.partitioner", "%s is not one of %v", text.Quote(string(p.Partitioner)), model.Partitioners())
+	if p.Partitioner != "" && !slices.Contains(compat.Partitioners(), p.Partitioner) {
+		return fault.Invalid("place.partitioner", "%s is not one of %v", text.Quote(string(p.Partitioner)), compat.Partitioners())
 	}
 	if p.Topic != "" {
 		if err := argument.Topic("place.topic", p.Topic); err != nil {
@@ -74,7 +74,7 @@ func (c SetPlace) decide(ctx context.Context, s *state.Stream) (*Plan, error) {
 		return nil, err
 	}
 	var plan *Plan
-	if changed, findings := changesIn(news, branch); changed.IsZero() {
+	if changed, findings := compat.GatePlace(news, knownPlace(branch), branch.Head.Number); changed.IsZero() {
 		plan = c.fill(*branch, news)
 	} else if plan, err = c.move(ctx, s, *branch, news, changed, findings); err != nil {
 		return nil, err
@@ -84,8 +84,8 @@ func (c SetPlace) decide(ctx context.Context, s *state.Stream) (*Plan, error) {
 }
 
 // newsIn returns the members of a given place that differ from the present one's.
-func newsIn(given, present model.Place) model.Place {
-	return model.Place{
+func newsIn(given, present compat.Place) compat.Place {
+	return compat.Place{
 		Topic:       unlessEqual(given.Topic, present.Topic),
 		Partitions:  unlessEqual(given.Partitions, present.Partitions),
 		Partitioner: unlessEqual(given.Partitioner, present.Partitioner),
@@ -100,33 +100,16 @@ func unlessEqual[T comparable](given, present T) (blank T) {
 	return given
 }
 
-// changesIn returns those of some new members that replace known ones, and a finding for each.
-func changesIn(news model.Place, branch *model.Branch) (changed model.Place, findings schema.Findings) {
-	known, head := branch.GivenPlace, branch.Head.Number
-	if known.KeyID != 0 { // a producer has written to the topic, even if that is only the default
-		known = branch.Place()
+// knownPlace leaves out a default topic, which is only a guess until a producer has got a key id there.
+func knownPlace(branch *model.Branch) compat.Place {
+	if branch.GivenPlace.KeyID == 0 {
+		return branch.GivenPlace
 	}
-	if known.Topic != "" && news.Topic != "" {
-		changed.Topic = news.Topic
-		findings = append(findings, compat.TopicChanged(known.Topic, news.Topic, head))
-	}
-	if known.Partitions != 0 && news.Partitions != 0 {
-		changed.Partitions = news.Partitions
-		findings = append(findings, compat.PartitionsChanged(known.Partitions, news.Partitions, head))
-	}
-	if known.Partitioner != "" && news.Partitioner != "" {
-		changed.Partitioner = news.Partitioner
-		findings = append(findings, compat.PartitionerChanged(string(known.Partitioner), string(news.Partitioner), head))
-	}
-	if known.KeyID != 0 && news.KeyID != 0 {
-		changed.KeyID = news.KeyID
-		findings = append(findings, compat.KeyIDChanged(known.KeyID, news.KeyID, head))
-	}
-	return changed, findings
+	return branch.Place()
 }
 
 // fill returns the plan that only fills blanks.
-func (c SetPlace) fill(branch model.Branch, news model.Place) *Plan {
+func (c SetPlace) fill(branch model.Branch, news compat.Place) *Plan {
 	branch.GivenPlace = branch.GivenPlace.With(news)
 	return &Plan{
 		outcome: Outcome{Verdict: Verdict{Against: branch.Head.Ref()}},
@@ -140,7 +123,7 @@ func (c SetPlace) fill(branch model.Branch, news model.Place) *Plan {
 }
 
 // move returns the plan that starts an epoch in another place, with the head's schema.
-func (c SetPlace) move(ctx context.Context, s *state.Stream, branch model.Branch, news, changed model.Place, findings schema.Findings) (*Plan, error) {
+func (c SetPlace) move(ctx context.Context, s *state.Stream, branch model.Branch, news, changed compat.Place, findings schema.Findings) (*Plan, error) {
 	head, err := s.Version(ctx, &branch, 0)
 	if err != nil {
 		return nil, err
