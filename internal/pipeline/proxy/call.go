@@ -62,7 +62,7 @@ func (c *call) answer(ctx context.Context) (*upstream.Reply, error) {
 		res = result{outcome: failed}
 	}
 	res.subject = c.subject
-	if c.kind == registrationRoute || isRefused {
+	if c.kind == registrationRoute || c.kind == otherKeyRoute || isRefused {
 		c.report(res)
 	}
 	if err != nil && c.Observe {
@@ -89,6 +89,8 @@ func (c *call) answerAnyway(ctx context.Context, cause error) (*upstream.Reply, 
 func (c *call) admit(ctx context.Context) (result, error) {
 	judge := c.admitValue
 	switch {
+	case c.kind == otherKeyRoute:
+		return c.admitOtherKey(ctx)
 	case c.kind == latestKeyRoute:
 		judge = c.answerLatestKey
 	// Some registries match members in any case, and so would find a schema where a strict reader finds none.

@@ -296,3 +296,15 @@ func TestAnApprovedReturnToAnEarlierKeyLands(t *testing.T) {
 	equal(t, f.accepts("orders-key", key(intID)), id)
 	equal(t, f.head().Epoch, 3)
 }
+
+func TestAKeyWhoseSubjectNamesNoTopicGetsNoSecondID(t *testing.T) {
+	f := start(t)
+	for _, subject := range []string{"shop.public.orders.Key", "orders-shop.public.orders.Key", ":.staging:orders-key"} {
+		id := f.accepts(subject, key(intID))
+		equal(t, f.accepts(subject, key(intID)), id)
+		f.refuses(subject, key(longID), "KEY_ID_CHANGED", "register the key behind the proxy")
+		f.refuses(subject, key(notedID), "KEY_ID_CHANGED")
+		meant := f.seed(subject, key(longID))
+		equal(t, f.accepts(subject, key(longID)), meant)
+	}
+}

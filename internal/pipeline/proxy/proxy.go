@@ -79,7 +79,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	target := routeOf(r)
 	r.Pattern = string(target.kind) // for the metrics
 	switch target.kind {
-	case registrationRoute, keyLookUpRoute, latestKeyRoute:
+	case registrationRoute, keyLookUpRoute, latestKeyRoute, otherKeyRoute:
 		p.serveCall(w, r, target)
 		return
 	case indirectWriteRoute:

@@ -17,6 +17,8 @@ const (
 	// A producer that does not register finds its key's id by one of these two.
 	keyLookUpRoute routeKind = "key look-up"
 	latestKeyRoute routeKind = "latest key"
+	// A key is registered under a subject that names no topic, and so has no stream.
+	otherKeyRoute routeKind = "other key"
 	// An indirect write can make a version without being a registration.
 	indirectWriteRoute routeKind = "indirect write"
 	otherWriteRoute    routeKind = "other write"
@@ -42,10 +44,13 @@ func routeOf(r *http.Request) route {
 	isRead := r.Method == http.MethodGet || r.Method == http.MethodHead || r.Method == http.MethodOptions
 
 	if target, ok := subjectRoute(path, "versions"); ok && isPost && !strings.HasSuffix(target.prefix, "/compatibility") {
-		if target.topic == "" {
-			return route{kind: otherWriteRoute, subject: target.subject, reason: otherSubject}
+		switch {
+		case target.topic != "":
+			return target.as(registrationRoute)
+		case strings.HasSuffix(target.subject, upstream.KeySuffix), strings.HasSuffix(target.subject, ".Key"): // as Debezium names a key's record
+			return target.as(otherKeyRoute)
 		}
-		return target.as(registrationRoute)
+		return route{kind: otherWriteRoute, subject: target.subject, reason: otherSubject}
 	}
 	if target, ok := subjectRoute(path); ok && isPost {
 		if target.isKey && !strings.EqualFold(r.URL.Query().Get("deleted"), "true") { // which a consumer asks for
@@ -87,9 +92,9 @@ func subjectRoute(path []string, end ...string) (r route, ok bool) {
 		return r, false
 	}
 	r.subject = strings.TrimPrefix(path[at+1], ":.:")
-	inDefaultContext := true
-	if at >= 2 && path[at-2] == "contexts" {
-		inDefaultContext = strings.Trim(path[at-1], ":") == "."
+	hasContext := at >= 2 && path[at-2] == "contexts"
+	inDefaultContext := !hasContext || strings.Trim(path[at-1], ":") == "."
+	if hasContext && inDefaultContext {
 		at -= 2
 	}
 	for _, segment := range path[:at] {

@@ -64,6 +64,12 @@ func (c Caller) All(ctx context.Context, subject string) iter.Seq2[*Version, err
 	return c.newest(ctx, subject, math.MaxInt, "deleted=true")
 }
 
+// HasHadVersions reports whether [Caller.All] has any.
+func (c Caller) HasHadVersions(ctx context.Context, subject string) (bool, error) {
+	numbers, err := askAll[int](ctx, c, pathOf(subject)+"/versions", "deleted=true")
+	return len(numbers) > 0, err
+}
+
 func (c Caller) newest(ctx context.Context, subject string, most int, filter string) iter.Seq2[*Version, error] {
 	return func(yield func(*Version, error) bool) {
 		numbers, err := askAll[int](ctx, c, pathOf(subject)+"/versions", filter)
