@@ -34,6 +34,7 @@ linters:
           allow:
             - github.com/streamschema/registry/internal/text
             - github.com/streamschema/registry/internal/fieldmeta
+            - github.com/streamschema/registry/internal/ordering
         pure:
           list-mode: lax
           files: ["**/internal/compat/**", "**/internal/convert/**", "**/internal/model/**", "**/internal/auth/**", "**/internal/load/**", "**/internal/wire/**", "!$test"]
@@ -69,6 +70,7 @@ linters:
             - github.com/streamschema/registry/internal/compat
             - github.com/streamschema/registry/internal/convert
             - github.com/streamschema/registry/internal/fieldmeta
+            - github.com/streamschema/registry/internal/ordering
             - github.com/streamschema/registry/internal/pgurl
             - github.com/streamschema/registry/internal/wire
             - github.com/streamschema/registry/internal/pipeline

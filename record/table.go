@@ -1,13 +1,11 @@
 package record
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/binary"
 	"errors"
-	"math/big"
 	"slices"
 
+	"github.com/streamschema/registry/internal/ordering"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -68,7 +66,7 @@ func (t *Table) Apply(record []byte) error {
 		if best == nil {
 			best = new(winner)
 			t.winners[string(t.key)] = best
-		} else if bytes.Compare(t.order, best.order) < 0 {
+		} else if !ordering.Wins(t.order, best.order) {
 			return
 		}
 		best.order = append(best.order[:0], t.order...)
@@ -97,20 +95,16 @@ func (t *Table) Rows() []Row {
 	return rows
 }
 
-// appendOrder appends bytes that sort as the values do. Null has none, and so comes first.
+// appendOrder appends the value of an ordering field.
 func (n *node) appendOrder(out []byte, t token) []byte {
-	if t.kind == 0 {
+	switch {
+	case t.kind == 0:
 		return out
+	case n.kind == stringKind:
+		return ordering.AppendText(out, t.text)
+	case n.kind == decimalKind:
+		return ordering.AppendDecimal(out, n.unscaled(t.text))
 	}
-	out = append(out, 1)
-	switch n.kind {
-	case stringKind:
-		return append(out, t.text...)
-	case decimalKind: // 38 digits fit 127 bits, so adding 2^127 makes each positive
-		biased := n.unscaled(t.text)
-		return append(out, biased.Add(biased, new(big.Int).Lsh(big.NewInt(1), 127)).FillBytes(make([]byte, 16))...)
-	default:
-		value, _ := n.read(t)
-		return binary.BigEndian.AppendUint64(out, uint64(value)^1<<63)
-	}
+	value, _ := n.read(t)
+	return ordering.AppendWhole(out, value)
 }
