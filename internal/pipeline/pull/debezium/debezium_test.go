@@ -66,7 +66,7 @@ func TestAnErrorNamesItsCauseAndNoSecret(t *testing.T) {
 		"name=shop":                                            "connector.class",
 		`{"database.password": hunter2}`:                       "not valid at line 1",
 		`{"a": ["hunter2"]}`:                                   "a setting is a list",
-		known + `a=hunter2\uZ`:                                 "neither JSON nor",
+		known + `a=hunter2\uZ`:                                 "not JSON, and it cannot be read",
 		known + "topic.prefix=":                                "topic.prefix is required",
 		known + "topic.prefix=${env:hunter2}":                  "config provider",
 		known + "topic.prefix=a\\\nb=hunter2":                  "topic.prefix must be",

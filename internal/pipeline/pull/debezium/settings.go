@@ -9,9 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/magiconair/properties"
-
 	"github.com/streamschema/registry/internal/text/document"
+	"github.com/streamschema/registry/internal/text/properties"
 )
 
 // settings reads a connector's settings one by one, and keeps the first error. The file has passwords,
@@ -34,12 +33,11 @@ func parse(content []byte) (*settings, error) {
 		return nil, errors.New("it is empty")
 	}
 	if !opensObject.MatchString(source) {
-		loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-		parsed, err := loader.LoadBytes([]byte(strings.ReplaceAll(source, "\r\n", "\n"))) // or a continued line would end at the second character
+		values, err := properties.Parse(source)
 		if err != nil {
-			return nil, errors.New(`it is neither JSON nor Java's properties; look for a backslash at its end, or before a "u"`)
+			return nil, fmt.Errorf("it is not JSON, and %w", err)
 		}
-		return &settings{values: parsed.Map()}, nil
+		return &settings{values: values}, nil
 	}
 	root, fault := document.ReadCommentedJSON([]byte(source))
 	if fault != nil {
