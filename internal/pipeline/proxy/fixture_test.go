@@ -165,9 +165,9 @@ func (f *fixture) notes() (messages []string) {
 	return messages
 }
 
-func (f *fixture) declare(consumer string, fields ...string) {
+func (f *fixture) declareBilling(fields ...string) {
 	f.t.Helper()
-	must.Get(f.server.DeclareConsumer(f.t.Context(), &pb.DeclareConsumerRequest{Stream: "orders", Name: consumer, Fields: fields}))(f.t)
+	must.Get(f.server.DeclareConsumer(f.t.Context(), &pb.DeclareConsumerRequest{Stream: "orders", Name: "billing", Fields: fields}))(f.t)
 }
 
 func (f *fixture) setPlace(stream string, place *pb.Place) {

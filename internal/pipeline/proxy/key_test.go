@@ -242,7 +242,7 @@ func TestRenamingAKeysColumnTakesOneApproval(t *testing.T) {
 	const number = `{"name":"number","type":"int"}`
 	f := start(t)
 	f.startOrders()
-	f.declare("billing")
+	f.declareBilling()
 	f.approve(f.refuses("orders-key", key(number), "KEY_FIELDS_CHANGED"))
 	f.accepts("orders-key", key(number))
 	f.accepts("orders-value", value(number, item))

@@ -103,7 +103,7 @@ func TestNoSpellingOfARegistrationGoesPastTheGate(t *testing.T) {
 			t.Errorf("%s: %d %s", path, status, answer)
 		}
 	}
-	f.other.Intercept(func(w http.ResponseWriter, r *http.Request) bool { // which serves the API under a prefix
+	f.other.Intercept(func(_ http.ResponseWriter, r *http.Request) bool { // which serves the API under a prefix
 		path, hasPrefix := strings.CutPrefix(r.URL.Path, "/apis/ccompat/v7")
 		if hasPrefix {
 			r.URL.Path = path

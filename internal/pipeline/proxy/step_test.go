@@ -35,7 +35,7 @@ func TestTheStepsOfAMigrationLeaveWhatCIRegistered(t *testing.T) {
 			f := start(t)
 			f.accepts("orders-value", value(intID, amount))
 			must.Get(f.gate.Register(t.Context(), client.Ref{Stream: "orders"}, schematest.Of(c.registered), client.RegisterOptions{AllowRemoval: true}))(t)
-			f.declare("billing", "id")
+			f.declareBilling("id")
 			for _, fields := range c.steps {
 				f.accepts("orders-value", value(append([]string{intID}, fields...)...))
 			}
@@ -48,7 +48,7 @@ func TestTheStepsOfAMigrationLeaveWhatCIRegistered(t *testing.T) {
 func TestAPulledHeadStaysAndStopsOnlyHarm(t *testing.T) {
 	f := start(t)
 	f.registerWithGate(`id:integer'{"streamschema.column":{"number":1}}' item:string note:string? extra:string? key(id)`)
-	f.declare("billing", "note")
+	f.declareBilling("note")
 	extra := nullable("extra", "string")
 	f.accepts("orders-value", value(intID, item, nullNote, extra))
 	f.refuses("orders-value", value(intID, item, extra), "CONSUMER_BROKEN")
@@ -61,7 +61,7 @@ func TestAPulledHeadStaysAndStopsOnlyHarm(t *testing.T) {
 func TestADropThatBreaksNobodyPassesWithAnEvent(t *testing.T) {
 	f := start(t)
 	f.startOrders()
-	f.declare("billing", "id")
+	f.declareBilling("id")
 	f.accepts("orders-value", value(intID))
 	f.headIs("id:integer key(id)")
 	equal(t, len(must.Get(f.server.ListEvents(t.Context(), &pb.ListEventsRequest{Rule: "FIELD_REMOVED"}))(t).GetEvents()), 1)
@@ -71,7 +71,7 @@ func TestGoingBackPastAConsumersFieldIsNotedOnce(t *testing.T) {
 	f := start(t)
 	f.startOrders()
 	f.accepts("orders-value", value(intID, item, nullNote))
-	f.declare("billing", "note")
+	f.declareBilling("note")
 	f.accepts("orders-value", value(intID, item))
 	f.accepts("orders-value", value(intID, item))
 	equal(t, len(f.notes()), 1)
@@ -124,7 +124,7 @@ func TestTheUpstreamsVetoIsWarnedOfAndNamed(t *testing.T) {
 func TestADropPassesOnceItsConsumerHasRetired(t *testing.T) {
 	f := start(t)
 	f.startOrders()
-	f.declare("billing", "item")
+	f.declareBilling("item")
 	f.refuses("orders-value", value(intID), "CONSUMER_BROKEN")
 	must.Get(f.server.RetireConsumer(t.Context(), &pb.RetireConsumerRequest{Stream: "orders", Name: "billing", Reason: "it has moved on"}))(t)
 	f.accepts("orders-value", value(intID))
