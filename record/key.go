@@ -5,7 +5,8 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math"
-	"math/big"
+
+	"github.com/streamschema/registry/internal/text/decimal"
 )
 
 func (v *Validator) appendKey(key []byte, w *walker) []byte {
@@ -36,7 +37,7 @@ func (n *node) appendAvro(out []byte, t token) []byte {
 		f, _ := n.float(t)
 		return binary.LittleEndian.AppendUint64(out, math.Float64bits(f))
 	case decimalKind:
-		return appendBytes(twosComplement(n.unscaled(t.text)))
+		return appendBytes(decimal.Bytes(n.unscaled(t.text)))
 	case stringKind:
 		return appendBytes(t.text)
 	case binaryKind:
@@ -45,19 +46,6 @@ func (n *node) appendAvro(out []byte, t token) []byte {
 	default:
 		return binary.AppendVarint(out, value)
 	}
-}
-
-// twosComplement returns x big-endian, in the fewest bytes, as Java's BigInteger does. It changes x.
-func twosComplement(x *big.Int) []byte {
-	negative := x.Sign() < 0
-	if negative {
-		x.Not(x)
-	}
-	out := x.FillBytes(make([]byte, x.BitLen()/8+1))
-	for i := 0; negative && i < len(out); i++ {
-		out[i] = ^out[i]
-	}
-	return out
 }
 
 // Frame returns a key as Confluent's serializers send it: behind a zero byte and its schema's id.
