@@ -1,0 +1,35 @@
+package spill
+
+import "encoding/binary"
+
+// Fields are the parts of an entry, one after another. They must be read as they were appended.
+type Fields []byte
+
+// AppendNumber appends a field.
+func AppendNumber(out []byte, n int64) []byte { return binary.AppendUvarint(out, uint64(n)) }
+
+// AppendBytes appends a field. Nil stays apart from empty.
+func AppendBytes(out, b []byte) []byte {
+	if b == nil {
+		return append(out, 0)
+	}
+	return append(AppendNumber(out, int64(len(b))+1), b...)
+}
+
+// Number takes the next field.
+func (f *Fields) Number() int64 {
+	n, length := binary.Uvarint(*f)
+	*f = (*f)[length:]
+	return int64(n)
+}
+
+// Bytes takes the next field, and does not copy it.
+func (f *Fields) Bytes() []byte {
+	length := f.Number() - 1
+	if length < 0 {
+		return nil
+	}
+	b := (*f)[:length:length]
+	*f = (*f)[length:]
+	return b
+}
