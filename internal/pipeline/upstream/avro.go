@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -112,4 +113,20 @@ func (c Caller) resolve(ctx context.Context, s Schema) ([]convert.Included, erro
 		waiting = append(slices.Clip(waiting), found.References...)
 	}
 	return included, nil
+}
+
+// Lookup returns the schema that has an id, which is a number or a GUID, with the Avro that it refers to. It is nil if there is none.
+func (c Caller) Lookup(ctx context.Context, id string) (s *Schema, references []string, err error) {
+	path := "/schemas/ids/"
+	if strings.Contains(id, "-") {
+		path = "/schemas/guids/"
+	}
+	if s, err = ask[Schema](ctx, c, http.MethodGet, path+id, "", nil); s == nil || !s.IsAvro() {
+		return s, nil, err
+	}
+	included, err := c.resolve(ctx, *s)
+	for _, reference := range included {
+		references = append(references, string(reference.Text))
+	}
+	return s, references, err
 }
