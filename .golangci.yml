@@ -120,10 +120,10 @@ linters:
             - github.com/streamschema/registry/internal/api
         sql:
           list-mode: lax
-          files: ["!$test", "!**/internal/store/**", "!**/internal/pipeline/pull/postgres/**", "!**/internal/pgurl/**", "!**/internal/testkit/**"]
+          files: ["!$test", "!**/internal/store/**", "!**/internal/pipeline/pull/postgres/**", "!**/internal/pipeline/topic/source/**", "!**/internal/pgurl/**", "!**/internal/testkit/**"]
           deny:
-            - {pkg: database/sql, desc: only store and pull/postgres know SQL}
-            - {pkg: github.com/jackc/pgx, desc: only store and pull/postgres know SQL}
+            - {pkg: database/sql, desc: only store, pull/postgres and topic/source know SQL}
+            - {pkg: github.com/jackc/pgx, desc: only store, pull/postgres and topic/source know SQL}
         testkit:
           list-mode: lax
           files: ["!$test", "!**/internal/testkit/**", "!${base-path}/bench/*.go"]
