@@ -21,7 +21,16 @@ type Value struct {
 
 // ImportValue reads a value's Avro, with opaque columns. It returns nil if a finding refuses it.
 func ImportValue(text []byte, references []mapping.Included) (*Value, schema.Findings) {
-	row, r := importWith(text, Options{Format: document.Avro, Opaque: true, Include: references}, false)
+	return importValue(text, Options{Format: document.Avro, Opaque: true, Include: references})
+}
+
+// ImportConnectValue is [ImportValue] for the schema that Kafka Connect puts into a JSON value.
+func ImportConnectValue(text []byte) (*Value, schema.Findings) {
+	return importValue(text, Options{Format: document.Debezium, Opaque: true})
+}
+
+func importValue(text []byte, options Options) (*Value, schema.Findings) {
+	row, r := importWith(text, options, false)
 	if row == nil {
 		return nil, r.Findings
 	}

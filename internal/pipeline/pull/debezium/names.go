@@ -21,6 +21,11 @@ func readNaming(s *settings) naming {
 // FieldName returns the name of a column's field.
 func (c *Connector) FieldName(column string) string { return adjust(column, c.naming.fields, false) }
 
+// FieldNames returns the names that a column's field has under any connector.
+func FieldNames(column string) []string {
+	return []string{column, adjust(column, "avro", false), adjust(column, "avro_unicode", false)}
+}
+
 // adjust replaces what Avro does not allow in a name. A record's full name may have dots.
 func adjust(name, mode string, isRecord bool) string {
 	if mode == "none" {
