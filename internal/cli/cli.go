@@ -127,8 +127,8 @@ else, such as an unreachable server.`,
 	addGroup(root, "Changing schemas:", validateCommand(a), checkCommand(a), registerCommand(a), applyCommand(a), mergeCommand(a), revertCommand(a), resetCommand(a))
 	addGroup(root, "Working with others:", consumerCommand(a), proposalCommand(a))
 	addGroup(root, "Looking:", getCommand(a), listCommand(a), searchCommand(a), logCommand(a), diffCommand(a), eventsCommand(a), watchCommand(a))
-	addGroup(root, "Data and other systems:", recordsCommand(a), convertCommand(a), pullCommand(a))
-	addGroup(root, "Managing:", streamCommand(a), branchCommand(a), topicCommand(a))
+	addGroup(root, "Data and other systems:", topicCommand(a), recordsCommand(a), convertCommand(a), pullCommand(a))
+	addGroup(root, "Managing:", streamCommand(a), branchCommand(a))
 	addGroup(root, "Running a server:", serveCommand(a), proxyCommand(a), tokenCommand(a), backupCommand(a), restoreCommand(a), migrateCommand(a), skipIDsCommand(a))
 	prepareFlags(root)
 	return root

@@ -16,7 +16,7 @@ import (
 )
 
 func topicCommand(a *app) *cobra.Command {
-	return parentCommand("topic", "Say where a stream's records are in Kafka", topicSetCommand(a))
+	return parentCommand("topic", "Verify a Kafka topic, or say which is a stream's", topicVerifyCommand(a), topicSetCommand(a))
 }
 
 func topicSetCommand(a *app) *cobra.Command {

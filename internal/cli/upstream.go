@@ -34,3 +34,15 @@ func (f *upstreamFlags) open(location string) (*upstream.Registry, *url.Userinfo
 	}
 	return other, user, nil
 }
+
+// caller returns one for the registry at a URL, with the user and password in that. It is nil for no URL.
+func (f *upstreamFlags) caller(location string) (*upstream.Caller, error) {
+	if location == "" {
+		return nil, nil
+	}
+	other, user, err := f.open(location)
+	if err != nil {
+		return nil, err
+	}
+	return new(other.AsUser(user)), nil
+}

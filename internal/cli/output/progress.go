@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/streamschema/registry/internal/text"
 )
 
 // Progress is a bar that is drawn only on a terminal. It is safe for concurrent use.
@@ -13,6 +15,8 @@ type Progress struct {
 	label string
 	// total is 0 when it is not known.
 	total int64
+	// format prints an amount of work.
+	format func(int64) string
 
 	mu    sync.Mutex
 	done  int64
@@ -22,7 +26,12 @@ type Progress struct {
 
 // ByteProgress returns a bar that counts bytes up to total, which is 0 if it is not known.
 func (p *Printer) ByteProgress(label string, total int64) *Progress {
-	return &Progress{out: p, label: label, total: total}
+	return &Progress{out: p, label: label, total: total, format: megabytes}
+}
+
+// CountProgress is [Printer.ByteProgress] for a count of anything else.
+func (p *Printer) CountProgress(label string, total int64) *Progress {
+	return &Progress{out: p, label: text.Printable(label), total: total, format: func(n int64) string { return fmt.Sprint(n) }}
 }
 
 func megabytes(n int64) string { return fmt.Sprintf("%.1f MB", float64(n)/1e6) }
@@ -36,10 +45,10 @@ func (p *Progress) Add(n int64) {
 	if !p.out.terminal || time.Since(p.drawn) < interval {
 		return
 	}
-	state := megabytes(p.done)
+	state := p.format(p.done)
 	if p.total > 0 {
 		filled := int(min(p.done, p.total) * width / p.total)
-		state = fmt.Sprintf("%s%s %s/%s", strings.Repeat("█", filled), strings.Repeat("░", width-filled), state, megabytes(p.total))
+		state = fmt.Sprintf("%s%s %s/%s", strings.Repeat("█", filled), strings.Repeat("░", width-filled), state, p.format(p.total))
 	}
 	p.out.write("\r\x1b[K" + p.label + " " + state)
 	p.drawn, p.shown = time.Now(), true
