@@ -115,6 +115,8 @@ num.partitions=3
 offsets.topic.replication.factor=1
 transaction.state.log.replication.factor=1
 transaction.state.log.min.isr=1
+transaction.state.log.num.partitions=1
+log.cleaner.backoff.ms=200
 `, s.brokerAddr, controllerAddr, s.dir), 0o600)
 	if err != nil {
 		return err

@@ -29,6 +29,12 @@ func (p *pipeline) expectOrder(positionIsRight bool) {
 	if difference := p.difference(consumer{ordering: "__lsn"}, p.topic("account"), "account"); (difference == "") != positionIsRight {
 		p.t.Errorf("by __lsn, the difference is %q", difference)
 	}
+	p.compare("account").isClean()
+	if byPosition := p.compare("account", "--ordering-field", "__lsn"); positionIsRight {
+		byPosition.isClean()
+	} else {
+		byPosition.hasOnly("ORDER_BROKEN")
+	}
 }
 
 // begin starts a transaction that has an id, as one does once it has written.

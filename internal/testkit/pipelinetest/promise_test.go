@@ -1,6 +1,7 @@
 package pipelinetest
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -166,12 +167,23 @@ func (t team) harmOf(migration string, w *workload, name string) string {
 			return err.Error()
 		}
 	}
+	difference := t.differenceIn(w, name)
 	if w.table() != "" {
 		if after, _ := t.rowsOf(w.table()); onlyIn(before, after) != "" {
 			return "consumers lose " + onlyIn(before, after)
 		}
 	}
-	return t.difference(consumer{ordering: "__ts_ns", stream: t.ci.file(t.topic(name))}, t.topic(name), w.table())
+	return difference
+}
+
+// differenceIn compares a migrated table with its topic, and checks that "topic verify" agrees.
+func (t team) differenceIn(w *workload, name string) string {
+	difference := t.difference(consumer{ordering: "__ts_ns", stream: t.ci.file(t.topic(name))}, t.topic(name), w.table())
+	v := t.compare(name, "--stream", t.ci.pathOf(t.topic(name)), "--table", cmp.Or(w.table(), name))
+	if (v.Status == "clean") != (difference == "") {
+		t.t.Errorf("seed %d: the difference is %q, and verify says %s", *seed, difference, v.json)
+	}
+	return difference
 }
 
 // describe returns how a table's key was first registered.
