@@ -187,3 +187,9 @@ func FreePort() (int, error) {
 	}
 	return strconv.Atoi(port)
 }
+
+// FreeAddr is [FreePort] as an address on loopback.
+func FreeAddr() (string, error) {
+	port, err := FreePort()
+	return fmt.Sprint("127.0.0.1:", port), err
+}

@@ -111,7 +111,7 @@ func newPipeline(t *testing.T, sql string, changes ...settings) *pipeline {
 
 func newKafkaClient(t *testing.T, options ...kgo.Opt) *kgo.Client {
 	t.Helper()
-	client := must.Get(kgo.NewClient(append(options, kgo.SeedBrokers(shared.brokerAddr), kgo.MetadataMinAge(20*time.Millisecond))...))(t)
+	client := must.Get(kgo.NewClient(append(options, kgo.SeedBrokers(shared.broker.Addr), kgo.MetadataMinAge(20*time.Millisecond))...))(t)
 	t.Cleanup(client.Close)
 	return client
 }
@@ -246,7 +246,7 @@ func callWorker(method, path string, body settings) ([]byte, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+shared.workerAddr+path, bytes.NewReader(content))
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+shared.worker.Addr+path, bytes.NewReader(content))
 	if err != nil {
 		return nil, err
 	}

@@ -108,7 +108,7 @@ func TestOrderHoldsWhenRecordsAreSentAgain(t *testing.T) {
 	p.write("UPDATE account SET balance = 2; DELETE FROM account WHERE id < 5; INSERT INTO account VALUES (1, 3)")
 	sent := len(p.records(p.topic("account")))
 
-	kill(shared.worker)
+	shared.worker.Kill()
 	must.Do(t, shared.startWorker())
 	p.start()
 	if again := len(p.records(p.topic("account"))) - sent; again < 40 {

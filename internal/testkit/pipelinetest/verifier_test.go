@@ -21,7 +21,7 @@ type verified struct {
 // runVerify runs the command on the shared broker, and checks that its exit status goes with its report.
 func runVerify(t *testing.T, topic string, flags ...string) verified {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "registry", append([]string{"topic", "verify", topic, "--brokers", shared.brokerAddr, "-o", "json"}, flags...)...)
+	cmd := exec.CommandContext(t.Context(), "registry", append([]string{"topic", "verify", topic, "--brokers", shared.broker.Addr, "-o", "json"}, flags...)...)
 	printed, err := cmd.Output()
 	v := verified{t: t, json: string(printed)}
 	if json.Unmarshal(printed, &v.Report) != nil {

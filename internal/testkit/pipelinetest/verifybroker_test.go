@@ -148,7 +148,7 @@ func TestVerifyCallsNothingCleanThatItDidNotRead(t *testing.T) {
 func TestVerifyTakesAPattern(t *testing.T) {
 	p := newPipeline(t, hundredItems+"CREATE TABLE other (id int PRIMARY KEY); INSERT INTO other VALUES (1); ALTER PUBLICATION shop ADD TABLE other").start()
 	p.write("TRUNCATE other")
-	cmd := exec.CommandContext(t.Context(), "registry", "topic", "verify", p.topic("*"), "--brokers", shared.brokerAddr, "--upstream", p.upstream.URL(), "--source", p.url, "--settle", "150ms")
+	cmd := exec.CommandContext(t.Context(), "registry", "topic", "verify", p.topic("*"), "--brokers", shared.broker.Addr, "--upstream", p.upstream.URL(), "--source", p.url, "--settle", "150ms")
 	printed, _ := cmd.CombinedOutput() // whose status is checked
 	for _, want := range []string{p.topic("item") + ": clean", "equal to the 100 rows of public.item", p.topic("other") + ": 1 finding", "2 topics: 1 clean, 1 with findings"} {
 		if !strings.Contains(string(printed), want) || cmd.ProcessState.ExitCode() != 1 {
