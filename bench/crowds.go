@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/testkit/dbtest"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -119,7 +120,7 @@ func knownSchema(ctx context.Context, l *lab) ([]variant, error) {
 	if direct == nil || err != nil {
 		return nil, err
 	}
-	addr, err := freeAddr()
+	addr, err := dbtest.FreeAddr()
 	if err != nil {
 		return nil, err
 	}

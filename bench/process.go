@@ -29,6 +29,13 @@ func runAsServer(role string) int {
 		fmt.Fprintln(os.Stderr, serveBare(os.Args[1], os.Args[2]))
 		return 1
 	}
+	if role == "fetch" {
+		if err := fetchBare(os.Args[1], os.Args[2]); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			return 1
+		}
+		return 0
+	}
 	if profile, err := os.Create(os.Getenv(profileVariable)); err == nil && pprof.StartCPUProfile(profile) == nil {
 		defer pprof.StopCPUProfile()
 	}
@@ -112,9 +119,4 @@ func (p *process) takePeakMB() float64 {
 	_, _ = fmt.Sscan(rest, &kilobytes)
 	_ = os.WriteFile(p.proc("clear_refs"), []byte("5"), 0)
 	return kilobytes * 1024 / 1e6
-}
-
-func freeAddr() (string, error) {
-	port, err := dbtest.FreePort()
-	return fmt.Sprint("127.0.0.1:", port), err
 }

@@ -62,12 +62,15 @@ type lab struct {
 	systems map[string]*system
 	// starts has how long each registry took to start.
 	starts []result
+	// topics is nil until a load needs Kafka.
+	topics *topics
 }
 
 func (l *lab) close() {
 	for _, p := range l.started {
 		p.stop()
 	}
+	l.topics.close()
 	l.cluster.Close()
 	_ = os.RemoveAll(l.dir)
 }
@@ -80,7 +83,7 @@ const thisProgram = "/proc/self/exe"
 
 // startGRPC runs a program as a server, whose arguments are made from its address.
 func (l *lab) startGRPC(ctx context.Context, s *system, program string, env []string, args func(addr string) []string) error {
-	addr, err := freeAddr()
+	addr, err := dbtest.FreeAddr()
 	if err != nil {
 		return err
 	}
