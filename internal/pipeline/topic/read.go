@@ -12,8 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Readers returns how many readers keep all cores busy, while some wait for a broker.
-func Readers() int { return runtime.GOMAXPROCS(0) + 2 }
+// Readers returns how many readers keep all cores busy, while some wait for a broker. Each takes memory,
+// and the most that it returns can take more than a network brings.
+func Readers() int { return min(runtime.GOMAXPROCS(0)+2, 16) }
 
 // A Reader takes some of a topic's records, in no fixed order. They are valid only during the call.
 // offsets counts those that the records span.
@@ -65,6 +66,30 @@ type fetcher struct {
 	*Cluster
 	topic        *Topic
 	decompressor kgo.Decompressor
+	records      recordPool
+}
+
+// A recordPool gives each fetch the memory that the last one's records had.
+type recordPool struct {
+	all  []kgo.Record
+	used int
+}
+
+// GetRecords implements [kgo.PoolRecords].
+func (p *recordPool) GetRecords(count int) []kgo.Record {
+	if p.used+count > len(p.all) {
+		p.all, p.used = make([]kgo.Record, 2*(len(p.all)+count)), 0
+	}
+	p.used += count
+	return p.all[p.used-count : p.used : p.used]
+}
+
+// PutRecords implements [kgo.PoolRecords].
+func (*recordPool) PutRecords([]kgo.Record) {}
+
+func (p *recordPool) reset() {
+	clear(p.all[:p.used])
+	p.used = 0
 }
 
 func (f *fetcher) readSpan(ctx context.Context, s span, read Reader) error {
@@ -126,7 +151,10 @@ func (f *fetcher) fetch(ctx context.Context, s span) (records []*kgo.Record, nex
 	if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
 		return nil, 0, errors.New("the broker did not answer for the partition")
 	}
-	options := kgo.ProcessFetchPartitionOpts{Offset: s.Start, IsolationLevel: kgo.ReadCommitted(), Topic: f.topic.Name, Partition: s.number}
+	f.records.reset()
+	options := kgo.ProcessFetchPartitionOpts{
+		Offset: s.Start, IsolationLevel: kgo.ReadCommitted(), Topic: f.topic.Name, Partition: s.number, Pools: []kgo.Pool{&f.records},
+	}
 	fetched, next := kgo.ProcessFetchPartition(options, &response.Topics[0].Partitions[0], f.decompressor, nil)
 	if fetched.Err == nil && next == s.Start { // as from a new leader, which is not yet sure of its end
 		return nil, 0, kerr.OffsetNotAvailable

@@ -1,6 +1,8 @@
 package changelog
 
 import (
+	"encoding/binary"
+
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamschema/registry/internal/pipeline/topic/spill"
@@ -51,11 +53,10 @@ func appendHeaders(out []byte, headers []kgo.RecordHeader) []byte {
 
 // set makes the change a copy of another, in the memory that it has.
 func (c *Change) set(other *Change) {
-	order, value, headers := c.Order, c.Value, c.headers
-	*c = *other
-	c.Order = append(order[:0], other.Order...)
-	c.Value = append(value[:0], other.Value...)
-	c.headers = append(headers[:0], other.headers...)
+	c.Position, c.Effect, c.Form, c.Digest, c.Partial = other.Position, other.Effect, other.Form, other.Digest, other.Partial
+	c.Order = append(c.Order[:0], other.Order...)
+	c.Value = append(c.Value[:0], other.Value...)
+	c.headers = append(c.headers[:0], other.headers...)
 }
 
 // An entry is a change with its key, as it is spilled.
@@ -65,17 +66,37 @@ type entry struct {
 	Change
 }
 
+// The numbers come first, at fixed places, since to read them as varints took a tenth of all the time.
+const numbersLength = 37
+
 func (e *entry) append(out []byte) []byte {
+	var numbers [numbersLength]byte
+	le := binary.LittleEndian
+	le.PutUint64(numbers[0:], uint64(e.Offset))
+	le.PutUint64(numbers[8:], uint64(e.Time))
+	le.PutUint32(numbers[16:], uint32(e.Partition))
+	le.PutUint32(numbers[20:], uint32(e.keyForm))
+	le.PutUint32(numbers[24:], uint32(e.Form))
+	le.PutUint32(numbers[28:], e.Digest)
+	le.PutUint32(numbers[32:], uint32(e.Partial))
+	numbers[36] = byte(e.Effect)
+	out = append(out, numbers[:]...)
 	out = spill.AppendBytes(out, e.key)
-	for _, n := range [...]int64{int64(e.keyForm), int64(e.Partition), e.Offset, e.Time, int64(e.Effect), int64(e.Form), int64(e.Digest), int64(e.Partial) + 1} {
-		out = spill.AppendNumber(out, n)
-	}
-	return spill.AppendBytes(spill.AppendBytes(spill.AppendBytes(out, e.Order), e.Value), e.headers)
+	out = spill.AppendBytes(out, e.Order)
+	out = spill.AppendBytes(out, e.Value)
+	return spill.AppendBytes(out, e.headers)
 }
 
-func (e *entry) read(f spill.Fields) {
-	e.key, e.keyForm = f.Bytes(), int32(f.Number())
-	e.Partition, e.Offset, e.Time = int32(f.Number()), f.Number(), f.Number()
-	e.Effect, e.Form, e.Digest, e.Partial = Effect(f.Number()), int32(f.Number()), uint32(f.Number()), int32(f.Number()-1)
-	e.Order, e.Value, e.headers = f.Bytes(), f.Bytes(), f.Bytes()
+func (e *entry) read(encoded []byte) {
+	numbers, f := (*[numbersLength]byte)(encoded), spill.Fields(encoded[numbersLength:])
+	le := binary.LittleEndian
+	e.Offset = int64(le.Uint64(numbers[0:]))
+	e.Time = int64(le.Uint64(numbers[8:]))
+	e.Partition = int32(le.Uint32(numbers[16:]))
+	e.keyForm = int32(le.Uint32(numbers[20:]))
+	e.Form = int32(le.Uint32(numbers[24:]))
+	e.Digest = le.Uint32(numbers[28:])
+	e.Partial = int32(le.Uint32(numbers[32:]))
+	e.Effect = Effect(numbers[36])
+	e.key, e.Order, e.Value, e.headers = f.Bytes(), f.Bytes(), f.Bytes(), f.Bytes()
 }

@@ -21,10 +21,27 @@ type Part struct {
 	First, End Position
 	// Last is the last record that is no tombstone. If there is none, its effect is Tombstone.
 	Last Change
-	// Best is the record that wins by the ordering field. It has no value.
-	Best Change
+	// Best is the record that wins by the ordering field.
+	Best Position
+	// bestOrder, bestEffect and bestDigest are that record's.
+	bestOrder  []byte
+	bestEffect Effect
+	bestDigest uint32
 	// isResent is set if Last repeats a record from before Best.
 	isResent bool
+}
+
+// start makes a part that of one entry, in the memory that it has.
+func (p *Part) start(e *entry) {
+	p.Bytes, p.Form = append(p.Bytes[:0], e.key...), e.keyForm
+	p.First, p.End, p.isResent = e.Position, e.Position, false
+	p.Last.set(&e.Change)
+	p.setBest(&e.Change)
+}
+
+func (p *Part) setBest(c *Change) {
+	p.Best, p.bestEffect, p.bestDigest = c.Position, c.Effect, c.Digest
+	p.bestOrder = append(p.bestOrder[:0], c.Order...)
 }
 
 func (p *Part) add(c *Change) {
@@ -41,9 +58,8 @@ func (p *Part) add(c *Change) {
 	if isFirst || c.Offset > p.Last.Offset {
 		p.Last.set(c)
 	}
-	if isFirst || c.Offset > p.Best.Offset && ordering.Wins(c.Order, p.Best.Order) || c.Offset < p.Best.Offset && !ordering.Wins(p.Best.Order, c.Order) {
-		c.Value, c.headers = nil, nil
-		p.Best.set(c)
+	if isFirst || c.Offset > p.Best.Offset && ordering.Wins(c.Order, p.bestOrder) || c.Offset < p.Best.Offset && !ordering.Wins(p.bestOrder, c.Order) {
+		p.setBest(c)
 	}
 }
 
@@ -51,12 +67,14 @@ func (p *Part) add(c *Change) {
 func (p *Part) IsLive() bool { return p.Last.Effect == Upsert && p.Last.Offset == p.End.Offset }
 
 // EndsBare reports whether the part ends in a tombstone that follows no delete, and so has no ordering value.
-func (p *Part) EndsBare() bool { return p.Last.Effect != Delete && p.Last.Offset != p.End.Offset }
+func (p *Part) EndsBare() bool {
+	return p.Last.Effect == Tombstone || p.Last.Effect == Upsert && p.Last.Offset != p.End.Offset
+}
 
 // IsOutOfOrder reports whether arrival and the ordering field pick different rows. A connector that has
 // restarted sends records again, and that does not count even before it has caught up.
 func (p *Part) IsOutOfOrder() bool {
-	return !p.isResent && (p.Best.Effect != p.Last.Effect || p.Best.Digest != p.Last.Digest)
+	return !p.isResent && (p.bestEffect != p.Last.Effect || p.bestDigest != p.Last.Digest)
 }
 
 // Winner returns the part whose last record is the key's last. isProved is false if that rests on the

@@ -99,7 +99,7 @@ func (p *plan) differenceFrom(key, row codec.Row) string {
 		}
 	}
 	for i, column := range p.ofKey {
-		if column >= 0 && key.Columns[i].Name != "" && !key.Values[i].Equal(row.Values[column]) {
+		if column >= 0 && key.Columns[i].Name != "" && !key.Values[i].Equal(&row.Values[column]) {
 			return key.Columns[i].Name
 		}
 	}

@@ -51,8 +51,8 @@ func (r *reader) readAll(ctx context.Context, records []*kgo.Record, offsets int
 
 func (r *reader) read(ctx context.Context, record *kgo.Record) error {
 	e := &r.entry
-	position := Position{record.Partition, record.Offset, record.Timestamp.UnixMilli()}
-	e.Change = Change{Position: position, Effect: Tombstone, Partial: -1, Order: e.Order[:0], headers: e.headers[:0]}
+	e.Partition, e.Offset, e.Time = record.Partition, record.Offset, record.Timestamp.UnixMilli()
+	e.Effect, e.Form, e.Digest, e.Partial, e.Order = Tombstone, 0, 0, -1, e.Order[:0]
 	if hasKey, err := r.readKey(ctx, record); !hasKey {
 		return err
 	}
@@ -62,7 +62,7 @@ func (r *reader) read(ctx context.Context, record *kgo.Record) error {
 		}
 	}
 	if r.KeepsRecords {
-		e.Value, e.headers = record.Value, appendHeaders(e.headers, record.Headers)
+		e.Value, e.headers = record.Value, appendHeaders(e.headers[:0], record.Headers)
 	}
 	r.encoded = e.append(r.encoded[:0])
 	return r.out.Add(r.id, r.encoded)

@@ -2,6 +2,7 @@ package changelog
 
 import (
 	"bytes"
+	"hash/maphash"
 	"slices"
 
 	"github.com/streamschema/registry/internal/pipeline/topic/spill"
@@ -11,64 +12,70 @@ import (
 type resolver struct {
 	store *spill.Store
 	keys  []Key
-	// indexes has the place of each ID in keys.
-	indexes map[string]int
+	// indexes has the place in keys for the hash of each ID. One whose hash is taken goes by the next number.
+	indexes map[uint64]int32
+	seed    maphash.Seed
 	entry   entry
 }
 
 func newResolver(store *spill.Store) *resolver {
-	return &resolver{store: store, indexes: map[string]int{}}
+	return &resolver{store: store, indexes: map[uint64]int32{}, seed: maphash.MakeSeed()}
 }
 
 func (r *resolver) resolve(bucket int) error {
 	r.keys = r.keys[:0]
 	clear(r.indexes)
-	if err := r.store.Scan(bucket, r.add); err != nil {
+	mayBeResent := false
+	err := r.store.Scan(bucket, func(id, encoded []byte) {
+		r.entry.read(encoded)
+		key := r.keyFor(id)
+		if p := key.partOf(&r.entry); p != nil {
+			p.add(&r.entry.Change)
+			mayBeResent = mayBeResent || p.IsOutOfOrder()
+		} else {
+			extend(&key.Parts).start(&r.entry)
+		}
+	})
+	if err != nil || !mayBeResent {
 		return err
 	}
-	isOutOfOrder := func(k Key) bool { return slices.ContainsFunc(k.Parts, func(p Part) bool { return p.IsOutOfOrder() }) }
-	if slices.ContainsFunc(r.keys, isOutOfOrder) {
-		return r.store.Scan(bucket, r.findResend)
-	}
-	return nil
-}
-
-func (r *resolver) add(id, fields []byte) {
-	r.entry.read(fields)
-	r.partFor(id, &r.entry).add(&r.entry.Change)
+	return r.store.Scan(bucket, r.findResend)
 }
 
 // findResend marks a part if the entry is an earlier sending of its last record.
-func (r *resolver) findResend(id, fields []byte) {
+func (r *resolver) findResend(id, encoded []byte) {
 	e := &r.entry
-	e.read(fields)
-	p := r.partFor(id, e)
+	e.read(encoded)
+	p := r.keyFor(id).partOf(e)
 	if e.Offset < p.Best.Offset && len(e.Order) > 0 && bytes.Equal(e.Order, p.Last.Order) && e.Effect == p.Last.Effect && e.Digest == p.Last.Digest {
 		p.isResent = true
 	}
 }
 
-// partFor returns an entry's part, which it makes if that is new.
-func (r *resolver) partFor(id ID, e *entry) *Part {
-	index, isKnown := r.indexes[string(id)]
-	if !isKnown {
-		index = len(r.keys)
-		r.indexes[string(id)] = index
-		key := extend(&r.keys)
-		key.ID, key.Parts = append(key.ID[:0], id...), key.Parts[:0]
+// keyFor returns the key with an ID, which it makes if that is new.
+func (r *resolver) keyFor(id ID) *Key {
+	for hash := maphash.Bytes(r.seed, id); ; hash++ {
+		index, isTaken := r.indexes[hash]
+		if isTaken && bytes.Equal(r.keys[index].ID, id) {
+			return &r.keys[index]
+		}
+		if !isTaken {
+			r.indexes[hash] = int32(len(r.keys))
+			key := extend(&r.keys)
+			key.ID, key.Parts = append(key.ID[:0], id...), key.Parts[:0]
+			return key
+		}
 	}
-	key := &r.keys[index]
-	for i := range key.Parts {
-		if p := &key.Parts[i]; p.First.Partition == e.Partition && bytes.Equal(p.Bytes, e.key) {
+}
+
+// partOf returns nil if the entry is the first of its part.
+func (k *Key) partOf(e *entry) *Part {
+	for i := range k.Parts {
+		if p := &k.Parts[i]; p.First.Partition == e.Partition && bytes.Equal(p.Bytes, e.key) {
 			return p
 		}
 	}
-	p := extend(&key.Parts)
-	p.Bytes, p.Form, p.First, p.End, p.isResent = append(p.Bytes[:0], e.key...), e.keyForm, e.Position, e.Position, false
-	none := Change{Position: Position{Offset: -1}, Effect: Tombstone}
-	p.Last.set(&none)
-	p.Best.set(&none)
-	return p
+	return nil
 }
 
 // extend lengthens a slice by one item. If that has been used before, it is as it was left, so its own slices can be used again.

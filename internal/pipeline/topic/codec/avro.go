@@ -21,18 +21,16 @@ const deepest = 500
 func (r *avroReader) fail() { r.hasFailed, r.at = true, len(r.data) }
 
 func (r *avroReader) varint() int64 {
-	if r.at < len(r.data) && r.data[r.at] < 0x80 { // as most are
-		b := int64(r.data[r.at])
-		r.at++
-		return b>>1 ^ -(b & 1)
+	var zigzag uint64
+	for i, b := range r.data[r.at:min(r.at+binary.MaxVarintLen64, len(r.data))] {
+		zigzag |= uint64(b&0x7F) << (7 * i & 63)
+		if b < 0x80 {
+			r.at += i + 1
+			return int64(zigzag>>1) ^ -int64(zigzag&1)
+		}
 	}
-	n, length := binary.Varint(r.data[r.at:])
-	if length <= 0 {
-		r.fail()
-		return 0
-	}
-	r.at += length
-	return n
+	r.fail()
+	return 0
 }
 
 // take returns the next bytes, or nil if there are not so many.
@@ -70,7 +68,11 @@ func (r *avroReader) branch(t *avroType) *avroType {
 func (r *avroReader) record(fields []avroField, values []Value) {
 	for i := range fields {
 		f := &fields[i]
-		switch t := r.branch(f.avroType); {
+		t := f.avroType
+		if t.encoding == asUnion {
+			t = r.branch(t)
+		}
+		switch {
 		case f.column >= 0:
 			r.value(t, &values[f.column])
 		case t.encoding == asRecord:
@@ -81,7 +83,7 @@ func (r *avroReader) record(fields []avroField, values []Value) {
 
 // value reads one whose type is no union.
 func (r *avroReader) value(t *avroType, v *Value) {
-	*v = Value{Type: t.Type}
+	v.Type, v.Number, v.Bytes = t.Type, 0, nil
 	switch t.encoding {
 	case asNothing, asUnion:
 	case asVarint:

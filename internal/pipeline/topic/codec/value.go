@@ -56,7 +56,7 @@ const (
 
 // AppendText appends a value's text. Equal values have one text, whatever their width, scale or format, and even
 // if one is a number and the other its digits. So a key keeps its text through a change of type.
-func (v Value) AppendText(out []byte) []byte {
+func (v *Value) AppendText(out []byte) []byte {
 	switch v.Kind {
 	case Null:
 		return append(out, "null"...)
@@ -85,7 +85,7 @@ func (v Value) AppendText(out []byte) []byte {
 	}
 }
 
-func (v Value) time() time.Time {
+func (v *Value) time() time.Time {
 	perSecond := int64(math.Pow10(int(v.Scale)))
 	return time.Unix(v.Number/perSecond, v.Number%perSecond*(1e9/perSecond)).UTC()
 }
@@ -116,7 +116,7 @@ func decimalText(unscaled *big.Int, scale int32) string {
 }
 
 // Equal reports whether two values have one text.
-func (v Value) Equal(other Value) bool {
+func (v *Value) Equal(other *Value) bool {
 	if v.Type == other.Type && v.Number == other.Number && bytes.Equal(v.Bytes, other.Bytes) {
 		return true
 	}
@@ -124,12 +124,12 @@ func (v Value) Equal(other Value) bool {
 }
 
 // IsTrue reports whether a deletion field's value marks a delete. Flattening writes it as a text.
-func (v Value) IsTrue() bool {
+func (v *Value) IsTrue() bool {
 	return v.Kind == Boolean && v.Number != 0 || v.Kind == Text && string(v.Bytes) == "true"
 }
 
 // AppendOrder appends an ordering field's value. One of a kind that cannot order counts as null.
-func (v Value) AppendOrder(out []byte) []byte {
+func (v *Value) AppendOrder(out []byte) []byte {
 	switch v.Kind {
 	case Whole, Date, Clock:
 		return ordering.AppendWhole(out, v.Number)

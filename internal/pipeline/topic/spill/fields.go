@@ -25,7 +25,12 @@ func (f *Fields) Number() int64 {
 
 // Bytes takes the next field, and does not copy it.
 func (f *Fields) Bytes() []byte {
-	length := f.Number() - 1
+	length := int64((*f)[0]) - 1
+	if length < 0x7F { // as most are
+		*f = (*f)[1:]
+	} else {
+		length = f.Number() - 1
+	}
 	if length < 0 {
 		return nil
 	}

@@ -5,27 +5,25 @@ package spill
 import (
 	"context"
 	"fmt"
-	"hash/maphash"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// mostBuckets bounds the buffers of a writer, each of which has chunkBytes.
+// A writer gathers runBytes, and then writes a chunk for each bucket. So more buckets mean shorter reads.
 const (
 	mostBuckets = 1024
-	chunkBytes  = 8 << 10
+	runBytes    = 4 << 20
 )
 
 // BucketsFor returns how many buckets hold some entries, with about perBucket in each.
 func BucketsFor(entries, perBucket int64) int { return int(min(entries/perBucket+1, mostBuckets)) }
 
-// seed is the same for all stores, so two with as many buckets have a key in the same one.
-var seed = maphash.MakeSeed()
-
-// A Store has entries in buckets. Those that fill a buffer go to a temporary file, which has no name, and so is gone however the process ends.
+// A Store has entries in buckets. All but the last of each writer's go to a temporary file, which has no
+// name, and so is gone however the process ends.
 type Store struct {
 	mutex   sync.Mutex
 	file    *os.File
@@ -57,77 +55,13 @@ func (s *Store) Close() {
 	}
 }
 
-// reserve returns the place in the file for a bucket's next chunk.
-func (s *Store) reserve(bucket, length int) (at int64, err error) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "registry-topic-"); err != nil {
-			return 0, err
-		}
-		_ = os.Remove(s.file.Name()) // which fails only where an open file must have a name
-	}
-	at = s.size
-	s.size += int64(length)
-	s.buckets[bucket] = append(s.buckets[bucket], chunk{at: at, length: length})
-	return at, nil
-}
-
-// A Writer adds entries for one goroutine.
-type Writer struct {
-	store   *Store
-	buffers [][]byte
-	entries int64
-}
-
-// Writer returns a new one.
-func (s *Store) Writer() *Writer { return &Writer{store: s, buffers: make([][]byte, len(s.buckets))} }
-
-// Add adds an entry. It keeps neither slice.
-func (w *Writer) Add(key, value []byte) error {
-	bucket := int(maphash.Bytes(seed, key) >> 32 * uint64(len(w.buffers)) >> 32)
-	buffer := AppendBytes(AppendBytes(w.buffers[bucket], key), value)
-	w.buffers[bucket] = buffer
-	w.entries++
-	if len(buffer) < chunkBytes {
-		return nil
-	}
-
-	w.buffers[bucket] = buffer[:0]
-	if cap(buffer) > 2*chunkBytes { // so that no buffer stays as large as the largest entry
-		w.buffers[bucket] = nil
-	}
-	at, err := w.store.reserve(bucket, len(buffer))
-	if err == nil {
-		_, err = w.store.file.WriteAt(buffer, at)
-	}
-	if err != nil {
-		return fmt.Errorf("spill to disk, in $TMPDIR: %w", err)
-	}
-	return nil
-}
-
-// Close gives the store what the writer still holds.
-func (w *Writer) Close() {
-	w.store.mutex.Lock()
-	defer w.store.mutex.Unlock()
-	for bucket, buffer := range w.buffers {
-		if len(buffer) > 0 {
-			w.store.buckets[bucket] = append(w.store.buckets[bucket], chunk{held: buffer})
-		}
-	}
-	w.store.entries += w.entries
-}
-
 // Scan calls visit for each of a bucket's entries, in no fixed order. The slices are valid only during the call.
 func (s *Store) Scan(bucket int, visit func(key, value []byte)) error {
-	buffer := make([]byte, 2*chunkBytes)
+	var buffer []byte
 	for _, c := range s.buckets[bucket] {
 		entries := Fields(c.held)
 		if entries == nil {
-			if c.length > len(buffer) {
-				buffer = make([]byte, c.length)
-			}
+			buffer = slices.Grow(buffer[:0], c.length)
 			entries = buffer[:c.length]
 			if _, err := s.file.ReadAt(entries, c.at); err != nil {
 				return fmt.Errorf("read what was spilled to disk: %w", err)

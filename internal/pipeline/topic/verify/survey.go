@@ -135,7 +135,7 @@ func (s *survey) addPart(key *changelog.Key, p *changelog.Part) {
 	case hasValue && p.EndsBare() && isOrderNamed:
 		s.count(topicCase{kind: endsBare}, key, p.Last.Position, p.End)
 	case p.IsOutOfOrder():
-		s.count(topicCase{kind: isOutOfOrder}, key, p.Best.Position, p.Last.Position)
+		s.count(topicCase{kind: isOutOfOrder}, key, p.Best, p.Last.Position)
 	}
 
 	if form := s.log.Forms[p.Form]; s.Place.KeyID != 0 && form.SchemaID != s.Place.KeyID && (form.IsFramed || form.Format != codec.Avro) && !s.HasRawKeys {
