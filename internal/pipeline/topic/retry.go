@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -36,7 +37,7 @@ func (c *Cluster) explain(err error) error {
 	switch {
 	case isDenied || errors.Is(err, kerr.TopicAuthorizationFailed):
 		return fmt.Errorf("the brokers deny this user a right to the topic: %w", err)
-	case errors.Is(err, context.DeadlineExceeded):
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
 		return fmt.Errorf("the brokers gave no answer within %s: %w", c.timeout, err)
 	}
 	return err
