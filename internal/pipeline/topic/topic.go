@@ -82,6 +82,14 @@ func (t *Topic) Offsets() (count int64) {
 	return count
 }
 
+// HeldBack counts the offsets that the topic had at an earlier moment, and that an open transaction still holds back.
+func (t *Topic) HeldBack(earlier *Topic) (count int64) {
+	for i := range min(len(earlier.Partitions), len(t.Partitions)) {
+		count += max(earlier.Partitions[i].End+earlier.Partitions[i].Open-t.Partitions[i].End, 0)
+	}
+	return count
+}
+
 // Since returns the part of the topic that it did not have at an earlier moment.
 func (t *Topic) Since(earlier *Topic) *Topic {
 	rest := &Topic{Name: t.Name, id: t.id, Partitions: slices.Clone(t.Partitions)}

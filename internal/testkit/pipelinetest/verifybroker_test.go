@@ -81,18 +81,12 @@ func TestVerifyReadsOnlyCommittedRecords(t *testing.T) {
 	produceRows(t, open, topic, 0, 30, 1)
 	must.Do(t, aborted.EndTransaction(t.Context(), kgo.TryAbort))
 	must.Do(t, eventually(func() error { // since a marker is written after its call has returned
-		if v := runVerify(t, topic).isClean(); v.Records != 10 || !strings.Contains(v.json, "holds back the last 31 offsets") {
+		if v := runVerify(t, topic, "--settle", "0s"); v.Status != "unverified" || v.Records != 10 || !strings.Contains(v.json, "holds back the last 31 offsets") {
 			return errors.New(v.json)
 		}
 		return nil
 	}))
 	must.Do(t, open.EndTransaction(t.Context(), kgo.TryCommit))
-	must.Do(t, eventually(func() error {
-		if v := runVerify(t, topic); v.Records != 40 {
-			return errors.New(v.json)
-		}
-		return nil
-	}))
 	runVerify(t, topic).hasOnly("ORDER_BROKEN").has("ORDER_BROKEN", 10)
 }
 

@@ -20,13 +20,8 @@ const (
 func (l *look) describe(s *survey) {
 	r := l.report
 	r.Records, r.Keys, r.Rows, r.Partitions = l.log.Records, s.keys, s.rows, s.partitions
-	var open int64
 	for i, p := range l.topic.Partitions {
 		r.Partitions[i].Start, r.Partitions[i].End = p.Start, p.End
-		open += p.Open
-	}
-	if open > 0 {
-		r.Notes = append(r.Notes, "an open transaction holds back the last "+text.Count(open, "offset")+", from consumers too")
 	}
 	r.Ordering = l.CDC.OrderingFieldName
 	if s.newestRow.isSet {

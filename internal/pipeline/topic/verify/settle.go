@@ -45,6 +45,8 @@ func (c *comparison) settle(ctx context.Context) (doubt string, err error) {
 		case c.differences.Len() < before || isCatchingUp:
 			deadline = time.Now().Add(c.Settle)
 		case !isLastTry:
+		case now.HeldBack(now) > 0:
+			return "an open transaction holds records back", nil
 		case sending.IsStandby:
 			return "the database is a standby, which may be behind the topic", nil
 		case sending.IsBehind(c.position):

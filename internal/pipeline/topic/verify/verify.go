@@ -12,6 +12,7 @@ import (
 	"github.com/streamschema/registry/internal/pipeline/topic/codec"
 	"github.com/streamschema/registry/internal/pipeline/topic/source"
 	"github.com/streamschema/registry/internal/pipeline/upstream"
+	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -88,7 +89,7 @@ type look struct {
 var errEmpty = errors.New("the topic has no committed records, so there is nothing to verify")
 
 func (l *look) run(ctx context.Context) (err error) {
-	if l.topic, err = l.Cluster.Describe(ctx, l.report.Topic); err != nil {
+	if l.topic, err = l.describeTopic(ctx); err != nil {
 		return err
 	}
 	if l.log, err = l.readTopic(ctx); err != nil {
@@ -114,6 +115,21 @@ func (l *look) run(ctx context.Context) (err error) {
 	}
 	l.findLostHistory()
 	return err
+}
+
+// describeTopic waits for the transactions that are open, since committed records may be behind them.
+func (l *look) describeTopic(ctx context.Context) (*topic.Topic, error) {
+	first, err := l.Cluster.Describe(ctx, l.report.Topic)
+	now := first
+	for deadline := time.Now().Add(l.Settle); err == nil && now.HeldBack(first) > 0; {
+		if time.Now().After(deadline) {
+			l.report.Gaps = append(l.report.Gaps, "an open transaction holds back the last "+text.Count(now.HeldBack(first), "offset")+", from consumers too")
+			break
+		}
+		time.Sleep(pollInterval)
+		now, err = l.Cluster.Describe(ctx, l.report.Topic)
+	}
+	return now, err
 }
 
 func (l *look) logOptions() changelog.Options {
