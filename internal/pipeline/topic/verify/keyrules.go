@@ -30,6 +30,10 @@ func (l *look) describe(s *survey) {
 			r.Ordering = form.Columns[column].Name
 		}
 	}
+	hasDeletionField := func(f *codec.Form) bool { return f.IsEnvelope || f.Find(l.CDC.DeletionFieldName) >= 0 }
+	if l.CDC.DeletionFieldName != "" && l.log.Decoded > 0 && !slices.ContainsFunc(l.log.Forms, hasDeletionField) {
+		r.Gaps = append(r.Gaps, "no record has the deletion field "+l.CDC.DeletionFieldName)
+	}
 	if i := slices.IndexFunc(s.keyForms(), func(f *codec.Form) bool { return f.Format == codec.Opaque && !f.IsUnknown }); i >= 0 && !l.HasRawKeys {
 		r.Notes = append(r.Notes, "keys were compared as bytes, since "+s.keyForms()[i].WhyOpaque)
 	}

@@ -2,6 +2,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -60,8 +61,9 @@ func Topic(ctx context.Context, name string, options Options) *Report {
 	if options.Progress == nil {
 		options.Progress = func(string, int64) Bar { return noBar{} }
 	}
-	if options.Stream != nil && options.Stream.CDC != nil && options.CDC == (schema.CDC{}) {
-		options.CDC = *options.Stream.CDC
+	if options.Stream != nil && options.Stream.CDC != nil {
+		options.CDC.DeletionFieldName = cmp.Or(options.CDC.DeletionFieldName, options.Stream.CDC.DeletionFieldName)
+		options.CDC.OrderingFieldName = cmp.Or(options.CDC.OrderingFieldName, options.Stream.CDC.OrderingFieldName)
 	}
 	for looks := 1; ; looks++ {
 		l := &look{Options: options, report: &Report{Topic: name}}

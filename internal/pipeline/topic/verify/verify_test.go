@@ -217,3 +217,13 @@ func TestItFollowsALeaderThatMoves(t *testing.T) {
 		t.Error("the leader has not moved")
 	}
 }
+
+func TestANamedFieldLeavesTheStreamsOtherOne(t *testing.T) {
+	f := start(t)
+	f.produce([]*kgo.Record{{Key: []byte(`{"id":1}`), Value: []byte(`{"id":1,"gone":true,"a":1,"b":1}`)}})
+	f.options.Stream = schematest.Of("key(id) cdc(gone,a) id:long gone:boolean a:long b:long")
+	f.options.CDC.OrderingFieldName = "b"
+	f.expect(verify.Clean, "Rows:0", "Ordering:b")
+	f.options.CDC.DeletionFieldName = "typo"
+	f.expect(verify.Unverified, "no record has the deletion field typo")
+}
