@@ -16,6 +16,9 @@ const (
 	mostUnknown = 1_000
 )
 
+// NoRegistry is why a form that has an id is opaque, if the catalog has no registry.
+const NoRegistry = "they name a schema, and no --upstream was given"
+
 // A Catalog has the forms that were met in one topic. It is safe for concurrent use.
 type Catalog struct {
 	// Registry has the schemas. If it is nil, Avro is opaque. Timeout bounds the calls for one schema.
@@ -72,7 +75,7 @@ func (c *Catalog) fetch(ctx context.Context, id schemaID, isFramed bool) (*Form,
 		form.Name += " in a header"
 	}
 	if c.Registry == nil {
-		form.makeOpaque("they name a schema, and no --upstream was given")
+		form.makeOpaque(NoRegistry)
 		return form, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)

@@ -125,7 +125,7 @@ func TestSchemasThatOneRefersToAreFetched(t *testing.T) {
 }
 
 func TestJSONIsReadWithOrWithoutItsSchema(t *testing.T) {
-	const schema = `{"type":"struct","fields":[{"field":"d","type":"int32","name":"io.debezium.time.Date"},
+	const schema = `{"type":"struct","fields":[{"field":"d","type":"int32","optional":true,"name":"io.debezium.time.Date"},
 		{"field":"p","type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"1"}}]}`
 	decoder := new(codec.Catalog).Values()
 	for _, c := range [][2]string{

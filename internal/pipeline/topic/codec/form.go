@@ -57,6 +57,8 @@ type Column struct {
 	// Type is the zero value if it differs from one record to the next.
 	Type
 	avro *avroType
+	// jsonKinds has the first character of each kind of JSON that its schema allows.
+	jsonKinds string
 }
 
 // A Row is a decoded key or value. It has a value for each of its form's columns.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -136,6 +137,9 @@ func (d *Decoder) decodeUnregistered(data []byte) (Row, error) {
 	}
 	row := d.newRow(form)
 	for i, m := range members {
+		if kinds := form.Columns[i].jsonKinds; kinds != "" && !strings.Contains(kinds, string(rune(jsontext.Value(m.value).Kind()))) {
+			return d.malformed(data)
+		}
 		row.Values[i] = JSONValue(m.value, form.Columns[i].Type)
 	}
 	return row, nil
@@ -146,6 +150,7 @@ type connectSchema struct {
 	Type       string            `json:"type"`
 	Name       string            `json:"name"`
 	Field      string            `json:"field"`
+	Optional   bool              `json:"optional"`
 	Fields     []connectSchema   `json:"fields"`
 	Parameters map[string]string `json:"parameters"`
 	Default    jsontext.Value    `json:"default"`
@@ -176,6 +181,20 @@ func (s connectSchema) valueType() Type {
 	return Type{}
 }
 
+// jsonKinds has the kinds of JSON that each of Connect's types may be. A float may be "NaN", and a decimal a number.
+var jsonKinds = map[string]string{
+	"boolean": "tf", "int8": "0", "int16": "0", "int32": "0", "int64": "0", "float": `0"`, "double": `0"`,
+	"string": `"`, "bytes": `"0`, "array": "[", "map": "{[", "struct": "{",
+}
+
+// kinds is empty if any will do.
+func (s connectSchema) kinds() string {
+	if kinds := jsonKinds[s.Type]; kinds == "" || !s.Optional && s.Default == nil {
+		return kinds
+	}
+	return jsonKinds[s.Type] + "n"
+}
+
 func jsonForm(schema []byte, members []member, isEnvelope bool) *Form {
 	form := &Form{Format: JSON, Name: "JSON", IsEnvelope: isEnvelope}
 	var root connectSchema
@@ -193,6 +212,7 @@ func jsonForm(schema []byte, members []member, isEnvelope bool) *Form {
 		}
 		form.Columns = append(form.Columns, Column{
 			Name: m.prefix + string(m.name), TypeName: described.Type, Type: described.valueType(), Default: JSONValue(described.Default, described.valueType()),
+			jsonKinds: described.kinds(),
 		})
 	}
 	return form

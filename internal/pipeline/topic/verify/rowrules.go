@@ -9,6 +9,7 @@ import (
 
 	"github.com/streamschema/registry/internal/convert/connect"
 	"github.com/streamschema/registry/internal/pipeline/topic/changelog"
+	"github.com/streamschema/registry/internal/pipeline/topic/codec"
 	"github.com/streamschema/registry/internal/text"
 )
 
@@ -92,7 +93,7 @@ func (l *look) findInvalidRecords() {
 		case changelog.Misfit:
 			invalid("the row does not fit the stream: "+flaw.Detail, "the table was changed without the gate, or after a waiver or a reset in place", "Have consumers allow for these records, or give the table a new topic")
 		case changelog.Undecoded:
-			if l.log.Decoded > 0 && l.Registry != nil {
+			if l.log.Decoded > 0 && flaw.Detail != codec.NoRegistry {
 				invalid("the value cannot be read: "+flaw.Detail, "a producer has another format than the rest", strayProducer)
 			} else {
 				l.report.Gaps = append(l.report.Gaps, fmt.Sprintf("the values of %s were not read, since %s", text.Count(tally.Count, "record"), flaw.Detail))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/convert/mapping"
 	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/pipeline/topic/codec"
 	"github.com/streamschema/registry/internal/pipeline/upstream"
@@ -17,9 +18,15 @@ import (
 func (l *look) misfit(ctx context.Context, form *codec.Form) (func(codec.Row) string, error) {
 	always, err := l.misreading(ctx, form)
 	var required []int
+	kinds := map[int][]codec.Kind{}
 	for i, field := range l.Stream.Fields {
 		// Flattening adds some fields to an envelope's row. The ordering field has a rule of its own.
 		isCDC := field.Name == l.CDC.DeletionFieldName || field.Name == l.CDC.OrderingFieldName
+		if column := columnIn(form, namesOf(l.Stream, i)); column >= 0 && form.Format == codec.JSON && !isCDC {
+			if primitive, ok := field.Type.(schema.Primitive); ok && jsonKinds[primitive] != nil && !fieldmeta.IsFilledByConnector(field) && mapping.EncodingOf(field.FieldSchema) == "" {
+				kinds[column] = jsonKinds[primitive]
+			}
+		}
 		if field.Nullable || isCDC || fieldmeta.IsFilledByConnector(field) {
 			continue
 		}
@@ -35,11 +42,21 @@ func (l *look) misfit(ctx context.Context, form *codec.Form) (func(codec.Row) st
 				return "the required field " + form.Columns[column].Name + " is null"
 			}
 		}
+		for column, allowed := range kinds {
+			if kind := row.Values[column].Kind; kind != codec.Null && !slices.Contains(allowed, kind) {
+				return form.Columns[column].Name + " has a value of another type"
+			}
+		}
 		return always
 	}, err
 }
 
-// misreading says why the stream takes a form's values for others, or returns "". JSON with no schema has no types to compare.
+// jsonKinds has what JSON with no schema must have for a field, where that does not depend on a connector's modes.
+var jsonKinds = map[schema.Primitive][]codec.Kind{
+	schema.Boolean: {codec.Boolean}, schema.String: {codec.Text}, schema.Byte: {codec.Whole}, schema.Short: {codec.Whole}, schema.Integer: {codec.Whole}, schema.Long: {codec.Whole},
+}
+
+// misreading returns "" unless one of a form's types is one that the stream's field cannot read.
 func (l *look) misreading(ctx context.Context, form *codec.Form) (string, error) {
 	var value *convert.Value
 	switch form.Format {

@@ -227,3 +227,18 @@ func TestANamedFieldLeavesTheStreamsOtherOne(t *testing.T) {
 	f.options.CDC.DeletionFieldName = "typo"
 	f.expect(verify.Unverified, "no record has the deletion field typo")
 }
+
+func TestJSONMustFitItsSchemaAndTheStream(t *testing.T) {
+	const typed = `{"schema":{"type":"struct","fields":[{"field":"n","type":"int32"}]},"payload":{"n":%s}}`
+	for value, want := range map[string]string{
+		fmt.Sprintf(typed, `"abc"`): "does not fit the schema", fmt.Sprintf(typed, "null"): "does not fit the schema",
+		`{"n":"abc"}`: "n has a value of another type", `{"n":`: "cannot be read",
+	} {
+		f := start(t)
+		f.options.Stream = schematest.Of("n:long?")
+		f.produce([]*kgo.Record{{Key: []byte("a"), Value: fmt.Appendf(nil, typed, "1")}, {Key: []byte("b"), Value: []byte(`{"n":null}`)}})
+		f.expect(verify.Clean)
+		f.produce([]*kgo.Record{{Key: []byte("c"), Value: []byte(value)}})
+		f.expect(verify.Faulty, "TOPIC_RECORD_INVALID Count:1", want)
+	}
+}
