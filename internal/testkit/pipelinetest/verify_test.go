@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/streamschema/registry/internal/testkit/must"
 )
@@ -260,4 +261,31 @@ func TestVerifyKnowsTheEpochsPlace(t *testing.T) {
 	if !strings.Contains(v.json, "the epoch's partitioner, murmur2") {
 		t.Errorf("it says %s", v.json)
 	}
+}
+
+func TestVerifyComparesKeysThatAreNoRecords(t *testing.T) {
+	const create = "CREATE TABLE t (id %s PRIMARY KEY, n real); INSERT INTO t SELECT n, n / 10.0 FROM generate_series(1, 9) n; CREATE PUBLICATION shop FOR TABLE t"
+	bare := inBareJSON.with(settings{"transforms": "flatten,id", "transforms.id.type": "org.apache.kafka.connect.transforms.ExtractField$Key", "transforms.id.field": "id"})
+	// The harness's own ticks have keys without that field.
+	bare = bare.with(settings{"predicates": "table", "predicates.table.type": "org.apache.kafka.connect.transforms.predicates.TopicNameMatches", "predicates.table.pattern": ".*[.]t", "transforms.id.predicate": "table"})
+	newPipeline(t, fmt.Sprintf(create, "text"), bare).start().compare("t").isClean()
+	newPipeline(t, fmt.Sprintf(create, "int"), bare).start().compare("t").isClean()
+
+	p := newPipeline(t, fmt.Sprintf(create, "int")).start()
+	p.write("ALTER TABLE t ALTER n TYPE float8")
+	p.compare("t").isClean()
+}
+
+func TestVerifyComparesWhatOtherProducersWrite(t *testing.T) {
+	d := newDatabase(t, "CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'right'), (2, NULL)")
+	compare := func(keysAndValues ...string) verified {
+		topic := newTopic(t, 1)
+		for pair := range slices.Chunk(keysAndValues, 2) {
+			must.Do(t, newKafkaClient(t).ProduceSync(t.Context(), &kgo.Record{Topic: topic, Key: []byte(pair[0]), Value: []byte(pair[1])}).FirstErr())
+		}
+		return runVerify(t, topic, "--source", d.url, "--table", "t", "--settle", "0s")
+	}
+	compare("1", `{"id":1,"v":"right"}`, "2", `{"id":2}`).isClean()
+	compare("1", `{"id":1,"v":"wrong"}`, "2", `{"id":2}`).has("ROWS_DIFFER", 1, "v has another value")
+	compare("\x00\x00\x00\x01", `{"id":1}`).isUnverified("none is the text of a row's key")
 }

@@ -137,6 +137,7 @@ func TestJSONIsReadWithOrWithoutItsSchema(t *testing.T) {
 		{` {"a\u0062":"\n","big":12345678901234567890,"e":1E3,"v":{"scale":2,"value":"AQ=="}} `, "ab=\n big=12345678901234567890 e=1000 v=0.01"},
 		{`{"before":{"id":1},"after":null,"source":{"lsn":5},"op":"d"}`, "id=1 __source_lsn=5 __op=d"},
 		{`{"before":"noon","after":"dusk"}`, "before=noon after=dusk"},
+		{`"a\u0062"`, "=ab"},
 		{`{"a":1} {}`, `={"a":1} {}`},
 		{`{"a":`, `={"a":`},
 		{``, `=`},

@@ -68,6 +68,12 @@ func valueOf(members []member, name string) jsontext.Value {
 
 // split returns the members of a record's payload, and its schema if it has one. A payload that is no object is one member with no name.
 func (r *jsonReader) split(data []byte) (members []member, schema []byte, ok bool) {
+	switch text := jsontext.Value(data); {
+	case text.Kind() == '"' && text.IsValid(): // a bare number needs no decoding, as its digits are its text
+		return []member{{value: bytes.TrimSpace(data)}}, nil, true
+	case text.Kind() != '{':
+		return nil, nil, false
+	}
 	// A schema is many times as long as its payload, and seldom changes.
 	payload, hasSameHead := bytes.CutPrefix(data, r.head)
 	if payload, ok = bytes.CutSuffix(payload, []byte("}")); ok && hasSameHead && r.head != nil {
@@ -118,9 +124,6 @@ func (r *jsonReader) flatten(top []member) (row []member, isEnvelope bool) {
 
 // decodeUnregistered decodes bytes that name no schema in a registry.
 func (d *Decoder) decodeUnregistered(data []byte) (Row, error) {
-	if jsontext.Value(data).Kind() != '{' {
-		return d.opaque(data)
-	}
 	top, schema, ok := d.json.split(data)
 	if !ok {
 		return d.opaque(data)

@@ -11,19 +11,22 @@ type Sending struct {
 	// IsKnown is false if there is no slot, or the user may not see how far a running connector is.
 	IsKnown  bool
 	Position int64
+	// Idle names the slots that no connector is reading.
+	Idle []string
 }
 
 const selectSending = `
-	SELECT pg_is_in_recovery(), count(*) > 0 AND count(*) = count(position), COALESCE(max(position - '0/0'), 0)::bigint
+	SELECT pg_is_in_recovery(), count(*) > 0 AND count(*) = count(position), COALESCE(max(position - '0/0'), 0)::bigint,
+		COALESCE(array_agg(slot_name::text ORDER BY slot_name) FILTER (WHERE NOT active), '{}')
 	FROM (
-		SELECT CASE WHEN active THEN sent_lsn ELSE confirmed_flush_lsn END AS position
+		SELECT slot_name, active, CASE WHEN active THEN sent_lsn ELSE confirmed_flush_lsn END AS position
 		FROM pg_replication_slots LEFT JOIN pg_stat_replication ON pid = active_pid WHERE database = current_database()) slots`
 
 // Sending returns how far it is now.
 func (d *Database) Sending(ctx context.Context) (s Sending, err error) {
 	ctx, cancel := context.WithTimeout(ctx, d.timeout)
 	defer cancel()
-	err = d.conn.QueryRow(ctx, selectSending).Scan(&s.IsStandby, &s.IsKnown, &s.Position)
+	err = d.conn.QueryRow(ctx, selectSending).Scan(&s.IsStandby, &s.IsKnown, &s.Position, &s.Idle)
 	return s, err
 }
 

@@ -17,7 +17,8 @@ import (
 
 // A Database is a connection to one.
 type Database struct {
-	conn *pgx.Conn
+	config *pgx.ConnConfig
+	conn   *pgx.Conn
 	// timeout bounds each call, and the wait for each of a table's rows.
 	timeout time.Duration
 }
@@ -29,11 +30,20 @@ func Open(ctx context.Context, url string, timeout time.Duration) (*Database, er
 		return nil, err
 	}
 	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeExec // which gives values as text, and passes a pooler
-	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
-	if err != nil {
-		return nil, err
+	d := &Database{config: config.ConnConfig, timeout: timeout}
+	return d, d.connect(ctx)
+}
+
+// connect connects, unless there is a connection. A timeout ends one.
+func (d *Database) connect(ctx context.Context) error {
+	if d.conn != nil && !d.conn.IsClosed() {
+		return nil
 	}
-	return &Database{conn, timeout}, nil
+	conn, err := pgx.ConnectConfig(ctx, d.config)
+	if err == nil {
+		d.conn = conn
+	}
+	return err
 }
 
 // Close ends the connection.
@@ -77,6 +87,9 @@ const selectColumns = `
 func (d *Database) Find(ctx context.Context, names []string) (*Table, error) {
 	ctx, cancel := context.WithTimeout(ctx, d.timeout)
 	defer cancel()
+	if err := d.connect(ctx); err != nil {
+		return nil, err
+	}
 	var t Table
 	var oid uint32
 	err := d.conn.QueryRow(ctx, selectTable, names).Scan(&oid, &t.Name, &t.from, &t.PrimaryKey)

@@ -49,6 +49,9 @@ func (c Column) compareTexts(printed, sent string, as codec.Type) Verdict {
 	switch {
 	case c.Type == "float4":
 		return sameFloat(printed, sent, 32)
+	case c.Type == "float8" && as.Kind == codec.Float32: // from before the column was widened
+		narrow, _ := strconv.ParseFloat(sent, 32)
+		return sameFloat(printed, strconv.FormatFloat(narrow, 'g', -1, 64), 64)
 	case c.Type == "float8", c.isDecimal() && (as.Kind == codec.Float64 || as.Kind == codec.Digits):
 		return sameFloat(printed, sent, 64)
 	case c.Type == "hstore" && as.Kind == codec.Text:
@@ -72,7 +75,7 @@ func verdict(isSame bool) Verdict {
 	return Different
 }
 
-// KeyText returns the text that a key's value has in a topic, if one of the topic's keys has a value like the sample there.
+// KeyText returns the text that a row's value has in the topic's keys. sample is the same column of one of those keys, and shows how it is sent.
 func (c Column) KeyText(printed []byte, sample codec.Value) []byte {
 	if printed == nil || c.Type == "int4" || c.Type == "int8" || c.Type == "uuid" { // as most keys are
 		return printed

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/streamschema/registry/internal/pipeline/topic/changelog"
+	"github.com/streamschema/registry/internal/pipeline/topic/codec"
 	"github.com/streamschema/registry/internal/pipeline/topic/spill"
 )
 
@@ -15,6 +17,8 @@ type comparison struct {
 	*pairing
 	// position is where Postgres's log was when the table was read.
 	position int64
+	// idleSlots are those that nothing was reading at the end.
+	idleSlots []string
 	// differences has those that have not been seen to end.
 	differences *spill.Store
 	// judges are all that have been used.
@@ -41,6 +45,9 @@ func (l *look) compareOrFail(ctx context.Context, s *survey) (err error) {
 	}
 	if err := c.findDifferences(ctx, rows); err != nil {
 		return err
+	}
+	if c.keyForm.Format == codec.Opaque && rows.Len() > 0 && !slices.ContainsFunc(c.judges, func(j *judge) bool { return j.hasMatchedKey }) {
+		return errors.New("its keys are plain bytes, and none is the text of a row's key")
 	}
 	doubt, err := c.settle(ctx)
 	if err != nil {
@@ -109,7 +116,7 @@ func (c *comparison) compareBucket(j *judge, rows *spill.Store, bucket int, keys
 		d := &difference{kind: missing, last: changelog.Position{Offset: -1}, keyForm: c.keyForm.Index}
 		if i, isKnown := indexes[string(id)]; isKnown {
 			d, failure = c.compareKey(j, &keys[i], row, hasRow[i])
-			hasRow[i] = true
+			hasRow[i], j.hasMatchedKey = true, true
 		}
 		if d != nil {
 			d.row = row
@@ -125,7 +132,7 @@ func (c *comparison) compareBucket(j *judge, rows *spill.Store, bucket int, keys
 	return errors.Join(err, failure)
 }
 
-// compareKey returns nil if a key has a row.
+// compareKey returns how a key's last record differs from the table's row, or nil if they agree.
 func (c *comparison) compareKey(j *judge, key *changelog.Key, row []byte, hasOtherRow bool) (*difference, error) {
 	winner, _ := key.Winner()
 	switch {

@@ -53,7 +53,7 @@ func explain(keys []placedKey, partitions int32) (phrases []string) {
 		if evidence < float64(len(keys))/8 { // chance gives that much to one placement or another
 			break
 		}
-		// A few keys are where both an earlier placement and this one put them, so it goes by the middle one's time.
+		// Placements are ordered by their keys' median time. The earliest would mislead, since two placements agree on some keys.
 		var times []int64
 		left = slices.DeleteFunc(left, func(key placedKey) bool {
 			if best.explains(key) {

@@ -17,6 +17,8 @@ type judge struct {
 	fields map[*codec.Form][]int
 	// isUnknown is set for each column that has had a value which cannot be compared.
 	isUnknown []bool
+	// hasMatchedKey is set once a row's key has been found in the topic.
+	hasMatchedKey bool
 }
 
 func newJudge(p *pairing, catalog *codec.Catalog) *judge {
@@ -40,8 +42,14 @@ const (
 // compare returns nil if a change has a row's values, which are as Postgres prints them. A value that was not decoded has only its key to compare.
 func (j *judge) compare(form *codec.Form, change *changelog.Change, printed spill.Fields) (*mismatch, error) {
 	row, err := j.values.DecodeAs(form, change.Value)
-	if err != nil || row.Format == codec.Opaque {
+	if err != nil {
 		return nil, err
+	}
+	if row.Format == codec.Opaque {
+		for i := range j.isUnknown {
+			j.isUnknown[i] = true
+		}
+		return nil, nil
 	}
 	for i, field := range j.fieldsIn(row.Form) {
 		c, value := &j.columns[i], printed.Bytes()

@@ -61,8 +61,15 @@ func (l *look) pair(ctx context.Context, s *survey) (*pairing, error) {
 	if p.table, err = l.Source.Find(ctx, l.tableNames(p.keyForm, rowForm)); err != nil {
 		return nil, err
 	}
+	// JSON with no schema may leave its nulls out, so any row may lack any column.
+	rowForms := []*codec.Form{rowForm}
+	for _, form := range l.log.Forms {
+		if s.isLiveForm[form.Index] && form.Format == codec.JSON {
+			rowForms = append(rowForms, form)
+		}
+	}
 	for _, column := range p.table.Columns {
-		p.pairColumn(column, rowForm, l.Stream)
+		p.pairColumn(column, rowForms, l.Stream)
 	}
 	if l.CDC.DeletionFieldName != "" {
 		p.deletion = slices.IndexFunc(p.columns, func(c pairedColumn) bool {
@@ -87,9 +94,9 @@ func (l *look) tableNames(forms ...*codec.Form) (names []string) {
 	return names
 }
 
-func (p *pairing) pairColumn(column source.Column, rowForm *codec.Form, stream *schema.Schema) {
+func (p *pairing) pairColumn(column source.Column, rowForms []*codec.Form, stream *schema.Schema) {
 	paired := pairedColumn{Column: column, names: debezium.FieldNames(column.Name)}
-	inRow, inStream := columnIn(rowForm, paired.names), -1
+	inRow, inStream := slices.IndexFunc(rowForms, func(f *codec.Form) bool { return columnIn(f, paired.names) >= 0 }), -1
 	if stream != nil {
 		inStream = slices.IndexFunc(stream.Fields, func(f schema.Field) bool { return slices.Contains(paired.names, f.Name) })
 	}
@@ -97,7 +104,8 @@ func (p *pairing) pairColumn(column source.Column, rowForm *codec.Form, stream *
 	case inStream >= 0:
 		paired.names, paired.ifAbsent = namesOf(stream, inStream), []codec.Value{defaultOf(stream.Fields[inStream])}
 	case inRow >= 0: // a reader with a record's own schema has null, and one with the latest has its default
-		paired.ifAbsent = []codec.Value{{}, rowForm.Columns[inRow].Default}
+		form := rowForms[inRow]
+		paired.ifAbsent = []codec.Value{{}, form.Columns[columnIn(form, paired.names)].Default}
 	default:
 		p.unpaired = append(p.unpaired, column.Name)
 		return

@@ -40,7 +40,7 @@ func (c *comparison) settle(ctx context.Context) (doubt string, err error) {
 
 		// A connector that has only just been sent the table's moment has yet to write it to the topic.
 		isCatchingUp := sending.IsKnown && sent < c.position && sending.Position > sent
-		read, sent = now, max(sent, sending.Position)
+		read, sent, c.idleSlots = now, max(sent, sending.Position), sending.Idle
 		switch {
 		case c.differences.Len() < before || isCatchingUp:
 			deadline = time.Now().Add(c.Settle)
@@ -90,7 +90,7 @@ func (c *comparison) readOn(ctx context.Context, later *topic.Topic) error {
 }
 
 func (c *comparison) settleBucket(bucket int, earlier *spill.Store, log *changelog.Log, out *spill.Writer) (failure error) {
-	// No record ends a repeated key, which may also have a difference of another kind.
+	// Where two of the table's rows have one key, no record can mend that, so it is carried over as it is.
 	open := map[string]*difference{}
 	err := earlier.Scan(bucket, func(id, fields []byte) {
 		if d := decodeDifference(bytes.Clone(fields)); d.kind != repeated && open[string(id)] == nil {

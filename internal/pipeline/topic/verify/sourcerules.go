@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/streamschema/registry/internal/pipeline/topic/changelog"
 	"github.com/streamschema/registry/internal/text"
@@ -71,6 +72,9 @@ func (c *comparison) findDifferentRows(tallies changelog.Tallies[differenceKind]
 	lag := fmt.Sprintf(". If the connector is only more than %s behind, raise --settle", c.Settle)
 	differ := func(kind differenceKind, what string, causes []string, advice string) {
 		if tally := tallies.Of(kind); tally.Count > 0 {
+			if len(c.idleSlots) > 0 && kind != repeated {
+				causes = slices.Insert(causes, 0, "nothing reads the slot "+strings.Join(c.idleSlots, " or ")+"; if that is this topic's, its connector has only stopped")
+			}
 			c.find(tally, Finding{Rule: RowsDiffer, Message: areOrIs(tally.Count, "row") + " " + what, Causes: causes, Advice: advice + lag})
 		}
 	}

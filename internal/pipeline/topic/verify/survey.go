@@ -19,6 +19,8 @@ type survey struct {
 	tallies    changelog.Tallies[topicCase]
 	// byKeyForm has the keys' forms, by their indexes. Any other form's has no parts.
 	byKeyForm []formUse
+	// isLiveForm is set for the form of each live row's value.
+	isLiveForm []bool
 	// splitParts has some parts of the keys that are split, by their form's index.
 	splitParts map[int32][]placedKey
 	// newestKey is that of the latest record, and newestRow the latest row that is live.
@@ -79,7 +81,7 @@ func (l *look) survey(ctx context.Context) (*survey, error) {
 	err := l.log.Resolve(ctx, func() changelog.Visitor {
 		s := &survey{
 			look: l, partitions: make([]Partition, len(l.topic.Partitions)), tallies: changelog.Tallies[topicCase]{},
-			byKeyForm: make([]formUse, len(l.log.Forms)), splitParts: map[int32][]placedKey{},
+			byKeyForm: make([]formUse, len(l.log.Forms)), isLiveForm: make([]bool, len(l.log.Forms)), splitParts: map[int32][]placedKey{},
 		}
 		surveys = append(surveys, s)
 		return func(_ int, keys []changelog.Key) error {
@@ -113,6 +115,7 @@ func (s *survey) add(key *changelog.Key) {
 	}
 	last := &winner.Last
 	s.rows++
+	s.isLiveForm[last.Form] = true
 	s.newestRow.offer(last.Value, last.Form, last.Time)
 	if len(key.Parts) == 1 {
 		s.byKeyForm[winner.Form].alone.Add(last.Position, s.example(key, last.Position))
@@ -245,6 +248,7 @@ func (s *survey) merge(other *survey) {
 		if theirs.parts > 0 && (use.parts == 0 || theirs.first < use.first) {
 			use.first = theirs.first
 		}
+		s.isLiveForm[i] = s.isLiveForm[i] || other.isLiveForm[i]
 		use.parts += theirs.parts
 		use.respelled += theirs.respelled
 		use.alone.Merge(theirs.alone)
