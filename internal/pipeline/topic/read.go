@@ -35,7 +35,7 @@ func (c *Cluster) Read(ctx context.Context, t *Topic, readers []Reader) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, read := range readers {
 		group.Go(func() error {
-			f := &fetcher{Cluster: c, topic: t, decompressor: kgo.DefaultDecompressor()}
+			f := &fetcher{Cluster: c, topic: t, decompressor: kgo.DefaultDecompressor(), size: firstFetchBytes}
 			for s := range spans {
 				if err := f.readSpan(ctx, s, read); err != nil {
 					return err
@@ -67,6 +67,8 @@ type fetcher struct {
 	topic        *Topic
 	decompressor kgo.Decompressor
 	records      recordPool
+	// size is that of the next fetch.
+	size int32
 }
 
 // A recordPool gives each fetch the memory that the last one's records had.
@@ -126,16 +128,19 @@ func (f *fetcher) followLeader(ctx context.Context, s *span) {
 	}
 }
 
-// fetchBytes is the size of one fetch. A broker sends a larger batch whole.
-const fetchBytes = 1 << 20
+// A fetch is decompressed whole, so each asks for about as much as came to fetchBytes in the last. A broker sends a larger batch whole.
+const (
+	fetchBytes      = 1 << 20
+	firstFetchBytes = 4 << 10
+)
 
 // fetch returns a span's first records, and the offset to go on from.
 func (f *fetcher) fetch(ctx context.Context, s span) (records []*kgo.Record, next int64, err error) {
 	const readCommitted = 1
 	partition := kmsg.NewFetchRequestTopicPartition()
-	partition.Partition, partition.FetchOffset, partition.PartitionMaxBytes = s.number, s.Start, fetchBytes
+	partition.Partition, partition.FetchOffset, partition.PartitionMaxBytes = s.number, s.Start, f.size
 	request := kmsg.NewPtrFetchRequest()
-	request.IsolationLevel, request.MaxBytes = readCommitted, fetchBytes
+	request.IsolationLevel, request.MaxBytes = readCommitted, f.size
 	request.Topics = []kmsg.FetchRequestTopic{{Topic: f.topic.Name, TopicID: f.topic.id, Partitions: []kmsg.FetchRequestTopicPartition{partition}}}
 
 	response, err := request.RequestWith(ctx, f.client.Broker(int(s.leader)))
@@ -155,7 +160,12 @@ func (f *fetcher) fetch(ctx context.Context, s span) (records []*kgo.Record, nex
 	options := kgo.ProcessFetchPartitionOpts{
 		Offset: s.Start, IsolationLevel: kgo.ReadCommitted(), Topic: f.topic.Name, Partition: s.number, Pools: []kgo.Pool{&f.records},
 	}
-	fetched, next := kgo.ProcessFetchPartition(options, &response.Topics[0].Partitions[0], f.decompressor, nil)
+	packed, unpacked := int64(1), int64(1)
+	fetched, next := kgo.ProcessFetchPartition(options, &response.Topics[0].Partitions[0], f.decompressor, func(batch kgo.FetchBatchMetrics) {
+		packed += int64(batch.CompressedBytes)
+		unpacked += int64(batch.UncompressedBytes)
+	})
+	f.size = int32(min(max(fetchBytes*packed/unpacked, firstFetchBytes), fetchBytes))
 	if fetched.Err == nil && next == s.Start { // as from a new leader, which is not yet sure of its end
 		return nil, 0, kerr.OffsetNotAvailable
 	}

@@ -20,8 +20,6 @@ type Options struct {
 	Placeholder string
 	// KeepsRecords is set if each change is to have its value and headers.
 	KeepsRecords bool
-	// Buckets, unless 0, is that of another log, so that both have a key in the same one.
-	Buckets int
 	// Misfit, unless nil, returns a check of a form's live rows. That says why a row is unfit, or returns "".
 	Misfit func(context.Context, *codec.Form) (func(codec.Row) string, error)
 	// Progress, unless nil, is told of offsets that have been read. It is called from many goroutines.
@@ -61,14 +59,12 @@ type Log struct {
 
 // Read reads a topic. The log must be closed.
 func Read(ctx context.Context, cluster *topic.Cluster, t *topic.Topic, options Options) (*Log, error) {
-	if options.Buckets == 0 {
-		perBucket := int64(8192) // whose keys stay in a core's cache
-		if options.KeepsRecords {
-			perBucket = 1024
-		}
-		options.Buckets = spill.BucketsFor(t.Offsets(), perBucket)
+	const keysInCache = 8192
+	buckets := int(min(t.Offsets()/keysInCache+1, spill.MostBuckets))
+	if options.KeepsRecords { // whose size is not known. It also puts a key in the same bucket of any two such logs
+		buckets = spill.MostBuckets
 	}
-	log := &Log{Flaws: Tallies[Flaw]{}, store: spill.New(options.Buckets)}
+	log := &Log{Flaws: Tallies[Flaw]{}, store: spill.New(buckets)}
 	var readers []*reader
 	var reads []topic.Reader
 	for range topic.Readers() {

@@ -12,7 +12,7 @@ import (
 
 // Bytes that only look as if they start with an id could make a form each, and each unknown id costs a call.
 const (
-	mostForms   = 100_000
+	mostForms   = 20_000
 	mostUnknown = 1_000
 )
 
@@ -47,8 +47,11 @@ func (c *Catalog) form(signature string, build func() (*Form, error)) (*Form, er
 	if form := c.known[signature]; form != nil {
 		return form, nil
 	}
-	if len(c.forms) >= mostForms || c.unknown >= mostUnknown {
-		return nil, fmt.Errorf("the records have more than %d schemas, or %d unknown ids; if their keys have no ids, add --raw-keys", mostForms, mostUnknown)
+	if c.unknown >= mostUnknown {
+		return nil, fmt.Errorf("the records name %d schemas that the registry lacks; if their keys have no ids, add --raw-keys", mostUnknown)
+	}
+	if len(c.forms) >= mostForms {
+		return nil, fmt.Errorf("the records have more than %d schemas, or sets of JSON's members, which is more than can be read", mostForms)
 	}
 	form, err := build()
 	if err != nil {

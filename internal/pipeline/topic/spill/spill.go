@@ -13,14 +13,11 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// A writer gathers runBytes, and then writes a chunk for each bucket. So more buckets mean shorter reads.
-const (
-	mostBuckets = 1024
-	runBytes    = 4 << 20
-)
+// runBytes is how much a writer gathers before it writes a chunk for each bucket.
+const runBytes = 4 << 20
 
-// BucketsFor returns how many buckets hold some entries, with about perBucket in each.
-func BucketsFor(entries, perBucket int64) int { return int(min(entries/perBucket+1, mostBuckets)) }
+// MostBuckets is as many as leave those chunks long enough to read quickly.
+const MostBuckets = 1024
 
 // A Store has entries in buckets. All but the last of each writer's go to a temporary file, which has no
 // name, and so is gone however the process ends.

@@ -68,9 +68,7 @@ func (c *comparison) readOn(ctx context.Context, later *topic.Topic) error {
 	if later.Offsets() == 0 {
 		return nil
 	}
-	options := c.logOptions()
-	options.Buckets = c.differences.Buckets()
-	log, err := changelog.Read(ctx, c.Cluster, later, options)
+	log, err := changelog.Read(ctx, c.Cluster, later, c.logOptions())
 	if err != nil {
 		return err
 	}
