@@ -74,5 +74,8 @@ func (f *kafkaFlags) settings(a *app) (s topic.Settings, err error) {
 	s.UsesTLS = s.UsesTLS || f.UsesTLS || f.CAFile+f.CertFile+f.KeyFile != "" || f.Mechanism != "" && !f.allowCleartext
 	s.CAFile, s.CertFile, s.KeyFile = cmp.Or(f.CAFile, s.CAFile), cmp.Or(f.CertFile, s.CertFile), cmp.Or(f.KeyFile, s.KeyFile)
 	s.Mechanism, s.User, s.Password = cmp.Or(f.Mechanism, s.Mechanism), cmp.Or(f.User, s.User), cmp.Or(f.Password, s.Password)
+	if s.User != "" && s.Mechanism == "" {
+		return s, usagef("--sasl-user needs --sasl")
+	}
 	return s, nil
 }

@@ -57,11 +57,12 @@ func ReadSettings(content []byte) (Settings, error) {
 		return Settings{}, err
 	}
 	get := func(name string) string { return strings.TrimSpace(values[name]) }
-	if get("bootstrap.servers") == "" && get("security.protocol") == "" {
+	brokers := cmp.Or(get("bootstrap.servers"), get("metadata.broker.list"))
+	if brokers == "" && get("security.protocol") == "" {
 		return Settings{}, errors.New("it sets neither bootstrap.servers nor security.protocol, and so is no Kafka client's file of properties")
 	}
 	s := Settings{
-		Brokers:  strings.Fields(strings.ReplaceAll(get("bootstrap.servers"), ",", " ")),
+		Brokers:  strings.Fields(betweenBrokers.ReplaceAllString(brokers, " ")),
 		CAFile:   cmp.Or(get("ssl.ca.location"), get("ssl.truststore.location")),
 		CertFile: cmp.Or(get("ssl.certificate.location"), get("ssl.keystore.location")),
 		KeyFile:  cmp.Or(get("ssl.key.location"), get("ssl.keystore.location")),
@@ -73,6 +74,9 @@ func ReadSettings(content []byte) (Settings, error) {
 	if s.UsesTLS = protocol == "SSL"; !s.UsesTLS {
 		s.CAFile, s.CertFile, s.KeyFile = "", "", ""
 	}
+	if s.UsesTLS && get("ssl.truststore.certificates")+get("ssl.keystore.key")+get("ssl.ca.pem")+get("ssl.key.pem") != "" {
+		return Settings{}, errors.New("it has certificates within it, which are not read; put them into PEM files")
+	}
 	if usesSASL {
 		s.Mechanism = strings.ToUpper(cmp.Or(get("sasl.mechanism"), get("sasl.mechanisms"), "GSSAPI"))
 		s.User = cmp.Or(get("sasl.username"), jaasOption(get("sasl.jaas.config"), "username"))
@@ -82,6 +86,8 @@ func ReadSettings(content []byte) (Settings, error) {
 }
 
 var (
+	// betweenBrokers matches a comma, or a listener's name before an address.
+	betweenBrokers = regexp.MustCompile(`,|\w+://`)
 	// jaasOptions matches a name and its value, which is in either kind of quotes or in none.
 	jaasOptions = regexp.MustCompile(`(\w+)\s*=\s*(?:"((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'|([^\s;]+))`)
 	jaasEscape  = regexp.MustCompile(`\\(.)`)

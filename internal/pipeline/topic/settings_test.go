@@ -12,7 +12,7 @@ import (
 
 func TestSettingsAreReadUnderEitherClientsNames(t *testing.T) {
 	for file, want := range map[string]topic.Settings{
-		"\uFEFFbootstrap.servers = a:1, b:2\r\nssl.truststore.location=unused.jks\r\n": {Brokers: []string{"a:1", "b:2"}},
+		"\uFEFFbootstrap.servers = a:1, PLAINTEXT://b:2\r\nssl.truststore.location=unused.jks\r\n": {Brokers: []string{"a:1", "b:2"}},
 		`security.protocol=sasl_ssl
 			sasl.mechanism=SCRAM-SHA-512
 			sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required \
@@ -31,9 +31,10 @@ func TestSettingsAreReadUnderEitherClientsNames(t *testing.T) {
 
 func TestAnErrorInSettingsQuotesNoValue(t *testing.T) {
 	for file, want := range map[string]string{
-		"security.protocol=hunter2":       "must be PLAINTEXT",
-		`sasl.password=hunter2\uZ`:        "cannot be read",
-		`{"bootstrap.servers":"hunter2"}`: "no Kafka client's file",
+		"security.protocol=hunter2":                  "must be PLAINTEXT",
+		"security.protocol=SSL\nssl.key.pem=hunter2": "put them into PEM files",
+		`sasl.password=hunter2\uZ`:                   "cannot be read",
+		`{"bootstrap.servers":"hunter2"}`:            "no Kafka client's file",
 	} {
 		if _, err := topic.ReadSettings([]byte(file)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v", file, err)
