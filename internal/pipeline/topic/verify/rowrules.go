@@ -102,7 +102,7 @@ func (l *look) findInvalidRecords() {
 	}
 }
 
-func (l *look) findLostHistory() {
+func (l *look) findLostHistory(s *survey) {
 	var lost Finding
 	for number, p := range l.topic.Partitions {
 		lost.Count += p.Start
@@ -119,6 +119,9 @@ func (l *look) findLostHistory() {
 		return
 	}
 	lost.Rule, lost.Message = HistoryLost, lost.Message+", so a replay lacks the rows that have not changed since"
+	if forms := s.keyForms(); len(forms) > 0 { // the time of the oldest record that is left
+		lost.Began = changelog.Position{Time: s.byKeyForm[forms[0].Index].first}.When()
+	}
 	lost.Causes = []string{"the topic's cleanup.policy has or had 'delete', or someone deleted records"}
 	lost.Advice = "Set cleanup.policy to compact, and " + sendAgain + "; --source then shows that none is missing"
 	l.report.Findings = append(l.report.Findings, lost)

@@ -115,7 +115,7 @@ func (l *look) run(ctx context.Context) (err error) {
 	} else if l.Source != nil {
 		err = l.compare(ctx, keys)
 	}
-	l.findLostHistory()
+	l.findLostHistory(keys)
 	return err
 }
 
