@@ -11,7 +11,7 @@ import (
 // scalarValues has awkward values of each type that a pull maps to a scalar. No two of one type are equal.
 var scalarValues = map[string][]string{
 	"boolean": {"t", "f"}, "bit(1)": {"1", "0"}, "bit(9)": {"101010101", "000000001", "000000000"}, "varbit(20)": {"101", "0000000001"},
-	"bytea":    {`\x01`, `\x`, `\xfffe00fb`},
+	"bytea":    {`\x01`, `\xfffe00fb`, `\x`},
 	"smallint": {"1", "-32768"}, "integer": {"1", "2147483647"}, "bigint": {"-9223372036854775808", "9007199254740993"}, "oid": {"1", "4294967295"},
 	"real": {"1.1", "3.4e38", "1e-20", "NaN"}, "double precision": {"0.1", "1e300", "-Infinity", "2e23"}, "money": {"1.50", "-1234567.89"},
 	"numeric": {"1.50", "-0.000001", "12345678901234567890.123", "100"}, "numeric(10,2)": {"1.5", "-128", "0"}, "numeric(10)": {"100", "128"}, "numeric(50,4)": {"1.5", "1e40"},
