@@ -52,6 +52,8 @@ type Log struct {
 	// Records counts all that were read, and Decoded those whose values were.
 	Records, Decoded int64
 	Flaws            Tallies[Flaw]
+	// NewestKey is that of the latest record. Its bytes are nil if there is none.
+	NewestKey Specimen
 	// Forms are those that changes and parts refer to.
 	Forms []*codec.Form
 	store *spill.Store
@@ -80,6 +82,7 @@ func Read(ctx context.Context, cluster *topic.Cluster, t *topic.Topic, options O
 		log.Records += r.records
 		log.Decoded += r.decoded
 		log.Flaws.Merge(r.flaws)
+		log.NewestKey.Merge(r.newestKey)
 	}
 	log.Forms = options.Catalog.Forms()
 	return log, nil

@@ -21,6 +21,7 @@ type reader struct {
 
 	records, decoded int64
 	flaws            Tallies[Flaw]
+	newestKey        Specimen
 
 	// These are about the current record. They are kept for their memory.
 	id      ID
@@ -82,6 +83,7 @@ func (r *reader) readKey(ctx context.Context, record *kgo.Record) (hasKey bool, 
 	}
 	r.id = AppendID(r.id[:0], r.key, r.planFor(r.key.Form).byName)
 	r.entry.key, r.entry.keyForm = record.Key, r.key.Index
+	r.newestKey.Offer(record.Key, r.key.Index, r.entry.Position)
 	switch {
 	case isMalformed:
 		r.note(Malformed, "key")

@@ -89,6 +89,16 @@ func (f *Form) Find(name string) int {
 	return index(name)
 }
 
+// FindAny returns the index of the first of some names that the form has, or -1.
+func (f *Form) FindAny(names []string) int {
+	for _, name := range names {
+		if column := f.Find(name); column >= 0 {
+			return column
+		}
+	}
+	return -1
+}
+
 // ByName returns the indexes of the columns, in the order of their names.
 func (f *Form) ByName() []int {
 	indexes := make([]int, len(f.Columns))

@@ -81,7 +81,7 @@ func (j *judge) fieldsIn(form *codec.Form) []int {
 	fields, isKnown := j.fields[form]
 	if !isKnown {
 		for _, c := range j.columns {
-			fields = append(fields, columnIn(form, c.names))
+			fields = append(fields, form.FindAny(c.names))
 		}
 		j.fields[form] = fields
 	}

@@ -24,8 +24,8 @@ func (l *look) describe(s *survey) {
 		r.Partitions[i].Start, r.Partitions[i].End = p.Start, p.End
 	}
 	r.Ordering = l.CDC.OrderingFieldName
-	if s.newestRow.isSet {
-		form := l.log.Forms[s.newestRow.form]
+	if s.newestRow.Bytes != nil {
+		form := l.log.Forms[s.newestRow.Form]
 		if column, _ := changelog.OrderingIn(form, r.Ordering); column >= 0 {
 			r.Ordering = form.Columns[column].Name
 		}
@@ -90,10 +90,10 @@ func (l *look) findRespellings(s *survey) {
 // findOutdatedKeys is for live rows whose keys producers no longer write. Each is respelled with its next change, and if
 // the key has other fields by now, no record will ever show that.
 func (l *look) findOutdatedKeys(s *survey) {
-	if !s.newestKey.isSet {
+	if l.log.NewestKey.Bytes == nil {
 		return
 	}
-	newest := l.log.Forms[s.newestKey.form]
+	newest := l.log.Forms[l.log.NewestKey.Form]
 	var outdated changelog.Tally
 	var forms []*codec.Form
 	for _, form := range s.keyForms() {

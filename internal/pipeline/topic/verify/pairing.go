@@ -11,6 +11,7 @@ import (
 	"github.com/streamschema/registry/internal/pipeline/pull/debezium"
 	"github.com/streamschema/registry/internal/pipeline/topic/changelog"
 	"github.com/streamschema/registry/internal/pipeline/topic/codec"
+	"github.com/streamschema/registry/internal/pipeline/topic/fit"
 	"github.com/streamschema/registry/internal/pipeline/topic/source"
 	"github.com/streamschema/registry/schema"
 )
@@ -43,11 +44,11 @@ type pairedColumn struct {
 
 // pair finds the topic's table, and pairs it with the latest key and row.
 func (l *look) pair(ctx context.Context, s *survey) (*pairing, error) {
-	if !s.newestKey.isSet {
+	if l.log.NewestKey.Bytes == nil {
 		return nil, errors.New("no record has a key")
 	}
-	p := &pairing{keyForm: l.log.Forms[s.newestKey.form], deletion: -1}
-	key, err := l.catalog.Keys().DecodeAs(p.keyForm, s.newestKey.bytes)
+	p := &pairing{keyForm: l.log.Forms[l.log.NewestKey.Form], deletion: -1}
+	key, err := l.catalog.Keys().DecodeAs(p.keyForm, l.log.NewestKey.Bytes)
 	if err != nil {
 		return nil, err
 	}
@@ -55,8 +56,8 @@ func (l *look) pair(ctx context.Context, s *survey) (*pairing, error) {
 		return nil, errors.New("its keys were not read, since " + p.keyForm.WhyOpaque)
 	}
 	rowForm := new(codec.Form)
-	if s.newestRow.isSet {
-		rowForm = l.log.Forms[s.newestRow.form]
+	if s.newestRow.Bytes != nil {
+		rowForm = l.log.Forms[s.newestRow.Form]
 	}
 	if p.table, err = l.Source.Find(ctx, l.tableNames(p.keyForm, rowForm)); err != nil {
 		return nil, err
@@ -69,7 +70,7 @@ func (l *look) pair(ctx context.Context, s *survey) (*pairing, error) {
 		}
 	}
 	for _, column := range p.table.Columns {
-		p.pairColumn(column, rowForms, l.Stream)
+		p.pairColumn(column, rowForms, fit.Stream{Schema: l.Stream})
 	}
 	if l.CDC.DeletionFieldName != "" {
 		p.deletion = slices.IndexFunc(p.columns, func(c pairedColumn) bool {
@@ -94,18 +95,18 @@ func (l *look) tableNames(forms ...*codec.Form) (names []string) {
 	return names
 }
 
-func (p *pairing) pairColumn(column source.Column, rowForms []*codec.Form, stream *schema.Schema) {
+func (p *pairing) pairColumn(column source.Column, rowForms []*codec.Form, stream fit.Stream) {
 	paired := pairedColumn{Column: column, names: debezium.FieldNames(column.Name)}
-	inRow, inStream := slices.IndexFunc(rowForms, func(f *codec.Form) bool { return columnIn(f, paired.names) >= 0 }), -1
-	if stream != nil {
+	inRow, inStream := slices.IndexFunc(rowForms, func(f *codec.Form) bool { return f.FindAny(paired.names) >= 0 }), -1
+	if stream.Schema != nil {
 		inStream = slices.IndexFunc(stream.Fields, func(f schema.Field) bool { return slices.Contains(paired.names, f.Name) })
 	}
 	switch {
 	case inStream >= 0:
-		paired.names, paired.ifAbsent = namesOf(stream, inStream), []codec.Value{defaultOf(stream.Fields[inStream])}
+		paired.names, paired.ifAbsent = stream.NamesOf(inStream), []codec.Value{stream.DefaultOf(inStream)}
 	case inRow >= 0: // a reader with a record's own schema has null, and one with the latest has its default
 		form := rowForms[inRow]
-		paired.ifAbsent = []codec.Value{{}, form.Columns[columnIn(form, paired.names)].Default}
+		paired.ifAbsent = []codec.Value{{}, form.Columns[form.FindAny(paired.names)].Default}
 	default:
 		p.unpaired = append(p.unpaired, column.Name)
 		return

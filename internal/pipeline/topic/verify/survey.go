@@ -23,8 +23,8 @@ type survey struct {
 	isLiveForm []bool
 	// splitParts has some parts of the keys that are split, by their form's index.
 	splitParts map[int32][]placedKey
-	// newestKey is that of the latest record, and newestRow the latest row that is live.
-	newestKey, newestRow specimen
+	// newestRow is the latest that is live.
+	newestRow changelog.Specimen
 }
 
 // A topicCase is a kind of thing that is counted. It is about the column, if that has a name.
@@ -59,21 +59,6 @@ type formUse struct {
 	alone changelog.Tally
 }
 
-// A specimen is the bytes of a key or a value, with its form's index.
-type specimen struct {
-	bytes []byte
-	form  int32
-	time  int64
-	isSet bool
-}
-
-func (s *specimen) offer(b []byte, form int32, time int64) {
-	// Forms are numbered as they are met, so in one millisecond the later is likely to have the higher.
-	if !s.isSet || time > s.time || time == s.time && form > s.form {
-		*s = specimen{append(s.bytes[:0], b...), form, time, true}
-	}
-}
-
 func (l *look) survey(ctx context.Context) (*survey, error) {
 	bar := l.Progress("checking keys", 0)
 	defer bar.Clear()
@@ -101,7 +86,6 @@ func (l *look) survey(ctx context.Context) (*survey, error) {
 func (s *survey) add(key *changelog.Key) {
 	winner, _ := key.Winner()
 	s.keys++
-	s.newestKey.offer(winner.Bytes, winner.Form, winner.End.Time)
 	for i := range key.Parts {
 		s.addPart(key, &key.Parts[i])
 	}
@@ -116,7 +100,7 @@ func (s *survey) add(key *changelog.Key) {
 	last := &winner.Last
 	s.rows++
 	s.isLiveForm[last.Form] = true
-	s.newestRow.offer(last.Value, last.Form, last.Time)
+	s.newestRow.Offer(last.Value, last.Form, last.Position)
 	if len(key.Parts) == 1 {
 		s.byKeyForm[winner.Form].alone.Add(last.Position, s.example(key, last.Position))
 	}
@@ -256,12 +240,7 @@ func (s *survey) merge(other *survey) {
 	for form, parts := range other.splitParts {
 		s.splitParts[form] = append(s.splitParts[form], parts...)
 	}
-	if key := other.newestKey; key.isSet {
-		s.newestKey.offer(key.bytes, key.form, key.time)
-	}
-	if row := other.newestRow; row.isSet {
-		s.newestRow.offer(row.bytes, row.form, row.time)
-	}
+	s.newestRow.Merge(other.newestRow)
 }
 
 // of returns the tally of a kind of case that is about no column. It may be empty.

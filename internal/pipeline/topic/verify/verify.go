@@ -11,6 +11,7 @@ import (
 	"github.com/streamschema/registry/internal/pipeline/topic"
 	"github.com/streamschema/registry/internal/pipeline/topic/changelog"
 	"github.com/streamschema/registry/internal/pipeline/topic/codec"
+	"github.com/streamschema/registry/internal/pipeline/topic/fit"
 	"github.com/streamschema/registry/internal/pipeline/topic/source"
 	"github.com/streamschema/registry/internal/pipeline/upstream"
 	"github.com/streamschema/registry/internal/text"
@@ -144,7 +145,7 @@ func (l *look) readTopic(ctx context.Context) (*changelog.Log, error) {
 	options := l.logOptions()
 	options.Progress = bar.Add
 	if l.Stream != nil {
-		options.Misfit = l.misfit
+		options.Misfit = fit.Stream{Schema: l.Stream, Registry: l.Registry, Timeout: l.Timeout}.Check
 	}
 	return changelog.Read(ctx, l.Cluster, l.topic, options)
 }
