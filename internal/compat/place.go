@@ -3,6 +3,7 @@ package compat
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -16,6 +17,32 @@ type Place struct {
 	KeyID int32 `json:"keyId,omitzero"`
 	// AwaitedKey is the proxy's digest of the only key that may give the epoch its KeyID.
 	AwaitedKey string `json:"awaitedKey,omitzero"`
+	// IsFilling is set while a snapshot fills the topic, and consumers are not sent to it.
+	IsFilling bool `json:"filling,omitzero"`
+	// Former has the topics that the branch has left, oldest first. Spaces part them, so that places can be compared.
+	Former string    `json:"former,omitzero"`
+	Next   NextTopic `json:"next,omitzero"`
+}
+
+// NextTopic is one run's claim to make a topic for the next epoch. TopicID is Kafka's, once a run has made that.
+type NextTopic struct {
+	Topic   string `json:"topic"`
+	Run     string `json:"run"`
+	TopicID string `json:"topicId,omitzero"`
+}
+
+// FormerTopics returns those that the branch has left, oldest first.
+func (p Place) FormerTopics() []string { return strings.Fields(p.Former) }
+
+// After returns the place as the one that follows another, whose topic it remembers.
+func (p Place) After(left Place) Place {
+	const most = 50
+	former := slices.DeleteFunc(append(left.FormerTopics(), left.Topic), func(topic string) bool { return topic == "" || topic == p.Topic })
+	if len(former) > most { // the first stays, as it is the one that a connector names by itself
+		former = slices.Delete(former, 1, 2)
+	}
+	p.Former = strings.Join(former, " ")
+	return p
 }
 
 // Partitioner names the hash by which a producer picks a key's partition. Its values are stored.
@@ -32,6 +59,7 @@ func (p Place) With(given Place) Place {
 	p.Topic = cmp.Or(given.Topic, p.Topic)
 	p.Partitions = cmp.Or(given.Partitions, p.Partitions)
 	p.Partitioner = cmp.Or(given.Partitioner, p.Partitioner)
+	p.Next = cmp.Or(given.Next, p.Next)
 	if given.KeyID != 0 {
 		p.KeyID, p.AwaitedKey = given.KeyID, ""
 	}
@@ -41,7 +69,10 @@ func (p Place) With(given Place) Place {
 // String lists the members that are not blank.
 func (p Place) String() string {
 	var members []string
-	if p.Topic != "" {
+	switch {
+	case p.IsFilling:
+		members = append(members, "topic "+p.Topic+" (being filled)")
+	case p.Topic != "":
 		members = append(members, "topic "+p.Topic)
 	}
 	if p.Partitions != 0 {
@@ -55,6 +86,9 @@ func (p Place) String() string {
 	}
 	if p.AwaitedKey != "" {
 		members = append(members, "awaiting a new key")
+	}
+	if p.Next.Topic != "" {
+		members = append(members, "next topic "+p.Next.Topic)
 	}
 	return strings.Join(members, ", ")
 }

@@ -37,3 +37,6 @@ func ChangesKey(findings schema.Findings) bool {
 	ofKey := []string{keyFieldsChanged.id, keyOrderChanged.id, keyTypeChanged.id, keyNullabilityChanged.id}
 	return slices.ContainsFunc(findings, func(f schema.Finding) bool { return slices.Contains(ofKey, f.Rule) })
 }
+
+// RecordsDropped is the rule of the proxy's note about a producer that goes on after refusals.
+const RecordsDropped = "RECORDS_DROPPED"

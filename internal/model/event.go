@@ -83,9 +83,10 @@ type Event struct {
 	Place compat.Place `json:"place,omitzero"`
 }
 
-// ReplayRequired reports whether the event ended an epoch, so that consumers must replay.
+// ReplayRequired reports whether the event ended an epoch, so that consumers must replay. While a topic is
+// being filled there is nothing to replay yet, and another epoch follows.
 func (e Event) ReplayRequired() bool {
-	return e.Version != nil && e.Version.StartsEpoch && e.Version.Epoch > 1
+	return e.Version != nil && e.Version.StartsEpoch && e.Version.Epoch > 1 && !e.Place.IsFilling
 }
 
 // Attach makes v the event's version, and copies to it who made it, when and why.

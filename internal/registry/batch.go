@@ -42,6 +42,8 @@ type BatchResult struct {
 	Denied error
 	// Changed reports whether there is anything to write.
 	Changed, BranchCreated bool
+	// AwaitsRekey is set for an approved change that is left for later, since it needs a new topic.
+	AwaitsRekey bool
 	// Version has the schema afterwards. It is nil for a change that is about no schema.
 	Version *model.Version
 }

@@ -61,6 +61,10 @@ func (b *batchItem) step(ctx context.Context, c change.Change) error {
 	}
 	s := b.stream.state.RequiringAtMost(auth.Reader)
 	outcome, err := change.Make(ctx, s, c)
+	if waiting, ok := errors.AsType[*change.RekeyError](err); ok && waiting.Verdict.Proposal != 0 {
+		b.result.Verdict, b.result.AwaitsRekey = waiting.Verdict, true
+		return nil
+	}
 	if err != nil || outcome.Changed {
 		b.result.Denied = fault.First(b.result.Denied, s.Denial())
 	}

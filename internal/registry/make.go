@@ -50,6 +50,9 @@ func verdictOf(outcome *change.Outcome, err error) (change.Verdict, error) {
 	if refused, ok := errors.AsType[*change.RefusedError](err); ok {
 		return refused.Verdict, nil
 	}
+	if waiting, ok := errors.AsType[*change.RekeyError](err); ok { // the gate allows it, and only its topic is yet to be chosen
+		return waiting.Verdict, nil
+	}
 	if err != nil {
 		return change.Verdict{}, err
 	}

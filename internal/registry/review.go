@@ -40,7 +40,7 @@ func (r *Registry) Review(ctx context.Context, caller *auth.Caller, req Review) 
 		return nil, err
 	}
 	var reviewed *change.Proposal
-	err := r.writeProposal(ctx, caller, req.ID, func(s *state.Stream, found *change.Proposal) (*store.Mutation, error) {
+	err := r.writeProposal(ctx, caller, req.ID, false, func(s *state.Stream, found *change.Proposal) (*store.Mutation, error) {
 		p, m, err := req.decide(ctx, s, found.Proposal)
 		if err == nil {
 			reviewed = change.WithValidApprovals(s, p)
@@ -51,12 +51,12 @@ func (r *Registry) Review(ctx context.Context, caller *auth.Caller, req Review) 
 }
 
 // writeProposal commits what decide makes of a proposal, as that stands in its stream.
-func (r *Registry) writeProposal(ctx context.Context, caller *auth.Caller, id int64, decide func(*state.Stream, *change.Proposal) (*store.Mutation, error)) error {
+func (r *Registry) writeProposal(ctx context.Context, caller *auth.Caller, id int64, validateOnly bool, decide func(*state.Stream, *change.Proposal) (*store.Mutation, error)) error {
 	stored, err := storedProposal(ctx, r.store, id)
 	if err != nil {
 		return err
 	}
-	return r.writer.write(ctx, caller, stored.Stream, false, func(s *state.Stream) (*store.Mutation, error) {
+	return r.writer.write(ctx, caller, stored.Stream, validateOnly, func(s *state.Stream) (*store.Mutation, error) {
 		p, err := findProposal(ctx, r.store, s, stored)
 		if err := fault.First(change.CheckLevel(s), err); err != nil {
 			return nil, err
@@ -158,10 +158,13 @@ type Landed struct {
 }
 
 // Land makes an approved proposal's change.
-func (r *Registry) Land(ctx context.Context, caller *auth.Caller, id int64) (Landed, error) {
+func (r *Registry) Land(ctx context.Context, caller *auth.Caller, id int64, to change.Destination, validateOnly bool) (Landed, error) {
+	if err := to.CheckForm(); err != nil {
+		return Landed{}, err
+	}
 	var landed Landed
-	err := r.writeProposal(ctx, caller, id, func(s *state.Stream, p *change.Proposal) (*store.Mutation, error) {
-		outcome, err := change.Land(ctx, s, p)
+	err := r.writeProposal(ctx, caller, id, validateOnly, func(s *state.Stream, p *change.Proposal) (*store.Mutation, error) {
+		outcome, err := change.Land(ctx, s, p, to)
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"slices"
 
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/model"
@@ -32,10 +33,24 @@ func (r *Registry) FindTopic(ctx context.Context, caller *auth.Caller, topic str
 		return nil, err
 	case found:
 		return nil, fault.New(fault.Denied, "PERMISSION_DENIED", "%s needs the reader role on the branch that has the topic %s", text.Quote(caller.Name), topic)
+	case !namesake.Exists() && hasLeft(now, topic):
+		return nil, fault.New(fault.Precondition, "TOPIC_MOVED", "no branch has the topic %s; the one that had it has moved to another", topic)
 	case !namesake.Exists():
 		return nil, fault.New(fault.NotFound, "TOPIC_NOT_FOUND", "no branch has the topic %s", topic)
 	case err != nil:
 		return nil, err
 	}
 	return nil, fault.New(fault.Precondition, "TOPIC_MOVED", "no branch has the topic %s; the stream of that name has the topic %s", topic, branch.Place().Topic)
+}
+
+// hasLeft reports whether a live branch has had a topic. It looks at every branch, which is only for a topic that none has.
+func hasLeft(now moment, topic string) bool {
+	for stream := range now.Streams("", "") {
+		for name, branch := range stream.Branches.All() {
+			if branch.GivenPlace.Former != "" && stream.TopicOf(name) != "" && slices.Contains(branch.GivenPlace.FormerTopics(), topic) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -1542,8 +1542,11 @@ type SetPlaceRequest struct {
 	Reason          string   `protobuf:"bytes,6,opt,name=reason,proto3" json:"reason,omitempty"`
 	ExpectedVersion int32    `protobuf:"varint,7,opt,name=expected_version,json=expectedVersion,proto3" json:"expected_version,omitempty"`
 	ValidateOnly    bool     `protobuf:"varint,8,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Given without a place: the filling_topic is whole, so start the epoch that sends
+	// consumers to it. A writer may. It needs expected_epoch.
+	Filled        bool `protobuf:"varint,9,opt,name=filled,proto3" json:"filled,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SetPlaceRequest) Reset() {
@@ -1628,6 +1631,13 @@ func (x *SetPlaceRequest) GetExpectedVersion() int32 {
 func (x *SetPlaceRequest) GetValidateOnly() bool {
 	if x != nil {
 		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *SetPlaceRequest) GetFilled() bool {
+	if x != nil {
+		return x.Filled
 	}
 	return false
 }
@@ -1938,7 +1948,10 @@ type ResetBranchRequest struct {
 	ExpectedParentVersion int32 `protobuf:"varint,11,opt,name=expected_parent_version,json=expectedParentVersion,proto3" json:"expected_parent_version,omitempty"`
 	// Unless empty, producers get another key, even if the schema shows no change. The
 	// proxy gives a digest of that key, and lets no other become the new epoch's.
-	AwaitedKey    string `protobuf:"bytes,12,opt,name=awaited_key,json=awaitedKey,proto3" json:"awaited_key,omitempty"`
+	AwaitedKey string `protobuf:"bytes,12,opt,name=awaited_key,json=awaitedKey,proto3" json:"awaited_key,omitempty"`
+	// As in LandProposalRequest. A proposal gets them when it lands.
+	Place         *Place `protobuf:"bytes,13,opt,name=place,proto3" json:"place,omitempty"`
+	InPlace       bool   `protobuf:"varint,14,opt,name=in_place,json=inPlace,proto3" json:"in_place,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2066,6 +2079,20 @@ func (x *ResetBranchRequest) GetAwaitedKey() string {
 		return x.AwaitedKey
 	}
 	return ""
+}
+
+func (x *ResetBranchRequest) GetPlace() *Place {
+	if x != nil {
+		return x.Place
+	}
+	return nil
+}
+
+func (x *ResetBranchRequest) GetInPlace() bool {
+	if x != nil {
+		return x.InPlace
+	}
+	return false
 }
 
 type isResetBranchRequest_Body interface {
@@ -4557,7 +4584,10 @@ type BatchResult struct {
 	// The version that was merged or copied, if any.
 	Source *VersionRef `protobuf:"bytes,9,opt,name=source,proto3" json:"source,omitempty"`
 	// The change ends an epoch, so consumers have to replay.
-	StartsEpoch   bool `protobuf:"varint,10,opt,name=starts_epoch,json=startsEpoch,proto3" json:"starts_epoch,omitempty"`
+	StartsEpoch bool `protobuf:"varint,10,opt,name=starts_epoch,json=startsEpoch,proto3" json:"starts_epoch,omitempty"`
+	// The change is approved, as check.proposal_id says, but lands only with a new topic.
+	// It writes nothing, and does not hold the batch up.
+	AwaitsRekey   bool `protobuf:"varint,11,opt,name=awaits_rekey,json=awaitsRekey,proto3" json:"awaits_rekey,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -4658,6 +4688,13 @@ func (x *BatchResult) GetSource() *VersionRef {
 func (x *BatchResult) GetStartsEpoch() bool {
 	if x != nil {
 		return x.StartsEpoch
+	}
+	return false
+}
+
+func (x *BatchResult) GetAwaitsRekey() bool {
+	if x != nil {
+		return x.AwaitsRekey
 	}
 	return false
 }
@@ -6141,8 +6178,14 @@ func (x *ReviewProposalResponse) GetProposal() *Proposal {
 }
 
 type LandProposalRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            int64                  `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    int64                  `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// For a proposal that starts an epoch: that epoch's whole place, which has a new topic.
+	Place *Place `protobuf:"bytes,2,opt,name=place,proto3" json:"place,omitempty"`
+	// A change of a key whose id is recorded needs a place, or else this, which says that
+	// its topic has been emptied. Otherwise it fails with REKEY_REQUIRED.
+	InPlace       bool `protobuf:"varint,3,opt,name=in_place,json=inPlace,proto3" json:"in_place,omitempty"`
+	ValidateOnly  bool `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -6182,6 +6225,27 @@ func (x *LandProposalRequest) GetId() int64 {
 		return x.Id
 	}
 	return 0
+}
+
+func (x *LandProposalRequest) GetPlace() *Place {
+	if x != nil {
+		return x.Place
+	}
+	return nil
+}
+
+func (x *LandProposalRequest) GetInPlace() bool {
+	if x != nil {
+		return x.InPlace
+	}
+	return false
+}
+
+func (x *LandProposalRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
 }
 
 type LandProposalResponse struct {
@@ -6635,7 +6699,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x10FindTopicRequest\x12\x14\n" +
 	"\x05topic\x18\x01 \x01(\tR\x05topic\"D\n" +
 	"\x11FindTopicResponse\x12/\n" +
-	"\x06branch\x18\x01 \x01(\v2\x17.streamschema.v1.BranchR\x06branch\"\xa0\x02\n" +
+	"\x06branch\x18\x01 \x01(\v2\x17.streamschema.v1.BranchR\x06branch\"\xb8\x02\n" +
 	"\x0fSetPlaceRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x12,\n" +
@@ -6644,7 +6708,8 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\vacknowledge\x18\x05 \x03(\tR\vacknowledge\x12\x16\n" +
 	"\x06reason\x18\x06 \x01(\tR\x06reason\x12)\n" +
 	"\x10expected_version\x18\a \x01(\x05R\x0fexpectedVersion\x12#\n" +
-	"\rvalidate_only\x18\b \x01(\bR\fvalidateOnly\"\x93\x01\n" +
+	"\rvalidate_only\x18\b \x01(\bR\fvalidateOnly\x12\x16\n" +
+	"\x06filled\x18\t \x01(\bR\x06filled\"\x93\x01\n" +
 	"\x10SetPlaceResponse\x12/\n" +
 	"\x06branch\x18\x01 \x01(\v2\x17.streamschema.v1.BranchR\x06branch\x12\x18\n" +
 	"\achanged\x18\x02 \x01(\bR\achanged\x124\n" +
@@ -6662,7 +6727,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\"G\n" +
 	"\x14DeleteBranchResponse\x12/\n" +
-	"\x06branch\x18\x01 \x01(\v2\x17.streamschema.v1.BranchR\x06branch\"\xc6\x03\n" +
+	"\x06branch\x18\x01 \x01(\v2\x17.streamschema.v1.BranchR\x06branch\"\x8f\x04\n" +
 	"\x12ResetBranchRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x127\n" +
@@ -6679,7 +6744,9 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	" \x01(\bR\fvalidateOnly\x126\n" +
 	"\x17expected_parent_version\x18\v \x01(\x05R\x15expectedParentVersion\x12\x1f\n" +
 	"\vawaited_key\x18\f \x01(\tR\n" +
-	"awaitedKeyB\x06\n" +
+	"awaitedKey\x12,\n" +
+	"\x05place\x18\r \x01(\v2\x16.streamschema.v1.PlaceR\x05place\x12\x19\n" +
+	"\bin_place\x18\x0e \x01(\bR\ainPlaceB\x06\n" +
 	"\x04body\"\xaa\x01\n" +
 	"\x13ResetBranchResponse\x122\n" +
 	"\aversion\x18\x01 \x01(\v2\x18.streamschema.v1.VersionR\aversion\x124\n" +
@@ -6877,7 +6944,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x06change\"g\n" +
 	"\x13BatchChangeResponse\x12\x18\n" +
 	"\aallowed\x18\x01 \x01(\bR\aallowed\x126\n" +
-	"\aresults\x18\x02 \x03(\v2\x1c.streamschema.v1.BatchResultR\aresults\"\x82\x03\n" +
+	"\aresults\x18\x02 \x03(\v2\x1c.streamschema.v1.BatchResultR\aresults\"\xa5\x03\n" +
 	"\vBatchResult\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12:\n" +
 	"\x05check\x18\x02 \x01(\v2$.streamschema.v1.CheckSchemaResponseR\x05check\x127\n" +
@@ -6889,7 +6956,8 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\tschema_id\x18\b \x01(\x05R\bschemaId\x123\n" +
 	"\x06source\x18\t \x01(\v2\x1b.streamschema.v1.VersionRefR\x06source\x12!\n" +
 	"\fstarts_epoch\x18\n" +
-	" \x01(\bR\vstartsEpoch\"T\n" +
+	" \x01(\bR\vstartsEpoch\x12!\n" +
+	"\fawaits_rekey\x18\v \x01(\bR\vawaitsRekey\"T\n" +
 	"\fBatchFailure\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x18\n" +
@@ -6989,9 +7057,12 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x14\n" +
 	"\x05shown\x18\x04 \x01(\tR\x05shown\"O\n" +
 	"\x16ReviewProposalResponse\x125\n" +
-	"\bproposal\x18\x01 \x01(\v2\x19.streamschema.v1.ProposalR\bproposal\"%\n" +
+	"\bproposal\x18\x01 \x01(\v2\x19.streamschema.v1.ProposalR\bproposal\"\x93\x01\n" +
 	"\x13LandProposalRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\x03R\x02id\"\x81\x01\n" +
+	"\x02id\x18\x01 \x01(\x03R\x02id\x12,\n" +
+	"\x05place\x18\x02 \x01(\v2\x16.streamschema.v1.PlaceR\x05place\x12\x19\n" +
+	"\bin_place\x18\x03 \x01(\bR\ainPlace\x12#\n" +
+	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\"\x81\x01\n" +
 	"\x14LandProposalResponse\x125\n" +
 	"\bproposal\x18\x01 \x01(\v2\x19.streamschema.v1.ProposalR\bproposal\x122\n" +
 	"\aversion\x18\x02 \x01(\v2\x18.streamschema.v1.VersionR\aversion\"\xe4\x02\n" +
@@ -7219,162 +7290,164 @@ var file_streamschema_v1_registry_proto_depIdxs = []int32{
 	90,  // 28: streamschema.v1.SetPlaceResponse.findings:type_name -> streamschema.v1.Finding
 	94,  // 29: streamschema.v1.DeleteBranchResponse.branch:type_name -> streamschema.v1.Branch
 	87,  // 30: streamschema.v1.ResetBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	89,  // 31: streamschema.v1.ResetBranchResponse.version:type_name -> streamschema.v1.Version
-	90,  // 32: streamschema.v1.ResetBranchResponse.findings:type_name -> streamschema.v1.Finding
-	89,  // 33: streamschema.v1.RevertBranchResponse.version:type_name -> streamschema.v1.Version
-	90,  // 34: streamschema.v1.RevertBranchResponse.findings:type_name -> streamschema.v1.Finding
-	95,  // 35: streamschema.v1.RevertBranchResponse.changes:type_name -> streamschema.v1.Change
-	87,  // 36: streamschema.v1.MergeBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	89,  // 37: streamschema.v1.MergeBranchResponse.version:type_name -> streamschema.v1.Version
-	90,  // 38: streamschema.v1.MergeBranchResponse.findings:type_name -> streamschema.v1.Finding
-	87,  // 39: streamschema.v1.CheckMergeRequest.schema:type_name -> streamschema.v1.StreamSchema
-	90,  // 40: streamschema.v1.CheckMergeResponse.findings:type_name -> streamschema.v1.Finding
-	95,  // 41: streamschema.v1.CheckMergeResponse.changes:type_name -> streamschema.v1.Change
-	96,  // 42: streamschema.v1.CheckMergeResponse.source:type_name -> streamschema.v1.VersionRef
-	96,  // 43: streamschema.v1.CheckMergeResponse.target:type_name -> streamschema.v1.VersionRef
-	87,  // 44: streamschema.v1.RegisterSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	89,  // 45: streamschema.v1.RegisterSchemaResponse.version:type_name -> streamschema.v1.Version
-	90,  // 46: streamschema.v1.RegisterSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	87,  // 47: streamschema.v1.CheckSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	90,  // 48: streamschema.v1.CheckSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	95,  // 49: streamschema.v1.CheckSchemaResponse.changes:type_name -> streamschema.v1.Change
-	87,  // 50: streamschema.v1.LookupSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	89,  // 51: streamschema.v1.LookupSchemaResponse.version:type_name -> streamschema.v1.Version
-	97,  // 52: streamschema.v1.GetVersionRequest.at_time:type_name -> google.protobuf.Timestamp
-	89,  // 53: streamschema.v1.GetVersionResponse.version:type_name -> streamschema.v1.Version
-	89,  // 54: streamschema.v1.ListVersionsResponse.versions:type_name -> streamschema.v1.Version
-	96,  // 55: streamschema.v1.DiffVersionsRequest.before:type_name -> streamschema.v1.VersionRef
-	96,  // 56: streamschema.v1.DiffVersionsRequest.after:type_name -> streamschema.v1.VersionRef
-	95,  // 57: streamschema.v1.DiffVersionsResponse.changes:type_name -> streamschema.v1.Change
-	87,  // 58: streamschema.v1.GetSchemaResponse.schema:type_name -> streamschema.v1.StreamSchema
-	53,  // 59: streamschema.v1.SearchFieldsResponse.fields:type_name -> streamschema.v1.FoundField
-	55,  // 60: streamschema.v1.BatchChangeRequest.items:type_name -> streamschema.v1.BatchItem
-	37,  // 61: streamschema.v1.BatchItem.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
-	13,  // 62: streamschema.v1.BatchItem.create_branch:type_name -> streamschema.v1.CreateBranchRequest
-	33,  // 63: streamschema.v1.BatchItem.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
-	19,  // 64: streamschema.v1.BatchItem.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
-	27,  // 65: streamschema.v1.BatchItem.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
-	57,  // 66: streamschema.v1.BatchChangeResponse.results:type_name -> streamschema.v1.BatchResult
-	40,  // 67: streamschema.v1.BatchResult.check:type_name -> streamschema.v1.CheckSchemaResponse
-	58,  // 68: streamschema.v1.BatchResult.failure:type_name -> streamschema.v1.BatchFailure
-	96,  // 69: streamschema.v1.BatchResult.source:type_name -> streamschema.v1.VersionRef
-	0,   // 70: streamschema.v1.ExportSchemaRequest.format:type_name -> streamschema.v1.SchemaFormat
-	90,  // 71: streamschema.v1.ExportSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	63,  // 72: streamschema.v1.ValidateRecordsResponse.results:type_name -> streamschema.v1.RecordResult
-	90,  // 73: streamschema.v1.RecordResult.findings:type_name -> streamschema.v1.Finding
-	87,  // 74: streamschema.v1.DeclareConsumerRequest.schema:type_name -> streamschema.v1.StreamSchema
-	98,  // 75: streamschema.v1.DeclareConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
-	87,  // 76: streamschema.v1.DeclareConsumerResponse.schema:type_name -> streamschema.v1.StreamSchema
-	98,  // 77: streamschema.v1.ListConsumersResponse.consumers:type_name -> streamschema.v1.Consumer
-	98,  // 78: streamschema.v1.RetireConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
-	37,  // 79: streamschema.v1.CreateProposalRequest.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
-	33,  // 80: streamschema.v1.CreateProposalRequest.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
-	29,  // 81: streamschema.v1.CreateProposalRequest.reset_branch:type_name -> streamschema.v1.ResetBranchRequest
-	31,  // 82: streamschema.v1.CreateProposalRequest.revert_branch:type_name -> streamschema.v1.RevertBranchRequest
-	13,  // 83: streamschema.v1.CreateProposalRequest.create_branch:type_name -> streamschema.v1.CreateBranchRequest
-	19,  // 84: streamschema.v1.CreateProposalRequest.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
-	27,  // 85: streamschema.v1.CreateProposalRequest.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
-	9,   // 86: streamschema.v1.CreateProposalRequest.delete_stream:type_name -> streamschema.v1.DeleteStreamRequest
-	64,  // 87: streamschema.v1.CreateProposalRequest.declare_consumer:type_name -> streamschema.v1.DeclareConsumerRequest
-	68,  // 88: streamschema.v1.CreateProposalRequest.retire_consumer:type_name -> streamschema.v1.RetireConsumerRequest
-	23,  // 89: streamschema.v1.CreateProposalRequest.set_place:type_name -> streamschema.v1.SetPlaceRequest
-	99,  // 90: streamschema.v1.CreateProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	99,  // 91: streamschema.v1.GetProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	87,  // 92: streamschema.v1.GetProposalResponse.schema:type_name -> streamschema.v1.StreamSchema
-	95,  // 93: streamschema.v1.GetProposalResponse.changes:type_name -> streamschema.v1.Change
-	99,  // 94: streamschema.v1.ListProposalsResponse.proposals:type_name -> streamschema.v1.Proposal
-	100, // 95: streamschema.v1.ReviewProposalRequest.decision:type_name -> streamschema.v1.ReviewDecision
-	99,  // 96: streamschema.v1.ReviewProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	99,  // 97: streamschema.v1.LandProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	89,  // 98: streamschema.v1.LandProposalResponse.version:type_name -> streamschema.v1.Version
-	97,  // 99: streamschema.v1.ListEventsRequest.since:type_name -> google.protobuf.Timestamp
-	97,  // 100: streamschema.v1.ListEventsRequest.until:type_name -> google.protobuf.Timestamp
-	101, // 101: streamschema.v1.ListEventsRequest.kinds:type_name -> streamschema.v1.EventKind
-	102, // 102: streamschema.v1.ListEventsResponse.events:type_name -> streamschema.v1.Event
-	102, // 103: streamschema.v1.WatchResponse.event:type_name -> streamschema.v1.Event
-	1,   // 104: streamschema.v1.RegistryService.CreateStream:input_type -> streamschema.v1.CreateStreamRequest
-	3,   // 105: streamschema.v1.RegistryService.GetStream:input_type -> streamschema.v1.GetStreamRequest
-	5,   // 106: streamschema.v1.RegistryService.ListStreams:input_type -> streamschema.v1.ListStreamsRequest
-	7,   // 107: streamschema.v1.RegistryService.UpdateStream:input_type -> streamschema.v1.UpdateStreamRequest
-	9,   // 108: streamschema.v1.RegistryService.DeleteStream:input_type -> streamschema.v1.DeleteStreamRequest
-	11,  // 109: streamschema.v1.RegistryService.UndeleteStream:input_type -> streamschema.v1.UndeleteStreamRequest
-	13,  // 110: streamschema.v1.RegistryService.CreateBranch:input_type -> streamschema.v1.CreateBranchRequest
-	15,  // 111: streamschema.v1.RegistryService.GetBranch:input_type -> streamschema.v1.GetBranchRequest
-	17,  // 112: streamschema.v1.RegistryService.ListBranches:input_type -> streamschema.v1.ListBranchesRequest
-	19,  // 113: streamschema.v1.RegistryService.UpdateBranch:input_type -> streamschema.v1.UpdateBranchRequest
-	21,  // 114: streamschema.v1.RegistryService.FindTopic:input_type -> streamschema.v1.FindTopicRequest
-	23,  // 115: streamschema.v1.RegistryService.SetPlace:input_type -> streamschema.v1.SetPlaceRequest
-	25,  // 116: streamschema.v1.RegistryService.NoteProducer:input_type -> streamschema.v1.NoteProducerRequest
-	27,  // 117: streamschema.v1.RegistryService.DeleteBranch:input_type -> streamschema.v1.DeleteBranchRequest
-	29,  // 118: streamschema.v1.RegistryService.ResetBranch:input_type -> streamschema.v1.ResetBranchRequest
-	31,  // 119: streamschema.v1.RegistryService.RevertBranch:input_type -> streamschema.v1.RevertBranchRequest
-	33,  // 120: streamschema.v1.RegistryService.MergeBranch:input_type -> streamschema.v1.MergeBranchRequest
-	35,  // 121: streamschema.v1.RegistryService.CheckMerge:input_type -> streamschema.v1.CheckMergeRequest
-	37,  // 122: streamschema.v1.RegistryService.RegisterSchema:input_type -> streamschema.v1.RegisterSchemaRequest
-	39,  // 123: streamschema.v1.RegistryService.CheckSchema:input_type -> streamschema.v1.CheckSchemaRequest
-	41,  // 124: streamschema.v1.RegistryService.LookupSchema:input_type -> streamschema.v1.LookupSchemaRequest
-	43,  // 125: streamschema.v1.RegistryService.GetVersion:input_type -> streamschema.v1.GetVersionRequest
-	45,  // 126: streamschema.v1.RegistryService.ListVersions:input_type -> streamschema.v1.ListVersionsRequest
-	47,  // 127: streamschema.v1.RegistryService.DiffVersions:input_type -> streamschema.v1.DiffVersionsRequest
-	49,  // 128: streamschema.v1.RegistryService.GetSchema:input_type -> streamschema.v1.GetSchemaRequest
-	51,  // 129: streamschema.v1.RegistryService.SearchFields:input_type -> streamschema.v1.SearchFieldsRequest
-	54,  // 130: streamschema.v1.RegistryService.BatchChange:input_type -> streamschema.v1.BatchChangeRequest
-	59,  // 131: streamschema.v1.RegistryService.ExportSchema:input_type -> streamschema.v1.ExportSchemaRequest
-	61,  // 132: streamschema.v1.RegistryService.ValidateRecords:input_type -> streamschema.v1.ValidateRecordsRequest
-	64,  // 133: streamschema.v1.RegistryService.DeclareConsumer:input_type -> streamschema.v1.DeclareConsumerRequest
-	66,  // 134: streamschema.v1.RegistryService.ListConsumers:input_type -> streamschema.v1.ListConsumersRequest
-	68,  // 135: streamschema.v1.RegistryService.RetireConsumer:input_type -> streamschema.v1.RetireConsumerRequest
-	70,  // 136: streamschema.v1.RegistryService.CreateProposal:input_type -> streamschema.v1.CreateProposalRequest
-	72,  // 137: streamschema.v1.RegistryService.GetProposal:input_type -> streamschema.v1.GetProposalRequest
-	74,  // 138: streamschema.v1.RegistryService.ListProposals:input_type -> streamschema.v1.ListProposalsRequest
-	76,  // 139: streamschema.v1.RegistryService.ReviewProposal:input_type -> streamschema.v1.ReviewProposalRequest
-	78,  // 140: streamschema.v1.RegistryService.LandProposal:input_type -> streamschema.v1.LandProposalRequest
-	80,  // 141: streamschema.v1.RegistryService.ListEvents:input_type -> streamschema.v1.ListEventsRequest
-	82,  // 142: streamschema.v1.RegistryService.Watch:input_type -> streamschema.v1.WatchRequest
-	2,   // 143: streamschema.v1.RegistryService.CreateStream:output_type -> streamschema.v1.CreateStreamResponse
-	4,   // 144: streamschema.v1.RegistryService.GetStream:output_type -> streamschema.v1.GetStreamResponse
-	6,   // 145: streamschema.v1.RegistryService.ListStreams:output_type -> streamschema.v1.ListStreamsResponse
-	8,   // 146: streamschema.v1.RegistryService.UpdateStream:output_type -> streamschema.v1.UpdateStreamResponse
-	10,  // 147: streamschema.v1.RegistryService.DeleteStream:output_type -> streamschema.v1.DeleteStreamResponse
-	12,  // 148: streamschema.v1.RegistryService.UndeleteStream:output_type -> streamschema.v1.UndeleteStreamResponse
-	14,  // 149: streamschema.v1.RegistryService.CreateBranch:output_type -> streamschema.v1.CreateBranchResponse
-	16,  // 150: streamschema.v1.RegistryService.GetBranch:output_type -> streamschema.v1.GetBranchResponse
-	18,  // 151: streamschema.v1.RegistryService.ListBranches:output_type -> streamschema.v1.ListBranchesResponse
-	20,  // 152: streamschema.v1.RegistryService.UpdateBranch:output_type -> streamschema.v1.UpdateBranchResponse
-	22,  // 153: streamschema.v1.RegistryService.FindTopic:output_type -> streamschema.v1.FindTopicResponse
-	24,  // 154: streamschema.v1.RegistryService.SetPlace:output_type -> streamschema.v1.SetPlaceResponse
-	26,  // 155: streamschema.v1.RegistryService.NoteProducer:output_type -> streamschema.v1.NoteProducerResponse
-	28,  // 156: streamschema.v1.RegistryService.DeleteBranch:output_type -> streamschema.v1.DeleteBranchResponse
-	30,  // 157: streamschema.v1.RegistryService.ResetBranch:output_type -> streamschema.v1.ResetBranchResponse
-	32,  // 158: streamschema.v1.RegistryService.RevertBranch:output_type -> streamschema.v1.RevertBranchResponse
-	34,  // 159: streamschema.v1.RegistryService.MergeBranch:output_type -> streamschema.v1.MergeBranchResponse
-	36,  // 160: streamschema.v1.RegistryService.CheckMerge:output_type -> streamschema.v1.CheckMergeResponse
-	38,  // 161: streamschema.v1.RegistryService.RegisterSchema:output_type -> streamschema.v1.RegisterSchemaResponse
-	40,  // 162: streamschema.v1.RegistryService.CheckSchema:output_type -> streamschema.v1.CheckSchemaResponse
-	42,  // 163: streamschema.v1.RegistryService.LookupSchema:output_type -> streamschema.v1.LookupSchemaResponse
-	44,  // 164: streamschema.v1.RegistryService.GetVersion:output_type -> streamschema.v1.GetVersionResponse
-	46,  // 165: streamschema.v1.RegistryService.ListVersions:output_type -> streamschema.v1.ListVersionsResponse
-	48,  // 166: streamschema.v1.RegistryService.DiffVersions:output_type -> streamschema.v1.DiffVersionsResponse
-	50,  // 167: streamschema.v1.RegistryService.GetSchema:output_type -> streamschema.v1.GetSchemaResponse
-	52,  // 168: streamschema.v1.RegistryService.SearchFields:output_type -> streamschema.v1.SearchFieldsResponse
-	56,  // 169: streamschema.v1.RegistryService.BatchChange:output_type -> streamschema.v1.BatchChangeResponse
-	60,  // 170: streamschema.v1.RegistryService.ExportSchema:output_type -> streamschema.v1.ExportSchemaResponse
-	62,  // 171: streamschema.v1.RegistryService.ValidateRecords:output_type -> streamschema.v1.ValidateRecordsResponse
-	65,  // 172: streamschema.v1.RegistryService.DeclareConsumer:output_type -> streamschema.v1.DeclareConsumerResponse
-	67,  // 173: streamschema.v1.RegistryService.ListConsumers:output_type -> streamschema.v1.ListConsumersResponse
-	69,  // 174: streamschema.v1.RegistryService.RetireConsumer:output_type -> streamschema.v1.RetireConsumerResponse
-	71,  // 175: streamschema.v1.RegistryService.CreateProposal:output_type -> streamschema.v1.CreateProposalResponse
-	73,  // 176: streamschema.v1.RegistryService.GetProposal:output_type -> streamschema.v1.GetProposalResponse
-	75,  // 177: streamschema.v1.RegistryService.ListProposals:output_type -> streamschema.v1.ListProposalsResponse
-	77,  // 178: streamschema.v1.RegistryService.ReviewProposal:output_type -> streamschema.v1.ReviewProposalResponse
-	79,  // 179: streamschema.v1.RegistryService.LandProposal:output_type -> streamschema.v1.LandProposalResponse
-	81,  // 180: streamschema.v1.RegistryService.ListEvents:output_type -> streamschema.v1.ListEventsResponse
-	83,  // 181: streamschema.v1.RegistryService.Watch:output_type -> streamschema.v1.WatchResponse
-	143, // [143:182] is the sub-list for method output_type
-	104, // [104:143] is the sub-list for method input_type
-	104, // [104:104] is the sub-list for extension type_name
-	104, // [104:104] is the sub-list for extension extendee
-	0,   // [0:104] is the sub-list for field type_name
+	92,  // 31: streamschema.v1.ResetBranchRequest.place:type_name -> streamschema.v1.Place
+	89,  // 32: streamschema.v1.ResetBranchResponse.version:type_name -> streamschema.v1.Version
+	90,  // 33: streamschema.v1.ResetBranchResponse.findings:type_name -> streamschema.v1.Finding
+	89,  // 34: streamschema.v1.RevertBranchResponse.version:type_name -> streamschema.v1.Version
+	90,  // 35: streamschema.v1.RevertBranchResponse.findings:type_name -> streamschema.v1.Finding
+	95,  // 36: streamschema.v1.RevertBranchResponse.changes:type_name -> streamschema.v1.Change
+	87,  // 37: streamschema.v1.MergeBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	89,  // 38: streamschema.v1.MergeBranchResponse.version:type_name -> streamschema.v1.Version
+	90,  // 39: streamschema.v1.MergeBranchResponse.findings:type_name -> streamschema.v1.Finding
+	87,  // 40: streamschema.v1.CheckMergeRequest.schema:type_name -> streamschema.v1.StreamSchema
+	90,  // 41: streamschema.v1.CheckMergeResponse.findings:type_name -> streamschema.v1.Finding
+	95,  // 42: streamschema.v1.CheckMergeResponse.changes:type_name -> streamschema.v1.Change
+	96,  // 43: streamschema.v1.CheckMergeResponse.source:type_name -> streamschema.v1.VersionRef
+	96,  // 44: streamschema.v1.CheckMergeResponse.target:type_name -> streamschema.v1.VersionRef
+	87,  // 45: streamschema.v1.RegisterSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	89,  // 46: streamschema.v1.RegisterSchemaResponse.version:type_name -> streamschema.v1.Version
+	90,  // 47: streamschema.v1.RegisterSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	87,  // 48: streamschema.v1.CheckSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	90,  // 49: streamschema.v1.CheckSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	95,  // 50: streamschema.v1.CheckSchemaResponse.changes:type_name -> streamschema.v1.Change
+	87,  // 51: streamschema.v1.LookupSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	89,  // 52: streamschema.v1.LookupSchemaResponse.version:type_name -> streamschema.v1.Version
+	97,  // 53: streamschema.v1.GetVersionRequest.at_time:type_name -> google.protobuf.Timestamp
+	89,  // 54: streamschema.v1.GetVersionResponse.version:type_name -> streamschema.v1.Version
+	89,  // 55: streamschema.v1.ListVersionsResponse.versions:type_name -> streamschema.v1.Version
+	96,  // 56: streamschema.v1.DiffVersionsRequest.before:type_name -> streamschema.v1.VersionRef
+	96,  // 57: streamschema.v1.DiffVersionsRequest.after:type_name -> streamschema.v1.VersionRef
+	95,  // 58: streamschema.v1.DiffVersionsResponse.changes:type_name -> streamschema.v1.Change
+	87,  // 59: streamschema.v1.GetSchemaResponse.schema:type_name -> streamschema.v1.StreamSchema
+	53,  // 60: streamschema.v1.SearchFieldsResponse.fields:type_name -> streamschema.v1.FoundField
+	55,  // 61: streamschema.v1.BatchChangeRequest.items:type_name -> streamschema.v1.BatchItem
+	37,  // 62: streamschema.v1.BatchItem.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
+	13,  // 63: streamschema.v1.BatchItem.create_branch:type_name -> streamschema.v1.CreateBranchRequest
+	33,  // 64: streamschema.v1.BatchItem.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
+	19,  // 65: streamschema.v1.BatchItem.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
+	27,  // 66: streamschema.v1.BatchItem.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
+	57,  // 67: streamschema.v1.BatchChangeResponse.results:type_name -> streamschema.v1.BatchResult
+	40,  // 68: streamschema.v1.BatchResult.check:type_name -> streamschema.v1.CheckSchemaResponse
+	58,  // 69: streamschema.v1.BatchResult.failure:type_name -> streamschema.v1.BatchFailure
+	96,  // 70: streamschema.v1.BatchResult.source:type_name -> streamschema.v1.VersionRef
+	0,   // 71: streamschema.v1.ExportSchemaRequest.format:type_name -> streamschema.v1.SchemaFormat
+	90,  // 72: streamschema.v1.ExportSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	63,  // 73: streamschema.v1.ValidateRecordsResponse.results:type_name -> streamschema.v1.RecordResult
+	90,  // 74: streamschema.v1.RecordResult.findings:type_name -> streamschema.v1.Finding
+	87,  // 75: streamschema.v1.DeclareConsumerRequest.schema:type_name -> streamschema.v1.StreamSchema
+	98,  // 76: streamschema.v1.DeclareConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
+	87,  // 77: streamschema.v1.DeclareConsumerResponse.schema:type_name -> streamschema.v1.StreamSchema
+	98,  // 78: streamschema.v1.ListConsumersResponse.consumers:type_name -> streamschema.v1.Consumer
+	98,  // 79: streamschema.v1.RetireConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
+	37,  // 80: streamschema.v1.CreateProposalRequest.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
+	33,  // 81: streamschema.v1.CreateProposalRequest.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
+	29,  // 82: streamschema.v1.CreateProposalRequest.reset_branch:type_name -> streamschema.v1.ResetBranchRequest
+	31,  // 83: streamschema.v1.CreateProposalRequest.revert_branch:type_name -> streamschema.v1.RevertBranchRequest
+	13,  // 84: streamschema.v1.CreateProposalRequest.create_branch:type_name -> streamschema.v1.CreateBranchRequest
+	19,  // 85: streamschema.v1.CreateProposalRequest.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
+	27,  // 86: streamschema.v1.CreateProposalRequest.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
+	9,   // 87: streamschema.v1.CreateProposalRequest.delete_stream:type_name -> streamschema.v1.DeleteStreamRequest
+	64,  // 88: streamschema.v1.CreateProposalRequest.declare_consumer:type_name -> streamschema.v1.DeclareConsumerRequest
+	68,  // 89: streamschema.v1.CreateProposalRequest.retire_consumer:type_name -> streamschema.v1.RetireConsumerRequest
+	23,  // 90: streamschema.v1.CreateProposalRequest.set_place:type_name -> streamschema.v1.SetPlaceRequest
+	99,  // 91: streamschema.v1.CreateProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	99,  // 92: streamschema.v1.GetProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	87,  // 93: streamschema.v1.GetProposalResponse.schema:type_name -> streamschema.v1.StreamSchema
+	95,  // 94: streamschema.v1.GetProposalResponse.changes:type_name -> streamschema.v1.Change
+	99,  // 95: streamschema.v1.ListProposalsResponse.proposals:type_name -> streamschema.v1.Proposal
+	100, // 96: streamschema.v1.ReviewProposalRequest.decision:type_name -> streamschema.v1.ReviewDecision
+	99,  // 97: streamschema.v1.ReviewProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	92,  // 98: streamschema.v1.LandProposalRequest.place:type_name -> streamschema.v1.Place
+	99,  // 99: streamschema.v1.LandProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	89,  // 100: streamschema.v1.LandProposalResponse.version:type_name -> streamschema.v1.Version
+	97,  // 101: streamschema.v1.ListEventsRequest.since:type_name -> google.protobuf.Timestamp
+	97,  // 102: streamschema.v1.ListEventsRequest.until:type_name -> google.protobuf.Timestamp
+	101, // 103: streamschema.v1.ListEventsRequest.kinds:type_name -> streamschema.v1.EventKind
+	102, // 104: streamschema.v1.ListEventsResponse.events:type_name -> streamschema.v1.Event
+	102, // 105: streamschema.v1.WatchResponse.event:type_name -> streamschema.v1.Event
+	1,   // 106: streamschema.v1.RegistryService.CreateStream:input_type -> streamschema.v1.CreateStreamRequest
+	3,   // 107: streamschema.v1.RegistryService.GetStream:input_type -> streamschema.v1.GetStreamRequest
+	5,   // 108: streamschema.v1.RegistryService.ListStreams:input_type -> streamschema.v1.ListStreamsRequest
+	7,   // 109: streamschema.v1.RegistryService.UpdateStream:input_type -> streamschema.v1.UpdateStreamRequest
+	9,   // 110: streamschema.v1.RegistryService.DeleteStream:input_type -> streamschema.v1.DeleteStreamRequest
+	11,  // 111: streamschema.v1.RegistryService.UndeleteStream:input_type -> streamschema.v1.UndeleteStreamRequest
+	13,  // 112: streamschema.v1.RegistryService.CreateBranch:input_type -> streamschema.v1.CreateBranchRequest
+	15,  // 113: streamschema.v1.RegistryService.GetBranch:input_type -> streamschema.v1.GetBranchRequest
+	17,  // 114: streamschema.v1.RegistryService.ListBranches:input_type -> streamschema.v1.ListBranchesRequest
+	19,  // 115: streamschema.v1.RegistryService.UpdateBranch:input_type -> streamschema.v1.UpdateBranchRequest
+	21,  // 116: streamschema.v1.RegistryService.FindTopic:input_type -> streamschema.v1.FindTopicRequest
+	23,  // 117: streamschema.v1.RegistryService.SetPlace:input_type -> streamschema.v1.SetPlaceRequest
+	25,  // 118: streamschema.v1.RegistryService.NoteProducer:input_type -> streamschema.v1.NoteProducerRequest
+	27,  // 119: streamschema.v1.RegistryService.DeleteBranch:input_type -> streamschema.v1.DeleteBranchRequest
+	29,  // 120: streamschema.v1.RegistryService.ResetBranch:input_type -> streamschema.v1.ResetBranchRequest
+	31,  // 121: streamschema.v1.RegistryService.RevertBranch:input_type -> streamschema.v1.RevertBranchRequest
+	33,  // 122: streamschema.v1.RegistryService.MergeBranch:input_type -> streamschema.v1.MergeBranchRequest
+	35,  // 123: streamschema.v1.RegistryService.CheckMerge:input_type -> streamschema.v1.CheckMergeRequest
+	37,  // 124: streamschema.v1.RegistryService.RegisterSchema:input_type -> streamschema.v1.RegisterSchemaRequest
+	39,  // 125: streamschema.v1.RegistryService.CheckSchema:input_type -> streamschema.v1.CheckSchemaRequest
+	41,  // 126: streamschema.v1.RegistryService.LookupSchema:input_type -> streamschema.v1.LookupSchemaRequest
+	43,  // 127: streamschema.v1.RegistryService.GetVersion:input_type -> streamschema.v1.GetVersionRequest
+	45,  // 128: streamschema.v1.RegistryService.ListVersions:input_type -> streamschema.v1.ListVersionsRequest
+	47,  // 129: streamschema.v1.RegistryService.DiffVersions:input_type -> streamschema.v1.DiffVersionsRequest
+	49,  // 130: streamschema.v1.RegistryService.GetSchema:input_type -> streamschema.v1.GetSchemaRequest
+	51,  // 131: streamschema.v1.RegistryService.SearchFields:input_type -> streamschema.v1.SearchFieldsRequest
+	54,  // 132: streamschema.v1.RegistryService.BatchChange:input_type -> streamschema.v1.BatchChangeRequest
+	59,  // 133: streamschema.v1.RegistryService.ExportSchema:input_type -> streamschema.v1.ExportSchemaRequest
+	61,  // 134: streamschema.v1.RegistryService.ValidateRecords:input_type -> streamschema.v1.ValidateRecordsRequest
+	64,  // 135: streamschema.v1.RegistryService.DeclareConsumer:input_type -> streamschema.v1.DeclareConsumerRequest
+	66,  // 136: streamschema.v1.RegistryService.ListConsumers:input_type -> streamschema.v1.ListConsumersRequest
+	68,  // 137: streamschema.v1.RegistryService.RetireConsumer:input_type -> streamschema.v1.RetireConsumerRequest
+	70,  // 138: streamschema.v1.RegistryService.CreateProposal:input_type -> streamschema.v1.CreateProposalRequest
+	72,  // 139: streamschema.v1.RegistryService.GetProposal:input_type -> streamschema.v1.GetProposalRequest
+	74,  // 140: streamschema.v1.RegistryService.ListProposals:input_type -> streamschema.v1.ListProposalsRequest
+	76,  // 141: streamschema.v1.RegistryService.ReviewProposal:input_type -> streamschema.v1.ReviewProposalRequest
+	78,  // 142: streamschema.v1.RegistryService.LandProposal:input_type -> streamschema.v1.LandProposalRequest
+	80,  // 143: streamschema.v1.RegistryService.ListEvents:input_type -> streamschema.v1.ListEventsRequest
+	82,  // 144: streamschema.v1.RegistryService.Watch:input_type -> streamschema.v1.WatchRequest
+	2,   // 145: streamschema.v1.RegistryService.CreateStream:output_type -> streamschema.v1.CreateStreamResponse
+	4,   // 146: streamschema.v1.RegistryService.GetStream:output_type -> streamschema.v1.GetStreamResponse
+	6,   // 147: streamschema.v1.RegistryService.ListStreams:output_type -> streamschema.v1.ListStreamsResponse
+	8,   // 148: streamschema.v1.RegistryService.UpdateStream:output_type -> streamschema.v1.UpdateStreamResponse
+	10,  // 149: streamschema.v1.RegistryService.DeleteStream:output_type -> streamschema.v1.DeleteStreamResponse
+	12,  // 150: streamschema.v1.RegistryService.UndeleteStream:output_type -> streamschema.v1.UndeleteStreamResponse
+	14,  // 151: streamschema.v1.RegistryService.CreateBranch:output_type -> streamschema.v1.CreateBranchResponse
+	16,  // 152: streamschema.v1.RegistryService.GetBranch:output_type -> streamschema.v1.GetBranchResponse
+	18,  // 153: streamschema.v1.RegistryService.ListBranches:output_type -> streamschema.v1.ListBranchesResponse
+	20,  // 154: streamschema.v1.RegistryService.UpdateBranch:output_type -> streamschema.v1.UpdateBranchResponse
+	22,  // 155: streamschema.v1.RegistryService.FindTopic:output_type -> streamschema.v1.FindTopicResponse
+	24,  // 156: streamschema.v1.RegistryService.SetPlace:output_type -> streamschema.v1.SetPlaceResponse
+	26,  // 157: streamschema.v1.RegistryService.NoteProducer:output_type -> streamschema.v1.NoteProducerResponse
+	28,  // 158: streamschema.v1.RegistryService.DeleteBranch:output_type -> streamschema.v1.DeleteBranchResponse
+	30,  // 159: streamschema.v1.RegistryService.ResetBranch:output_type -> streamschema.v1.ResetBranchResponse
+	32,  // 160: streamschema.v1.RegistryService.RevertBranch:output_type -> streamschema.v1.RevertBranchResponse
+	34,  // 161: streamschema.v1.RegistryService.MergeBranch:output_type -> streamschema.v1.MergeBranchResponse
+	36,  // 162: streamschema.v1.RegistryService.CheckMerge:output_type -> streamschema.v1.CheckMergeResponse
+	38,  // 163: streamschema.v1.RegistryService.RegisterSchema:output_type -> streamschema.v1.RegisterSchemaResponse
+	40,  // 164: streamschema.v1.RegistryService.CheckSchema:output_type -> streamschema.v1.CheckSchemaResponse
+	42,  // 165: streamschema.v1.RegistryService.LookupSchema:output_type -> streamschema.v1.LookupSchemaResponse
+	44,  // 166: streamschema.v1.RegistryService.GetVersion:output_type -> streamschema.v1.GetVersionResponse
+	46,  // 167: streamschema.v1.RegistryService.ListVersions:output_type -> streamschema.v1.ListVersionsResponse
+	48,  // 168: streamschema.v1.RegistryService.DiffVersions:output_type -> streamschema.v1.DiffVersionsResponse
+	50,  // 169: streamschema.v1.RegistryService.GetSchema:output_type -> streamschema.v1.GetSchemaResponse
+	52,  // 170: streamschema.v1.RegistryService.SearchFields:output_type -> streamschema.v1.SearchFieldsResponse
+	56,  // 171: streamschema.v1.RegistryService.BatchChange:output_type -> streamschema.v1.BatchChangeResponse
+	60,  // 172: streamschema.v1.RegistryService.ExportSchema:output_type -> streamschema.v1.ExportSchemaResponse
+	62,  // 173: streamschema.v1.RegistryService.ValidateRecords:output_type -> streamschema.v1.ValidateRecordsResponse
+	65,  // 174: streamschema.v1.RegistryService.DeclareConsumer:output_type -> streamschema.v1.DeclareConsumerResponse
+	67,  // 175: streamschema.v1.RegistryService.ListConsumers:output_type -> streamschema.v1.ListConsumersResponse
+	69,  // 176: streamschema.v1.RegistryService.RetireConsumer:output_type -> streamschema.v1.RetireConsumerResponse
+	71,  // 177: streamschema.v1.RegistryService.CreateProposal:output_type -> streamschema.v1.CreateProposalResponse
+	73,  // 178: streamschema.v1.RegistryService.GetProposal:output_type -> streamschema.v1.GetProposalResponse
+	75,  // 179: streamschema.v1.RegistryService.ListProposals:output_type -> streamschema.v1.ListProposalsResponse
+	77,  // 180: streamschema.v1.RegistryService.ReviewProposal:output_type -> streamschema.v1.ReviewProposalResponse
+	79,  // 181: streamschema.v1.RegistryService.LandProposal:output_type -> streamschema.v1.LandProposalResponse
+	81,  // 182: streamschema.v1.RegistryService.ListEvents:output_type -> streamschema.v1.ListEventsResponse
+	83,  // 183: streamschema.v1.RegistryService.Watch:output_type -> streamschema.v1.WatchResponse
+	145, // [145:184] is the sub-list for method output_type
+	106, // [106:145] is the sub-list for method input_type
+	106, // [106:106] is the sub-list for extension type_name
+	106, // [106:106] is the sub-list for extension extendee
+	0,   // [0:106] is the sub-list for field type_name
 }
 
 func init() { file_streamschema_v1_registry_proto_init() }

@@ -501,7 +501,14 @@ type Place struct {
 	// The id that the key's schema has in the registry behind the proxy. It is among each key's bytes.
 	KeyId int32 `protobuf:"varint,4,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
 	// While key_id is 0: as the reset that began the epoch gave it. It cannot be set.
-	AwaitedKey    string `protobuf:"bytes,5,opt,name=awaited_key,json=awaitedKey,proto3" json:"awaited_key,omitempty"`
+	AwaitedKey string `protobuf:"bytes,5,opt,name=awaited_key,json=awaitedKey,proto3" json:"awaited_key,omitempty"`
+	// Set in place of topic while a snapshot fills that. Consumers wait for the next epoch,
+	// which starts once it is filled.
+	FillingTopic string `protobuf:"bytes,6,opt,name=filling_topic,json=fillingTopic,proto3" json:"filling_topic,omitempty"`
+	// Those that the branch has left, oldest first, up to 50. They cannot be set.
+	FormerTopics []string `protobuf:"bytes,7,rep,name=former_topics,json=formerTopics,proto3" json:"former_topics,omitempty"`
+	// The topic that is being made for the next epoch, if any.
+	Next          *NextTopic `protobuf:"bytes,8,opt,name=next,proto3" json:"next,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -571,6 +578,90 @@ func (x *Place) GetAwaitedKey() string {
 	return ""
 }
 
+func (x *Place) GetFillingTopic() string {
+	if x != nil {
+		return x.FillingTopic
+	}
+	return ""
+}
+
+func (x *Place) GetFormerTopics() []string {
+	if x != nil {
+		return x.FormerTopics
+	}
+	return nil
+}
+
+func (x *Place) GetNext() *NextTopic {
+	if x != nil {
+		return x.Next
+	}
+	return nil
+}
+
+// One run's claim to make a topic. Only the latest run can start an epoch there.
+type NextTopic struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Topic string                 `protobuf:"bytes,1,opt,name=topic,proto3" json:"topic,omitempty"`
+	// Any text that no other run has.
+	Run string `protobuf:"bytes,2,opt,name=run,proto3" json:"run,omitempty"`
+	// Kafka's id of the topic, in hex, once a run has made it. To set it, run must be the latest.
+	TopicId       string `protobuf:"bytes,3,opt,name=topic_id,json=topicId,proto3" json:"topic_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NextTopic) Reset() {
+	*x = NextTopic{}
+	mi := &file_streamschema_v1_resource_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NextTopic) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NextTopic) ProtoMessage() {}
+
+func (x *NextTopic) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_resource_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NextTopic.ProtoReflect.Descriptor instead.
+func (*NextTopic) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *NextTopic) GetTopic() string {
+	if x != nil {
+		return x.Topic
+	}
+	return ""
+}
+
+func (x *NextTopic) GetRun() string {
+	if x != nil {
+		return x.Run
+	}
+	return ""
+}
+
+func (x *NextTopic) GetTopicId() string {
+	if x != nil {
+		return x.TopicId
+	}
+	return ""
+}
+
 // One immutable state of a branch.
 type Version struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -621,7 +712,7 @@ type Version struct {
 
 func (x *Version) Reset() {
 	*x = Version{}
-	mi := &file_streamschema_v1_resource_proto_msgTypes[3]
+	mi := &file_streamschema_v1_resource_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -633,7 +724,7 @@ func (x *Version) String() string {
 func (*Version) ProtoMessage() {}
 
 func (x *Version) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_resource_proto_msgTypes[3]
+	mi := &file_streamschema_v1_resource_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -646,7 +737,7 @@ func (x *Version) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Version.ProtoReflect.Descriptor instead.
 func (*Version) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{3}
+	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Version) GetStream() string {
@@ -852,7 +943,7 @@ type VersionRef struct {
 
 func (x *VersionRef) Reset() {
 	*x = VersionRef{}
-	mi := &file_streamschema_v1_resource_proto_msgTypes[4]
+	mi := &file_streamschema_v1_resource_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -864,7 +955,7 @@ func (x *VersionRef) String() string {
 func (*VersionRef) ProtoMessage() {}
 
 func (x *VersionRef) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_resource_proto_msgTypes[4]
+	mi := &file_streamschema_v1_resource_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -877,7 +968,7 @@ func (x *VersionRef) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VersionRef.ProtoReflect.Descriptor instead.
 func (*VersionRef) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{4}
+	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *VersionRef) GetStream() string {
@@ -947,7 +1038,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_streamschema_v1_resource_proto_msgTypes[5]
+	mi := &file_streamschema_v1_resource_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -959,7 +1050,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_resource_proto_msgTypes[5]
+	mi := &file_streamschema_v1_resource_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -972,7 +1063,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{5}
+	return file_streamschema_v1_resource_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Event) GetCursor() string {
@@ -1169,7 +1260,7 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"deleteTime\x12-\n" +
 	"\x12required_approvals\x18\n" +
 	" \x01(\x05R\x11requiredApprovals\x12,\n" +
-	"\x05place\x18\v \x01(\v2\x16.streamschema.v1.PlaceR\x05place\"\xb5\x01\n" +
+	"\x05place\x18\v \x01(\v2\x16.streamschema.v1.PlaceR\x05place\"\xaf\x02\n" +
 	"\x05Place\x12\x14\n" +
 	"\x05topic\x18\x01 \x01(\tR\x05topic\x12\x1e\n" +
 	"\n" +
@@ -1178,7 +1269,14 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"\vpartitioner\x18\x03 \x01(\x0e2\x1c.streamschema.v1.PartitionerR\vpartitioner\x12\x15\n" +
 	"\x06key_id\x18\x04 \x01(\x05R\x05keyId\x12\x1f\n" +
 	"\vawaited_key\x18\x05 \x01(\tR\n" +
-	"awaitedKey\"\x86\x06\n" +
+	"awaitedKey\x12#\n" +
+	"\rfilling_topic\x18\x06 \x01(\tR\ffillingTopic\x12#\n" +
+	"\rformer_topics\x18\a \x03(\tR\fformerTopics\x12.\n" +
+	"\x04next\x18\b \x01(\v2\x1a.streamschema.v1.NextTopicR\x04next\"N\n" +
+	"\tNextTopic\x12\x14\n" +
+	"\x05topic\x18\x01 \x01(\tR\x05topic\x12\x10\n" +
+	"\x03run\x18\x02 \x01(\tR\x03run\x12\x19\n" +
+	"\btopic_id\x18\x03 \x01(\tR\atopicId\"\x86\x06\n" +
 	"\aVersion\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x16\n" +
@@ -1293,7 +1391,7 @@ func file_streamschema_v1_resource_proto_rawDescGZIP() []byte {
 }
 
 var file_streamschema_v1_resource_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_streamschema_v1_resource_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_streamschema_v1_resource_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_streamschema_v1_resource_proto_goTypes = []any{
 	(CompatibilityMode)(0),        // 0: streamschema.v1.CompatibilityMode
 	(Partitioner)(0),              // 1: streamschema.v1.Partitioner
@@ -1301,34 +1399,36 @@ var file_streamschema_v1_resource_proto_goTypes = []any{
 	(*Stream)(nil),                // 3: streamschema.v1.Stream
 	(*Branch)(nil),                // 4: streamschema.v1.Branch
 	(*Place)(nil),                 // 5: streamschema.v1.Place
-	(*Version)(nil),               // 6: streamschema.v1.Version
-	(*VersionRef)(nil),            // 7: streamschema.v1.VersionRef
-	(*Event)(nil),                 // 8: streamschema.v1.Event
-	nil,                           // 9: streamschema.v1.Stream.LabelsEntry
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
-	(*StreamSchema)(nil),          // 11: streamschema.v1.StreamSchema
+	(*NextTopic)(nil),             // 6: streamschema.v1.NextTopic
+	(*Version)(nil),               // 7: streamschema.v1.Version
+	(*VersionRef)(nil),            // 8: streamschema.v1.VersionRef
+	(*Event)(nil),                 // 9: streamschema.v1.Event
+	nil,                           // 10: streamschema.v1.Stream.LabelsEntry
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
+	(*StreamSchema)(nil),          // 12: streamschema.v1.StreamSchema
 }
 var file_streamschema_v1_resource_proto_depIdxs = []int32{
-	9,  // 0: streamschema.v1.Stream.labels:type_name -> streamschema.v1.Stream.LabelsEntry
-	10, // 1: streamschema.v1.Stream.create_time:type_name -> google.protobuf.Timestamp
-	10, // 2: streamschema.v1.Stream.update_time:type_name -> google.protobuf.Timestamp
-	10, // 3: streamschema.v1.Stream.delete_time:type_name -> google.protobuf.Timestamp
+	10, // 0: streamschema.v1.Stream.labels:type_name -> streamschema.v1.Stream.LabelsEntry
+	11, // 1: streamschema.v1.Stream.create_time:type_name -> google.protobuf.Timestamp
+	11, // 2: streamschema.v1.Stream.update_time:type_name -> google.protobuf.Timestamp
+	11, // 3: streamschema.v1.Stream.delete_time:type_name -> google.protobuf.Timestamp
 	0,  // 4: streamschema.v1.Branch.mode:type_name -> streamschema.v1.CompatibilityMode
-	10, // 5: streamschema.v1.Branch.create_time:type_name -> google.protobuf.Timestamp
-	10, // 6: streamschema.v1.Branch.delete_time:type_name -> google.protobuf.Timestamp
+	11, // 5: streamschema.v1.Branch.create_time:type_name -> google.protobuf.Timestamp
+	11, // 6: streamschema.v1.Branch.delete_time:type_name -> google.protobuf.Timestamp
 	5,  // 7: streamschema.v1.Branch.place:type_name -> streamschema.v1.Place
 	1,  // 8: streamschema.v1.Place.partitioner:type_name -> streamschema.v1.Partitioner
-	11, // 9: streamschema.v1.Version.schema:type_name -> streamschema.v1.StreamSchema
-	10, // 10: streamschema.v1.Version.create_time:type_name -> google.protobuf.Timestamp
-	2,  // 11: streamschema.v1.Version.origin:type_name -> streamschema.v1.EventKind
-	2,  // 12: streamschema.v1.Event.kind:type_name -> streamschema.v1.EventKind
-	10, // 13: streamschema.v1.Event.create_time:type_name -> google.protobuf.Timestamp
-	5,  // 14: streamschema.v1.Event.place:type_name -> streamschema.v1.Place
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	6,  // 9: streamschema.v1.Place.next:type_name -> streamschema.v1.NextTopic
+	12, // 10: streamschema.v1.Version.schema:type_name -> streamschema.v1.StreamSchema
+	11, // 11: streamschema.v1.Version.create_time:type_name -> google.protobuf.Timestamp
+	2,  // 12: streamschema.v1.Version.origin:type_name -> streamschema.v1.EventKind
+	2,  // 13: streamschema.v1.Event.kind:type_name -> streamschema.v1.EventKind
+	11, // 14: streamschema.v1.Event.create_time:type_name -> google.protobuf.Timestamp
+	5,  // 15: streamschema.v1.Event.place:type_name -> streamschema.v1.Place
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_streamschema_v1_resource_proto_init() }
@@ -1337,7 +1437,7 @@ func file_streamschema_v1_resource_proto_init() {
 		return
 	}
 	file_streamschema_v1_schema_proto_init()
-	file_streamschema_v1_resource_proto_msgTypes[3].OneofWrappers = []any{
+	file_streamschema_v1_resource_proto_msgTypes[4].OneofWrappers = []any{
 		(*Version_Schema)(nil),
 		(*Version_SchemaJson)(nil),
 	}
@@ -1347,7 +1447,7 @@ func file_streamschema_v1_resource_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_streamschema_v1_resource_proto_rawDesc), len(file_streamschema_v1_resource_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -430,7 +430,9 @@ type Proposal struct {
 	// Stands for its change, findings and consumers. The last two may differ once it is reopened.
 	Shown string `protobuf:"bytes,21,opt,name=shown,proto3" json:"shown,omitempty"`
 	// The last message that NoteProducer gave for it.
-	ProducerNote  string `protobuf:"bytes,22,opt,name=producer_note,json=producerNote,proto3" json:"producer_note,omitempty"`
+	ProducerNote string `protobuf:"bytes,22,opt,name=producer_note,json=producerNote,proto3" json:"producer_note,omitempty"`
+	// As the reset gave it.
+	AwaitedKey    string `protobuf:"bytes,23,opt,name=awaited_key,json=awaitedKey,proto3" json:"awaited_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -619,6 +621,13 @@ func (x *Proposal) GetProducerNote() string {
 	return ""
 }
 
+func (x *Proposal) GetAwaitedKey() string {
+	if x != nil {
+		return x.AwaitedKey
+	}
+	return ""
+}
+
 var File_streamschema_v1_review_proto protoreflect.FileDescriptor
 
 const file_streamschema_v1_review_proto_rawDesc = "" +
@@ -646,7 +655,7 @@ const file_streamschema_v1_review_proto_rawDesc = "" +
 	"retireTime\x12\x1e\n" +
 	"\n" +
 	"unreadable\x18\x0f \x01(\tR\n" +
-	"unreadable\"\xa5\x06\n" +
+	"unreadable\"\xc6\x06\n" +
 	"\bProposal\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x16\n" +
 	"\x06stream\x18\x02 \x01(\tR\x06stream\x12\x16\n" +
@@ -672,7 +681,9 @@ const file_streamschema_v1_review_proto_rawDesc = "" +
 	"\vupdate_time\x18\x14 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"updateTime\x12\x14\n" +
 	"\x05shown\x18\x15 \x01(\tR\x05shown\x12#\n" +
-	"\rproducer_note\x18\x16 \x01(\tR\fproducerNote*\x99\x03\n" +
+	"\rproducer_note\x18\x16 \x01(\tR\fproducerNote\x12\x1f\n" +
+	"\vawaited_key\x18\x17 \x01(\tR\n" +
+	"awaitedKey*\x99\x03\n" +
 	"\fProposalKind\x12\x1d\n" +
 	"\x19PROPOSAL_KIND_UNSPECIFIED\x10\x00\x12!\n" +
 	"\x1dPROPOSAL_KIND_REGISTER_SCHEMA\x10\x01\x12\x1e\n" +

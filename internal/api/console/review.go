@@ -54,7 +54,7 @@ func (c *site) review(w http.ResponseWriter, r request) error {
 	write := api.Write{Caller: r.caller, Method: "ReviewProposal", Stream: p.Stream, Branch: p.Change.Branch}
 	if form.Get("action") == "land" {
 		write.Method = "LandProposal"
-		_, err = c.Registry.Land(r.Context(), r.caller, p.ID)
+		_, err = c.Registry.Land(r.Context(), r.caller, p.ID, change.Destination{}, false)
 	} else {
 		err = c.decide(r, p.Proposal, form)
 	}

@@ -40,11 +40,11 @@ func changeOf(call proto.Message) (change.Change, error) {
 		return change.Reset{
 			Stream: req.GetStream(), Branch: req.GetBranch(), Schema: sourceOf(req.GetBody() != nil, req), FromParent: req.GetFromParent(),
 			ExpectedVersion: req.GetExpectedVersion(), ExpectedParentVersion: req.GetExpectedParentVersion(),
-			Exceptions: acknowledgementOf(req), Message: req.GetMessage(), AwaitedKey: req.GetAwaitedKey(),
+			Exceptions: acknowledgementOf(req), Message: req.GetMessage(), AwaitedKey: req.GetAwaitedKey(), Destination: destinationOf(req),
 		}, nil
 	case *pb.SetPlaceRequest:
 		return change.SetPlace{
-			Stream: req.GetStream(), Branch: req.GetBranch(), Place: wire.FromPlace(req.GetPlace()),
+			Stream: req.GetStream(), Branch: req.GetBranch(), Place: wire.FromPlace(req.GetPlace()), IsFilled: req.GetFilled(),
 			ExpectedEpoch: req.GetExpectedEpoch(), ExpectedVersion: req.GetExpectedVersion(), Exceptions: acknowledgementOf(req),
 		}, nil
 	case *pb.NoteProducerRequest:

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/registry/change"
 	"github.com/streamschema/registry/internal/wire"
 )
 
@@ -30,4 +31,14 @@ func (s *service) NoteProducer(ctx context.Context, req *pb.NoteProducerRequest)
 		return nil, err
 	}
 	return &pb.NoteProducerResponse{}, nil
+}
+
+// A destined request says where a new epoch's records go.
+type destined interface {
+	GetPlace() *pb.Place
+	GetInPlace() bool
+}
+
+func destinationOf(req destined) change.Destination {
+	return change.Destination{Place: wire.FromPlace(req.GetPlace()), InPlace: req.GetInPlace()}
 }

@@ -210,7 +210,7 @@ func TestAProposedKeyIsAwaitedOnceItLands(t *testing.T) {
 		noted := must.Get(f.ListEvents(t.Context(), &pb.ListEventsRequest{Rule: "RECORDS_DROPPED"}))(t).GetEvents()[0]
 		equal(t, []any{noted.GetKind(), noted.GetMessage(), noted.GetProposalId()}, []any{pb.EventKind_EVENT_KIND_PRODUCER_NOTED, note.GetMessage(), p.GetId()})
 
-		must.Get(f.LandProposal(t.Context(), &pb.LandProposalRequest{Id: p.GetId()}))(t)
+		must.Get(f.LandProposal(t.Context(), &pb.LandProposalRequest{Id: p.GetId(), InPlace: true}))(t)
 		f = f.restart()
 		awaiting := &pb.Place{Topic: "s", Partitions: 6, AwaitedKey: "digest"}
 		equal(t, []*pb.Place{f.placeOf("s"), f.lastEvent().GetPlace()}, []*pb.Place{awaiting, awaiting})

@@ -71,7 +71,7 @@ func (s *service) ReviewProposal(ctx context.Context, req *pb.ReviewProposalRequ
 }
 
 func (s *service) LandProposal(ctx context.Context, req *pb.LandProposalRequest) (*pb.LandProposalResponse, error) {
-	landed, err := s.Registry.Land(ctx, callerOf(ctx), req.GetId())
+	landed, err := s.Registry.Land(ctx, callerOf(ctx), req.GetId(), destinationOf(req), req.GetValidateOnly())
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func proposalMessage(p *change.Proposal) *pb.Proposal {
 		HeadVersion: p.Change.Head, StartsEpoch: p.Change.StartsEpoch,
 		Findings: wire.Findings(p.Findings), OmittedFindings: p.OmittedFindings, Consumers: p.Consumers,
 		Closer: p.Closer, CloseReason: p.CloseReason, CreateTime: timestamp(p.CreateTime), UpdateTime: timestamp(p.UpdateTime),
-		ProducerNote: p.ProducerNote,
+		ProducerNote: p.ProducerNote, AwaitedKey: p.Change.Place.AwaitedKey,
 	}
 	if p.Approved() {
 		m.State = pb.ProposalState_PROPOSAL_STATE_APPROVED

@@ -82,6 +82,9 @@ func (p *Plan) make() (*Outcome, error) {
 			return nil, err
 		}
 	}
+	if err := p.sendTo(p.destination, granted, verdict); err != nil {
+		return nil, err
+	}
 	outcome := p.carryOut(granted, verdict)
 	outcome.denial = p.stream.Denial()
 	return outcome, nil
@@ -89,7 +92,7 @@ func (p *Plan) make() (*Outcome, error) {
 
 // Land makes the change of an approved proposal. Its approvers have the roles that the change needs, so
 // the caller needs only to be a writer.
-func Land(ctx context.Context, s *state.Stream, proposal *Proposal) (*Outcome, error) {
+func Land(ctx context.Context, s *state.Stream, proposal *Proposal, to Destination) (*Outcome, error) {
 	if err := s.Permit(auth.Writer, Subject(proposal.Change)); err != nil {
 		return nil, err
 	}
@@ -106,6 +109,9 @@ func Land(ctx context.Context, s *state.Stream, proposal *Proposal) (*Outcome, e
 	granted := plan.grantOf(proposal.Proposal)
 	verdict, err := plan.pass(granted)
 	if err != nil {
+		return nil, err
+	}
+	if err := plan.sendTo(to, granted, verdict); err != nil {
 		return nil, err
 	}
 	outcome := plan.carryOut(granted, verdict)

@@ -38,14 +38,14 @@ func TestAnApprovedProposalGrantsWhatItsChangeNeeds(t *testing.T) {
 	} {
 		w := newWorld(t, readNote)
 		p := w.propose(c)
-		if got := describe(change.Land(t.Context(), w.as(writer), p)); got != want {
+		if got := describe(change.Land(t.Context(), w.as(writer), p, change.Destination{})); got != want {
 			t.Errorf("landing gives %s, want %s", got, want)
 		}
 		outcome, err := w.try(writer, c)
 		if got := describe(outcome, err); got != want || outcome.Landed.State != model.Landed {
 			t.Errorf("the plain change gives %s, want %s", got, want)
 		}
-		if got := describe(change.Land(t.Context(), w.as(consumer), p)); got != "PERMISSION_DENIED" {
+		if got := describe(change.Land(t.Context(), w.as(consumer), p, change.Destination{})); got != "PERMISSION_DENIED" {
 			t.Errorf("a consumer's landing gives %s", got)
 		}
 	}

@@ -45,7 +45,13 @@ func (h newHead) plan(ctx context.Context, s *state.Stream) (*Plan, error) {
 		return nil, err
 	}
 	h.verdict.RequiredApprovals = h.branch.RequiredApprovals
+	placing := &placing{after: &h.branch.GivenPlace}
+	isLive := h.branch.Head != nil && !h.branch.Deleted() && h.kind != createBranchKind
+	if isLive {
+		placing.before = s.Branches.Get(h.branch.Name).Place()
+	}
 	if h.awaitedKey != "" || compat.ChangesKey(h.verdict.Findings) { // either of which starts an epoch
+		placing.splitsKeys = isLive && (h.awaitedKey != "" || placing.before.KeyID != 0)
 		h.branch.GivenPlace.KeyID, h.branch.GivenPlace.AwaitedKey = 0, h.awaitedKey
 	}
 	p := &Plan{
@@ -57,7 +63,7 @@ func (h newHead) plan(ctx context.Context, s *state.Stream) (*Plan, error) {
 		Schema:  h.schema,
 		outcome: Outcome{Verdict: h.verdict, Created: true},
 		event:   h.event, branch: h.branch.Name, note: model.Note{Message: h.message, Reason: h.asked.Reason},
-		asked: h.asked, forcesEpoch: h.forcesEpoch, isException: h.isException, source: h.source, epochCall: h.epochCall,
+		asked: h.asked, forcesEpoch: h.forcesEpoch, isException: h.isException, source: h.source, epochCall: h.epochCall, placing: placing,
 	}
 	if h.branch.Head != nil {
 		p.Record.Head = h.branch.Head.Number

@@ -41,6 +41,10 @@ type Plan struct {
 	// unproposable says why no proposal can stand for the change, if that is not for want of an effect.
 	unproposable error
 
+	// placing is nil unless the change moves a head. destination is the one that the caller has asked for.
+	placing     *placing
+	destination Destination
+
 	// affected are the consumers that approvers are shown, and facts whatever else must stay as it is
 	// for their approvals to hold.
 	affected affected

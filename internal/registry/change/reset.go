@@ -28,7 +28,8 @@ type Reset struct {
 	ExpectedParentVersion int32
 	Message               string
 	// AwaitedKey, unless empty, stands for the other key that producers get. The new epoch then has no key id.
-	AwaitedKey string
+	AwaitedKey  string
+	Destination Destination
 }
 
 // StreamName implements [Change].
@@ -40,7 +41,7 @@ func (c Reset) CheckForm() error {
 		return fault.Invalid("from_parent", "and a schema cannot both be given")
 	}
 	return fault.First(argument.Branch(c.Stream, c.Branch), argument.Text("message", c.Message), c.checkLists(), checkOptionalSchema(c.Schema),
-		argument.TextUpTo("awaited_key", c.AwaitedKey, maxAwaitedKey))
+		argument.TextUpTo("awaited_key", c.AwaitedKey, maxAwaitedKey), c.Destination.CheckForm())
 }
 
 func (c Reset) checkDirect() error {
@@ -67,7 +68,14 @@ func (c Reset) decide(ctx context.Context, s *state.Stream) (*Plan, error) {
 	if h.verdict, err = judge(ctx, s, branch, h.schema, false); err != nil {
 		return nil, err
 	}
-	return h.plan(ctx, s)
+	plan, err := h.plan(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if plan.destination = c.Destination; c.Destination != (Destination{}) {
+		plan.unproposable = fault.Invalid("place", "and in_place cannot be proposed; give them when the proposal lands")
+	}
+	return plan, nil
 }
 
 func (c Reset) chooseSchema(ctx context.Context, s *state.Stream, h *newHead) (err error) {

@@ -24,6 +24,8 @@ type SetPlace struct {
 	Place          compat.Place
 	// ExpectedEpoch and ExpectedVersion, unless 0, must be the head's.
 	ExpectedEpoch, ExpectedVersion int32
+	// IsFilled, which goes with no Place, says that the topic which was being filled is whole.
+	IsFilled bool
 	Exceptions
 }
 
@@ -32,13 +34,21 @@ func (c SetPlace) StreamName() string { return c.Stream }
 
 // CheckForm implements [Change].
 func (c SetPlace) CheckForm() error {
+	if c.Place.IsFilling {
+		return fault.Invalid("place.filling_topic", "cannot be set; only a reset gives one")
+	}
 	return fault.First(argument.Branch(c.Stream, c.Branch), checkPlace(c.Place), c.checkLists(),
+		argument.Required("place", c.Place.IsZero() == c.IsFilled, ": give its topic, partitions, partitioner or key_id, or else filled"),
+		argument.Required("expected_epoch", !c.IsFilled || c.ExpectedEpoch > 0, " with filled"),
 		argument.Number("expected_epoch", c.ExpectedEpoch), argument.Number("expected_version", c.ExpectedVersion))
 }
 
 func checkPlace(p compat.Place) error {
 	if p.AwaitedKey != "" {
 		return fault.Invalid("place.awaited_key", "cannot be set; only a reset gives one")
+	}
+	if p.Former != "" {
+		return fault.Invalid("place.former_topics", "cannot be set")
 	}
 	if p.Partitioner != "" && !slices.Contains(compat.Partitioners(), p.Partitioner) {
 		return fault.Invalid("place.partitioner", "%s is not one of %v", text.Quote(string(p.Partitioner)), compat.Partitioners())
@@ -48,8 +58,16 @@ func checkPlace(p compat.Place) error {
 			return err
 		}
 	}
-	return fault.First(argument.Required("place", !p.IsZero(), ": give its topic, partitions, partitioner or key_id"),
-		argument.Number("place.partitions", p.Partitions), argument.Number("place.key_id", p.KeyID))
+	return fault.First(argument.Number("place.partitions", p.Partitions), argument.Number("place.key_id", p.KeyID), checkNext(p.Next))
+}
+
+func checkNext(next compat.NextTopic) error {
+	const longest = 64
+	if next == (compat.NextTopic{}) {
+		return nil
+	}
+	return fault.First(argument.Topic("place.next.topic", next.Topic), argument.Name("place.next.run", next.Run, longest, "-"),
+		argument.TextUpTo("place.next.topic_id", next.TopicID, longest))
 }
 
 func (c SetPlace) checkDirect() error {
@@ -66,7 +84,14 @@ func (c SetPlace) decide(ctx context.Context, s *state.Stream) (*Plan, error) {
 		return nil, fault.New(fault.Outdated, "EPOCH_MOVED", "%s@%s is in epoch %d, not %d; look at what has changed, and try again",
 			s.Name, branch.Name, branch.Head.Epoch, c.ExpectedEpoch)
 	}
-	news := newsIn(c.Place, branch.Place())
+	if c.IsFilled && branch.GivenPlace.IsFilling {
+		return c.endFilling(ctx, s, *branch)
+	}
+	given := c.Place
+	if given.Next, err = claimNext(s, given.Next, branch.GivenPlace.Next); err != nil {
+		return nil, err
+	}
+	news := newsIn(given, branch.Place())
 	if news.IsZero() {
 		return unchanged(Outcome{Verdict: Verdict{Against: branch.Head.Ref()}, Branch: branch}), nil
 	}
@@ -90,6 +115,7 @@ func newsIn(given, present compat.Place) compat.Place {
 		Partitions:  unlessEqual(given.Partitions, present.Partitions),
 		Partitioner: unlessEqual(given.Partitioner, present.Partitioner),
 		KeyID:       unlessEqual(given.KeyID, present.KeyID),
+		Next:        unlessEqual(given.Next, present.Next),
 	}
 }
 
@@ -128,7 +154,11 @@ func (c SetPlace) move(ctx context.Context, s *state.Stream, branch model.Branch
 	if err != nil {
 		return nil, err
 	}
+	left := branch.Place()
 	branch.GivenPlace = branch.GivenPlace.With(news)
+	if changed.Topic != "" {
+		branch.GivenPlace = branch.GivenPlace.After(left)
+	}
 	plan, err := newHead{
 		kind: setPlaceKind, event: model.BranchReset, branch: branch, schema: head.Schema,
 		verdict: Verdict{Against: head.Ref(), Findings: findings}, asked: c.Exceptions, message: "set " + news.String(),
@@ -142,6 +172,38 @@ func (c SetPlace) move(ctx context.Context, s *state.Stream, branch model.Branch
 	if blanks := newsIn(news, changed); !blanks.IsZero() {
 		plan.unproposable = fault.New(fault.Precondition, "NEEDS_NO_PROPOSAL", "filling a blank needs no proposal; first set %s, and then propose the rest", blanks)
 	}
+	plan.alsoWrite(func(_ *store.Mutation, o *Outcome) { o.Branch = o.Version.On })
+	return plan, nil
+}
+
+// claimNext returns the claim that follows the present one. A new run takes over what an earlier one has made.
+func claimNext(s *state.Stream, given, present compat.NextTopic) (compat.NextTopic, error) {
+	switch {
+	case given == compat.NextTopic{}:
+		return given, nil
+	case given.TopicID != "" && (given.Run != present.Run || given.Topic != present.Topic):
+		return given, errSuperseded()
+	case given.TopicID == "" && given.Topic == present.Topic:
+		given.TopicID = present.TopicID
+	}
+	return given, s.CheckTopicFree(given.Topic)
+}
+
+// endFilling returns the plan that sends consumers to the topic. The approval of the reset that began the filling covers it.
+func (c SetPlace) endFilling(ctx context.Context, s *state.Stream, branch model.Branch) (*Plan, error) {
+	head, err := s.Version(ctx, &branch, 0)
+	if err != nil {
+		return nil, err
+	}
+	branch.GivenPlace.IsFilling = false
+	plan, err := newHead{
+		kind: setPlaceKind, event: model.BranchReset, branch: branch, schema: head.Schema, forcesEpoch: true,
+		verdict: Verdict{Against: head.Ref()}, asked: c.Exceptions, message: "the topic is filled",
+	}.plan(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	plan.unproposable = errNeedsNoProposal("saying that a topic is filled")
 	plan.alsoWrite(func(_ *store.Mutation, o *Outcome) { o.Branch = o.Version.On })
 	return plan, nil
 }

@@ -69,12 +69,11 @@ func TestNoProposalFillsABlank(t *testing.T) {
 
 func TestWhatANewEpochKeepsOfItsPlace(t *testing.T) {
 	reset := func(head int32, notation, awaited string, rules ...string) change.Reset {
-		return change.Reset{Stream: stream, Branch: "dev", Schema: source(notation), ExpectedVersion: head, AwaitedKey: awaited, Exceptions: acknowledge(rules...)}
+		return change.Reset{Stream: stream, Branch: "dev", Schema: source(notation), ExpectedVersion: head, AwaitedKey: awaited, Exceptions: acknowledge(rules...), Destination: inPlace}
 	}
 	const withCDC = first + " gone:boolean seq:long cdc(gone,seq)"
 	deleteDev := change.DeleteBranch{Stream: stream, Branch: "dev"}
 	rekeyMaster := change.Reset{Stream: stream, Schema: source(rekey), ExpectedVersion: 1, Exceptions: acknowledge("KEY_TYPE_CHANGED")}
-	merge := change.Merge{Stream: stream, Source: "master", Target: "dev", SourceVersion: 2, ExpectedVersion: 1, Exceptions: acknowledge("KEY_TYPE_CHANGED")}
 	for _, c := range []struct {
 		name    string
 		changes []change.Change
@@ -86,14 +85,13 @@ func TestWhatANewEpochKeepsOfItsPlace(t *testing.T) {
 		{"another key type", after(reset(1, rekey, "", "KEY_TYPE_CHANGED")), 0, ""},
 		{"other key fields", after(reset(1, "id:long note:string?", "", "KEY_FIELDS_CHANGED")), 0, ""},
 		{"a nullable key", after(reset(1, "key(id) id:long? note:string?", "", "KEY_NULLABILITY_CHANGED")), 0, ""},
-		{"a merged key", after(rekeyMaster, merge), 0, ""},
 		{"an awaited key", after(reset(1, first, "k")), 0, "k"},
 		{"an awaited key, and a plain reset", after(reset(1, first, "k"), reset(2, first, "")), 0, "k"},
 		{"an awaited key, and another key type", after(reset(1, first, "k"), reset(2, rekey, "", "KEY_TYPE_CHANGED")), 0, ""},
 		{"an awaited key, and its id", after(reset(1, first, "k"), setPlace("dev", compat.Place{KeyID: 8})), 8, ""},
 		{"another key id", after(setPlace("dev", compat.Place{KeyID: 8}, "KEY_ID_CHANGED")), 8, ""},
 		{"the name used again", after(deleteDev, branchDev), 7, ""},
-		{"the name used again for another key", after(deleteDev, rekeyMaster, change.CreateBranch{Stream: stream, Branch: "dev", Exceptions: merge.Exceptions}), 0, ""},
+		{"the name used again for another key", after(deleteDev, rekeyMaster, change.CreateBranch{Stream: stream, Branch: "dev", Exceptions: rekeyMaster.Exceptions}), 0, ""},
 	} {
 		dev := newWorld(t, append(after(branchDev, setPlace("dev", known)), c.changes...)...).state.Branches.Get("dev")
 		want := compat.Place{Topic: "shop.orders", Partitions: 6, Partitioner: "murmur2", KeyID: c.keyID, AwaitedKey: c.awaited}

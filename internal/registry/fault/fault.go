@@ -62,3 +62,6 @@ func First(errs ...error) error { return cmp.Or(errs...) }
 
 // ApprovalRequired is the reason of the error for a change that only a proposal can let through.
 const ApprovalRequired = "APPROVAL_REQUIRED"
+
+// RekeyRequired is the reason of the error for a change of key that has been given no new topic.
+const RekeyRequired = "REKEY_REQUIRED"
