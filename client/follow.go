@@ -20,6 +20,9 @@ type Head struct {
 	// restore or a failover has undone the head before it. It is false for the first head; a consumer
 	// that keeps state between runs compares that one's Epoch with its own.
 	ReplayRequired bool
+	// Topic is the one to read, as the branch had it when this epoch was first yielded. After a change of key it is
+	// a new one. While a snapshot fills that, Topic is empty and no replay is required: another epoch follows.
+	Topic string
 }
 
 // Follow yields one branch's present head, and then each new head in order. As in [Client.Version], an
@@ -45,6 +48,8 @@ type follower struct {
 	yield  func(Head, error) bool
 	// last is the head that was yielded last.
 	last *pb.Version
+	// place is the branch's, as of that head's epoch.
+	place *pb.Place
 	// failures counts the watches that have failed since the last catch-up that succeeded.
 	failures int
 }
@@ -59,7 +64,7 @@ func (f *follower) run(ctx context.Context) error {
 		return err
 	}
 	f.branch.Branch = head.GetBranch() // to Watch, an empty one means all
-	if err := f.deliver(head, false); err != nil {
+	if err := f.deliver(ctx, head, false); err != nil {
 		return err
 	}
 	for {
@@ -109,7 +114,7 @@ func (f *follower) catchUp(ctx context.Context) error {
 	}
 	if undone {
 		f.client.cache.InvalidateAll()
-		return f.deliver(head, true)
+		return f.deliver(ctx, head, true)
 	}
 	for f.last.GetNumber() < head.GetNumber() {
 		next := head
@@ -121,7 +126,7 @@ func (f *follower) catchUp(ctx context.Context) error {
 		if next.GetOrigin() == pb.EventKind_EVENT_KIND_BRANCH_CREATED { // another branch has taken the name
 			return f.branchDeleted()
 		}
-		if err := f.deliver(next, next.GetEpoch() != f.last.GetEpoch()); err != nil {
+		if err := f.deliver(ctx, next, next.GetEpoch() != f.last.GetEpoch()); err != nil {
 			return err
 		}
 	}
@@ -147,13 +152,20 @@ func (f *follower) read(ctx context.Context, number int32) (*pb.Version, error) 
 	return reply.GetVersion(), err
 }
 
-func (f *follower) deliver(m *pb.Version, replay bool) error {
+func (f *follower) deliver(ctx context.Context, m *pb.Version, replay bool) error {
 	version, err := f.client.cacheVersion(f.branch.Branch, m)
 	if err != nil {
 		return err
 	}
+	if replay || f.last == nil {
+		reply, err := f.client.api.GetBranch(ctx, &pb.GetBranchRequest{Stream: f.branch.Stream, Branch: f.branch.Branch})
+		if err != nil {
+			return err
+		}
+		f.place = reply.GetBranch().GetPlace()
+	}
 	f.last = m
-	if !f.yield(Head{Version: version, ReplayRequired: replay}, nil) {
+	if !f.yield(Head{Version: version, ReplayRequired: replay && f.place.GetFillingTopic() == "", Topic: f.place.GetTopic()}, nil) {
 		return errStopped
 	}
 	return nil

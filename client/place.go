@@ -9,6 +9,7 @@ import (
 // Place says where an epoch's records are in Kafka, and what decides their partitions. A member that
 // is zero is not known.
 type Place struct {
+	// Topic is empty while a snapshot fills a new one.
 	Topic       string
 	Partitions  int32
 	Partitioner pb.Partitioner

@@ -72,6 +72,10 @@ func (s *scriptedServer) GetVersion(context.Context, *pb.GetVersionRequest) (*pb
 	return &pb.GetVersionResponse{Version: &pb.Version{Stream: "orders", Branch: "master", Number: 1, Body: body}}, nil
 }
 
+func (s *scriptedServer) GetBranch(context.Context, *pb.GetBranchRequest) (*pb.GetBranchResponse, error) {
+	return &pb.GetBranchResponse{}, nil
+}
+
 func (s *scriptedServer) expect(t *testing.T, askedCursors []string, schemaReads int) {
 	t.Helper()
 	s.mu.Lock()
