@@ -49,6 +49,11 @@ func (k *Key) IsAmong(s *schema.Schema) bool { return hasFields(s, k.schema.Fiel
 // Fits reports whether the gate finds no difference between the key and a schema's own.
 func (k *Key) Fits(s *schema.Schema) bool { return len(k.Against(s)) == 0 }
 
+// IsKeyOf is [Key.Fits], except that a field may be nullable in one and not the other, as it often is in hand-written Avro.
+func (k *Key) IsKeyOf(s *schema.Schema) bool {
+	return !slices.ContainsFunc(k.Against(s), func(f schema.Finding) bool { return f.Rule != compat.KeyNullabilityChanged })
+}
+
 // Against returns what the gate finds if the key takes the place of a schema's.
 func (k *Key) Against(s *schema.Schema) schema.Findings {
 	if k.cannotKey && len(s.KeyFieldNames) == 0 && k.IsAmong(s) {

@@ -12,13 +12,9 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
-// isStreamsKey reports whether a key is the one in the stream's schema. Hand-written Avro often has a field
-// nullable in the value and not in the key, so that does not count.
+// isStreamsKey reports whether a key is the one in the stream's schema.
 func (c *call) isStreamsKey(key upstream.AnyKey) bool {
-	if c.stream == nil || key.Record == nil || len(c.stream.Schema.KeyFieldNames) == 0 {
-		return false
-	}
-	return !slices.ContainsFunc(key.Record.Against(c.stream.Schema), func(f schema.Finding) bool { return f.Rule != compat.KeyNullabilityChanged })
+	return c.stream != nil && key.Record != nil && len(c.stream.Schema.KeyFieldNames) > 0 && key.Record.IsKeyOf(c.stream.Schema)
 }
 
 // contradictsStream reports whether a key is made of the stream's fields, and is not its key.
@@ -26,7 +22,7 @@ func (c *call) contradictsStream(key upstream.AnyKey) bool {
 	return c.stream != nil && key.Record != nil && len(c.stream.Schema.KeyFieldNames) > 0 && key.Record.IsAmong(c.stream.Schema) && !c.isStreamsKey(key)
 }
 
-// checkEpochOf refuses the key of an earlier epoch. It comes from an outdated producer, so it is never proposed.
+// checkEpochOf refuses the key of an earlier epoch. That is never proposed, since nobody has asked to go back.
 func (c *call) checkEpochOf(ctx context.Context, key upstream.AnyKey) error {
 	if c.stream == nil || key.Record == nil || key.Record.Fits(c.stream.Schema) {
 		return nil
@@ -36,11 +32,12 @@ func (c *call) checkEpochOf(ctx context.Context, key upstream.AnyKey) error {
 		return err
 	}
 	why := refusalOf(key.Record.Against(c.stream.Schema))
-	why.advice = fmt.Sprintf("This is the key of epoch %d, and %s is in epoch %d: update the producer", epoch, c.topic, c.stream.Epoch)
+	why.advice = fmt.Sprintf("This is the key of epoch %d, and %s is in epoch %d: update the producer. %s",
+		epoch, c.topic, c.stream.Epoch, c.wayPast("If it is a connector that is sending older records again"))
 	return why
 }
 
-// changeKey refuses a key that would move rows, unless a reset for it is approved. inUse is the zero value if there is none.
+// changeKey refuses a key that would move rows, and sees that it has a proposal. inUse is the zero value if there is none.
 func (c *call) changeKey(ctx context.Context, posted upstream.AnyKey, inUse knownKey) (result, error) {
 	why := &refusal{rule: compat.KeyTypeChanged, message: "the key is encoded in another way, or has other metadata, so its new records would part from its old ones"}
 	if (posted.Record == nil) != (inUse.Record == nil) && inUse.version != nil {
@@ -69,16 +66,28 @@ func (c *call) changeKey(ctx context.Context, posted upstream.AnyKey, inUse know
 			"otherwise create its stream, and give 'registry topic set --key-id' the id in use"
 		return result{}, why
 	}
-	switch approved, err := c.approvedResetFor(ctx, posted); {
+	switch waiting, err := c.resetFor(ctx, posted); {
 	case err != nil:
 		return result{}, err
-	case approved != 0 && !c.Observe:
-		return result{outcome: unfinished}, c.gate.land(ctx, approved)
+	case waiting != nil:
+		return result{}, c.refuseUntilRekeyed(ctx, posted, waiting)
 	}
 	if err := c.checkEpochOf(ctx, posted); err != nil {
 		return result{}, err
 	}
-	return result{outcome: unfinished}, c.proposeKey(ctx, posted, inUse, why)
+	return result{}, c.proposeKey(ctx, posted, inUse, why)
+}
+
+// refuseUntilRekeyed refuses a key that someone else has proposed. Its note tells a rekey that the producer has got that far.
+func (c *call) refuseUntilRekeyed(ctx context.Context, posted upstream.AnyKey, waiting *pb.Proposal) error {
+	why := refusalOf(posted.Record.Against(c.stream.Schema))
+	why.advice, why.proposal = c.adviceOnChange(waiting, true), waiting.GetId()
+	if !c.Observe && !c.isFilling() && waiting.GetProducerNote() == "" {
+		if err := c.note(ctx, fmt.Sprintf("A producer has stopped at the key of proposal %d", waiting.GetId()), nil, waiting.GetId()); err != nil {
+			return err
+		}
+	}
+	return why
 }
 
 // proposeKey proposes the reset for a key. why is the refusal to give if the gate finds no cause of its own.
@@ -98,24 +107,23 @@ func (c *call) proposeKey(ctx context.Context, posted upstream.AnyKey, inUse kno
 	return c.proposeEpoch(ctx, candidate, posted.Digest, why)
 }
 
-// approvedResetFor returns a proposal of someone else's that gives the stream this key, or 0. CI's has the
-// rest of its migration too, and so is not the change that the proxy would propose.
-func (c *call) approvedResetFor(ctx context.Context, posted upstream.AnyKey) (int64, error) {
-	if posted.Record == nil || c.isStreamsKey(posted) {
-		return 0, nil
+// resetFor returns a proposal of someone else's that gives the stream this key, or nil. CI's has the rest of
+// its migration too, and so is not the change that the proxy would propose. An approved one comes first.
+func (c *call) resetFor(ctx context.Context, posted upstream.AnyKey) (found *pb.Proposal, err error) {
+	if posted.Record == nil || c.isStreamsKey(posted) || posted.Record.Fits(c.stream.Schema) {
+		return nil, nil
 	}
 	resets, err := c.gate.awaitedResets(ctx, c.stream)
-	for _, p := range resets {
-		if p.GetState() != pb.ProposalState_PROPOSAL_STATE_APPROVED || isByProxy(p) {
-			continue
-		}
+	for _, p := range slices.DeleteFunc(resets, isByProxy) {
 		reply, err := c.gate.client.API().GetProposal(ctx, &pb.GetProposalRequest{Id: p.GetId()})
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
-		if proposed, _ := schema.FromProto(reply.GetSchema()); proposed != nil && len(proposed.KeyFieldNames) > 0 && posted.Record.Fits(proposed) {
-			return p.GetId(), nil
+		proposed, _ := schema.FromProto(reply.GetSchema())
+		hasKey := proposed != nil && len(proposed.KeyFieldNames) > 0 && posted.Record.Fits(proposed)
+		if hasKey && (found == nil || p.GetState() == pb.ProposalState_PROPOSAL_STATE_APPROVED) {
+			found = p
 		}
 	}
-	return 0, err
+	return found, err
 }

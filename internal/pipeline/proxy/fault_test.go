@@ -101,9 +101,8 @@ func TestARetryConvergesAfterAKillBetweenTheTwoWrites(t *testing.T) {
 	t.Run("an approved key", func(t *testing.T) {
 		f := start(t)
 		f.startOrders()
-		f.approve(f.refuses("orders-key", key(longID)))
-		f.killBetweenWrites("orders-key", key(longID), false, func() bool { return f.head().Epoch == 2 })
-		equal(t, f.latest("orders-key"), key(intID))
+		f.approveInPlace(f.refuses("orders-key", key(longID)))
+		f.killBetweenWrites("orders-key", key(longID), true, func() bool { return true })
 		f.refuses("orders-key", key(intID), "epoch 1")
 		f.accepts("orders-key", key(longID))
 		equal(t, f.latest("orders-key"), key(longID))
@@ -173,7 +172,7 @@ func TestProxiesThatRaceWithOneSchemaAgree(t *testing.T) {
 	}
 	race("orders-key", key(intID))
 	race("orders-value", value(intID, item))
-	f.approve(f.refuses("orders-key", key(longID)))
+	f.approveInPlace(f.refuses("orders-key", key(longID)))
 	race("orders-key", key(longID))
 	race("orders-value", value(longID, item))
 	equal(t, f.head().Ref.Number, 2)

@@ -178,7 +178,7 @@ func (f *fixture) setPlace(stream string, place *pb.Place) {
 // reset starts an epoch as an admin would, with the head's schema if the notation is empty.
 func (f *fixture) reset(notation string, acknowledged ...string) {
 	f.t.Helper()
-	request := &pb.ResetBranchRequest{Stream: "orders", Acknowledge: acknowledged, Reason: "as agreed", ExpectedVersion: f.head().Ref.Number}
+	request := &pb.ResetBranchRequest{Stream: "orders", Acknowledge: acknowledged, Reason: "as agreed", ExpectedVersion: f.head().Ref.Number, InPlace: true}
 	if notation != "" {
 		request.Body = &pb.ResetBranchRequest_SchemaJson{SchemaJson: schematest.JSON(notation)}
 	}
@@ -200,20 +200,31 @@ func (f *fixture) proposals() []*pb.Proposal {
 	return must.Get(f.server.ListProposals(f.t.Context(), &pb.ListProposalsRequest{}))(f.t).GetProposals()
 }
 
-// review decides the proposal that a refusal names.
-func (f *fixture) review(refusal string, decision pb.ReviewDecision) {
+// proposalIn returns the one that a refusal names.
+func (f *fixture) proposalIn(refusal string) int64 {
 	f.t.Helper()
 	named := regexp.MustCompile(`proposal (\d+)`).FindStringSubmatch(refusal)
 	if named == nil {
 		f.t.Fatalf("no proposal is named in %q", refusal)
 	}
-	id := must.Get(strconv.ParseInt(named[1], 10, 64))(f.t)
-	must.Get(f.server.ReviewProposal(f.t.Context(), &pb.ReviewProposalRequest{Id: id, Decision: decision, Reason: "as agreed"}))(f.t)
+	return must.Get(strconv.ParseInt(named[1], 10, 64))(f.t)
+}
+
+func (f *fixture) review(refusal string, decision pb.ReviewDecision) {
+	f.t.Helper()
+	must.Get(f.server.ReviewProposal(f.t.Context(), &pb.ReviewProposalRequest{Id: f.proposalIn(refusal), Decision: decision, Reason: "as agreed"}))(f.t)
 }
 
 func (f *fixture) approve(refusal string) {
 	f.t.Helper()
 	f.review(refusal, pb.ReviewDecision_REVIEW_DECISION_APPROVE)
+}
+
+// approveInPlace approves a change of key, and lands it as for a topic that has been emptied.
+func (f *fixture) approveInPlace(refusal string) {
+	f.t.Helper()
+	f.approve(refusal)
+	must.Get(f.server.LandProposal(f.t.Context(), &pb.LandProposalRequest{Id: f.proposalIn(refusal), InPlace: true}))(f.t)
 }
 
 // send makes a request with its path as it is written, and returns the status and the body of the answer.

@@ -8,7 +8,6 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
-	"github.com/streamschema/registry/internal/daemon"
 	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/schematest"
 )
@@ -65,8 +64,9 @@ func TestARealKeyChangeWaitsForApproval(t *testing.T) {
 			old := f.accepts("orders-key", key(c.before))
 			f.accepts("orders-value", value(c.before, item))
 
-			f.approve(f.refuses("orders-key", key(c.after), c.rule))
-			equal(t, f.accepts("orders-key", key(c.before)), old) // approving stops no producer
+			f.approve(f.refuses("orders-key", key(c.after), c.rule, "topic rekey"))
+			equal(t, f.accepts("orders-key", key(c.before)), old) // approving stops no producer, and lets no new key through
+			f.approveInPlace(f.refuses("orders-key", key(c.after), "is approved", "registry topic rekey orders@master"))
 			if f.accepts("orders-key", key(c.after)) == old {
 				t.Error("the new key got the old one's id")
 			}
@@ -80,20 +80,37 @@ func TestARealKeyChangeWaitsForApproval(t *testing.T) {
 func TestAnEarlierEpochIsNeverProposed(t *testing.T) {
 	f := start(t)
 	f.startOrders()
-	f.approve(f.refuses("orders-key", key(longID)))
+	f.approveInPlace(f.refuses("orders-key", key(longID)))
 	f.accepts("orders-key", key(longID))
 	f.accepts("orders-value", value(longID, item))
 	before := len(f.proposals())
-	f.refuses("orders-key", key(intID), "KEY_TYPE_CHANGED", "epoch 1")
-	f.refuses("orders-value", value(intID, item), "KEY_TYPE_CHANGED", "earlier epoch")
+	f.refuses("orders-key", key(intID), "KEY_TYPE_CHANGED", "epoch 1", "--snapshot")
+	f.refuses("orders-value", value(intID, item), "KEY_TYPE_CHANGED", "earlier epoch", "--snapshot")
 	equal(t, len(f.proposals()), before)
+}
+
+func TestATopicThatIsBeingFilledTakesAnythingUntilItIsFilled(t *testing.T) {
+	f := start(t)
+	f.startOrders()
+	must.Get(f.server.ResetBranch(t.Context(), &pb.ResetBranchRequest{Stream: "orders", Reason: "as agreed", ExpectedVersion: 1, Place: &pb.Place{FillingTopic: "new"}}))(t)
+	f.accepts("new-key", key(longID))
+	f.accepts("new-value", value(longID, item))
+	id := f.accepts("new-key", key(intID))
+	f.accepts("new-key", key(intID, item))
+	f.counted("ungated", "filling", 3)
+	f.headIs("id:integer item:string key(id)")
+	equal(t, len(f.proposals()), 0)
+
+	must.Get(f.server.SetPlace(t.Context(), &pb.SetPlaceRequest{Stream: "orders", ExpectedEpoch: 2, Filled: true}))(t)
+	f.refuses("new-key", key(longID), "KEY_TYPE_CHANGED")
+	equal(t, f.accepts("new-key", key(notedID)), id)
 }
 
 func TestAKeyKeepsItsIDWhenTheValuesFieldBecomesNullable(t *testing.T) {
 	f := start(t)
 	id, _ := f.startOrders()
 	nullable := value(`{"name":"id","type":["null","int"]}`, item)
-	f.approve(f.refuses("orders-value", nullable, "KEY_NULLABILITY_CHANGED"))
+	f.approveInPlace(f.refuses("orders-value", nullable, "KEY_NULLABILITY_CHANGED"))
 	f.accepts("orders-value", nullable)
 	equal(t, f.accepts("orders-key", key(intID)), id)
 }
@@ -111,7 +128,7 @@ func TestCreatingAStreamApprovesNoNewKey(t *testing.T) {
 	f := start(t)
 	f.seed("orders-key", key(intID))
 	f.registerWithGate("id:long item:string key(id)")
-	f.approve(f.refuses("orders-key", key(longID), "KEY_TYPE_CHANGED"))
+	f.approveInPlace(f.refuses("orders-key", key(longID), "KEY_TYPE_CHANGED"))
 	f.accepts("orders-key", key(longID))
 	equal(t, f.head().Epoch, 2)
 }
@@ -149,7 +166,7 @@ func TestEveryFormOfKeyIsHeldToItsID(t *testing.T) {
 			_, refusal := register(c.after)
 			fails(t, refusal, http.StatusConflict, "KEY_")
 			equal(t, must.Get(register(c.before))(t), old)
-			f.approve(refusal.Error())
+			f.approveInPlace(refusal.Error())
 			if must.Get(register(c.after))(t) == old {
 				t.Error("the new key got the old one's id")
 			}
@@ -163,8 +180,7 @@ func TestAnApprovalIsForOneKeyOnly(t *testing.T) {
 	f := start(t)
 	f.accepts("orders-key", `"int"`)
 	f.accepts("orders-value", value(intID))
-	f.approve(f.refuses("orders-key", `"long"`))
-	must.Get(f.server.LandProposal(t.Context(), &pb.LandProposalRequest{Id: f.proposals()[0].GetId()}))(t)
+	f.approveInPlace(f.refuses("orders-key", `"long"`))
 	f.refuses("orders-key", `"int"`)
 	f.refuses("orders-key", `"string"`)
 	f.accepts("orders-key", `"long"`)
@@ -243,7 +259,7 @@ func TestRenamingAKeysColumnTakesOneApproval(t *testing.T) {
 	f := start(t)
 	f.startOrders()
 	f.declareBilling()
-	f.approve(f.refuses("orders-key", key(number), "KEY_FIELDS_CHANGED"))
+	f.approveInPlace(f.refuses("orders-key", key(number), "KEY_FIELDS_CHANGED"))
 	f.accepts("orders-key", key(number))
 	f.accepts("orders-value", value(number, item))
 	f.headIs("number:integer item:string key(number)")
@@ -254,12 +270,12 @@ func TestTheValueOfARefusedKeyLeavesItsProposalOpen(t *testing.T) {
 	f.startOrders()
 	refusal := f.refuses("orders-key", key(intID, item))
 	f.accepts("orders-value", value(intID, item, nullNote))
-	f.approve(refusal)
+	f.approveInPlace(refusal)
 	f.accepts("orders-key", key(intID, item))
 	equal(t, f.head().Epoch, 2)
 }
 
-func TestCIsApprovedMigrationIsLandedForItsKey(t *testing.T) {
+func TestAKeyThatCIHasProposedGetsNoSecondProposal(t *testing.T) {
 	const migrated = "id:long item:string count:long? key(id)"
 	f := start(t)
 	f.startOrders()
@@ -267,34 +283,34 @@ func TestCIsApprovedMigrationIsLandedForItsKey(t *testing.T) {
 		RegisterSchema: &pb.RegisterSchemaRequest{Stream: "orders", Body: &pb.RegisterSchemaRequest_SchemaJson{SchemaJson: schematest.JSON(migrated)}},
 	}}))(t)
 
-	observer := *f
-	observer.url = f.startProxy(func(c *daemon.ProxyConfig) { c.Observe = true })
-	observer.accepts("orders-key", key(longID))
-	equal(t, f.head().Epoch, 1)
-
+	refusal := f.refuses("orders-key", key(longID), "is approved", "topic rekey")
+	equal(t, len(f.proposals()), 1)
+	contains(t, f.proposals()[0].GetProducerNote(), "has stopped at the key")
+	f.approveInPlace(refusal)
 	f.accepts("orders-key", key(longID))
 	f.headIs(migrated)
 }
 
-func TestNoResetLandsWhileTheUpstreamIsReadOnly(t *testing.T) {
+func TestNoKeyIsProposedWhileTheUpstreamIsReadOnly(t *testing.T) {
 	f := start(t)
 	id, _ := f.startOrders()
-	f.approve(f.refuses("orders-key", key(longID)))
 	must.Do(t, f.other.SetMode("orders-key", sr.ModeReadOnly))
 	f.refuses("orders-key", key(longID), "UPSTREAM_READ_ONLY")
 	equal(t, f.accepts("orders-key", key(intID)), id)
+	equal(t, len(f.proposals()), 0)
 }
 
-func TestAnApprovedReturnToAnEarlierKeyLands(t *testing.T) {
+func TestATopicThatAStreamHasLeftIsRefused(t *testing.T) {
 	f := start(t)
-	id, _ := f.startOrders()
-	f.approve(f.refuses("orders-key", key(longID)))
-	f.accepts("orders-key", key(longID))
-	must.Get(f.server.CreateProposal(t.Context(), &pb.CreateProposalRequest{Reason: "it was a mistake", Change: &pb.CreateProposalRequest_ResetBranch{
-		ResetBranch: &pb.ResetBranchRequest{Stream: "orders", Body: &pb.ResetBranchRequest_SchemaJson{SchemaJson: schematest.JSON("id:integer item:string key(id)")}},
-	}}))(t)
-	equal(t, f.accepts("orders-key", key(intID)), id)
-	equal(t, f.head().Epoch, 3)
+	f.startOrders()
+	for _, topic := range []string{"orders.v2", "orders.v3"} {
+		must.Get(f.server.ResetBranch(t.Context(), &pb.ResetBranchRequest{Stream: "orders", Reason: "as agreed", ExpectedVersion: f.head().Ref.Number, Place: &pb.Place{Topic: topic}}))(t)
+		f.accepts(topic+"-key", key(intID))
+	}
+	for _, topic := range []string{"orders", "orders.v2"} {
+		f.refuses(topic+"-key", key(intID), "TOPIC_MOVED")
+		f.refuses(topic+"-value", value(intID, item), "TOPIC_MOVED")
+	}
 }
 
 func TestAKeyWhoseSubjectNamesNoTopicGetsNoSecondID(t *testing.T) {

@@ -98,7 +98,7 @@ func (c *call) noteRepeats(ctx context.Context, why *refusal) {
 	if c.kind != registrationRoute || c.checkMayWrite(ctx) != nil {
 		return
 	}
-	dropped := schema.Finding{Rule: "RECORDS_DROPPED", Path: c.subject, Message: "it is refused again and again for " + why.rule + ", as under errors.tolerance=all"}
+	dropped := schema.Finding{Rule: compat.RecordsDropped, Path: c.subject, Message: "it is refused again and again for " + why.rule + ", as under errors.tolerance=all"}
 	if err := c.note(ctx, "A producer seems to be dropping records", schema.Findings{dropped}, why.proposal); err != nil {
 		c.Log.WarnContext(ctx, "dropped records could not be noted", "subject", c.subject, "error", err)
 	}

@@ -67,7 +67,7 @@ func TestProducersGoThroughTheProxy(t *testing.T) {
 			wider := table{id: longID, hasNote: true}
 			_, refusal := produce(f, wider)
 			contains(t, fmt.Sprint(refusal), "409", "KEY_TYPE_CHANGED", "billing")
-			f.approve(refusal.Error())
+			f.approveInPlace(refusal.Error())
 			if partitionOf(wider) == home {
 				t.Error("a new key's id left the row where it was, so this test cannot tell whether rows move")
 			}
@@ -152,7 +152,7 @@ func TestJavaScriptsDerivedSchemasAreGated(t *testing.T) {
 	f.headIs("id:integer item:string key(id)")
 	_, refusal := node(f, `{"id":"7","item":"tea"}`)
 	contains(t, fmt.Sprint(refusal), "409", "KEY_TYPE_CHANGED")
-	f.approve(refusal.Error())
+	f.approveInPlace(refusal.Error())
 	must.Get(node(f, `{"id":"7","item":"tea"}`))(t)
 	f.headIs("id:string item:string key(id)")
 }

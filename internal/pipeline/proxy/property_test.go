@@ -56,7 +56,6 @@ type crowd struct {
 	// idOfEpoch has what any producer has got in each epoch. held has what each key has got since the last approval.
 	idOfEpoch map[int32]int
 	held      map[int]int
-	approved  bool
 }
 
 // In no epoch do two producers hold different ids, and a producer that has changed nothing keeps its own.
@@ -163,7 +162,7 @@ func (c *crowd) produce(which int, url string, looksUp bool) (gotID bool) {
 	defer c.mutex.Unlock()
 	failure, _ := errors.AsType[*sr.ResponseError](err)
 	wasRefused := failure != nil && failure.StatusCode == http.StatusConflict
-	if held := c.held[which]; held != 0 && !c.approved && (wasRefused || err == nil && id != held) {
+	if held := c.held[which]; held != 0 && (wasRefused || err == nil && id != held) {
 		c.t.Errorf("%s held the id %d, and now gets %d and %v", anyKeys[which].Schema, held, id, err)
 	}
 	if failure != nil && failure.StatusCode >= http.StatusInternalServerError && url != c.urls[2] && c.failEvery.Load() == 0 {
@@ -196,16 +195,7 @@ func (c *crowd) administer() {
 	if !c.hasStream("orders") {
 		return
 	}
-	var open []*pb.Proposal
-	isApproved := false
-	for _, p := range c.proposals() {
-		isApproved = isApproved || p.GetState() == pb.ProposalState_PROPOSAL_STATE_APPROVED
-		open = append(open, p)
-	}
-	if c.approved && !isApproved { // it has landed
-		c.approved = false
-		clear(c.held)
-	}
+	open := c.proposals()
 	direct := *c.fixture
 	direct.url = c.other.URL()
 	switch c.random.IntN(6) {
@@ -219,8 +209,8 @@ func (c *crowd) administer() {
 		c.failEvery.Store(int32(3 + c.random.IntN(10)))
 	default:
 		if len(open) > 0 {
-			c.approve(fmt.Sprint("proposal ", open[c.random.IntN(len(open))].GetId()))
-			c.approved = true
+			c.approveInPlace(fmt.Sprint("proposal ", open[c.random.IntN(len(open))].GetId()))
+			clear(c.held)
 		}
 	}
 }

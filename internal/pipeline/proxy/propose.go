@@ -15,9 +15,9 @@ const proposalReason = "A producer wants to register this as "
 func isByProxy(p *pb.Proposal) bool { return strings.HasPrefix(p.GetReason(), proposalReason) }
 
 // propose opens a proposal for a refused change, and returns the refusal with its advice. If that proposal is
-// approved already, it lands it and returns nil. [call.checkUpstream] must have passed.
+// approved already, it lands it and returns nil, unless that needs a new topic. [call.checkUpstream] must have passed.
 func (c *call) propose(ctx context.Context, request *pb.CreateProposalRequest, why *refusal) error {
-	if c.Observe {
+	if c.Observe || c.isFilling() {
 		return why
 	}
 	request.Reason, request.WithoutApproval = proposalReason+c.subject, true
@@ -27,10 +27,10 @@ func (c *call) propose(ctx context.Context, request *pb.CreateProposalRequest, w
 		return errStreamMoved
 	case err != nil:
 		why.advice = "No proposal was opened: " + err.Error()
-	case p.GetState() == pb.ProposalState_PROPOSAL_STATE_APPROVED:
+	case p.GetState() == pb.ProposalState_PROPOSAL_STATE_APPROVED && p.GetAwaitedKey() == "":
 		return c.gate.land(ctx, p.GetId())
 	default:
-		why.advice, why.proposal = adviceOn(p), p.GetId()
+		why.advice, why.proposal = c.adviceOn(p), p.GetId()
 	}
 	return why
 }

@@ -76,6 +76,7 @@ func New(config Config) *Proxy {
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set(upstream.ProxyHeader, "1")
 	target := routeOf(r)
 	r.Pattern = string(target.kind) // for the metrics
 	switch target.kind {

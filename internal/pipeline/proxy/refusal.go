@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/schema"
@@ -65,10 +66,29 @@ func (c *call) refuse(ctx context.Context, rule, message string) error {
 }
 
 // adviceOn says what a proposal means for the producer.
-func adviceOn(p *pb.Proposal) string {
-	if p.GetState() == pb.ProposalState_PROPOSAL_STATE_REJECTED {
-		return fmt.Sprintf("It was proposed as proposal %d, which %s rejected: %s", p.GetId(), p.GetCloser(), text.Quote(p.GetCloseReason()))
+func (c *call) adviceOn(p *pb.Proposal) string { return c.adviceOnChange(p, p.GetAwaitedKey() != "") }
+
+// adviceOnChange is [call.adviceOn] for a proposal that is known to be of a key, or not. The proxy never lands one that is.
+func (c *call) adviceOnChange(p *pb.Proposal, isOfKey bool) string {
+	const stopped = "The producer has stopped, and a connector for all its tables. "
+	ifUndone := ". " + c.wayPast("If the migration has been undone, reject the proposal")
+	rekey := fmt.Sprintf("'registry topic rekey %s --to TOPIC --proposal %d' moves the rows to a new topic", c.branch(), p.GetId())
+	switch {
+	case p.GetState() == pb.ProposalState_PROPOSAL_STATE_REJECTED:
+		return fmt.Sprintf("It was proposed as proposal %d, which %s rejected: %s. %s", p.GetId(), p.GetCloser(), text.Quote(p.GetCloseReason()), c.wayPast("Undo the migration"))
+	case !isOfKey:
+		return stopped + fmt.Sprintf("The change waits as proposal %d: see 'registry proposal show %[1]d', and start the producer again once that is approved", p.GetId()) + ifUndone
+	case p.GetState() == pb.ProposalState_PROPOSAL_STATE_APPROVED:
+		return stopped + fmt.Sprintf("The change is approved, as proposal %d, and %s", p.GetId(), rekey) + ifUndone
 	}
-	return fmt.Sprintf("The producer has stopped, and a connector for all its tables. "+
-		"The change waits as proposal %d: see 'registry proposal show %[1]d', and start the producer again once that is approved", p.GetId())
+	return stopped + fmt.Sprintf("The change waits as proposal %d. Once that is approved, %s", p.GetId(), rekey) + ifUndone
+}
+
+// wayPast names the way past records that are in a connector's log, and that the stream is not to have.
+func (c *call) wayPast(when string) string {
+	return fmt.Sprintf("%s: 'registry topic rekey %s --to TOPIC --snapshot' then gets a connector past its records", when, c.branch())
+}
+
+func (c *call) branch() client.Ref {
+	return client.Ref{Stream: c.stream.Ref.Stream, Branch: c.stream.Ref.Branch}
 }

@@ -29,6 +29,7 @@ const (
 // The reasons for which a write is not gated.
 const (
 	administration = "administration"
+	filling        = "filling"
 	otherSubject   = "other_subject"
 	notAvro        = "not_avro"
 	notARow        = "not_a_row"

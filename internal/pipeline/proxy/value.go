@@ -142,14 +142,14 @@ func (c *call) admitStep(ctx context.Context, s step) error {
 	}
 	why := refusalOf(findings)
 	if version != nil {
-		why.advice = "This schema is from an earlier epoch: update the producer"
+		why.advice = "This schema is from an earlier epoch: update the producer. " + c.wayPast("If it is a connector that is sending older records again")
 		return why
 	}
 	isForAKey := func(p *pb.Proposal) bool {
 		return isByProxy(p) && p.GetKind() == pb.ProposalKind_PROPOSAL_KIND_RESET_BRANCH
 	}
 	if i := slices.IndexFunc(resets, isForAKey); i >= 0 && findings.Has(schema.Gated) { // one change needs one proposal
-		why.advice, why.proposal = adviceOn(resets[i]), resets[i].GetId()
+		why.advice, why.proposal = c.adviceOn(resets[i]), resets[i].GetId()
 		return why
 	}
 	return c.proposeVersion(ctx, candidate, why)

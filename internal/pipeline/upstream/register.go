@@ -98,3 +98,28 @@ func (c Caller) Judge(ctx context.Context, r Registration) (*Compatibility, erro
 	}
 	return nil, fmt.Errorf("%w: it does not answer under /compatibility", ErrUnreachable)
 }
+
+// ProxyHeader is in each answer of our proxy's.
+const ProxyHeader = "Streamschema-Proxy"
+
+// IsProxy reports whether the registry is our proxy, and not the one behind it.
+func (c Caller) IsProxy(ctx context.Context) (bool, error) {
+	reply, err := c.send(ctx, http.MethodGet, "/config", "", nil)
+	if refused, ok := errors.AsType[RefusedError](err); ok {
+		reply, err = refused.Reply, nil
+	}
+	return err == nil && reply.Header.Get(ProxyHeader) != "", err
+}
+
+// Add registers a schema under a subject, and returns its id.
+func (c Caller) Add(ctx context.Context, subject string, s Schema) (int32, error) {
+	body, err := json.Marshal(s)
+	if err != nil {
+		return 0, err
+	}
+	reply, err := c.Register(ctx, Registration{Subject: subject, Body: body})
+	if err != nil {
+		return 0, fmt.Errorf("register under %s: %w", subject, err)
+	}
+	return reply.ID()
+}
