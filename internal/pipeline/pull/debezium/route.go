@@ -11,6 +11,8 @@ import (
 // A Route is where a table's records go.
 type Route struct {
 	Topic string
+	// Stream is the name that the topic had before any rekey, and so is its stream's.
+	Stream string
 	// KeyFields are those that routers add to the key, to tell one table's rows from another's.
 	KeyFields []KeyField
 	// keyRecord is the name of the key's schema.
@@ -23,7 +25,7 @@ type KeyField struct{ Name, Value string }
 // Route returns where a table's records go.
 func (c *Connector) Route(t Table) Route {
 	topic := pull.TopicName(strings.Join([]string{c.Prefix, t.Schema, t.Name}, c.naming.delimiter))
-	route := Route{Topic: topic, keyRecord: adjust(topic+".Key", c.naming.records, true)}
+	route := Route{Topic: topic, Stream: topic, keyRecord: adjust(topic+".Key", c.naming.records, true)}
 	for _, r := range c.routers {
 		route = r.apply(route)
 	}
@@ -33,6 +35,8 @@ func (c *Connector) Route(t Table) Route {
 // A router is a transform that sends a topic's records to another.
 type router struct {
 	topic rewrite
+	// isOfRekey is set if the router only follows a stream to its new topic.
+	isOfRekey bool
 	// recordNaming is empty for Kafka's router, which leaves schemas alone.
 	recordNaming string
 	// keyField is empty if none is added. Its value is the topic's old name, after keyValue.
@@ -46,6 +50,9 @@ func (r router) apply(route Route) Route {
 		return route
 	}
 	route.Topic = r.topic.apply(from)
+	if !r.isOfRekey {
+		route.Stream = route.Topic
+	}
 	if r.recordNaming != "" {
 		route.keyRecord = adjust(route.Topic+".Key", r.recordNaming, true)
 	}
@@ -107,3 +114,9 @@ func (r rewrite) apply(name string) string {
 	found := r.part.FindStringSubmatchIndex(name)
 	return string(r.part.ExpandString(nil, r.replacement, name, found)) + name[found[1]:]
 }
+
+// RekeyAlias starts the name of each transform that a rekey adds.
+const RekeyAlias = "rekey-"
+
+// RegexRouter is the class of Kafka's own router.
+const RegexRouter = "org.apache.kafka.connect.transforms.RegexRouter"

@@ -46,8 +46,8 @@ func (c *Connector) readTransforms(s *settings) {
 		switch class {
 		case "io.debezium.transforms.ExtractNewRecordState":
 			c.readFlattening(s, at)
-		case "org.apache.kafka.connect.transforms.RegexRouter":
-			c.routers = append(c.routers, router{topic: readRewrite(s, at+"regex", at+"replacement")})
+		case RegexRouter:
+			c.routers = append(c.routers, router{topic: readRewrite(s, at+"regex", at+"replacement"), isOfRekey: strings.HasPrefix(alias, RekeyAlias)})
 		case "io.debezium.transforms.ByLogicalTableRouter":
 			c.routers = append(c.routers, readLogicalRouter(s, at, "__dbz__physicalTableIdentifier"))
 		case "io.debezium.transforms.ToLogicalTopicRouter":

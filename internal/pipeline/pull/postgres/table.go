@@ -27,12 +27,12 @@ func (t *Table) name() debezium.Table {
 	return debezium.Table{Schema: t.root.Schema, Name: t.root.Name}
 }
 
-// String returns the table's topic or, if there is no connector's file to tell that, its name.
+// String returns the name of the table's stream, which is its first topic's or, if there is no connector's file to tell that, its name.
 func (t *Table) String() string {
 	if t.connector.IsAssumed {
 		return t.name().String()
 	}
-	return t.connector.Route(t.name()).Topic
+	return t.connector.Route(t.name()).Stream
 }
 
 // entryOf returns the entry of the table or of a partition in the connector's publication, or nil.
