@@ -4,6 +4,7 @@ package topic
 import (
 	"context"
 	"crypto/tls"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,6 +21,8 @@ import (
 type Cluster struct {
 	client *kgo.Client
 	admin  *kadm.Client
+	// options are those that any client needs to connect.
+	options []kgo.Opt
 	// timeout is how long a call may go on failing.
 	timeout time.Duration
 }
@@ -28,7 +31,7 @@ type Cluster struct {
 func Open(s Settings, secure *tls.Config, timeout time.Duration) (*Cluster, error) {
 	options := []kgo.Opt{
 		kgo.SeedBrokers(s.Brokers...), kgo.ClientID("streamschema-registry"), kgo.DialTLSConfig(secure),
-		kgo.MetadataMinAge(retryPause), kgo.RequestTimeoutOverhead(timeout), kgo.RequestRetries(2), kgo.DisableClientMetrics(),
+		kgo.MetadataMinAge(retryPause), kgo.RequestTimeoutOverhead(timeout), kgo.DisableClientMetrics(),
 	}
 	if s.Mechanism != "" {
 		mechanism, err := s.sasl()
@@ -37,11 +40,11 @@ func Open(s Settings, secure *tls.Config, timeout time.Duration) (*Cluster, erro
 		}
 		options = append(options, kgo.SASL(mechanism))
 	}
-	client, err := kgo.NewClient(options...)
+	client, err := kgo.NewClient(append(options, kgo.RequestRetries(2))...)
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{client, kadm.NewClient(client), timeout}, nil
+	return &Cluster{client, kadm.NewClient(client), slices.Clip(options), timeout}, nil
 }
 
 // Close ends the connections.
@@ -60,8 +63,9 @@ func (c *Cluster) Names(ctx context.Context, pattern string) ([]string, error) {
 
 // A Topic is what one holds at some moment.
 type Topic struct {
-	Name string
-	id   [16]byte
+	Name     string
+	id       [16]byte
+	replicas int16
 	// Partitions are in the order of their numbers.
 	Partitions []Partition
 }
@@ -72,6 +76,17 @@ type Partition struct {
 	// Open counts the offsets from End on. A transaction that is still open holds them back.
 	Open   int64
 	leader int32
+}
+
+// ID returns Kafka's, which a topic of the same name that is made later does not have.
+func (t *Topic) ID() string { return hex.EncodeToString(t.id[:]) }
+
+// Written counts the offsets that the topic has ever given out.
+func (t *Topic) Written() (count int64) {
+	for _, p := range t.Partitions {
+		count += p.End + p.Open
+	}
+	return count
 }
 
 // Offsets counts those of all partitions. Compaction and transactions leave some with no record.
@@ -129,6 +144,7 @@ func (c *Cluster) locate(ctx context.Context, name string) (*Topic, error) {
 			return nil, fmt.Errorf("partition %d has no leader: %w", p.Partition, kerr.LeaderNotAvailable)
 		}
 		t.Partitions = append(t.Partitions, Partition{leader: p.Leader})
+		t.replicas = int16(len(p.Replicas))
 	}
 	return t, found.Err
 }
