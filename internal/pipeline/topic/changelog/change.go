@@ -30,14 +30,17 @@ type Change struct {
 	Digest uint32
 	// Partial is the index of a column that holds the placeholder, or -1.
 	Partial int32
-	// Value is nil unless the log keeps records.
+	// Value and Headers are nil unless the log keeps records.
 	Value   []byte
-	headers []byte
+	Headers Headers
 }
 
-// Headers returns the record's, if the log keeps records.
-func (c *Change) Headers() (headers []kgo.RecordHeader) {
-	for fields := spill.Fields(c.headers); len(fields) > 0; {
+// Headers are a record's, as they are spilled.
+type Headers []byte
+
+// List returns them, pointing into h.
+func (h Headers) List() (headers []kgo.RecordHeader) {
+	for fields := spill.Fields(h); len(fields) > 0; {
 		name := string(fields.Bytes())
 		headers = append(headers, kgo.RecordHeader{Key: name, Value: fields.Bytes()})
 	}
@@ -56,7 +59,7 @@ func (c *Change) set(other *Change) {
 	c.Position, c.Effect, c.Form, c.Digest, c.Partial = other.Position, other.Effect, other.Form, other.Digest, other.Partial
 	c.Order = append(c.Order[:0], other.Order...)
 	c.Value = append(c.Value[:0], other.Value...)
-	c.headers = append(c.headers[:0], other.headers...)
+	c.Headers = append(c.Headers[:0], other.Headers...)
 }
 
 // An entry is a change with its key, as it is spilled.
@@ -84,7 +87,7 @@ func (e *entry) append(out []byte) []byte {
 	out = spill.AppendBytes(out, e.key)
 	out = spill.AppendBytes(out, e.Order)
 	out = spill.AppendBytes(out, e.Value)
-	return spill.AppendBytes(out, e.headers)
+	return spill.AppendBytes(out, e.Headers)
 }
 
 func (e *entry) read(encoded []byte) {
@@ -98,5 +101,5 @@ func (e *entry) read(encoded []byte) {
 	e.Digest = le.Uint32(numbers[28:])
 	e.Partial = int32(le.Uint32(numbers[32:]))
 	e.Effect = Effect(numbers[36])
-	e.key, e.Order, e.Value, e.headers = f.Bytes(), f.Bytes(), f.Bytes(), f.Bytes()
+	e.key, e.Order, e.Value, e.Headers = f.Bytes(), f.Bytes(), f.Bytes(), f.Bytes()
 }

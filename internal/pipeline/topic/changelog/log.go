@@ -4,6 +4,7 @@ package changelog
 
 import (
 	"context"
+	"maps"
 
 	"github.com/streamschema/registry/internal/pipeline/topic"
 	"github.com/streamschema/registry/internal/pipeline/topic/codec"
@@ -54,6 +55,8 @@ type Log struct {
 	Flaws            Tallies[Flaw]
 	// NewestKey is that of the latest record. Its bytes are nil if there is none.
 	NewestKey Specimen
+	// KeyForms has each that a key has had.
+	KeyForms map[*codec.Form]bool
 	// Forms are those that changes and parts refer to.
 	Forms []*codec.Form
 	store *spill.Store
@@ -66,7 +69,7 @@ func Read(ctx context.Context, cluster *topic.Cluster, t *topic.Topic, options O
 	if options.KeepsRecords { // whose size is not known. It also puts a key in the same bucket of any two such logs
 		buckets = spill.MostBuckets
 	}
-	log := &Log{Flaws: Tallies[Flaw]{}, store: spill.New(buckets)}
+	log := &Log{Flaws: Tallies[Flaw]{}, KeyForms: map[*codec.Form]bool{}, store: spill.New(buckets)}
 	var readers []*reader
 	var reads []topic.Reader
 	for range topic.Readers() {
@@ -83,6 +86,7 @@ func Read(ctx context.Context, cluster *topic.Cluster, t *topic.Topic, options O
 		log.Decoded += r.decoded
 		log.Flaws.Merge(r.flaws)
 		log.NewestKey.Merge(r.newestKey)
+		maps.Copy(log.KeyForms, r.keyForms)
 	}
 	log.Forms = options.Catalog.Forms()
 	return log, nil

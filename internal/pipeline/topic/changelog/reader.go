@@ -21,6 +21,7 @@ type reader struct {
 
 	records, decoded int64
 	flaws            Tallies[Flaw]
+	keyForms         map[*codec.Form]bool
 	newestKey        Specimen
 
 	// These are about the current record. They are kept for their memory.
@@ -32,7 +33,7 @@ type reader struct {
 
 func newReader(options Options, out *spill.Writer) *reader {
 	return &reader{
-		Options: options, out: out, flaws: Tallies[Flaw]{},
+		Options: options, out: out, flaws: Tallies[Flaw]{}, keyForms: map[*codec.Form]bool{},
 		keys: options.Catalog.Keys(), values: options.Catalog.Values(), placeholder: codec.NewPlaceholder(options.Placeholder),
 	}
 }
@@ -63,13 +64,14 @@ func (r *reader) read(ctx context.Context, record *kgo.Record) error {
 		}
 	}
 	if r.KeepsRecords {
-		e.Value, e.headers = record.Value, appendHeaders(e.headers[:0], record.Headers)
+		e.Value, e.Headers = record.Value, appendHeaders(e.Headers[:0], record.Headers)
 	}
 	r.encoded = e.append(r.encoded[:0])
 	return r.out.Add(r.id, r.encoded)
 }
 
 func (r *reader) readKey(ctx context.Context, record *kgo.Record) (hasKey bool, err error) {
+	earlier := r.key.Form
 	if record.Key != nil {
 		r.key, err = r.keys.Decode(ctx, record.Key, record.Headers)
 	}
@@ -80,6 +82,9 @@ func (r *reader) readKey(ctx context.Context, record *kgo.Record) (hasKey bool, 
 	if record.Key == nil || r.key.IsNull() {
 		r.flaws.Of(Flaw{Kind: NoKey}).Add(r.entry.Position, func() (string, []Position) { return "", []Position{r.entry.Position} })
 		return false, nil
+	}
+	if r.key.Form != earlier {
+		r.keyForms[r.key.Form] = true
 	}
 	r.id = AppendID(r.id[:0], r.key, r.planFor(r.key.Form).byName)
 	r.entry.key, r.entry.keyForm = record.Key, r.key.Index

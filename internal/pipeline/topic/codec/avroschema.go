@@ -39,6 +39,7 @@ type avroType struct {
 	fields  []avro.SchemaField
 	symbols [][]byte
 	size    int
+	node    *avro.SchemaNode
 }
 
 // An avroField says what to do with a field of a record: keep it as a column, open it as a record, or skip it.
@@ -174,7 +175,7 @@ type avroCompiler map[string]*avroType
 
 // compile returns nil if the schema names a type that it lacks.
 func (named avroCompiler) compile(n *avro.SchemaNode, namespace string) *avroType {
-	t := &avroType{name: n.Type, Type: Type{Kind: Composite}, size: n.Size}
+	t := &avroType{name: n.Type, Type: Type{Kind: Composite}, size: n.Size, node: n}
 	if slices.Contains([]string{"record", "error", "enum", "fixed"}, n.Type) {
 		t.name, namespace = n.Name, n.Namespace
 		if namespace != "" && !strings.Contains(n.Name, ".") {

@@ -91,6 +91,7 @@ func (c *Catalog) fetch(ctx context.Context, id schemaID, isFramed bool) (*Form,
 		form.IsUnknown = true
 		form.makeOpaque("the registry does not have " + form.Name)
 	case !found.IsAvro():
+		form.Schema = *found
 		form.makeOpaque(form.Name + " is not Avro")
 	default:
 		form.Schema = *found

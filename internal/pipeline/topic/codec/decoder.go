@@ -60,6 +60,8 @@ type Decoder struct {
 	lastID    schemaID
 	values    []Value
 	json      jsonReader
+	// members are those of the last row in JSON.
+	members []member
 }
 
 // Keys returns a new decoder.

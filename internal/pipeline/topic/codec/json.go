@@ -129,6 +129,7 @@ func (d *Decoder) decodeUnregistered(data []byte) (Row, error) {
 		return d.opaque(data)
 	}
 	members, isEnvelope := d.json.flatten(top)
+	d.members = members
 	d.signature = append(append(d.signature[:0], "json "...), schema...)
 	for _, m := range members {
 		d.signature = strconv.AppendInt(append(d.signature, ' '), int64(len(m.name)), 10)
@@ -140,7 +141,7 @@ func (d *Decoder) decodeUnregistered(data []byte) (Row, error) {
 	}
 	row := d.newRow(form)
 	for i, m := range members {
-		if kinds := form.Columns[i].jsonKinds; kinds != "" && !strings.Contains(kinds, string(rune(jsontext.Value(m.value).Kind()))) {
+		if !form.Columns[i].allows(m.value) {
 			return d.malformed(data)
 		}
 		row.Values[i] = JSONValue(m.value, form.Columns[i].Type)
@@ -196,6 +197,10 @@ func (s connectSchema) kinds() string {
 		return kinds
 	}
 	return jsonKinds[s.Type] + "n"
+}
+
+func (c Column) allows(value jsontext.Value) bool {
+	return c.jsonKinds == "" || strings.ContainsRune(c.jsonKinds, rune(value.Kind()))
 }
 
 func jsonForm(schema []byte, members []member, isEnvelope bool) *Form {
