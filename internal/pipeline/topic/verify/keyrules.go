@@ -12,7 +12,7 @@ import (
 
 const (
 	// mendKeys is the advice for a topic whose keys are scattered.
-	mendKeys = "Nothing mends this in place: give the table a new topic, fill that with a snapshot, and move the consumers to it"
+	mendKeys = "Nothing mends this in place: 'registry topic rekey' moves the rows to a new topic"
 	// mostCauses bounds those of one finding.
 	mostCauses = 6
 )

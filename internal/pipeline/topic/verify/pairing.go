@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -86,11 +87,9 @@ func (l *look) tableNames(forms ...*codec.Form) (names []string) {
 	if l.Table != "" {
 		return []string{l.Table, "public." + l.Table}
 	}
-	lastTwo := func(parts []string) string { return strings.Join(parts[max(len(parts)-2, 0):], ".") }
-	names = append(names, lastTwo(strings.Split(l.topic.Name, ".")))
+	names = append(names, source.TableOf(l.topic.Name))
 	for _, form := range forms {
-		parts := strings.Split(form.RecordName, ".")
-		names = append(names, lastTwo(parts[:len(parts)-1]))
+		names = append(names, source.TableOf(strings.TrimSuffix(form.RecordName, path.Ext(form.RecordName))))
 	}
 	return names
 }

@@ -72,7 +72,10 @@ type Comparison struct {
 	Table string `json:"table"`
 	Rows  int64  `json:"rows"`
 	// IsEqual is set if no row differs.
-	IsEqual bool     `json:"equal"`
+	IsEqual bool `json:"equal"`
+	// Missing counts the table's rows that the topic lacks, and Extra the reverse. Those that have not settled count too.
+	Missing int64    `json:"missing"`
+	Extra   int64    `json:"extra"`
 	Columns []string `json:"columns"`
 	// LeftOut has the columns that the topic lacks, and those with values that cannot be compared.
 	LeftOut []string `json:"leftOut"`

@@ -26,6 +26,13 @@ func (c *comparison) reportDifferences(rows int64, doubt string) error {
 				}
 				return key, []changelog.Position{d.last}
 			}
+			switch d.kind {
+			case missing:
+				c.report.Source.Missing++
+			case extra:
+				c.report.Source.Extra++
+			default:
+			}
 			c.isWorthRepeating = c.isWorthRepeating || d.hasMoved
 			if d.hasMoved || doubt != "" {
 				unsettled.Add(d.last, example)
@@ -79,7 +86,7 @@ func (c *comparison) findDifferentRows(tallies changelog.Tallies[differenceKind]
 		}
 	}
 	differ(missing, "in "+c.table.Name+", and missing from the topic", missingCauses, "Mend the cause, and "+sendAgain)
-	differ(extra, "in the topic, and not in "+c.table.Name, extraCauses, "A snapshot deletes nothing, so give the table a new topic")
+	differ(extra, "in the topic, and not in "+c.table.Name, extraCauses, "A snapshot deletes nothing, so fill a new topic with 'registry topic rekey --snapshot'")
 	differ(different, "different in the topic and in "+c.table.Name, c.causesOf(mismatches), "Mend the cause, and "+sendAgain)
 	differ(repeated, "in "+c.table.Name+" under the key of another", []string{"the connector's key is not unique"}, "Give the table a unique key, and a new topic")
 }

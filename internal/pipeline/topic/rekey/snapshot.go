@@ -1,0 +1,184 @@
+package rekey
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/compat"
+	"github.com/streamschema/registry/internal/pipeline/topic"
+	"github.com/streamschema/registry/internal/pipeline/topic/source"
+	"github.com/streamschema/registry/internal/pipeline/topic/verify"
+	"github.com/streamschema/registry/internal/pipeline/worker"
+)
+
+// startEmpty lands an empty topic as one that is being filled. Producers may then write it, and consumers are not sent to it.
+func (r *run) startEmpty(ctx context.Context) error {
+	old, like, err := r.describeOld(ctx, r.place.Topic)
+	if err != nil {
+		return err
+	}
+	r.result.Partitions, r.result.Partitioner = cmp.Or(r.Partitions, int32(len(old.Partitions))), cmp.Or(r.Partitioner, r.place.Partitioner)
+	if r.DryRun {
+		r.step("have the source snapshot the table into %s; consumers are sent there once it has", r.To)
+		return nil
+	}
+	_, writer, err := r.makeTopic(ctx, like)
+	if err != nil {
+		return err
+	}
+	writer.Close() // which has only fenced earlier runs
+	return r.land(ctx, compat.Place{IsFilling: true, Partitions: r.result.Partitions, Partitioner: r.result.Partitioner})
+}
+
+// fill asks for the snapshot, and sends consumers to the topic once that equals the table. It leaves to people what it lacks the means for.
+func (r *run) fill(ctx context.Context) (isFilled bool, err error) {
+	if r.signals() == "" || r.Source == nil {
+		r.step("have the source snapshot the table, as by a row in Debezium's table of signals, unless it has")
+	}
+	if r.Source == nil {
+		r.step("run this again with --source, which waits until %s equals the table; or once you know that it does: registry topic set %s --filled", r.To, r.Branch)
+		return false, nil
+	}
+	table, err := r.findTable(ctx)
+	if err != nil {
+		return false, err
+	}
+	if why, err := r.awaitEqual(ctx, table); why != "" || err != nil {
+		r.step("run this again once the snapshot has ended, since %s", why)
+		return false, err
+	}
+	reply, err := r.Gate.API().SetPlace(ctx, &pb.SetPlaceRequest{Stream: r.Branch.Stream, Branch: r.Branch.Branch, ExpectedEpoch: r.head.Epoch, Filled: true})
+	r.result.Epoch = reply.GetBranch().GetEpoch()
+	return err == nil, err
+}
+
+func (r *run) findTable(ctx context.Context) (*source.Table, error) {
+	if r.Table != "" {
+		return r.Source.Find(ctx, []string{r.Table, "public." + r.Table})
+	}
+	var names []string
+	for _, topic := range append(r.place.FormerTopics(), r.To) {
+		names = append(names, source.TableOf(topic))
+	}
+	return r.Source.Find(ctx, names)
+}
+
+func (r *run) signals() string { return r.settings["signal.data.collection"] }
+
+// askForSnapshot asks once for each making of the topic, if the connector has a table of signals.
+func (r *run) askForSnapshot(ctx context.Context, table *source.Table, into *topic.Topic) error {
+	if r.signals() == "" {
+		return nil
+	}
+	signals, err := r.Source.Find(ctx, strings.Split(r.signals(), ","))
+	if err == nil {
+		err = r.Source.AskForSnapshot(ctx, signals, "rekey-"+into.ID(), table) // which fits the usual 42 characters
+	}
+	if err != nil {
+		return fmt.Errorf("ask for a snapshot through %s: %w", r.signals(), err)
+	}
+	return nil
+}
+
+// awaitEqual says why the topic does not equal its table, or returns "". Each look goes on for as long as rows keep coming.
+func (r *run) awaitEqual(ctx context.Context, table *source.Table) (why string, err error) {
+	const pause, mostEmptyings = time.Second, 3
+	options := verify.Options{
+		Cluster: r.Cluster, Registry: r.Registry, Timeout: r.Timeout, HasRawKeys: r.HasRawKeys, Placeholder: r.Placeholder,
+		Stream: r.head.Schema, Place: compat.Place{Partitions: r.place.Partitions}, Source: r.Source, Table: table.Name, Settle: pause, Progress: r.Progress,
+	}
+	deadline := time.Now().Add(r.Timeout)
+	for emptyings := 0; ; time.Sleep(pause / 4) {
+		isLastLook := time.Now().After(deadline)
+		filling, err := r.Cluster.Describe(ctx, r.To)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", r.To, err)
+		}
+		if err := r.askForSnapshot(ctx, table, filling); err != nil {
+			return "", err
+		}
+		report := verify.Topic(ctx, r.To, options)
+		r.result.Rows = report.Rows
+		switch why := whyUnfilled(report); {
+		case why == "" || ctx.Err() != nil:
+			return why, ctx.Err()
+		case hasLeftovers(report) && r.signals() != "" && emptyings < mostEmptyings:
+			if err := r.empty(ctx, filling); err != nil {
+				return "", fmt.Errorf("empty %s of the records from before its snapshot: %w", r.To, err)
+			}
+			emptyings, deadline = emptyings+1, time.Now().Add(r.Timeout)
+		case hasLeftovers(report):
+			return why + "; no snapshot replaces those records, so first stop the producers and delete the topic, which this makes again", nil
+		case isLastLook:
+			return why, nil
+		case r.Connector != nil:
+			if state, err := r.Connector.State(ctx); state == worker.Failed || err != nil {
+				return "the connector has failed", err
+			}
+		}
+	}
+}
+
+func whyUnfilled(report *verify.Report) string {
+	// An incremental snapshot's rows have no position in the log, and that is no reason to wait.
+	if i := slices.IndexFunc(report.Findings, func(f verify.Finding) bool { return f.Rule != verify.OrderBroken }); i >= 0 {
+		return report.Findings[i].Message
+	}
+	if len(report.Gaps) > 0 {
+		return report.Gaps[0]
+	}
+	return ""
+}
+
+// hasLeftovers reports whether a topic has every row, and also records that the connector's log had from before the move.
+func hasLeftovers(report *verify.Report) bool {
+	if report.Source == nil || report.Source.Missing > 0 || len(report.Gaps) > 0 {
+		return false
+	}
+	isLasting := func(f verify.Finding) bool {
+		return slices.Contains([]string{verify.KeySplit, verify.KeyRespelled, verify.RecordInvalid, verify.PlaceDiffers}, f.Rule)
+	}
+	return report.Source.Extra > 0 || slices.ContainsFunc(report.Findings, isLasting)
+}
+
+// empty makes the topic again. Its connector is restarted, and so forgets the ids that it has had there.
+func (r *run) empty(ctx context.Context, filling *topic.Topic) error {
+	if err := r.Connector.Stop(ctx); err != nil {
+		return err
+	}
+	if r.isSuperseded(ctx) {
+		_, err := r.Connector.Resume(ctx)
+		return errors.Join(errors.New("the stream has moved on, or the registry gave no answer"), err)
+	}
+	if err := r.Cluster.Delete(ctx, filling); err != nil {
+		return err
+	}
+	if err := r.remakeTopic(ctx); err != nil {
+		return err
+	}
+	_, err := r.Connector.Resume(ctx)
+	return err
+}
+
+// ensureTopic makes the topic that is being filled, if a run was killed as it emptied that.
+func (r *run) ensureTopic(ctx context.Context) error {
+	if _, err := r.Cluster.Describe(ctx, r.To); !errors.Is(err, topic.ErrUnknown) {
+		return err
+	}
+	return r.remakeTopic(ctx)
+}
+
+func (r *run) remakeTopic(ctx context.Context) error {
+	former := r.place.FormerTopics()
+	_, like, err := r.describeOld(ctx, former[len(former)-1])
+	if err == nil {
+		_, err = r.Cluster.Create(ctx, r.To, r.place.Partitions, like)
+	}
+	return err
+}
