@@ -107,6 +107,8 @@ func printChange(a *app, c *batchChange, written bool) {
 	printChangeData(a.out, c)
 	ref := client.Ref{Stream: c.ref.Stream, Branch: check.GetBranch()}
 	switch {
+	case result.GetAwaitsRekey():
+		printAwaitsRekey(a, ref, check)
 	case check.GetAllowed() && !result.GetChanged():
 	case written:
 		outcome := "registered as"
@@ -131,6 +133,10 @@ func printChange(a *app, c *batchChange, written bool) {
 	}
 }
 
+func printAwaitsRekey(a *app, ref client.Ref, check *pb.CheckSchemaResponse) {
+	a.out.Text().Line(output.Yellow, "%s: proposal %d is approved, and lands with a new topic. Once the migration is deployed, run: registry topic rekey %[1]s --to TOPIC", ref, check.GetProposalId())
+}
+
 // printFailedChange prints a change that has a failure, and returns the exit status.
 func printFailedChange(a *app, c *batchChange) int {
 	printChangeData(a.out, c)
@@ -152,6 +158,9 @@ func printChangeData(out output.Renderer, c *batchChange) {
 	}
 	if failure := c.result.GetFailure(); failure != nil {
 		members = append(members, output.Member{Name: "failure", Value: failure})
+	}
+	if c.result.GetAwaitsRekey() {
+		members = append(members, output.Member{Name: "awaitsRekey", Value: true})
 	}
 	if c.startsStreamAndBranch() {
 		members = append(members, output.Member{Name: "alsoOn", Value: model.DefaultBranch})

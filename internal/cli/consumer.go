@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/cli/output"
 	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/wire"
 )
 
 func consumerCommand(a *app) *cobra.Command {
@@ -98,8 +100,39 @@ func consumerListCommand(a *app) *cobra.Command {
 		}
 		a.out.Message(&pb.ListConsumersResponse{Consumers: consumers})
 		printList(a.out, consumers, "no consumers", "CONSUMER REF EPOCH AGE OWNER CONTACT READS", consumerRow)
-		return nil
+		if ref.Stream == "" || req.GetField() != "" {
+			return nil
+		}
+		return printWhoHasMoved(ctx, a, ref, consumers)
 	})
+}
+
+// printWhoHasMoved says, of a branch that has left a topic, whether that can go.
+func printWhoHasMoved(ctx context.Context, a *app, ref client.Ref, consumers []*pb.Consumer) error {
+	reply, err := a.conn.api().GetBranch(ctx, &pb.GetBranchRequest{Stream: ref.Stream, Branch: ref.Branch})
+	place := wire.FromPlace(reply.GetBranch().GetPlace())
+	if errors.Is(err, client.ErrNotFound) || errors.Is(err, client.ErrDenied) || err == nil && place.Former == "" { // the list may be of other branches
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	var behind []string
+	for _, c := range consumers {
+		if c.GetBranch() == reply.GetBranch().GetName() && c.GetBehind() {
+			behind = append(behind, c.GetName())
+		}
+	}
+	former := strings.Join(place.FormerTopics(), ", ")
+	switch notes := a.out.Notes(); {
+	case place.IsFilling:
+		notes.Line(output.Plain, "%s is being filled, so nobody can move yet; keep %s", place.Topic, former)
+	case len(behind) > 0:
+		notes.Line(output.Plain, "%s must still move to %s; keep %s", strings.Join(behind, ", "), place.Topic, former)
+	default:
+		notes.Line(output.Plain, "every declared consumer has moved to %s, so %s can go", place.Topic, former)
+	}
+	return nil
 }
 
 func consumerRow(c *pb.Consumer) []string {

@@ -10,6 +10,7 @@ import (
 	"github.com/streamschema/registry/client"
 	"github.com/streamschema/registry/internal/daemon"
 	"github.com/streamschema/registry/internal/pipeline/pull"
+	"github.com/streamschema/registry/internal/pipeline/topic/rekey"
 	"github.com/streamschema/registry/internal/pipeline/upstream"
 	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/internal/store/backup"
@@ -56,7 +57,7 @@ func usagef(format string, args ...any) error {
 // statusOf returns the exit status for an error, which may be a server's.
 func statusOf(err error) int {
 	_, refused := errors.AsType[*client.RefusedError](err)
-	if refused || errors.Is(err, backup.ErrDamaged) || errors.Is(err, store.ErrNotEmpty) || errors.As(err, new(pull.SchemaError)) {
+	if refused || errors.Is(err, backup.ErrDamaged) || errors.Is(err, store.ErrNotEmpty) || errors.As(err, new(pull.SchemaError)) || errors.As(err, new(rekey.RefusedError)) {
 		return exitRefused
 	}
 	if errors.Is(err, store.ErrLocation) || errors.Is(err, daemon.ErrExposed) || errors.Is(err, upstream.ErrCleartext) || errors.As(err, new(pull.NameError)) {

@@ -174,3 +174,7 @@ func labelsValue(labels *map[string]string) pflag.Value {
 		return nil
 	}}
 }
+
+func inPlaceFlag(cmd *cobra.Command, inPlace *bool) {
+	cmd.Flags().BoolVar(inPlace, "in-place", false, "change a key within its topic, which must have been emptied; otherwise use 'topic rekey'")
+}

@@ -139,8 +139,12 @@ func reviewCommand(a *app, verb, short string, decision pb.ReviewDecision) *cobr
 }
 
 func proposalLandCommand(a *app) *cobra.Command {
-	return a.conn.onProposal(&cobra.Command{Use: "land ID", Short: "Make an approved proposal's change"}, func(ctx context.Context, id int64) error {
-		reply, err := a.conn.api().LandProposal(ctx, &pb.LandProposalRequest{Id: id})
+	var req pb.LandProposalRequest
+	cmd := &cobra.Command{Use: "land ID", Short: "Make an approved proposal's change"}
+	inPlaceFlag(cmd, &req.InPlace)
+	return a.conn.onProposal(cmd, func(ctx context.Context, id int64) error {
+		req.Id = id
+		reply, err := a.conn.api().LandProposal(ctx, &req)
 		if err != nil {
 			return err
 		}

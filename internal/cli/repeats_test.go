@@ -13,7 +13,7 @@ import (
 // listFlags are the flags that may be repeated, each with any command for which that holds.
 var listFlags = []string{
 	"--acknowledge", "--against", "--grant", "--http-host", "--include", "--key", "--kind", "--label", "--metadata",
-	"--remove-label", "--table", "--waive", "declare --field",
+	"--remove-label", "pull --table", "--brokers", "--waive", "declare --field",
 }
 
 // samples has two values for each kind of flag.
@@ -29,6 +29,7 @@ var samples = [][2]string{
 	{"avro", "spark"},
 	{"branch-reset", "branch-merged"},
 	{"murmur2", "crc32"},
+	{"PLAIN", "SCRAM-SHA-256"},
 }
 
 // parse takes a command line as far as the point where its command would run.

@@ -60,6 +60,7 @@ GATED rule.`,
 	}
 	cmd.Flags().BoolVar(&req.FromParent, "from-parent", false, "copy the parent's head")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask; go by the flags alone")
+	inPlaceFlag(cmd, &req.InPlace)
 	acknowledgementFlags(cmd, &req.Acknowledge, &req.Reason)
 	proposeFlag(cmd, &propose, &req.Reason)
 	expectedVersionFlag(cmd, &req.ExpectedVersion)

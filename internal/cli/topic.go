@@ -16,7 +16,7 @@ import (
 )
 
 func topicCommand(a *app) *cobra.Command {
-	return parentCommand("topic", "Verify a Kafka topic, or say which is a stream's", topicVerifyCommand(a), topicSetCommand(a))
+	return parentCommand("topic", "Verify a Kafka topic, move a stream to a new one, or say which it has", topicVerifyCommand(a), topicRekeyCommand(a), topicSetCommand(a))
 }
 
 func topicSetCommand(a *app) *cobra.Command {
@@ -40,7 +40,8 @@ change of key is: it needs --acknowledge and --reason, and starts an epoch.`,
 	flags.Int32Var(&place.Partitions, "partitions", 0, "the topic has `N` partitions")
 	flags.Var(choice(&place.Partitioner, compat.Partitioners()...), "partitioner", "the producers' hash: murmur2 (Java), crc32 (librdkafka) or fnv1a (Sarama)")
 	flags.Int32Var(&place.KeyID, "key-id", 0, "the key's schema has the id `N` in the registry behind the proxy")
-	cmd.MarkFlagsOneRequired("topic", "partitions", "partitioner", "key-id")
+	flags.BoolVar(&req.Filled, "filled", false, "the snapshot that 'topic rekey --snapshot' waits for has ended, so send consumers to its topic")
+	cmd.MarkFlagsOneRequired("topic", "partitions", "partitioner", "key-id", "filled")
 	acknowledgeFlag(cmd, &req.Acknowledge, compat.PlaceRules())
 	proposeFlag(cmd, &propose, &req.Reason)
 	expectedVersionFlag(cmd, &req.ExpectedVersion)
@@ -68,6 +69,9 @@ func runTopicSet(ctx context.Context, a *app, ref client.Ref, req *pb.SetPlaceRe
 	}
 	before := found.GetBranch()
 	ref.Branch = before.GetName()
+	if req.GetFilled() {
+		req.ExpectedEpoch = before.GetEpoch()
+	}
 	if len(req.GetAcknowledge()) > 0 {
 		req.ExpectedVersion = cmp.Or(req.GetExpectedVersion(), before.GetHeadVersion())
 	}

@@ -8,9 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
-	"github.com/streamschema/registry/internal/pgurl"
-	"github.com/streamschema/registry/internal/pipeline/topic/codec"
-	"github.com/streamschema/registry/internal/pipeline/topic/source"
 	"github.com/streamschema/registry/internal/pipeline/topic/verify"
 	"github.com/streamschema/registry/internal/registry/argument"
 	"github.com/streamschema/registry/internal/text"
@@ -19,9 +16,8 @@ import (
 
 type verifyOptions struct {
 	verify.Options
-	kafka                          kafkaFlags
-	upstream                       upstreamFlags
-	upstreamURL, stream, sourceURL string
+	flags  topicFlags
+	stream string
 }
 
 func topicVerifyCommand(a *app) *cobra.Command {
@@ -43,31 +39,20 @@ Exit status: 0 clean; 1 a finding; 2 wrong usage; 3 something could not be verif
 		RunE: func(cmd *cobra.Command, args []string) error { return runVerify(cmd.Context(), a, args[0], &o) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.upstreamURL, "upstream", "", "the `URL` of the Confluent-compatible registry that has the records' Avro")
 	flags.StringVar(&o.stream, "stream", "", "also check the topic against this `REF`'s schema and place, or against a schema file")
-	flags.StringVar(&o.sourceURL, "source", "", "also compare the rows with those in the Postgres database at this `URL`")
-	flags.StringVar(&o.Table, "table", "", "the `SCHEMA.TABLE` there, if the topic's name does not end in it")
 	flags.DurationVar(&o.Settle, "settle", 10*time.Second, "how long to wait for any of the rows that differ to catch up")
 	flags.StringVar(&o.CDC.DeletionFieldName, "deletion-field", "", "the `FIELD` that marks a delete, if not the stream's or Debezium's")
 	flags.StringVar(&o.CDC.OrderingFieldName, "ordering-field", "", "the `FIELD` that consumers order by, likewise")
-	flags.StringVar(&o.Placeholder, "placeholder", codec.DefaultPlaceholder, "the connector's unavailable.value.placeholder, as `TEXT`")
-	flags.BoolVar(&o.HasRawKeys, "raw-keys", false, "compare keys as bytes, and look for no schema's id in them")
-	bindEnvironment(flags, "upstream")
-	o.upstream.add(cmd)
-	o.kafka.add(cmd)
+	o.flags.add(cmd, "also compare the rows with those in the Postgres database at this `URL`")
 	return cmd
 }
 
 func (o *verifyOptions) check(name string) error {
 	switch {
-	case text.IsPattern(name) && o.stream+o.Table != "":
+	case text.IsPattern(name) && o.stream+o.flags.table != "":
 		return usagef("--stream and --table are for one topic, and not for a pattern")
-	case o.sourceURL != "" && !pgurl.Is(o.sourceURL):
-		return usagef("--source takes a postgres:// URL")
-	case o.sourceURL == "" && o.Table != "":
-		return usagef("--table needs --source")
-	case o.Placeholder == "" || o.Settle < 0:
-		return usagef("--placeholder may not be empty, nor --settle negative")
+	case o.Settle < 0:
+		return usagef("--settle may not be negative")
 	case text.IsPattern(name):
 		return nil
 	}
@@ -81,23 +66,15 @@ func runVerify(ctx context.Context, a *app, name string, o *verifyOptions) (err 
 	if err := o.check(name); err != nil {
 		return err
 	}
-	o.Timeout = a.conn.timeout
-	o.Progress = func(step string, total int64) verify.Bar { return a.stderr.CountProgress(step, total) }
-	if o.Cluster, err = o.kafka.open(a); err != nil {
+	p, err := o.flags.open(ctx, a)
+	if err != nil {
 		return err
 	}
-	defer o.Cluster.Close()
-	if o.Registry, err = o.upstream.caller(o.upstreamURL); err != nil {
-		return err
-	}
+	defer p.close()
+	o.Cluster, o.Registry, o.Source, o.Timeout, o.Progress = p.cluster, p.registry, p.source, a.conn.timeout, a.progress
+	o.Table, o.Placeholder, o.HasRawKeys = o.flags.table, o.flags.placeholder, o.flags.hasRawKeys
 	if err := o.readStream(ctx, a); err != nil {
 		return err
-	}
-	if o.sourceURL != "" {
-		if o.Source, err = source.Open(ctx, o.sourceURL, o.Timeout); err != nil {
-			return err
-		}
-		defer o.Source.Close()
 	}
 
 	names := []string{name}
