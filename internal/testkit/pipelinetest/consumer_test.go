@@ -22,6 +22,8 @@ import (
 type consumer struct {
 	// ordering is the field by which a record wins. A later one wins a tie.
 	ordering string
+	// key, unless empty, has the columns by which it knows a row, in place of the key's bytes.
+	key []string
 	// stream, unless nil, says which fields may be null, and what they are in a record that lacks them.
 	stream *schema.Schema
 }
@@ -56,6 +58,9 @@ func (c consumer) winners(messages []message) (live []message) {
 		return value
 	}
 	for _, m := range messages {
+		if len(c.key) > 0 && m.row != nil {
+			m.key = c.print(m, c.key)
+		}
 		if m.row != nil && order(m) >= order(best[m.key]) {
 			best[m.key] = m
 		}

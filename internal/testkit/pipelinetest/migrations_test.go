@@ -105,7 +105,19 @@ var migrations = []string{
 	"CREATE INDEX ON @ (low)",
 	"CREATE UNIQUE INDEX @_z# ON @ (n)",
 
-	// The key.
+	// The table, and its publication.
+	"ALTER TABLE @ RENAME TO @_new",
+	"DROP TABLE @",
+	"ALTER TABLE @ REPLICA IDENTITY DEFAULT",
+	"ALTER TABLE @ REPLICA IDENTITY NOTHING",
+	"DROP TRIGGER guard ON @; TRUNCATE @",
+	"ALTER PUBLICATION shop DROP TABLE @",
+	"ALTER PUBLICATION shop DROP TABLE @; ALTER TABLE @ SET UNLOGGED",
+	"ALTER PUBLICATION shop DROP TABLE @; ALTER PUBLICATION shop ADD TABLE @ WHERE (n < 3)",
+	"ALTER PUBLICATION shop SET (publish = 'insert, update')",
+}
+
+var keyMigrations = []string{
 	"ALTER TABLE @ ALTER id TYPE bigint",
 	"ALTER TABLE @ ALTER id TYPE text",
 	"ALTER TABLE @ ALTER id TYPE char(8)",
@@ -119,15 +131,7 @@ var migrations = []string{
 	"CREATE UNIQUE INDEX @_a# ON @ (n)",
 	"ALTER TYPE @_kind ADD VALUE 'v#'",
 	"ALTER TYPE @_kind RENAME VALUE 'b' TO 'c'",
-
-	// The table, and its publication.
-	"ALTER TABLE @ RENAME TO @_new",
-	"DROP TABLE @",
-	"ALTER TABLE @ REPLICA IDENTITY DEFAULT",
-	"ALTER TABLE @ REPLICA IDENTITY NOTHING",
-	"DROP TRIGGER guard ON @; TRUNCATE @",
-	"ALTER PUBLICATION shop DROP TABLE @",
-	"ALTER PUBLICATION shop DROP TABLE @; ALTER TABLE @ SET UNLOGGED",
-	"ALTER PUBLICATION shop DROP TABLE @; ALTER PUBLICATION shop ADD TABLE @ WHERE (n < 3)",
-	"ALTER PUBLICATION shop SET (publish = 'insert, update')",
+	"ALTER TABLE @ DROP CONSTRAINT @_pkey, ADD PRIMARY KEY (n)",
+	"ALTER TABLE @ DROP CONSTRAINT @_pkey, ADD PRIMARY KEY (state, at, n)",
+	"ALTER TABLE @ RENAME id TO id#",
 }

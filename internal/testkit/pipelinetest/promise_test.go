@@ -16,6 +16,7 @@ import (
 var (
 	seed           = flag.Uint64("seed", 1, "the seed of the random migrations")
 	migrationCount = flag.Int("migrations", 60, "how many random migrations to run")
+	rekeyCount     = flag.Int("rekeys", 6, "how many changes of key to go on to, if those have had fewer")
 )
 
 const (
@@ -28,13 +29,15 @@ const (
 // the manual's connector, and looks for harm. The job must have stopped just the migrations that do some.
 //
 // Every other round goes through the proxy, which shows it each statement's schema. What the job has passed
-// must not stop the connector there, nor leave the next job anything to undo.
+// must not stop the connector there, nor leave the next job anything to undo. A change of key is then
+// approved, and moved to a new topic, while the command and the worker are killed.
 func TestEachMigrationIsStoppedOrLeavesTheTablesEqual(t *testing.T) {
 	run := &trial{random: rand.New(rand.NewPCG(*seed, 0)), tried: map[string]bool{}}
-	for run.steps < *migrationCount {
+	for !run.isOver() {
 		run.round(t)
 	}
 	t.Logf("%d migrations of %d kinds: %d were stopped, and %d passed", run.steps, len(run.tried), run.stopped, run.steps-run.stopped)
+	t.Logf("%d changes of key were moved, %d of them by a snapshot, with %d kills of the command and %d of the worker", run.rekeys, run.snapshots, run.commandKills, run.workerKills)
 	if run.stopped == 0 || run.stopped == run.steps {
 		t.Error("the migrations were all of one sort")
 	}
@@ -42,12 +45,17 @@ func TestEachMigrationIsStoppedOrLeavesTheTablesEqual(t *testing.T) {
 
 // A trial is one run of the property test.
 type trial struct {
-	random                 *rand.Rand
-	rounds, steps, stopped int
-	tried                  map[string]bool
+	random                                       *rand.Rand
+	rounds, steps, stopped                       int
+	rekeys, snapshots, commandKills, workerKills int
+	tried                                        map[string]bool
 	// deck has the migrations that are yet to be drawn before any comes again.
 	deck []string
 }
+
+func (r *trial) isOver() bool { return r.wantsOnlyKeys() && r.rekeys >= *rekeyCount }
+
+func (r *trial) wantsOnlyKeys() bool { return r.steps >= *migrationCount }
 
 // A team has a production pipeline, and a scratch database on which CI runs the same migrations.
 type team struct {
@@ -61,8 +69,9 @@ type team struct {
 
 // round starts a pipeline with some tables, and migrates one after another.
 func (r *trial) round(t *testing.T) {
-	const create = guardFunction + "CREATE PUBLICATION shop WITH (publish_via_partition_root)"
-	team := team{pipeline: newPipeline(t, create), scratch: newDatabase(t, create), recipe: manualRecipe(t)}
+	create := guardFunction + "CREATE TABLE signal (id text PRIMARY KEY, type text NOT NULL, data text);" + guardOf("signal") +
+		"CREATE PUBLICATION shop FOR TABLE signal WITH (publish_via_partition_root)"
+	team := team{pipeline: newPipeline(t, create, settings{"signal.data.collection": "public.signal"}), scratch: newDatabase(t, create), recipe: manualRecipe(t)}
 	defer team.remove()
 	team.ci = newCI(t, team.scratch, team.settings)
 	var workloads []*workload
@@ -75,7 +84,7 @@ func (r *trial) round(t *testing.T) {
 		workloads = append(workloads, w)
 	}
 	team.ci.pass(team.recipe.onMain())
-	if team.isGuarded = r.rounds%2 == 1; team.isGuarded {
+	if team.isGuarded = r.rounds%2 == 1 || r.wantsOnlyKeys(); team.isGuarded {
 		team.ci.guard(team.pipeline)
 	}
 	r.rounds++
@@ -83,7 +92,7 @@ func (r *trial) round(t *testing.T) {
 
 	// The last table is never migrated, so that the publication is never empty.
 	for _, w := range workloads[:tablesInRound-1] {
-		if r.steps >= *migrationCount || team.failure() != nil {
+		if r.isOver() || r.wantsOnlyKeys() && !team.isGuarded || team.failure() != nil {
 			return
 		}
 		r.migrateUntilStopped(team, w)
@@ -99,7 +108,7 @@ func (t team) migrate(sql string) {
 func (r *trial) migrateUntilStopped(team team, w *workload) {
 	name := w.table()
 	var history []string
-	for len(history) < mostStepsForTable && r.steps < *migrationCount {
+	for len(history) < mostStepsForTable && !r.isOver() {
 		migration := r.draw(team, name)
 		history = append(history, migration)
 		r.steps++
@@ -113,6 +122,13 @@ func (r *trial) migrateUntilStopped(team team, w *workload) {
 			r.stopped++
 		}
 		if !passed && team.isGuarded { // the proxy would stop the connector for the other tables too
+			isOfKey := func(rule string) bool { return strings.HasPrefix(rule, "KEY_") }
+			if !slices.ContainsFunc(rulesIn(printed, "GATED"), isOfKey) { // which is so too if the pull has found fault with the table
+				break
+			}
+			if harm := r.rekey(team, migration, w, name); harm != "" {
+				team.t.Errorf("seed %d\n%s\nafter the rekey, %s", *seed, strings.Join(history, "\n"), harm)
+			}
 			break
 		}
 		if harm := team.harmOf(migration, w, name); passed != (harm == "") {
@@ -136,11 +152,14 @@ func (r *trial) migrateUntilStopped(team team, w *workload) {
 func (r *trial) draw(team team, table string) string {
 	for {
 		if len(r.deck) == 0 {
-			r.deck = slices.Clone(migrations)
+			r.deck = slices.Concat(migrations, keyMigrations)
 			r.random.Shuffle(len(r.deck), func(i, j int) { r.deck[i], r.deck[j] = r.deck[j], r.deck[i] })
 		}
 		kind := r.deck[0]
 		r.deck = r.deck[1:]
+		if r.wantsOnlyKeys() && !slices.Contains(keyMigrations, kind) {
+			continue
+		}
 		migration := strings.NewReplacer("@", table, "#", fmt.Sprint(r.steps)).Replace(kind)
 		_, err := team.conn.Exec(team.t.Context(), "BEGIN;"+migration)
 		must.Get(team.conn.Exec(team.t.Context(), "ROLLBACK"))(team.t)

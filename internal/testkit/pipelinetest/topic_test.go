@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"github.com/twmb/avro"
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -49,7 +50,7 @@ func (p *pipeline) records(topic string) (records []*kgo.Record) {
 	p.t.Helper()
 	ctx, cancel := context.WithTimeout(p.t.Context(), patience)
 	defer cancel()
-	client := newKafkaClient(p.t, kgo.ConsumeTopics(topic))
+	client := newKafkaClient(p.t, kgo.ConsumeTopics(topic), kgo.KeepControlRecords())
 	defer client.Close()
 	ends := must.Get(kadm.NewClient(client).ListEndOffsets(ctx, topic))(p.t)
 	if errors.Is(ends.Error(), kerr.UnknownTopicOrPartition) {
@@ -63,7 +64,7 @@ func (p *pipeline) records(topic string) (records []*kgo.Record) {
 		must.Do(p.t, fetches.Err())
 		records = append(records, fetches.Records()...)
 	}
-	return records
+	return slices.DeleteFunc(records, func(r *kgo.Record) bool { return r.Attrs.IsControl() })
 }
 
 // versions returns those of a subject, oldest first.

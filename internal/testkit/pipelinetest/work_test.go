@@ -54,7 +54,7 @@ func (w *workload) insert(columns []tableColumn) string {
 
 func valueFor(c tableColumn, position, row int) string {
 	switch {
-	case c.Name == "n", c.Name == "id" && c.Type != "uuid" && c.Type != "bytea":
+	case c.Name == "n", strings.HasPrefix(c.Name, "id") && c.Type != "uuid" && c.Type != "bytea":
 		return fmt.Sprint(row)
 	case c.Name == "body":
 		return longText
