@@ -145,7 +145,7 @@ func (l *lab) experiments() (all []experiment) {
 	for _, c := range contrasts() {
 		all = append(all, experiment{c.name, func(ctx context.Context) ([]result, error) { return c.measure(ctx, l) }})
 	}
-	return append(all, experiment{memoryLoad, l.measureMemory}, experiment{applyLoad, l.measureApply}, experiment{verifyLoad, l.measureVerify})
+	return append(all, experiment{memoryLoad, l.measureMemory}, experiment{applyLoad, l.measureApply}, experiment{verifyLoad, l.measureVerify}, experiment{rekeyLoad, l.measureRekey})
 }
 
 func (l *lab) measure(ctx context.Context, w workload) ([]result, error) {

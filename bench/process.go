@@ -30,7 +30,7 @@ func runAsServer(role string) int {
 		return 1
 	}
 	if role == "fetch" {
-		if err := fetchBare(os.Args[1], os.Args[2]); err != nil {
+		if err := fetchBare(os.Args[1], os.Args[2], os.Args[3]); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			return 1
 		}

@@ -19,12 +19,16 @@ import (
 	"github.com/streamschema/registry/internal/testkit/kafkatest"
 )
 
-const verifyLoad = "verify a topic"
+const (
+	verifyLoad = "verify a topic"
+	rekeyLoad  = "rekey a topic"
+)
 
 // The topics have one record for each key, which is the most that there can be to remember.
 const (
-	fewKeys  = 1_000_000
-	manyKeys = 10 * fewKeys
+	fewKeys    = 1_000_000
+	manyKeys   = 10 * fewKeys
+	partitions = 6
 )
 
 // topics is a real broker, and a registry with the Avro of its records.
@@ -83,7 +87,7 @@ type order struct {
 }
 
 func (t *topics) fill(ctx context.Context, keys int) error {
-	const partitions, connectsBatch = 6, 16 << 10
+	const connectsBatch = 16 << 10
 	client, err := kgo.NewClient(kgo.SeedBrokers(t.broker.Addr), kgo.DefaultProduceTopic(topicOf(keys)),
 		kgo.ProducerBatchMaxBytes(connectsBatch), kgo.ProducerBatchCompression(kgo.NoCompression()))
 	if err != nil {
@@ -98,7 +102,7 @@ func (t *topics) fill(ctx context.Context, keys int) error {
 	}
 	frame := func(id int) []byte { return binary.BigEndian.AppendUint32([]byte{0}, uint32(id)) }
 	valueSchema := avro.MustParse(orderValue)
-	var failures atomic.Int64
+	var written failures
 	for id := range int64(keys) {
 		now := time.Now()
 		value, err := valueSchema.AppendEncode(frame(valueID), &order{
@@ -107,20 +111,14 @@ func (t *topics) fill(ctx context.Context, keys int) error {
 		if err != nil {
 			return err
 		}
-		client.Produce(ctx, &kgo.Record{Key: binary.AppendVarint(frame(keyID), id), Value: value}, func(_ *kgo.Record, err error) {
-			if err != nil {
-				failures.Add(1)
-			}
-		})
+		client.Produce(ctx, &kgo.Record{Key: binary.AppendVarint(frame(keyID), id), Value: value}, written.count)
 	}
-	if err := client.Flush(ctx); err != nil || failures.Load() > 0 {
-		return errors.Join(err, fmt.Errorf("%d records were not written", failures.Load()))
-	}
-	return nil
+	return written.flush(ctx, client)
 }
 
-// fetchBare is the limit for reading a topic: franz-go's consumer, as it comes, counting the records.
-func fetchBare(broker, topic string) error {
+// fetchBare is the limit for reading a topic: franz-go's consumer, as it comes, counting the records. Unless copyTo is
+// empty, its producer also writes them there, and that is the limit for copying.
+func fetchBare(broker, topic, copyTo string) error {
 	ctx := context.Background()
 	client, err := kgo.NewClient(kgo.SeedBrokers(broker), kgo.ConsumeTopics(topic), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
 	if err != nil {
@@ -130,12 +128,35 @@ func fetchBare(broker, topic string) error {
 	ends, err := kadm.NewClient(client).ListEndOffsets(ctx, topic)
 	var left int64
 	ends.Each(func(end kadm.ListedOffset) { left += end.Offset })
+	var written failures
 	for left > 0 && err == nil {
 		fetches := client.PollFetches(ctx)
 		left -= int64(fetches.NumRecords())
 		err = fetches.Err()
+		if copyTo != "" {
+			fetches.EachRecord(func(r *kgo.Record) {
+				r.Topic = copyTo
+				client.Produce(ctx, r, written.count)
+			})
+		}
 	}
-	return err
+	return errors.Join(err, written.flush(ctx, client))
+}
+
+// failures counts the records that a producer could not write.
+type failures struct{ atomic.Int64 }
+
+func (f *failures) count(_ *kgo.Record, err error) {
+	if err != nil {
+		f.Add(1)
+	}
+}
+
+func (f *failures) flush(ctx context.Context, client *kgo.Client) error {
+	if err := client.Flush(ctx); err != nil || f.Load() == 0 {
+		return err
+	}
+	return fmt.Errorf("%d records were not written", f.Load())
 }
 
 func (l *lab) measureVerify(ctx context.Context) ([]result, error) {
@@ -152,7 +173,7 @@ func (l *lab) measureVerify(ctx context.Context) ([]result, error) {
 		{"registry, 10,000,000 keys", l.rounds, verify(manyKeys)},
 		{"registry, 1,000,000 keys", l.rounds, verify(fewKeys)},
 		{limit, l.rounds, func(ctx context.Context, _ int) (result, error) {
-			return l.timeCommand(ctx, manyKeys, "fetch", broker, topicOf(manyKeys))
+			return l.timeCommand(ctx, manyKeys, "fetch", broker, topicOf(manyKeys), "")
 		}},
 	})
 }
