@@ -13,6 +13,8 @@ import (
 // started, the brokers take nothing more from this one.
 type Writer struct {
 	client *kgo.Client
+	// timeout bounds each call. The client's own timeout would count from a record's time, which may be years ago.
+	timeout time.Duration
 	// began is zero between transactions.
 	began   time.Time
 	failure atomic.Pointer[error]
@@ -31,12 +33,12 @@ func (c *Cluster) NewWriter(ctx context.Context, name string, like Pattern) (*Wr
 	batch := min(max(like.largestBatch, leastBatch), mostBatch)
 	client, err := kgo.NewClient(append(c.options,
 		kgo.DefaultProduceTopic(name), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchMaxBytes(batch),
-		kgo.MaxBufferedBytes(int(batch)+buffered), kgo.MaxBufferedRecords(100_000), kgo.RecordDeliveryTimeout(c.timeout),
+		kgo.MaxBufferedBytes(int(batch)+buffered), kgo.MaxBufferedRecords(100_000),
 		kgo.TransactionalID("streamschema-rekey-"+name), kgo.TransactionTimeout(transactionTimeout))...)
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{client: client}
+	w := &Writer{client: client, timeout: c.timeout}
 	w.promise = func(_ *kgo.Record, err error) {
 		if err != nil {
 			w.failure.CompareAndSwap(nil, new(err))
@@ -64,8 +66,17 @@ func (w *Writer) Write(ctx context.Context, records []kgo.Record) error {
 		}
 		w.began = time.Now()
 	}
+	// A record keeps its context until it is sent, so only a stall may cancel that.
+	sending, cancel := context.WithCancel(ctx)
+	stall := time.AfterFunc(w.timeout, cancel)
 	for i := range records {
-		w.client.Produce(ctx, &records[i], w.promise)
+		if i%1000 == 0 {
+			stall.Reset(w.timeout)
+		}
+		w.client.Produce(sending, &records[i], w.promise)
+	}
+	if !stall.Stop() {
+		return fmt.Errorf("the brokers took no records for %s", w.timeout)
 	}
 	if time.Since(w.began) > transactionTime {
 		return w.Commit(ctx)
@@ -86,6 +97,8 @@ func (w *Writer) Commit(ctx context.Context) error {
 		return nil
 	}
 	w.began = time.Time{}
+	ctx, cancel := context.WithTimeout(ctx, w.timeout)
+	defer cancel()
 	if err := w.client.Flush(ctx); err != nil {
 		return err
 	}

@@ -3,16 +3,21 @@ package pipelinetest
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"iter"
 	"net/http"
 	"os/exec"
+	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/streamschema/registry/client"
@@ -264,4 +269,40 @@ func TestRecordsThatAreSentAgainAfterARekeyHaveAWayOut(t *testing.T) {
 	m.awaitRefusal("sending older records again", "--snapshot")
 	m.move(m.next(), "--snapshot", "--source", m.url)
 	m.isWhole("id")
+}
+
+func TestRekeyAnotherPartitionerKeepsTimesAndHeaders(t *testing.T) {
+	old := newTopic(t, 4)
+	m := &mover{pipeline: newPipeline(t, ""), stream: old}
+	m.ci = newCI(t, m.database, m.settings)
+	m.ci.pass(`echo '{}' | registry register ` + old + ` - --create`)
+	longAgo := time.Now().Add(-48 * time.Hour).Truncate(time.Millisecond)
+	var records []*kgo.Record
+	for n := range 300 { // of which the last hundred delete the first hundred
+		r := &kgo.Record{Topic: old, Key: fmt.Append(nil, "k", n%200), Timestamp: longAgo.Add(time.Duration(n) * time.Second), Headers: []kgo.RecordHeader{{Key: "n", Value: fmt.Append(nil, n)}}}
+		if n < 200 {
+			r.Value = []byte("not JSON")
+		}
+		records = append(records, r)
+	}
+	must.Do(t, newKafkaClient(t).ProduceSync(t.Context(), records...).FirstErr())
+
+	// The second move has no flag, and so goes by the place.
+	for _, flags := range [][]string{{"--partitioner", "crc32", "--partitions", "7"}, nil} {
+		to := m.next()
+		if _, printed, status := m.try(to, flags...); status != 0 {
+			t.Fatal(printed)
+		}
+		copied := m.records(to)
+		for _, r := range copied {
+			n := must.Get(strconv.Atoi(string(r.Key[1:])))(t)
+			isAsItWas := n >= 100 && string(r.Value) == "not JSON" && r.Timestamp.Equal(records[n].Timestamp) && reflect.DeepEqual(r.Headers, records[n].Headers)
+			if !isAsItWas || r.Partition != int32(crc32.ChecksumIEEE(r.Key)%7) {
+				t.Fatalf("%s has %+v", to, r)
+			}
+		}
+		if len(copied) != 100 {
+			t.Errorf("%s has %d records", to, len(copied))
+		}
+	}
 }
