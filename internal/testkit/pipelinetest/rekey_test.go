@@ -93,7 +93,8 @@ func TestRekeyOtherPartitionsTwice(t *testing.T) {
 	heads := m.ci.client.Follow(t.Context(), client.Ref{Stream: m.stream})
 	next, stop := iter.Pull2(heads)
 	defer stop()
-	next()
+	_, err, _ := next()
+	must.Do(t, err)
 	for _, partitions := range []int{5, 1} {
 		to := m.next()
 		m.underWrites(func() { m.move(to, "--partitions", fmt.Sprint(partitions)) })

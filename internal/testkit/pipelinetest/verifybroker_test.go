@@ -19,24 +19,19 @@ import (
 
 // These are the tests of "topic verify" that need a real broker, and producers other than Debezium.
 
-// newTopic makes one with some settings, each of which is NAME=VALUE.
-func newTopic(t *testing.T, partitions int32, settings ...string) (name string) {
+func newTopic(t *testing.T, partitions int32) (name string) {
 	t.Helper()
 	dbtest.Need(t, startShared())
-	name, configs := "t_"+rand.Text()[:8], map[string]*string{}
-	for _, setting := range settings {
-		key, value, _ := strings.Cut(setting, "=")
-		configs[key] = &value
-	}
-	must.Get(kadm.NewClient(newKafkaClient(t)).CreateTopic(t.Context(), partitions, 1, configs, name))(t)
+	name = "t_" + rand.Text()[:8]
+	must.Get(kadm.NewClient(newKafkaClient(t)).CreateTopic(t.Context(), partitions, 1, nil, name))(t)
 	return name
 }
 
-// produceRows writes the rows with some ids, in JSON.
-func produceRows(t *testing.T, client *kgo.Client, topic string, from, to, order int) {
+// produceRows writes the rows with the first ids, in JSON.
+func produceRows(t *testing.T, client *kgo.Client, topic string, count, order int) {
 	t.Helper()
 	var records []*kgo.Record
-	for id := from; id < to; id++ {
+	for id := range count {
 		records = append(records, &kgo.Record{Topic: topic, Key: fmt.Appendf(nil, `{"id":%d}`, id), Value: fmt.Appendf(nil, `{"id":%d,"n":%d,"__ts_ns":%[2]d}`, id, order)})
 	}
 	must.Do(t, client.ProduceSync(t.Context(), records...).FirstErr())
@@ -55,8 +50,8 @@ func TestVerifyNamesEachPartitioner(t *testing.T) {
 		"no known partitioner":                    kgo.RoundRobinPartitioner(),
 	} {
 		topic := newTopic(t, 12)
-		produceRows(t, newKafkaClient(t), topic, 0, 1000, 1)
-		produceRows(t, newKafkaClient(t, kgo.RecordPartitioner(partitioner)), topic, 0, 1000, 2)
+		produceRows(t, newKafkaClient(t), topic, 1000, 1)
+		produceRows(t, newKafkaClient(t, kgo.RecordPartitioner(partitioner)), topic, 1000, 2)
 		v := runVerify(t, topic).hasOnly("KEY_SPLIT")
 		if causes := v.Findings[0].Causes; len(causes) != 1 || strings.Count(causes[0], "and then by") != 1 {
 			t.Errorf("the causes are %q", causes)
@@ -73,12 +68,12 @@ func TestVerifyReadsOnlyCommittedRecords(t *testing.T) {
 		return client
 	}
 	committed := begin()
-	produceRows(t, committed, topic, 0, 10, 5)
+	produceRows(t, committed, topic, 10, 5)
 	must.Do(t, committed.EndTransaction(t.Context(), kgo.TryCommit))
 	// The last offsets before the open transaction are aborted, and their marker comes after it.
 	aborted, open := begin(), begin()
-	produceRows(t, aborted, topic, 0, 20, 1)
-	produceRows(t, open, topic, 0, 30, 1)
+	produceRows(t, aborted, topic, 20, 1)
+	produceRows(t, open, topic, 30, 1)
 	must.Do(t, aborted.EndTransaction(t.Context(), kgo.TryAbort))
 	must.Do(t, eventually(func() error { // since a marker is written after its call has returned
 		if v := runVerify(t, topic, "--settle", "0s"); v.Status != "unverified" || v.Records != 10 || !strings.Contains(v.json, "holds back the last 31 offsets") {
