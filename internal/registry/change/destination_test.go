@@ -57,6 +57,9 @@ func TestAnApprovedKeyLandsWhereItsLanderSays(t *testing.T) {
 	if got := describe(w.try(writer, register("", rekey))) + describe(change.Land(t.Context(), w.as(writer), p, change.Destination{})); got != "REKEY_REQUIREDREKEY_REQUIRED" {
 		t.Errorf("with no destination: %s", got)
 	}
+	if got := describe(change.Land(t.Context(), w.as(writer), p, inPlace)); got != "PERMISSION_DENIED" {
+		t.Errorf("a writer's landing in place: %s", got)
+	}
 	outcome := must.Get(change.Land(t.Context(), w.as(writer), p, to(compat.Place{Topic: "v2", Partitions: 12, KeyID: 9, Next: next})))(t)
 	if got := outcome.After.Branches.Get("master").Place(); got != (compat.Place{Topic: "v2", Partitions: 12, KeyID: 9, Former: "shop.orders"}) {
 		t.Errorf("the place is %#v", got)

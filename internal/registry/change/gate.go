@@ -96,6 +96,11 @@ func Land(ctx context.Context, s *state.Stream, proposal *Proposal, to Destinati
 	if err := s.Permit(auth.Writer, Subject(proposal.Change)); err != nil {
 		return nil, err
 	}
+	if to.InPlace { // which its approvers were not asked about
+		if err := s.Permit(auth.Admin, Subject(proposal.Change)); err != nil {
+			return nil, err
+		}
+	}
 	if err := CheckState(proposal.Proposal, model.Open); err != nil {
 		return nil, err
 	}
