@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -17,6 +19,8 @@ type Pattern struct {
 	// configs are the topic's own, and not its brokers' defaults.
 	configs      map[string]*string
 	largestBatch int32
+	// TombstoneLife is how long compaction keeps a tombstone, or nil if the topic is not compacted.
+	TombstoneLife *time.Duration
 }
 
 // PatternOf returns a topic's.
@@ -25,6 +29,7 @@ func (c *Cluster) PatternOf(ctx context.Context, t *Topic) (Pattern, error) {
 	if t.id == [16]byte{} {
 		return p, errors.New("the brokers give topics no ids; they must have Kafka 2.8 or later")
 	}
+	effective := map[string]string{}
 	err := c.retry(ctx, func(ctx context.Context) error {
 		all, err := c.admin.DescribeTopicConfigs(ctx, t.Name)
 		if err != nil {
@@ -32,16 +37,21 @@ func (c *Cluster) PatternOf(ctx context.Context, t *Topic) (Pattern, error) {
 		}
 		described, err := all.On(t.Name, nil)
 		for _, config := range described.Configs {
+			effective[config.Key] = config.MaybeValue()
 			// A throttle names the old topic's partitions, and lasts only while they are being moved.
 			if config.Source == kmsg.ConfigSourceDynamicTopicConfig && !strings.HasSuffix(config.Key, ".throttled.replicas") {
 				p.configs[config.Key] = config.Value
 			}
-			if size, err := strconv.ParseInt(config.MaybeValue(), 10, 32); config.Key == "max.message.bytes" && err == nil {
-				p.largestBatch = int32(size)
-			}
 		}
 		return errors.Join(err, described.Err)
 	})
+	if size, err := strconv.ParseInt(effective["max.message.bytes"], 10, 32); err == nil {
+		p.largestBatch = int32(size)
+	}
+	if strings.Contains(effective["cleanup.policy"], "compact") {
+		millis, _ := strconv.ParseInt(effective["delete.retention.ms"], 10, 64) // or else none is counted on
+		p.TombstoneLife = new(time.Duration(min(millis, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond)
+	}
 	return p, err
 }
 

@@ -307,3 +307,21 @@ func TestRekeyAnotherPartitionerKeepsTimesAndHeaders(t *testing.T) {
 		}
 	}
 }
+
+func TestASplitThatCompactionHasHiddenIsFoundAndNotCopied(t *testing.T) {
+	m := newMover(t, true, compacted.with(settings{"topic.creation.default.partitions": "2"}))
+	m.stop()
+	must.Do(t, must.Get(kadm.NewClient(m.ticks).UpdatePartitions(t.Context(), 3, m.stream))(t).Error())
+	m.start().write("DELETE FROM t WHERE n <= 10")
+	must.Do(t, eventually(func() error {
+		m.write("UPDATE t SET qty = qty + 1 WHERE n > 180") // since the last segment is never compacted
+		if slices.ContainsFunc(m.read(m.stream), func(r message) bool { return r.row == nil || r.row["__deleted"] == "true" }) {
+			return errors.New("the deletes are still there")
+		}
+		return nil
+	}))
+	if v := m.verify("t"); !strings.Contains(v.json, "on another partition than a later change would go to") {
+		t.Errorf("verify says %s", v.json)
+	}
+	m.isRefused(m.next(), m.viaConnect(), "may have been deleted")
+}

@@ -85,11 +85,14 @@ func TestVerifyReadsOnlyCommittedRecords(t *testing.T) {
 	runVerify(t, topic).hasOnly("ORDER_BROKEN").has("ORDER_BROKEN", 10)
 }
 
+// compacted makes a connector's topics so that they lose what they can at once.
+var compacted = settings{
+	"topic.creation.default.partitions": "1", "topic.creation.default.replication.factor": "1", "topic.creation.default.cleanup.policy": "compact",
+	"topic.creation.default.segment.ms": "1", "topic.creation.default.min.cleanable.dirty.ratio": "0", "topic.creation.default.delete.retention.ms": "0",
+}
+
 func TestVerifyFindsACompactedTopicClean(t *testing.T) {
-	p := newPipeline(t, hundredItems, settings{
-		"topic.creation.default.partitions": "1", "topic.creation.default.replication.factor": "1", "topic.creation.default.cleanup.policy": "compact",
-		"topic.creation.default.segment.ms": "1", "topic.creation.default.min.cleanable.dirty.ratio": "0", "topic.creation.default.delete.retention.ms": "0",
-	}).start()
+	p := newPipeline(t, hundredItems, compacted).start()
 	p.write("UPDATE item SET qty = 0; DELETE FROM item WHERE id > 50")
 	must.Do(t, eventually(func() error {
 		p.write("UPDATE item SET qty = qty + 1 WHERE id = 1") // since the last segment is never compacted

@@ -21,7 +21,7 @@ func (r *run) copyRows(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p, err := r.planCopy(ctx, old)
+	p, err := r.planCopy(ctx, old, like)
 	if p == nil {
 		return err
 	}

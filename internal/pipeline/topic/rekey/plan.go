@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/streamschema/registry/internal/pipeline/topic"
 	"github.com/streamschema/registry/internal/pipeline/topic/changelog"
@@ -23,10 +24,12 @@ type plan struct {
 	// misses has, for each partitioner, the time of the latest row that it would have put elsewhere.
 	misses []int64
 	newest int64
+	// lastRespelled is the time of the latest row whose key has another form than the latest record's, or 0.
+	lastRespelled int64
 }
 
 // planCopy reads the old topic. The plan is nil if there are obstacles, and must otherwise be closed.
-func (r *run) planCopy(ctx context.Context, old *topic.Topic) (*plan, error) {
+func (r *run) planCopy(ctx context.Context, old *topic.Topic, like topic.Pattern) (*plan, error) {
 	if lost := slices.IndexFunc(old.Partitions, func(p topic.Partition) bool { return p.Start > 0 }); lost >= 0 {
 		r.obstacle("%s has lost the first records of partition %d", old.Name, lost)
 		return nil, nil
@@ -60,6 +63,9 @@ func (r *run) planCopy(ctx context.Context, old *topic.Topic) (*plan, error) {
 	if log.Records > 0 {
 		err = r.rekeyRows(ctx, p, log, catalog, int32(len(old.Partitions)))
 	}
+	if like.TombstoneLife != nil && log.Records < old.Offsets() && p.hasOldSplit(*like.TombstoneLife) {
+		r.obstacle("the topic is compacted, and its keys were split longer ago than it keeps a tombstone, so a row that looks live may have been deleted")
+	}
 	if errors.Is(err, errUnderivable) {
 		r.obstacle("%v", err)
 		err = nil
@@ -69,6 +75,13 @@ func (r *run) planCopy(ctx context.Context, old *topic.Topic) (*plan, error) {
 		return nil, err
 	}
 	return p, nil
+}
+
+// hasOldSplit reports whether some rows were left behind, under an old spelling or on an old partition, at least so long ago.
+// A delete of such a row went elsewhere, and compaction may since have taken every trace of it.
+func (p *plan) hasOldSplit(age time.Duration) bool {
+	isOld := func(last int64) bool { return last > 0 && time.Since(time.UnixMilli(last)) >= age }
+	return isOld(p.lastRespelled) || isOld(slices.Min(p.misses))
 }
 
 func (r *run) readLog(ctx context.Context, old *topic.Topic, catalog *codec.Catalog) (*changelog.Log, error) {

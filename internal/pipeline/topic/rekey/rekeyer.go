@@ -47,7 +47,7 @@ func newRekeyer(r *run, p *plan, catalog *codec.Catalog, newest changelog.Specim
 func (k *rekeyer) mergeInto(p *plan, faults changelog.Tallies[string]) {
 	k.out.Close()
 	faults.Merge(k.faults)
-	p.newest = max(p.newest, k.found.newest)
+	p.newest, p.lastRespelled = max(p.newest, k.found.newest), max(p.lastRespelled, k.found.lastRespelled)
 	for i := range p.misses {
 		p.misses[i] = max(p.misses[i], k.found.misses[i])
 	}
@@ -79,6 +79,9 @@ func (k *rekeyer) addAll(ctx context.Context, keys []changelog.Key) error {
 
 func (k *rekeyer) notePlacement(winner *changelog.Part) {
 	k.found.newest = max(k.found.newest, winner.End.Time)
+	if winner.Form != k.newest.Form {
+		k.found.lastRespelled = max(k.found.lastRespelled, winner.End.Time)
+	}
 	for i, partitioner := range topic.Partitioners {
 		if winner.End.Time > k.found.misses[i] && partitioner.Pick(winner.Bytes, k.partitions) != winner.End.Partition {
 			k.found.misses[i] = winner.End.Time

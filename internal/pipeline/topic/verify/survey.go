@@ -23,6 +23,7 @@ type survey struct {
 	isLiveForm []bool
 	// splitParts has some parts of the keys that are split, by their form's index.
 	splitParts map[int32][]placedKey
+	stranded   []strandedBy
 	// newestRow is the latest that is live.
 	newestRow changelog.Specimen
 }
@@ -66,7 +67,7 @@ func (l *look) survey(ctx context.Context) (*survey, error) {
 	err := l.log.Resolve(ctx, func() changelog.Visitor {
 		s := &survey{
 			look: l, partitions: make([]Partition, len(l.topic.Partitions)), tallies: changelog.Tallies[topicCase]{},
-			byKeyForm: make([]formUse, len(l.log.Forms)), isLiveForm: make([]bool, len(l.log.Forms)), splitParts: map[int32][]placedKey{},
+			byKeyForm: make([]formUse, len(l.log.Forms)), isLiveForm: make([]bool, len(l.log.Forms)), splitParts: map[int32][]placedKey{}, stranded: l.mayBeInUse(),
 		}
 		surveys = append(surveys, s)
 		return func(_ int, keys []changelog.Key) error {
@@ -103,6 +104,7 @@ func (s *survey) add(key *changelog.Key) {
 	s.newestRow.Offer(last.Value, last.Form, last.Position)
 	if len(key.Parts) == 1 {
 		s.byKeyForm[winner.Form].alone.Add(last.Position, s.example(key, last.Position))
+		s.noteIfStranded(key)
 	}
 	if last.Partial >= 0 {
 		s.count(topicCase{isPartial, s.log.Forms[last.Form].Columns[last.Partial].Name}, key, last.Position)
@@ -239,6 +241,10 @@ func (s *survey) merge(other *survey) {
 	}
 	for form, parts := range other.splitParts {
 		s.splitParts[form] = append(s.splitParts[form], parts...)
+	}
+	for i, theirs := range other.stranded {
+		s.stranded[i].rows.Merge(theirs.rows)
+		s.stranded[i].sample = append(s.stranded[i].sample, theirs.sample...)
 	}
 	s.newestRow.Merge(other.newestRow)
 }

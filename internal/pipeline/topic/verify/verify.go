@@ -106,6 +106,7 @@ func (l *look) run(ctx context.Context) (err error) {
 
 	l.describe(keys)
 	l.findSplits(keys)
+	l.findStranded(keys)
 	l.findRespellings(keys)
 	l.findDisorder(keys)
 	l.findPartialRows(keys)
