@@ -96,6 +96,18 @@ func (c Connector) Settings(ctx context.Context) (settings map[string]string, er
 	return settings, nil
 }
 
+// Topics returns those that the connector has written.
+func (c Connector) Topics(ctx context.Context) ([]string, error) {
+	var byConnector map[string]struct {
+		Topics []string `json:"topics"`
+	}
+	_, content, err := c.call(ctx, http.MethodGet, "/topics", nil)
+	if err == nil {
+		err = json.Unmarshal(content, &byConnector)
+	}
+	return byConnector[c.Name].Topics, err
+}
+
 // Change sets some settings, and leaves the others as they are.
 func (c Connector) Change(ctx context.Context, settings map[string]string) error {
 	body, err := json.Marshal(settings)

@@ -153,6 +153,9 @@ func TestRekeyRefusesWhatItCannotCopy(t *testing.T) {
 
 	m := newMover(t, true)
 	m.isRefused(newTopic(t, 1), nil, "exists, and no run")
+	other := newPipeline(t, hundredItems, settings{"topic.prefix": m.name[:len(m.name)-1]})
+	other.submit()
+	m.isRefused(m.next(), []string{"--connect", "http://" + shared.worker.Addr, "--connector", other.name}, "does not write")
 	m.write("UPDATE t SET qty = NULL WHERE n = 1")
 	propose(m, "ALTER TABLE t DROP CONSTRAINT t_pkey, ADD PRIMARY KEY (qty, id)")
 	m.isRefused(m.next(), dryRun, "qty is null")

@@ -1,6 +1,7 @@
 package rekey
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,17 +22,26 @@ func (r *run) readConnector(ctx context.Context) (err error) {
 	if r.settings, err = r.Connector.Settings(ctx); err != nil {
 		return err
 	}
-	prefix, first := r.settings["topic.prefix"], append(r.place.FormerTopics(), r.place.Topic)[0]
-	isRouter := func(alias string) bool {
-		return !strings.HasPrefix(alias, debezium.RekeyAlias) && strings.HasSuffix(r.settings["transforms."+alias+".type"], "Router")
-	}
-	if prefix == "" || !strings.HasPrefix(first, prefix) && !slices.ContainsFunc(r.transforms(), isRouter) {
-		return RefusedError{fmt.Errorf("the connector %s does not write %s, by its topic.prefix", r.Connector.Name, first)}
+	if writes, err := r.connectorWritesStream(ctx); !writes {
+		return cmp.Or[error](err, RefusedError{fmt.Errorf("the connector %s does not write %s", r.Connector.Name, r.place.Topic)})
 	}
 	if r.Partitioner != "" && r.Partitioner != javaPartitioner && !r.overridesPartitioner() {
 		return RefusedError{errors.New("a connector places keys by murmur2, unless it has producer.override.partitioner.class")}
 	}
 	return nil
+}
+
+// connectorWritesStream goes by the topics' prefix or, where a router may change that, by the topics that the worker has seen it write.
+func (r *run) connectorWritesStream(ctx context.Context) (bool, error) {
+	topics := append(r.place.FormerTopics(), r.place.Topic)
+	isRouter := func(alias string) bool {
+		return !strings.HasPrefix(alias, debezium.RekeyAlias) && strings.HasSuffix(r.settings["transforms."+alias+".type"], "Router")
+	}
+	if !slices.ContainsFunc(r.transforms(), isRouter) {
+		return strings.HasPrefix(topics[0], r.settings["topic.prefix"]+cmp.Or(r.settings["topic.delimiter"], ".")), nil
+	}
+	written, err := r.Connector.Topics(ctx)
+	return slices.ContainsFunc(topics, func(name string) bool { return slices.Contains(written, name) }), err
 }
 
 const javaPartitioner = "murmur2"
