@@ -26,6 +26,9 @@ func printRekeyed(out output.Renderer, r *rekey.Result) {
 	}
 	if r.Outcome == rekey.Refused {
 		printObstacles(p, r.Obstacles)
+		for _, step := range r.Steps {
+			p.Line(output.Yellow, "%s", step)
+		}
 		return
 	}
 	if r.Key != "" {

@@ -165,6 +165,8 @@ func TestRekeyRefusesWhatItCannotCopy(t *testing.T) {
 	must.Get(admin.DeleteRecords(t.Context(), kadm.OffsetsList{{Topic: m.stream, Partition: 1, At: 1}}.Offsets()))(t)
 	m.isRefused(m.next(), m.viaConnect(), "has lost the first records")
 	m.settle()
+	must.Get(callWorker("PUT", "/connectors/"+m.name+"/stop", nil))(t)
+	m.isRefused(m.next(), m.viaConnect(), "is stopped: run this again")
 
 	// With only tombstones for deletes, a key on two partitions has no proved winner.
 	m = newMover(t, false, settings{"transforms.flatten.delete.tombstone.handling.mode": "tombstone", "transforms.flatten.add.fields": "ts_ns"})

@@ -54,7 +54,7 @@ func (r *run) transforms() []string {
 	return strings.Fields(strings.ReplaceAll(r.settings["transforms"], ",", " "))
 }
 
-// stopConnector reports whether it was running.
+// stopConnector reports whether it was meant to be running.
 func (r *run) stopConnector(ctx context.Context) (wasRunning bool, err error) {
 	if r.Connector == nil && r.DryRun {
 		r.step("stop every producer of %s", r.place.Topic)
@@ -66,7 +66,25 @@ func (r *run) stopConnector(ctx context.Context) (wasRunning bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	return state == worker.Running, r.Connector.Stop(ctx)
+	return state == worker.Running || state == worker.Failed, r.Connector.Stop(ctx)
+}
+
+// giveUp resumes the connector after a move that has failed with err, or has met obstacles. It stays stopped if it was
+// so before, or the stream may have moved, or another run is moving it.
+func (r *run) giveUp(ctx context.Context, wasRunning bool, err error) error {
+	switch {
+	case r.Connector == nil || r.DryRun:
+		return err
+	case wasRunning && !r.mayHaveLanded && !r.isSuperseded(ctx):
+		_, resumeErr := r.Connector.Resume(context.WithoutCancel(ctx))
+		return errors.Join(err, resumeErr)
+	}
+	stopped := fmt.Sprintf("the connector %s is stopped: run this again or, if the stream is to stay where it is, resume it", r.Connector.Name)
+	if err == nil {
+		r.step("%s", stopped)
+		return nil
+	}
+	return fmt.Errorf("%w; %s", err, stopped)
 }
 
 var notInAlias = regexp.MustCompile(`[^A-Za-z0-9_-]`)

@@ -6,7 +6,6 @@ package rekey
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -61,9 +60,9 @@ type run struct {
 	reset reset
 	// settings are the connector's, if there is one.
 	settings map[string]string
-	// claim is set once the run has made one. hasTriedLanding is set from when the stream may have moved.
-	claim           compat.NextTopic
-	hasTriedLanding bool
+	// claim is set once the run has made one. mayHaveLanded is set unless the landing is known not to have happened.
+	claim         compat.NextTopic
+	mayHaveLanded bool
 }
 
 // Run moves a stream, or goes on with an earlier run's move. If the result has obstacles, nothing has changed.
@@ -123,12 +122,10 @@ func (r *run) move(ctx context.Context) (err error) {
 	} else {
 		err = r.copyRows(ctx)
 	}
-	// It must stay stopped if the stream may have moved, or another run is moving it.
-	if hasFailed := err != nil || len(r.result.Obstacles) > 0; hasFailed && wasRunning && !r.hasTriedLanding && !r.isSuperseded(ctx) {
-		_, resumeErr := r.Connector.Resume(context.WithoutCancel(ctx))
-		err = errors.Join(err, resumeErr)
+	if err != nil || len(r.result.Obstacles) > 0 {
+		return r.giveUp(ctx, wasRunning, err)
 	}
-	return err
+	return nil
 }
 
 // finish does what follows the landing. Each step does nothing if an earlier run has done it.

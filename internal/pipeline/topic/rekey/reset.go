@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/streamschema/registry/client"
@@ -127,8 +129,10 @@ func (r *run) checkRights(ctx context.Context) error {
 
 // land starts the epoch. It fails if the head has moved, or a later run has claimed the topic.
 func (r *run) land(ctx context.Context, place compat.Place) error {
-	place.Topic, place.Next, r.hasTriedLanding = r.To, r.claim, true
-	return r.callLanding(ctx, place, false)
+	place.Topic, place.Next = r.To, r.claim
+	err := r.callLanding(ctx, place, false)
+	r.mayHaveLanded = !slices.Contains([]codes.Code{codes.FailedPrecondition, codes.Aborted, codes.PermissionDenied, codes.InvalidArgument}, status.Code(err))
+	return err
 }
 
 func (r *run) callLanding(ctx context.Context, place compat.Place, validateOnly bool) (err error) {
