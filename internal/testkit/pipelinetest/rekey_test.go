@@ -109,6 +109,7 @@ func TestRekeyOtherPartitionsTwice(t *testing.T) {
 			t.Errorf("it has %d partitions, or is not compacted", got)
 		}
 	}
+	m.isRefused(m.present(), []string{"--partitions", "9"}, "a further move needs a new name")
 	m.hasNothingToApply()
 	if settings := string(must.Get(callWorker("GET", "/connectors/"+m.name+"/config", nil))(t)); strings.Count(settings, "RegexRouter") != 1 || !strings.Contains(settings, `"database.password":"unused"`) {
 		t.Errorf("the connector has %s", settings)

@@ -139,7 +139,7 @@ func (r *run) routeConnector(ctx context.Context) (err error) {
 	}
 	state, err := r.Connector.Resume(ctx)
 	if state == worker.Failed {
-		r.step("see why the connector has failed, as it does at another table's new key")
+		r.step("see why the connector has failed, as it does at any table's new key; a further move needs a new --to")
 	}
 	return err
 }

@@ -75,10 +75,15 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err := r.readConnector(ctx); err != nil {
 		return nil, err
 	}
-	if r.place.Topic != r.To {
-		if err := r.move(ctx); err != nil || len(r.result.Obstacles) > 0 {
-			return r.result.as(Refused), err
-		}
+	move := r.move
+	if r.place.Topic == r.To {
+		move = r.checkLandedAlready
+	}
+	if err := move(ctx); err != nil {
+		return nil, err
+	}
+	if len(r.result.Obstacles) > 0 {
+		return r.result.as(Refused), nil
 	}
 	if r.DryRun {
 		r.describeRouting()

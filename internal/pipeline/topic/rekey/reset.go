@@ -40,7 +40,8 @@ func (r *run) chooseReset(ctx context.Context) error {
 	waiting := slices.DeleteFunc(reply.GetProposals(), func(p *pb.Proposal) bool {
 		return !p.GetStartsEpoch() || p.GetKind() == pb.ProposalKind_PROPOSAL_KIND_SET_PLACE
 	})
-	chosen := keepAny(slices.Clone(waiting), isApproved)
+	chosen := slices.DeleteFunc(slices.Clone(waiting), func(p *pb.Proposal) bool { return !r.isMeantForMove(p) })
+	chosen = keepAny(chosen, isApproved)
 	chosen = keepAny(chosen, func(p *pb.Proposal) bool { return p.GetAwaitedKey() == "" })
 	if r.Proposal != 0 {
 		chosen = slices.DeleteFunc(slices.Clone(waiting), func(p *pb.Proposal) bool { return p.GetId() != r.Proposal })
@@ -59,6 +60,28 @@ func (r *run) chooseReset(ctx context.Context) error {
 		return err
 	}
 	return r.findProducer(ctx, waiting)
+}
+
+// isMeantForMove reports whether a proposal changes the key, or is a plain reset. Any other is landed only if it is named.
+func (r *run) isMeantForMove(p *pb.Proposal) bool {
+	isOfKey := func(f *pb.Finding) bool { return f.GetAgainstVersion() > 0 && strings.HasPrefix(f.GetRule(), "KEY_") }
+	return p.GetFingerprint() == r.head.Schema.Fingerprint().String() || slices.ContainsFunc(p.GetFindings(), isOfKey) || p.GetAwaitedKey() != ""
+}
+
+// checkLandedAlready is for a stream that has its new topic. It fails if the flags ask for what that move did not do.
+func (r *run) checkLandedAlready(ctx context.Context) error {
+	isOther := r.Partitions != 0 && r.Partitions != r.place.Partitions || r.Partitioner != "" && r.Partitioner != r.place.Partitioner
+	if r.Proposal != 0 {
+		reply, err := r.Gate.API().GetProposal(ctx, &pb.GetProposalRequest{Id: r.Proposal})
+		if err != nil {
+			return err
+		}
+		isOther = isOther || reply.GetProposal().GetState() != pb.ProposalState_PROPOSAL_STATE_LANDED
+	}
+	if isOther || r.place.Former == "" {
+		return RefusedError{fmt.Errorf("%s has the topic %s already; a further move needs a new name", r.Branch, r.To)}
+	}
+	return nil
 }
 
 func isApproved(p *pb.Proposal) bool { return p.GetState() == pb.ProposalState_PROPOSAL_STATE_APPROVED }
@@ -113,7 +136,7 @@ func describeKey(s *schema.Schema) (described []string) {
 // checkRights asks the registry whether the landing would pass.
 func (r *run) checkRights(ctx context.Context) error {
 	if p := r.reset.proposal; p != nil && !isApproved(p) {
-		return r.require("have proposal %d approved: it has %d of %d approvals", p.GetId(), len(p.GetApprovers()), p.GetRequiredApprovals())
+		return r.require("have proposal %d approved, or else rejected: it has %d of %d approvals", p.GetId(), len(p.GetApprovers()), p.GetRequiredApprovals())
 	}
 	place := compat.Place{Topic: r.To}
 	if r.place.Next.Topic == r.To { // as an earlier run has left it
