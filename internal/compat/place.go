@@ -19,6 +19,10 @@ type Place struct {
 	AwaitedKey string `json:"awaitedKey,omitzero"`
 	// IsFilling is set while a snapshot fills the topic, and consumers are not sent to it.
 	IsFilling bool `json:"filling,omitzero"`
+	// TakesAnySchema is set if the proxy lets every schema through meanwhile.
+	TakesAnySchema bool `json:"takesAnySchema,omitzero"`
+	// CopiedOffsets is how many the last topic had given out when its rows were copied.
+	CopiedOffsets int64 `json:"copiedOffsets,omitzero"`
 	// Former has the topics that the branch has left, oldest first. Spaces part them, so that places can be compared.
 	Former string    `json:"former,omitzero"`
 	Next   NextTopic `json:"next,omitzero"`

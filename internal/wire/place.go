@@ -16,7 +16,10 @@ func Place(p compat.Place) *pb.Place {
 		return nil
 	}
 	partitioner := pb.Partitioner(pb.Partitioner_value[partitionerPrefix+strings.ToUpper(string(p.Partitioner))])
-	m := &pb.Place{Topic: p.Topic, Partitions: p.Partitions, Partitioner: partitioner, KeyId: p.KeyID, AwaitedKey: p.AwaitedKey, FormerTopics: p.FormerTopics()}
+	m := &pb.Place{
+		Topic: p.Topic, Partitions: p.Partitions, Partitioner: partitioner, KeyId: p.KeyID, AwaitedKey: p.AwaitedKey,
+		FormerTopics: p.FormerTopics(), CopiedOffsets: p.CopiedOffsets, TakesAnySchema: p.TakesAnySchema,
+	}
 	if p.IsFilling {
 		m.Topic, m.FillingTopic = "", p.Topic
 	}
@@ -30,7 +33,7 @@ func Place(p compat.Place) *pb.Place {
 func FromPlace(m *pb.Place) compat.Place {
 	p := compat.Place{
 		Topic: cmp.Or(m.GetFillingTopic(), m.GetTopic()), IsFilling: m.GetFillingTopic() != "", Former: strings.Join(m.GetFormerTopics(), " "),
-		Partitions: m.GetPartitions(), KeyID: m.GetKeyId(), AwaitedKey: m.GetAwaitedKey(),
+		Partitions: m.GetPartitions(), KeyID: m.GetKeyId(), AwaitedKey: m.GetAwaitedKey(), CopiedOffsets: m.GetCopiedOffsets(), TakesAnySchema: m.GetTakesAnySchema(),
 		Next: compat.NextTopic{Topic: m.GetNext().GetTopic(), Run: m.GetNext().GetRun(), TopicID: m.GetNext().GetTopicId()},
 	}
 	if m.GetPartitioner() != pb.Partitioner_PARTITIONER_UNSPECIFIED {

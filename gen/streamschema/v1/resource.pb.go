@@ -508,9 +508,15 @@ type Place struct {
 	// Those that the branch has left, oldest first, up to 50. They cannot be set.
 	FormerTopics []string `protobuf:"bytes,7,rep,name=former_topics,json=formerTopics,proto3" json:"former_topics,omitempty"`
 	// The topic that is being made for the next epoch, if any.
-	Next          *NextTopic `protobuf:"bytes,8,opt,name=next,proto3" json:"next,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Next *NextTopic `protobuf:"bytes,8,opt,name=next,proto3" json:"next,omitempty"`
+	// Unless 0, how many offsets the last of former_topics had given out when its rows were
+	// copied. Only a landing gives it.
+	CopiedOffsets int64 `protobuf:"varint,9,opt,name=copied_offsets,json=copiedOffsets,proto3" json:"copied_offsets,omitempty"`
+	// With filling_topic: the proxy lets every schema through to it. Whoever fills it must
+	// then see that it is clean, and restart its producers. Only a landing gives it.
+	TakesAnySchema bool `protobuf:"varint,10,opt,name=takes_any_schema,json=takesAnySchema,proto3" json:"takes_any_schema,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Place) Reset() {
@@ -597,6 +603,20 @@ func (x *Place) GetNext() *NextTopic {
 		return x.Next
 	}
 	return nil
+}
+
+func (x *Place) GetCopiedOffsets() int64 {
+	if x != nil {
+		return x.CopiedOffsets
+	}
+	return 0
+}
+
+func (x *Place) GetTakesAnySchema() bool {
+	if x != nil {
+		return x.TakesAnySchema
+	}
+	return false
 }
 
 // One run's claim to make a topic. Only the latest run can start an epoch there.
@@ -1260,7 +1280,7 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"deleteTime\x12-\n" +
 	"\x12required_approvals\x18\n" +
 	" \x01(\x05R\x11requiredApprovals\x12,\n" +
-	"\x05place\x18\v \x01(\v2\x16.streamschema.v1.PlaceR\x05place\"\xaf\x02\n" +
+	"\x05place\x18\v \x01(\v2\x16.streamschema.v1.PlaceR\x05place\"\x80\x03\n" +
 	"\x05Place\x12\x14\n" +
 	"\x05topic\x18\x01 \x01(\tR\x05topic\x12\x1e\n" +
 	"\n" +
@@ -1272,7 +1292,10 @@ const file_streamschema_v1_resource_proto_rawDesc = "" +
 	"awaitedKey\x12#\n" +
 	"\rfilling_topic\x18\x06 \x01(\tR\ffillingTopic\x12#\n" +
 	"\rformer_topics\x18\a \x03(\tR\fformerTopics\x12.\n" +
-	"\x04next\x18\b \x01(\v2\x1a.streamschema.v1.NextTopicR\x04next\"N\n" +
+	"\x04next\x18\b \x01(\v2\x1a.streamschema.v1.NextTopicR\x04next\x12%\n" +
+	"\x0ecopied_offsets\x18\t \x01(\x03R\rcopiedOffsets\x12(\n" +
+	"\x10takes_any_schema\x18\n" +
+	" \x01(\bR\x0etakesAnySchema\"N\n" +
 	"\tNextTopic\x12\x14\n" +
 	"\x05topic\x18\x01 \x01(\tR\x05topic\x12\x10\n" +
 	"\x03run\x18\x02 \x01(\tR\x03run\x12\x19\n" +

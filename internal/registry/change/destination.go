@@ -26,6 +26,8 @@ func (d Destination) CheckForm() error {
 		return fault.Invalid("in_place", "and a place cannot both be given")
 	case d.Place.Topic == "":
 		return fault.Invalid("place.topic", "is required")
+	case d.Place.TakesAnySchema && !d.Place.IsFilling:
+		return fault.Invalid("place.takes_any_schema", "needs a filling_topic")
 	}
 	return checkPlace(d.Place)
 }

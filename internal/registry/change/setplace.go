@@ -34,8 +34,8 @@ func (c SetPlace) StreamName() string { return c.Stream }
 
 // CheckForm implements [Change].
 func (c SetPlace) CheckForm() error {
-	if c.Place.IsFilling {
-		return fault.Invalid("place.filling_topic", "cannot be set; only a reset gives one")
+	if c.Place.IsFilling || c.Place.TakesAnySchema || c.Place.CopiedOffsets != 0 {
+		return fault.Invalid("place.filling_topic", "cannot be set, nor takes_any_schema or copied_offsets; only a reset gives those")
 	}
 	return fault.First(argument.Branch(c.Stream, c.Branch), checkPlace(c.Place), c.checkLists(),
 		argument.Required("place", c.Place.IsZero() == c.IsFilled, ": give its topic, partitions, partitioner or key_id, or else filled"),
@@ -158,6 +158,7 @@ func (c SetPlace) move(ctx context.Context, s *state.Stream, branch model.Branch
 	branch.GivenPlace = branch.GivenPlace.With(news)
 	if changed.Topic != "" {
 		branch.GivenPlace = branch.GivenPlace.After(left)
+		branch.GivenPlace.CopiedOffsets = 0
 	}
 	plan, err := newHead{
 		kind: setPlaceKind, event: model.BranchReset, branch: branch, schema: head.Schema,
@@ -195,7 +196,7 @@ func (c SetPlace) endFilling(ctx context.Context, s *state.Stream, branch model.
 	if err != nil {
 		return nil, err
 	}
-	branch.GivenPlace.IsFilling = false
+	branch.GivenPlace.IsFilling, branch.GivenPlace.TakesAnySchema = false, false
 	plan, err := newHead{
 		kind: setPlaceKind, event: model.BranchReset, branch: branch, schema: head.Schema, forcesEpoch: true,
 		verdict: Verdict{Against: head.Ref()}, asked: c.Exceptions, message: "the topic is filled",
