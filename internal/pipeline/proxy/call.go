@@ -104,7 +104,7 @@ func (c *call) admit(ctx context.Context) (result, error) {
 		judge = c.admitKey
 	}
 	res, err := c.untilSettled(ctx, judge)
-	if _, isRefused := errors.AsType[*refusal](err); isRefused && c.isFilling() {
+	if _, isRefused := errors.AsType[*refusal](err); isRefused && c.takesAnySchema() {
 		return result{outcome: ungated, reason: filling}, nil
 	}
 	if invalid, ok := errors.AsType[*client.RefusedError](err); ok {

@@ -82,7 +82,7 @@ func (c *call) changeKey(ctx context.Context, posted upstream.AnyKey, inUse know
 func (c *call) refuseUntilRekeyed(ctx context.Context, posted upstream.AnyKey, waiting *pb.Proposal) error {
 	why := refusalOf(posted.Record.Against(c.stream.Schema))
 	why.advice, why.proposal = c.adviceOnChange(waiting, true), waiting.GetId()
-	if !c.Observe && !c.isFilling() && waiting.GetProducerNote() == "" {
+	if !c.Observe && waiting.GetProducerNote() == "" {
 		if err := c.note(ctx, fmt.Sprintf("A producer has stopped at the key of proposal %d", waiting.GetId()), nil, waiting.GetId()); err != nil {
 			return err
 		}

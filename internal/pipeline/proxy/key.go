@@ -29,7 +29,7 @@ func (c *call) admitKey(ctx context.Context) (result, error) {
 		return result{}, err
 	case c.keyID() == 0 && c.endTurn == nil:
 		return c.takeTurn(ctx)
-	case c.keyID() == 0 && c.isFilling():
+	case c.keyID() == 0 && c.takesAnySchema():
 		return c.admitKeyWhileFilling(ctx, posted)
 	case c.keyID() == 0:
 		return c.admitFirstKey(ctx, posted)

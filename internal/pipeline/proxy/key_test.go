@@ -92,18 +92,25 @@ func TestAnEarlierEpochIsNeverProposed(t *testing.T) {
 func TestATopicThatIsBeingFilledTakesAnythingUntilItIsFilled(t *testing.T) {
 	f := start(t)
 	f.startOrders()
-	must.Get(f.server.ResetBranch(t.Context(), &pb.ResetBranchRequest{Stream: "orders", Reason: "as agreed", ExpectedVersion: 1, Place: &pb.Place{FillingTopic: "new"}}))(t)
+	must.Get(f.server.ResetBranch(t.Context(), &pb.ResetBranchRequest{Stream: "orders", Reason: "as agreed", ExpectedVersion: 1, Place: &pb.Place{FillingTopic: "new", TakesAnySchema: true}}))(t)
 	f.accepts("new-key", key(longID))
 	f.accepts("new-value", value(longID, item))
 	id := f.accepts("new-key", key(intID))
 	f.accepts("new-key", key(intID, item))
 	f.counted("ungated", "filling", 3)
 	f.headIs("id:integer item:string key(id)")
-	equal(t, len(f.proposals()), 0)
 
 	must.Get(f.server.SetPlace(t.Context(), &pb.SetPlaceRequest{Stream: "orders", ExpectedEpoch: 2, Filled: true}))(t)
 	f.refuses("new-key", key(longID), "KEY_TYPE_CHANGED")
 	equal(t, f.accepts("new-key", key(notedID)), id)
+}
+
+func TestATopicThatIsFilledByHandIsGatedAsUsual(t *testing.T) {
+	f := start(t)
+	f.startOrders()
+	must.Get(f.server.ResetBranch(t.Context(), &pb.ResetBranchRequest{Stream: "orders", Reason: "as agreed", ExpectedVersion: 1, Place: &pb.Place{FillingTopic: "new"}}))(t)
+	f.refuses("new-key", key(longID), "KEY_TYPE_CHANGED")
+	f.accepts("new-key", key(intID))
 }
 
 func TestAKeyKeepsItsIDWhenTheValuesFieldBecomesNullable(t *testing.T) {

@@ -17,7 +17,7 @@ func isByProxy(p *pb.Proposal) bool { return strings.HasPrefix(p.GetReason(), pr
 // propose opens a proposal for a refused change, and returns the refusal with its advice. If that proposal is
 // approved already, it lands it and returns nil, unless that needs a new topic. [call.checkUpstream] must have passed.
 func (c *call) propose(ctx context.Context, request *pb.CreateProposalRequest, why *refusal) error {
-	if c.Observe || c.isFilling() {
+	if c.Observe {
 		return why
 	}
 	request.Reason, request.WithoutApproval = proposalReason+c.subject, true

@@ -86,7 +86,7 @@ func (c *call) adviceOnChange(p *pb.Proposal, isOfKey bool) string {
 
 // wayPast names the way past records that are in a connector's log, and that the stream is not to have.
 func (c *call) wayPast(when string) string {
-	return fmt.Sprintf("%s: 'registry topic rekey %s --to TOPIC --snapshot' then gets a connector past its records", when, c.branch())
+	return fmt.Sprintf("%s: 'registry topic rekey %s --to TOPIC --snapshot', with --connect and --source, then gets a connector past its records", when, c.branch())
 }
 
 func (c *call) branch() client.Ref {
