@@ -39,8 +39,6 @@ func (p placement) evidenceIn(keys []placedKey) (evidence float64) {
 	return evidence
 }
 
-const noKnownPartitioner = "no known partitioner"
-
 // explain says which placements have put some keys where they are, from the one that was used first. A topic has
 // never had more partitions than it has now.
 func explain(keys []placedKey, partitions int32) (phrases []string) {
@@ -74,7 +72,7 @@ func explain(keys []placedKey, partitions int32) (phrases []string) {
 	case len(left) == 0:
 		return phrases
 	case slices.ContainsFunc(left, func(key placedKey) bool { return key.first.Partition != 0 }):
-		return append(phrases, noKnownPartitioner)
+		return append(phrases, "no known partitioner")
 	}
 	return slices.Insert(phrases, 0, "a single partition")
 }

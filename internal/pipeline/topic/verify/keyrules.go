@@ -23,6 +23,9 @@ func (l *look) describe(s *survey) {
 	for i, p := range l.topic.Partitions {
 		r.Partitions[i].Start, r.Partitions[i].End = p.Start, p.End
 	}
+	if l.log.NewestKey.Bytes != nil {
+		r.NewestKey = l.log.Forms[l.log.NewestKey.Form]
+	}
 	r.Ordering = l.CDC.OrderingFieldName
 	if s.newestRow.Bytes != nil {
 		form := l.log.Forms[s.newestRow.Form]

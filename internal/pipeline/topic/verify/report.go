@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/streamschema/registry/internal/pipeline/topic/changelog"
+	"github.com/streamschema/registry/internal/pipeline/topic/codec"
 )
 
 // The rules.
@@ -37,6 +38,8 @@ type Report struct {
 	// Rows counts the keys that are not deleted.
 	Rows       int64       `json:"rows"`
 	Partitions []Partition `json:"partitions"`
+	// NewestKey is the form of the latest record's key, or nil.
+	NewestKey *codec.Form `json:"-"`
 	// Ordering names the field that arrival was compared with, if there was one.
 	Ordering string      `json:"orderingField,omitzero"`
 	Source   *Comparison `json:"source,omitzero"`

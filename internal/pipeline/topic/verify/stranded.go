@@ -18,6 +18,29 @@ type strandedBy struct {
 	topic.Partitioner
 	rows   changelog.Tally
 	sample []placedKey
+	// last is the time of the latest such row, and placed has the latest few times of the keys that are where they belong.
+	last   int64
+	placed []int64
+}
+
+// proof is how many keys must have been placed by a partitioner since any was not. One that producers
+// do not have also places some, by chance.
+const proof = 16
+
+func (by *strandedBy) notePlaced(times ...int64) {
+	for _, time := range times {
+		if len(by.placed) < proof || time > by.placed[0] {
+			by.placed = append(by.placed, time)
+			slices.Sort(by.placed)
+			by.placed = by.placed[max(len(by.placed)-proof, 0):]
+		}
+	}
+}
+
+func (by *strandedBy) merge(other strandedBy) {
+	by.rows.Merge(other.rows)
+	by.sample, by.last = append(by.sample, other.sample...), max(by.last, other.last)
+	by.notePlaced(other.placed...)
 }
 
 // mayBeInUse returns an entry for each partitioner that puts the latest record where it is.
@@ -31,36 +54,35 @@ func (l *look) mayBeInUse() (candidates []strandedBy) {
 	return candidates
 }
 
-// noteIfStranded is for a live row whose key has one part.
-func (s *survey) noteIfStranded(key *changelog.Key) {
+func (s *survey) noteIfStranded(key *changelog.Key, winner *changelog.Part) {
 	const enough = 500
-	p := &key.Parts[0]
 	for i := range s.stranded {
 		by := &s.stranded[i]
-		if by.Pick(p.Bytes, int32(len(s.partitions))) == p.End.Partition {
-			continue
-		}
-		by.rows.Add(p.End, s.example(key, p.End))
-		if len(by.sample) < enough {
-			by.sample = append(by.sample, placedKey{bytes.Clone(p.Bytes), p.First})
+		switch {
+		case by.Pick(winner.Bytes, int32(len(s.partitions))) == winner.End.Partition:
+			by.notePlaced(winner.End.Time)
+		case len(key.Parts) == 1 && winner.IsLive():
+			by.rows.Add(winner.End, s.example(key, winner.End))
+			by.last = max(by.last, winner.End.Time)
+			if len(by.sample) < enough {
+				by.sample = append(by.sample, placedKey{bytes.Clone(winner.Bytes), winner.First})
+			}
 		}
 	}
 }
 
-// findStranded reports only rows that a known placement explains, since a producer's own partitioner puts some record anywhere by chance.
 func (l *look) findStranded(s *survey) {
 	if len(s.stranded) == 0 {
 		return
 	}
 	inUse := slices.MinFunc(s.stranded, func(a, b strandedBy) int { return cmp.Compare(a.rows.Count, b.rows.Count) })
-	const fewestToTell = 5 // as any one key fits some placement
-	earlier := explain(inUse.sample, int32(len(s.partitions)))
-	if inUse.rows.Count < fewestToTell || slices.Contains(earlier, noKnownPartitioner) {
+	if inUse.rows.Count == 0 || len(inUse.placed) < proof || inUse.placed[0] <= inUse.last {
 		return
 	}
+	earlier := explain(inUse.sample, int32(len(s.partitions)))
 	l.find(&inUse.rows, Finding{
 		Rule: KeySplit, Advice: mendKeys,
 		Message: areOrIs(inUse.rows.Count, "live row") + " on another partition than a later change would go to",
-		Causes:  []string{"they were placed by " + strings.Join(earlier, " or ") + ", and the latest record by " + inUse.Description},
+		Causes:  []string{"they were placed by " + strings.Join(earlier, " or ") + ", and the latest records by " + inUse.Description},
 	})
 }

@@ -87,6 +87,7 @@ func (l *look) survey(ctx context.Context) (*survey, error) {
 func (s *survey) add(key *changelog.Key) {
 	winner, _ := key.Winner()
 	s.keys++
+	s.noteIfStranded(key, winner)
 	for i := range key.Parts {
 		s.addPart(key, &key.Parts[i])
 	}
@@ -104,7 +105,6 @@ func (s *survey) add(key *changelog.Key) {
 	s.newestRow.Offer(last.Value, last.Form, last.Position)
 	if len(key.Parts) == 1 {
 		s.byKeyForm[winner.Form].alone.Add(last.Position, s.example(key, last.Position))
-		s.noteIfStranded(key)
 	}
 	if last.Partial >= 0 {
 		s.count(topicCase{isPartial, s.log.Forms[last.Form].Columns[last.Partial].Name}, key, last.Position)
@@ -243,8 +243,7 @@ func (s *survey) merge(other *survey) {
 		s.splitParts[form] = append(s.splitParts[form], parts...)
 	}
 	for i, theirs := range other.stranded {
-		s.stranded[i].rows.Merge(theirs.rows)
-		s.stranded[i].sample = append(s.stranded[i].sample, theirs.sample...)
+		s.stranded[i].merge(theirs)
 	}
 	s.newestRow.Merge(other.newestRow)
 }
