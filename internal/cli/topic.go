@@ -69,6 +69,9 @@ func runTopicSet(ctx context.Context, a *app, ref client.Ref, req *pb.SetPlaceRe
 	}
 	before := found.GetBranch()
 	ref.Branch = before.GetName()
+	if req.GetFilled() && before.GetPlace().GetTakesAnySchema() {
+		return &exitError{exitRefused, errors.New("the proxy has let every schema through to that topic, so only 'topic rekey' can end its filling; run that again, or move to another topic")}
+	}
 	if req.GetFilled() {
 		req.ExpectedEpoch = before.GetEpoch()
 	}

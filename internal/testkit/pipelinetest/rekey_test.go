@@ -331,3 +331,29 @@ func TestASplitThatCompactionHasHiddenIsFoundAndNotCopied(t *testing.T) {
 	}
 	m.isRefused(m.next(), m.viaConnect(), "may have been deleted")
 }
+
+func TestRekeySaysIfTheOldTopicIsWrittenAfterTheMove(t *testing.T) {
+	m := newMover(t, true)
+	to := m.next()
+	if _, printed, status := m.try(to); status != 0 { // while the connector runs, and is quiet
+		t.Fatal(printed)
+	}
+	m.write("UPDATE t SET qty = 9 WHERE n = 1")
+	if _, printed, status := m.try(to, m.viaConnect()...); status != 3 || !strings.Contains(printed, "lacks those records") {
+		t.Fatalf("it exits with %d: %s", status, printed)
+	}
+	m.move(m.next(), "--snapshot", "--source", m.url)
+	m.isWhole("id")
+}
+
+func TestASnapshotIsNotUsedIfTheTableDoesNotFitTheStream(t *testing.T) {
+	m := newMover(t, true)
+	m.exec(widen)
+	m.ci.pass("registry proposal reject " + m.awaitRefusal() + " --reason 'Not now'")
+	if _, printed, status := m.try(m.next(), append(m.viaConnect(), "--snapshot", "--source", m.url)...); status != 3 || !strings.Contains(printed, "undo its migration") {
+		t.Fatalf("it exits with %d: %s", status, printed)
+	}
+	if printed, passed := m.ci.run("registry topic set " + m.stream + " --filled || exit 1"); passed || m.present() != "" {
+		t.Errorf("it prints %s", printed)
+	}
+}

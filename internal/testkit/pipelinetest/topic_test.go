@@ -57,12 +57,20 @@ func (p *pipeline) records(topic string) (records []*kgo.Record) {
 		return nil
 	}
 	must.Do(p.t, ends.Error())
-	count := 0
-	ends.Each(func(end kadm.ListedOffset) { count += int(end.Offset) })
-	for len(records) < count {
+	unread := map[int32]int64{} // the last offset of each partition, until that has come
+	ends.Each(func(end kadm.ListedOffset) {
+		if end.Offset > 0 {
+			unread[end.Partition] = end.Offset - 1
+		}
+	})
+	for len(unread) > 0 {
 		fetches := client.PollFetches(ctx)
 		must.Do(p.t, fetches.Err())
-		records = append(records, fetches.Records()...)
+		for _, r := range fetches.Records() {
+			if records = append(records, r); r.Offset >= unread[r.Partition] {
+				delete(unread, r.Partition)
+			}
+		}
 	}
 	return slices.DeleteFunc(records, func(r *kgo.Record) bool { return r.Attrs.IsControl() })
 }

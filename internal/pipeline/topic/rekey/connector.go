@@ -110,6 +110,7 @@ func (r *run) describeRouting() {
 	switch others := slices.DeleteFunc(r.transforms(), func(other string) bool { return other == alias }); {
 	case r.Connector == nil:
 		r.step("send the producers to %s, and start them. For a connector, add %s to the end of its transforms, with the settings below", r.To, alias)
+		r.step("run this again, which checks that none of them has written the old topic meanwhile")
 	case len(others) < len(r.transforms()):
 		r.result.Settings["transforms"] = r.settings["transforms"]
 	default:
@@ -118,10 +119,11 @@ func (r *run) describeRouting() {
 	r.step("commit the settings below to the connector's file, since its old ones write to a topic that the stream has left")
 }
 
+// routeConnector sends the connector to the new topic, unless a producer has gone on with the old one.
 func (r *run) routeConnector(ctx context.Context) (err error) {
 	if r.Connector == nil {
 		r.describeRouting()
-		return nil
+		return r.checkNothingIsLeftBehind(ctx)
 	}
 	// Another table's run may have added a router while this one copied.
 	if r.settings, err = r.Connector.Settings(ctx); err != nil {
@@ -129,10 +131,17 @@ func (r *run) routeConnector(ctx context.Context) (err error) {
 	}
 	r.describeRouting()
 	routed := maps.Clone(r.settings)
-	if maps.Copy(routed, r.result.Settings); !maps.Equal(routed, r.settings) {
+	maps.Copy(routed, r.result.Settings)
+	isRouted := maps.Equal(routed, r.settings)
+	if !isRouted {
 		if err := r.Connector.Stop(ctx); err != nil {
 			return err
 		}
+	}
+	if err := r.checkNothingIsLeftBehind(ctx); err != nil {
+		return err
+	}
+	if !isRouted {
 		if err := r.Connector.Change(ctx, r.result.Settings); err != nil {
 			return err
 		}

@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -54,11 +53,23 @@ func (r *run) copyRows(ctx context.Context) error {
 	if err := r.checkUnmoved(ctx, old); err != nil {
 		return RefusedError{fmt.Errorf("%w, so the copy is not used; stop all its producers, and run this again", err)}
 	}
-	if err := r.land(ctx, compat.Place{Partitions: r.result.Partitions, Partitioner: partitioner.Name, KeyID: ids.key}); err != nil {
-		return err
+	return r.land(ctx, compat.Place{Partitions: r.result.Partitions, Partitioner: partitioner.Name, KeyID: ids.key, CopiedOffsets: old.Written()})
+}
+
+// checkNothingIsLeftBehind fails if a producer has written the old topic since the stream moved. That topic may be gone.
+func (r *run) checkNothingIsLeftBehind(ctx context.Context) error {
+	former := r.place.FormerTopics()
+	if r.place.CopiedOffsets == 0 {
+		return nil
 	}
-	if err := r.checkUnmoved(ctx, old); err != nil {
-		return fmt.Errorf("%s has moved, but %w; stop that producer, and fill another topic with --snapshot", r.Branch, err)
+	old, err := r.Cluster.Describe(ctx, former[len(former)-1])
+	switch {
+	case errors.Is(err, topic.ErrUnknown):
+		return nil
+	case err != nil:
+		return err
+	case old.Written() != r.place.CopiedOffsets:
+		return fmt.Errorf("%s has been written since its rows were copied, so %s lacks those records; fill another topic with --snapshot", old.Name, r.To)
 	}
 	return nil
 }
@@ -80,18 +91,24 @@ func (r *run) choosePartitioner(p *plan) (topic.Partitioner, error) {
 	if r.Connector != nil && !r.overridesPartitioner() {
 		name = javaPartitioner
 	}
-	best := -1
+	usual, longest := -1, -1
 	for i, candidate := range topic.Partitioners {
-		if (name == "" || candidate.Name == name) && (best < 0 || p.misses[i] < p.misses[best]) {
-			best = i
+		isAllowed := name == "" || candidate.Name == name
+		if isAllowed && usual < 0 {
+			usual = i
+		}
+		placesLatest := p.newest == 0 || p.misses[i] < p.newest
+		if isAllowed && placesLatest && (longest < 0 || p.misses[i] < p.misses[longest]) {
+			longest = i
 		}
 	}
-	if isInUse := p.newest == 0 || p.misses[best] < p.newest; !isInUse && name == "" {
-		return topic.Partitioner{}, RefusedError{errors.New("no known partitioner has placed the latest record; give the producers' with --partitioner")}
-	} else if !isInUse { // so the old topic says nothing of its variants, and the usual one is taken
-		best = slices.IndexFunc(topic.Partitioners, func(candidate topic.Partitioner) bool { return candidate.Name == name })
+	switch {
+	case longest >= 0:
+		return topic.Partitioners[longest], nil
+	case name != "":
+		return topic.Partitioners[usual], nil
 	}
-	return topic.Partitioners[best], nil
+	return topic.Partitioner{}, RefusedError{errors.New("no known partitioner has placed the latest record; give the producers' with --partitioner")}
 }
 
 func (r *run) writeRows(ctx context.Context, p *plan, ids schemaIDs, partitioner topic.Partitioner, writer *topic.Writer) (written checksum, err error) {

@@ -34,11 +34,11 @@ func (r *run) chooseKey(ctx context.Context, log *changelog.Log) (*codec.Form, e
 		return newest, err
 	case r.reset.proposal == nil:
 		return nil, RefusedError{fmt.Errorf("the latest record's key, %s, is not the stream's; first propose the schema that has it", newest.Describe())}
-	case newest.Format != codec.Avro || !newest.IsFramed || r.place.KeyID == 0 && !r.reset.isMet:
+	case newest.Format != codec.Avro || !newest.IsFramed || r.place.KeyID == 0 && !r.reset.hasStoppedProducer:
 		return nil, fmt.Errorf("%w: no record has it yet, and no proxy would give a producer's spelling of it the copy's id", errUnderivable)
 	}
 	// Debezium's log may still have records with the old key, which the new topic would refuse.
-	if !r.reset.isMet && strings.Contains(newest.Schema.Text, `"connect.name"`) {
+	if !r.reset.hasStoppedProducer && strings.Contains(newest.Schema.Text, `"connect.name"`) {
 		if err := r.require("deploy the migration, and write a row, so that the connector stops at the new key. If it has stopped at anything else, add --snapshot"); err != nil {
 			return nil, err
 		}
@@ -61,18 +61,19 @@ func (r *run) isNewKey(ctx context.Context, form *codec.Form) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
 	key, err := r.Registry.AnyKey(ctx, form.Schema)
-	switch {
-	case r.reset.awaitedKey != "":
+	if r.reset.awaitedKey != "" {
 		return key.Digest == r.reset.awaitedKey, err
-	case key.Record == nil || !key.Record.IsAmong(r.head.Schema) && !key.Record.IsAmong(r.reset.schema) || len(r.reset.schema.KeyFieldNames) == 0:
-		return !r.changesKeyFields(), err // as the schema does not describe such a key
+	}
+	isOfStreamsFields := key.Record != nil && (key.Record.IsAmong(r.head.Schema) || key.Record.IsAmong(r.reset.schema))
+	if !isOfStreamsFields || len(r.reset.schema.KeyFieldNames) == 0 { // so the schema does not describe it
+		return !r.changesKeyFields(), err
 	}
 	return key.Record.IsKeyOf(r.reset.schema), err
 }
 
 // respellsKey reports whether a pull has shown that producers will spell the key otherwise, and no proxy hides that.
 func (r *run) respellsKey() bool {
-	return !r.reset.isMet && slices.ContainsFunc(r.reset.schema.KeyFieldNames, func(name string) bool {
+	return !r.reset.hasStoppedProducer && slices.ContainsFunc(r.reset.schema.KeyFieldNames, func(name string) bool {
 		earlier, _ := r.head.Schema.Field(name)
 		field, _ := r.reset.schema.Field(name)
 		before, after := fieldmeta.SpellingOf(earlier.Metadata), fieldmeta.SpellingOf(field.Metadata)
@@ -160,9 +161,14 @@ func avroKey(old *codec.Form, fields ...avroField) string {
 	record := struct {
 		Type        string      `json:"type"`
 		Name        string      `json:"name"`
+		Namespace   string      `json:"namespace,omitzero"`
 		Fields      []avroField `json:"fields"`
 		ConnectName string      `json:"connect.name,omitzero"`
 	}{Type: "record", Name: old.RecordName, Fields: fields}
+	// Java's converter looks a schema up as it prints it, and some registries compare texts.
+	if dot := strings.LastIndexByte(old.RecordName, '.'); dot >= 0 {
+		record.Namespace, record.Name = old.RecordName[:dot], old.RecordName[dot+1:]
+	}
 	if strings.Contains(old.Schema.Text, `"connect.name"`) {
 		record.ConnectName = old.RecordName
 	}

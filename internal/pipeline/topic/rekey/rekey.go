@@ -148,7 +148,7 @@ func (r *run) finish(ctx context.Context) (*Result, error) {
 		}
 	}
 	if err := r.routeConnector(ctx); err != nil {
-		return nil, fmt.Errorf("%s has moved to %s, but its connector has not; run this again: %w", r.Branch, r.To, err)
+		return nil, fmt.Errorf("%s has moved to %s, but the move is not finished, and a connector may be stopped: %w", r.Branch, r.To, err)
 	}
 	if r.place.IsFilling {
 		if isFilled, err := r.fill(ctx); !isFilled {

@@ -24,9 +24,9 @@ type reset struct {
 	// proposal is nil if the caller resets the branch directly, with the head's schema.
 	proposal *pb.Proposal
 	schema   *schema.Schema
-	// isMet is set if the proxy has refused a producer this key. awaitedKey is its digest of that key, if it has given one.
-	isMet      bool
-	awaitedKey string
+	// hasStoppedProducer is set if the proxy has refused a producer this key. awaitedKey is its digest of that key, if it has given one.
+	hasStoppedProducer bool
+	awaitedKey         string
 }
 
 // chooseReset finds the proposal that is meant. The proxy and CI may each have one for the same key, and CI's
@@ -109,7 +109,7 @@ func (r *run) schemaOf(ctx context.Context, p *pb.Proposal) (*schema.Schema, err
 // findProducer looks for the proxy's word that a producer has the new key, on any proposal that has that key.
 func (r *run) findProducer(ctx context.Context, waiting []*pb.Proposal) error {
 	if r.reset.awaitedKey = r.reset.proposal.GetAwaitedKey(); r.reset.awaitedKey != "" {
-		r.reset.isMet = true
+		r.reset.hasStoppedProducer = true
 		return nil
 	}
 	for _, p := range waiting {
@@ -120,7 +120,7 @@ func (r *run) findProducer(ctx context.Context, waiting []*pb.Proposal) error {
 		if err != nil {
 			return err
 		}
-		r.reset.isMet = r.reset.isMet || slices.Equal(describeKey(proposed), describeKey(r.reset.schema))
+		r.reset.hasStoppedProducer = r.reset.hasStoppedProducer || slices.Equal(describeKey(proposed), describeKey(r.reset.schema))
 	}
 	return nil
 }
@@ -197,7 +197,7 @@ func (r *run) checkReset(ctx context.Context) error {
 		since = version.GetCreateTime()
 	}
 	dropped, err := r.Gate.API().ListEvents(ctx, &pb.ListEventsRequest{Stream: r.Branch.Stream, Branch: r.Branch.Branch, Since: since, Rule: compat.RecordsDropped, PageSize: 1})
-	if len(dropped.GetEvents()) > 0 || r.reset.isMet && strings.EqualFold(r.settings["errors.tolerance"], "all") {
+	if len(dropped.GetEvents()) > 0 || r.reset.hasStoppedProducer && strings.EqualFold(r.settings["errors.tolerance"], "all") {
 		r.obstacle("a producer has dropped the records that the proxy refused")
 	}
 	return err

@@ -33,28 +33,42 @@ func (r *run) startEmpty(ctx context.Context) error {
 		return err
 	}
 	writer.Close() // which has only fenced earlier runs
-	return r.land(ctx, compat.Place{IsFilling: true, Partitions: r.result.Partitions, Partitioner: r.result.Partitioner})
+	return r.land(ctx, compat.Place{IsFilling: true, TakesAnySchema: r.canEmpty(), Partitions: r.result.Partitions, Partitioner: r.result.Partitioner})
 }
 
 // fill asks for the snapshot, and sends consumers to the topic once that equals the table. It leaves to people what it lacks the means for.
 func (r *run) fill(ctx context.Context) (isFilled bool, err error) {
-	if r.signals() == "" || r.Source == nil {
+	if r.place.TakesAnySchema && !r.canEmpty() {
+		r.step("run this again with --connect and --source, as the move began")
+		return false, nil
+	}
+	if !r.canEmpty() {
 		r.step("have the source snapshot the table, as by a row in Debezium's table of signals, unless it has")
 	}
 	if r.Source == nil {
 		r.step("run this again with --source, which waits until %s equals the table; or once you know that it does: registry topic set %s --filled", r.To, r.Branch)
 		return false, nil
 	}
+	r.reset = reset{schema: r.head.Schema, awaitedKey: r.place.AwaitedKey}
 	table, err := r.findTable(ctx)
 	if err != nil {
 		return false, err
 	}
 	if why, err := r.awaitEqual(ctx, table); why != "" || err != nil {
-		r.step("run this again once the snapshot has ended, since %s", why)
+		r.step("run this again when it can end: %s", why)
 		return false, err
+	}
+	if r.place.TakesAnySchema { // so that it asks for its ids again, once the proxy refuses again
+		if err := r.Connector.Stop(ctx); err != nil {
+			return false, err
+		}
 	}
 	reply, err := r.Gate.API().SetPlace(ctx, &pb.SetPlaceRequest{Stream: r.Branch.Stream, Branch: r.Branch.Branch, ExpectedEpoch: r.head.Epoch, Filled: true})
 	r.result.Epoch = reply.GetBranch().GetEpoch()
+	if r.place.TakesAnySchema {
+		_, resumeErr := r.Connector.Resume(context.WithoutCancel(ctx))
+		err = errors.Join(err, resumeErr)
+	}
 	return err == nil, err
 }
 
@@ -68,6 +82,9 @@ func (r *run) findTable(ctx context.Context) (*source.Table, error) {
 	}
 	return r.Source.Find(ctx, names)
 }
+
+// canEmpty reports whether the run can tell that the topic must be emptied, do that, and have it filled again.
+func (r *run) canEmpty() bool { return r.Source != nil && r.signals() != "" }
 
 func (r *run) signals() string { return r.settings["signal.data.collection"] }
 
@@ -88,7 +105,7 @@ func (r *run) askForSnapshot(ctx context.Context, table *source.Table, into *top
 
 // awaitEqual says why the topic does not equal its table, or returns "". Each look goes on for as long as rows keep coming.
 func (r *run) awaitEqual(ctx context.Context, table *source.Table) (why string, err error) {
-	const pause, mostEmptyings = time.Second, 3
+	const pause, mostEmptyings = time.Second, 2
 	options := verify.Options{
 		Cluster: r.Cluster, Registry: r.Registry, Timeout: r.Timeout, HasRawKeys: r.HasRawKeys, Placeholder: r.Placeholder,
 		Stream: r.head.Schema, Place: compat.Place{Partitions: r.place.Partitions}, Source: r.Source, Table: table.Name, Settle: pause, Progress: r.Progress,
@@ -105,14 +122,18 @@ func (r *run) awaitEqual(ctx context.Context, table *source.Table) (why string, 
 		}
 		report := verify.Topic(ctx, r.To, options)
 		r.result.Rows = report.Rows
-		switch why := whyUnfilled(report); {
-		case why == "" || ctx.Err() != nil:
-			return why, ctx.Err()
-		case hasLeftovers(report) && r.signals() != "" && emptyings < mostEmptyings:
+		switch why, err := r.whyUnfilled(ctx, report); {
+		case why == "" || err != nil || ctx.Err() != nil:
+			return why, cmp.Or(ctx.Err(), err)
+		case filling.Written() == 0 && r.Source.IsEmpty(ctx, table):
+			return "", nil
+		case hasLeftovers(report) && r.canEmpty() && emptyings < mostEmptyings:
 			if err := r.empty(ctx, filling); err != nil {
 				return "", fmt.Errorf("empty %s of the records from before its snapshot: %w", r.To, err)
 			}
 			emptyings, deadline = emptyings+1, time.Now().Add(r.Timeout)
+		case hasLeftovers(report) && r.canEmpty():
+			return why + "; the snapshot's own rows are like that, so the table does not fit the stream: undo its migration, or have that approved and move to another topic", nil
 		case hasLeftovers(report):
 			return why + "; no snapshot replaces those records, so first stop the producers and delete the topic, which this makes again", nil
 		case isLastLook:
@@ -125,15 +146,19 @@ func (r *run) awaitEqual(ctx context.Context, table *source.Table) (why string, 
 	}
 }
 
-func whyUnfilled(report *verify.Report) string {
+func (r *run) whyUnfilled(ctx context.Context, report *verify.Report) (string, error) {
 	// An incremental snapshot's rows have no position in the log, and that is no reason to wait.
 	if i := slices.IndexFunc(report.Findings, func(f verify.Finding) bool { return f.Rule != verify.OrderBroken }); i >= 0 {
-		return report.Findings[i].Message
+		return report.Findings[i].Message, nil
 	}
 	if len(report.Gaps) > 0 {
-		return report.Gaps[0]
+		return report.Gaps[0], nil
 	}
-	return ""
+	// Older records that are sent again may by themselves add up to the table.
+	if isNew, err := r.isNewKey(ctx, report.NewestKey); !isNew || err != nil {
+		return "its key, " + report.NewestKey.Describe() + ", is not the stream's", err
+	}
+	return "", nil
 }
 
 // hasLeftovers reports whether a topic has every row, and also records that the connector's log had from before the move.

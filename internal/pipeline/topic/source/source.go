@@ -120,6 +120,10 @@ func (d *Database) Scan(ctx context.Context, t *Table, columns []Column, visit f
 		}
 		selected = append(selected, expression)
 	}
+	return d.scan(ctx, t, "SELECT "+strings.Join(selected, ", ")+" FROM "+t.from, visit)
+}
+
+func (d *Database) scan(ctx context.Context, t *Table, query string, visit func(row [][]byte) error) (position int64, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	patience := time.AfterFunc(d.timeout, func() { cancel(fmt.Errorf("the database gave no row for %s", d.timeout)) })
@@ -133,7 +137,7 @@ func (d *Database) Scan(ctx context.Context, t *Table, columns []Column, visit f
 		if err := tx.QueryRow(ctx, selectPosition).Scan(&position); err != nil {
 			return err
 		}
-		rows, _ := tx.Query(ctx, "SELECT "+strings.Join(selected, ", ")+" FROM "+t.from)
+		rows, _ := tx.Query(ctx, query)
 		defer rows.Close()
 		for rows.Next() {
 			patience.Reset(d.timeout)
@@ -165,4 +169,11 @@ func (d *Database) AskForSnapshot(ctx context.Context, signals *Table, id string
 func TableOf(topic string) string {
 	parts := strings.Split(topic, ".")
 	return strings.Join(parts[max(len(parts)-2, 0):], ".")
+}
+
+// IsEmpty reports whether a table is known to have no row.
+func (d *Database) IsEmpty(ctx context.Context, t *Table) bool {
+	errHasRow := errors.New("it has a row")
+	_, err := d.scan(ctx, t, "SELECT FROM "+t.from+" LIMIT 1", func([][]byte) error { return errHasRow })
+	return err == nil
 }
