@@ -83,9 +83,10 @@ func murmur2(data []byte) uint32 {
 		hash = hash*multiplier ^ (word^word>>24)*multiplier
 	}
 	if len(data) > 0 {
-		var tail [4]byte
-		copy(tail[:], data)
-		hash = (hash ^ binary.LittleEndian.Uint32(tail[:])) * multiplier
+		for i, b := range data {
+			hash ^= uint32(b) << (8 * i)
+		}
+		hash *= multiplier
 	}
 	hash = (hash ^ hash>>13) * multiplier
 	return hash ^ hash>>15

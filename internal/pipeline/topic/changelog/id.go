@@ -1,6 +1,7 @@
 package changelog
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 	"unicode"
@@ -16,12 +17,19 @@ type ID []byte
 
 // AppendID appends the ID of a key. order is its form's [codec.Form.ByName].
 func AppendID(out ID, key codec.Row, order []int) ID {
-	var scratch [64]byte
 	for _, column := range order {
-		if value := &key.Values[column]; value.Kind == codec.Null {
+		value := &key.Values[column]
+		if value.Kind == codec.Null {
 			out = out.With(nil)
+			continue
+		}
+		// The text is written in place, behind one byte for its length. That is enough unless it is long.
+		start := len(out)
+		out = value.AppendText(append(out, 0))
+		if text := out[start+1:]; len(text) < spill.ShortBytes {
+			out[start] = byte(len(text) + 1)
 		} else {
-			out = out.With(value.AppendText(scratch[:0]))
+			out = out[:start].With(bytes.Clone(text))
 		}
 	}
 	return out

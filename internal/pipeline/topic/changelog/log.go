@@ -64,7 +64,7 @@ type Log struct {
 
 // Read reads a topic. The log must be closed.
 func Read(ctx context.Context, cluster *topic.Cluster, t *topic.Topic, options Options) (*Log, error) {
-	const keysInCache = 8192
+	const keysInCache = 24_000
 	buckets := int(min(t.Offsets()/keysInCache+1, spill.MostBuckets))
 	if options.KeepsRecords { // whose size is not known. It also puts a key in the same bucket of any two such logs
 		buckets = spill.MostBuckets

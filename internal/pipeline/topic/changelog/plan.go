@@ -84,8 +84,8 @@ func (p *plan) digestOf(row codec.Row) uint32 {
 			hash = maphash.Bytes(digestSeed, v.Bytes)
 		}
 		const odd = 0x9E3779B97F4A7C15 // whose bits are well mixed
-		high, low := bits.Mul64(digest^hash+uint64(column+1)*odd, odd)
-		digest = high ^ low
+		high, low := bits.Mul64(hash+uint64(column+1)*odd, odd)
+		digest += high ^ low
 	}
 	return uint32(digest)
 }

@@ -3,6 +3,7 @@ package codec
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 )
 
 // An avroReader reads Avro's binary encoding, and allocates nothing. A library's decoder makes a map for each
@@ -21,17 +22,38 @@ const deepest = 500
 func (r *avroReader) fail() { r.hasFailed, r.at = true, len(r.data) }
 
 func (r *avroReader) varint() int64 {
-	var zigzag uint64
-	for i, b := range r.data[r.at:min(r.at+binary.MaxVarintLen64, len(r.data))] {
-		zigzag |= uint64(b&0x7F) << (7 * i & 63)
-		if b < 0x80 {
-			r.at += i + 1
-			return int64(zigzag>>1) ^ -int64(zigzag&1)
+	rest := r.data[r.at:]
+	if len(rest) > 0 && rest[0] < 0x80 { // as every short length and branch is
+		r.at++
+		return unzigzag(uint64(rest[0]))
+	}
+	return r.longVarint(rest)
+}
+
+// longVarint takes up to eight bytes at once. Each has seven bits of the number, and the last has no high bit.
+func (r *avroReader) longVarint(rest []byte) int64 {
+	if len(rest) >= 8 {
+		word := binary.LittleEndian.Uint64(rest)
+		if ends := ^word & 0x8080808080808080; ends != 0 {
+			length := bits.TrailingZeros64(ends) + 1
+			word &= ^uint64(0) >> (64 - length) & 0x7F7F7F7F7F7F7F7F
+			word = word&0x007F007F007F007F | word&0x7F007F007F007F00>>1
+			word = word&0x00003FFF00003FFF | word&0x3FFF00003FFF0000>>2
+			word = word&0x000000000FFFFFFF | word&0x0FFFFFFF00000000>>4
+			r.at += length / 8
+			return unzigzag(word)
 		}
 	}
-	r.fail()
-	return 0
+	n, length := binary.Varint(rest)
+	if length <= 0 {
+		r.fail()
+		return 0
+	}
+	r.at += length
+	return n
 }
+
+func unzigzag(n uint64) int64 { return int64(n>>1) ^ -int64(n&1) }
 
 // take returns the next bytes, or nil if there are not so many.
 func (r *avroReader) take(count int64) []byte {
@@ -73,6 +95,12 @@ func (r *avroReader) record(fields []avroField, values []Value) {
 			t = r.branch(t)
 		}
 		switch {
+		case f.column >= 0 && t.encoding == asVarint: // these two are most columns, and are spared a call
+			v := &values[f.column]
+			v.Type, v.Number, v.Bytes = t.Type, r.varint(), nil
+		case f.column >= 0 && t.encoding == asBytes:
+			v := &values[f.column]
+			v.Type, v.Number, v.Bytes = t.Type, 0, r.take(r.varint())
 		case f.column >= 0:
 			r.value(t, &values[f.column])
 		case t.encoding == asRecord:

@@ -147,3 +147,16 @@ func TestJSONIsReadWithOrWithoutItsSchema(t *testing.T) {
 		}
 	}
 }
+
+func TestNumbersOfEveryLengthAreRead(t *testing.T) {
+	const pair = `{"type":"record","name":"Pair","fields":[{"name":"a","type":"long"},{"name":"b","type":"long"}]}`
+	catalog, fake := newCatalog(t)
+	frame, parsed, decoder, random := register(t, fake, "t-value", pair), avro.MustParse(pair), catalog.Values(), rand.New(rand.NewPCG(1, 0))
+	for i := range 64 * 64 {
+		a, b := int64(random.Uint64())>>(i%64), int64(random.Uint64())>>(i/64)
+		encoded := must.Get(parsed.AppendEncode(frame[:5:5], map[string]any{"a": a, "b": b}))(t)
+		if got, want := describe(must.Get(decoder.Decode(t.Context(), encoded, nil))(t)), fmt.Sprintf("a=%d b=%d", a, b); got != want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	}
+}

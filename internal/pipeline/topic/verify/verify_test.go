@@ -242,3 +242,15 @@ func TestJSONMustFitItsSchemaAndTheStream(t *testing.T) {
 		f.expect(verify.Faulty, "TOPIC_RECORD_INVALID Count:1", want)
 	}
 }
+
+func TestKeysOfEveryLengthAreToldApart(t *testing.T) {
+	f := start(t)
+	var records []*kgo.Record
+	for length := range 300 {
+		for partition := range int32(2) {
+			records = append(records, &kgo.Record{Key: fmt.Appendf(nil, `{"a":%q,"b":1}`, strings.Repeat("x", length)), Value: []byte("{}"), Partition: partition})
+		}
+	}
+	f.produce(records)
+	f.expect(verify.Faulty, "Keys:300", "TOPIC_KEY_SPLIT Count:300", "b=1")
+}
