@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -151,18 +150,6 @@ func (d *Database) scan(ctx context.Context, t *Table, query string, visit func(
 		return 0, fmt.Errorf("read %s: %w", t.Name, cmp.Or(context.Cause(ctx), err))
 	}
 	return position, nil
-}
-
-// AskForSnapshot has Debezium take an incremental snapshot of a table, by a row in its table of signals. Asking again with
-// the same id does nothing. This is the package's only write.
-func (d *Database) AskForSnapshot(ctx context.Context, signals *Table, id string, of *Table) error {
-	ctx, cancel := context.WithTimeout(ctx, d.timeout)
-	defer cancel()
-	pattern := strings.ReplaceAll(regexp.QuoteMeta(of.Name), `\.`, ".")
-	into, idColumn := strings.TrimPrefix(signals.from, "ONLY "), pgx.Identifier{signals.Columns[0].Name}.Sanitize()
-	_, err := d.conn.Exec(ctx, "INSERT INTO "+into+` SELECT $1::text, 'execute-snapshot', json_build_object('data-collections', ARRAY[$2::text])::text
-		WHERE NOT EXISTS (SELECT FROM `+into+" WHERE "+idColumn+" = $1::text)", id, pattern)
-	return err
 }
 
 // TableOf returns the end of a name such as Debezium gives a topic, PREFIX.SCHEMA.TABLE.
