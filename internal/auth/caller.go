@@ -17,11 +17,14 @@ const (
 	NoRole   Role = iota
 	Reader        // read, check, watch
 	Consumer      // declare and retire its own consumers
-	Writer        // create, register, merge, propose, land
+	Proposer      // open proposals, and withdraw or reopen its own
+	Writer        // create, register, merge, land
 	Admin         // approve, acknowledge, waive, revert, reset, choose or change a mode, delete, undelete
 )
 
-func (r Role) String() string { return [...]string{"none", "reader", "consumer", "writer", "admin"}[r] }
+func (r Role) String() string {
+	return [...]string{"none", "reader", "consumer", "proposer", "writer", "admin"}[r]
+}
 
 // Grant gives a role on the streams and branches that match two patterns, in which * stands for
 // any run of characters.
@@ -30,13 +33,13 @@ type Grant struct {
 	Streams, Branches string
 }
 
-var grantSyntax = regexp.MustCompile(`^(reader|consumer|writer|admin):([A-Za-z0-9._*-]+)(?:@([A-Za-z0-9._/*-]+))?$`)
+var grantSyntax = regexp.MustCompile(`^(reader|consumer|proposer|writer|admin):([A-Za-z0-9._*-]+)(?:@([A-Za-z0-9._/*-]+))?$`)
 
 // ParseGrant reads ROLE:STREAMS or ROLE:STREAMS@BRANCHES. The first covers all branches.
 func ParseGrant(s string) (Grant, error) {
 	parts := grantSyntax.FindStringSubmatch(s)
 	if parts == nil {
-		return Grant{}, errors.New("a grant is ROLE:STREAMS[@BRANCHES], as in reader:* or writer:orders*@feature/*; the roles are reader, consumer, writer and admin")
+		return Grant{}, errors.New("a grant is ROLE:STREAMS[@BRANCHES], as in reader:* or writer:orders*@feature/*; the roles are reader, consumer, proposer, writer and admin")
 	}
 	g := Grant{Role: Reader, Streams: parts[2], Branches: parts[3]}
 	for g.Role.String() != parts[1] {

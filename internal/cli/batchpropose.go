@@ -11,13 +11,13 @@ import (
 	"github.com/streamschema/registry/internal/registry/fault"
 )
 
-// proposeEach opens a proposal for each change of a checked batch that the caller could not simply make.
+// proposeEach opens a proposal for each change of a checked batch that needs one.
 // It makes none of the changes.
 func proposeEach(ctx context.Context, a *app, changes []*batchChange, reason string) error {
 	var t tally
 	defer a.out.SetSubject("")
 	for _, c := range changes {
-		if needsNoProposal(c.result) {
+		if needsNoProposal(c) {
 			t.unchanged++
 			continue
 		}
@@ -33,9 +33,11 @@ func proposeEach(ctx context.Context, a *app, changes []*batchChange, reason str
 	return exitWith(t.status)
 }
 
-// needsNoProposal reports whether the caller could make a change as it is, with no proposal's help.
-func needsNoProposal(result *pb.BatchResult) bool {
-	return result.GetCheck().GetAllowed() && result.GetDenied() == "" && result.GetCheck().GetProposalId() == 0
+// needsNoProposal reports whether a change can be made as it is, with no proposal's help. A file that passes
+// needs only a writer, who applies it when the pull request is merged, so the caller's own role is no matter.
+func needsNoProposal(c *batchChange) bool {
+	passes := c.result.GetCheck().GetAllowed() && c.result.GetCheck().GetProposalId() == 0
+	return passes && (c.file != nil || c.result.GetDenied() == "")
 }
 
 // proposeChange proposes one change, unless it has an error other than the lack of approvals.

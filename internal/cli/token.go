@@ -17,7 +17,7 @@ func tokenCommand(a *app) *cobra.Command {
 		Long: `Add a token to a file, and print it, once: the file keeps only its hash. Servers that have the file
 take the token at once. To revoke it, delete its line.
 
-The roles are reader, consumer, writer and admin. In a pattern, * stands for any run of characters.`,
+The roles are reader, consumer, proposer, writer and admin. In a pattern, * stands for any run of characters.`,
 		Example: "  registry token create ci --auth tokens --grant 'reader:*' --grant 'writer:sales.*@feature/*'",
 		Args:    arguments(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {

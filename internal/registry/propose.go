@@ -52,7 +52,7 @@ func (r *Registry) Propose(ctx context.Context, caller *auth.Caller, c change.Ch
 }
 
 func propose(ctx context.Context, db *store.Store, s *state.Stream, c change.Change, how Proposing) (Proposed, *store.Mutation, error) {
-	plan, err := change.Decide(ctx, s.RequiringAtMost(auth.Writer), c)
+	plan, err := change.Decide(ctx, s.RequiringAtMost(auth.Proposer), c)
 	if err != nil {
 		return Proposed{}, nil, err
 	}
@@ -60,7 +60,7 @@ func propose(ctx context.Context, db *store.Store, s *state.Stream, c change.Cha
 		return Proposed{}, nil, err
 	}
 	subject := change.Subject(plan.Record)
-	if err := s.Permit(auth.Writer, subject); err != nil {
+	if err := s.Permit(auth.Proposer, subject); err != nil {
 		return Proposed{}, nil, err
 	}
 	approves := !how.WithoutApproval && s.Caller.Can(auth.Admin, s.Name, subject)

@@ -89,7 +89,7 @@ func (req Review) permit(s *state.Stream, p *model.Proposal) error {
 		return fault.New(fault.Denied, "PERMISSION_DENIED", "only %s, who opened proposal %d, may withdraw it; an admin may reject it", text.Quote(p.Proposer.Name), p.ID)
 	}
 	if isProposer && (req.Decision == Withdraw || req.Decision == Reopen) {
-		return s.Permit(auth.Writer, change.Subject(p.Change))
+		return s.Permit(auth.Proposer, change.Subject(p.Change))
 	}
 	return s.Permit(auth.Admin, change.Subject(p.Change))
 }

@@ -26,12 +26,12 @@ func buttonsFor(caller *auth.Caller, p *change.Proposal) buttons {
 		return buttons{}
 	}
 	branch := cmp.Or(p.Change.Branch, auth.AllBranches)
-	isAdmin, isWriter := caller.Can(auth.Admin, p.Stream, branch), caller.Can(auth.Writer, p.Stream, branch)
+	has := func(role auth.Role) bool { return caller.Can(role, p.Stream, branch) }
 	return buttons{
-		Approve:  isAdmin && !p.IsApprovedBy(caller),
-		Reject:   isAdmin,
-		Withdraw: isWriter && caller.Is(p.Proposer.ID),
-		Land:     isWriter && p.Approved(),
+		Approve:  has(auth.Admin) && !p.IsApprovedBy(caller),
+		Reject:   has(auth.Admin),
+		Withdraw: has(auth.Proposer) && caller.Is(p.Proposer.ID),
+		Land:     has(auth.Writer) && p.Approved(),
 	}
 }
 

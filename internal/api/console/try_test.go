@@ -83,7 +83,7 @@ func TestProposingFromTheEditor(t *testing.T) {
 	team.reader.sees(checked, `Check This page`)
 
 	form.Set("action", "propose")
-	team.reader.fetch(editor, form).check(t, http.StatusForbidden, `did not work: .*needs the writer role.*keyFieldNames`)
+	team.reader.fetch(editor, form).check(t, http.StatusForbidden, `did not work: .*needs the proposer role.*keyFieldNames`)
 	proposal := team.writer.fetch(editor, form).header.Get("Location")
 	team.bob.press(proposal, "reject")
 	team.writer.sees(checked, `It was rejected as proposal \d+.*Check This page`)

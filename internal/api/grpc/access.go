@@ -47,13 +47,14 @@ func roleOf(method string) (role auth.Role, declared bool) {
 	case pb.RegistryService_DeclareConsumer_FullMethodName,
 		pb.RegistryService_RetireConsumer_FullMethodName:
 		return auth.Consumer, true
+	case pb.RegistryService_CreateProposal_FullMethodName,
+		pb.RegistryService_ReviewProposal_FullMethodName:
+		return auth.Proposer, true
 	case pb.RegistryService_CreateStream_FullMethodName,
 		pb.RegistryService_UpdateStream_FullMethodName,
 		pb.RegistryService_CreateBranch_FullMethodName,
 		pb.RegistryService_SetPlace_FullMethodName,
 		pb.RegistryService_NoteProducer_FullMethodName,
-		pb.RegistryService_CreateProposal_FullMethodName,
-		pb.RegistryService_ReviewProposal_FullMethodName,
 		pb.RegistryService_LandProposal_FullMethodName,
 		pb.RegistryService_MergeBranch_FullMethodName,
 		pb.RegistryService_RegisterSchema_FullMethodName:

@@ -111,7 +111,7 @@ func TestEveryCallNeedsItsRole(t *testing.T) {
 		{"ListConsumers", s, auth.Reader},
 		{"ListProposals", s, auth.Reader},
 		{"DeclareConsumer", `{"stream": "s", "name": "c"}`, auth.Consumer},
-		{"CreateProposal", `{"reason": "x", "retireConsumer": {"stream": "s", "name": "c"}}`, auth.Writer},
+		{"CreateProposal", `{"reason": "x", "retireConsumer": {"stream": "s", "name": "c"}}`, auth.Proposer},
 		{"GetProposal", `{"id": 6}`, auth.Reader},
 		{"ReviewProposal", `{"id": 6, "decision": "REVIEW_DECISION_APPROVE"}`, auth.Admin},
 		{"LandProposal", `{"id": 6}`, auth.Writer},

@@ -121,7 +121,7 @@ func (w *world) proposable(c change.Change) string {
 	if c.CheckForm() != nil {
 		return ""
 	}
-	plan, err := change.Decide(w.t.Context(), w.as(writer).RequiringAtMost(auth.Writer), c)
+	plan, err := change.Decide(w.t.Context(), w.as(writer).RequiringAtMost(auth.Proposer), c)
 	if err != nil {
 		return ""
 	}

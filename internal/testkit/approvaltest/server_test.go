@@ -28,6 +28,7 @@ var people = []*person{
 	{"cyd", auth.Admin},
 	{"ci", auth.Writer},
 	{"dev", auth.Writer},
+	{"pull-request", auth.Proposer},
 	{"billing", auth.Consumer},
 	{"search", auth.Consumer},
 }

@@ -42,7 +42,7 @@ func init() {
 		"BatchChange":     {8, auth.Admin, batchChange},
 		"DeclareConsumer": {12, auth.Consumer, declareConsumer},
 		"RetireConsumer":  {2, auth.Consumer, retireConsumer},
-		"CreateProposal":  {8, auth.Writer, createProposal},
+		"CreateProposal":  {8, auth.Proposer, createProposal},
 		"ReviewProposal":  {24, auth.Admin, reviewProposal},
 		"LandProposal":    {18, auth.Writer, landProposal},
 	}
