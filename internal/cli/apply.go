@@ -72,6 +72,7 @@ func runApply(ctx context.Context, a *app, dir string, options applyOptions) err
 		return proposeEach(ctx, a, changes, options.reason)
 	}
 	var t tally
+	denied := denialsOf(outcome)
 	for i, c := range changes { // an invalid file makes the batch a dry run, so i is the item's index if any was written
 		if outcome.WasCutOff(i) {
 			printChangeData(a.out, c)
@@ -82,8 +83,9 @@ func runApply(ctx context.Context, a *app, dir string, options applyOptions) err
 			t.status = max(t.status, printFailedChange(a, c))
 			continue
 		}
-		printChange(a, c, i < outcome.Written)
+		printChange(a, c, i < outcome.Written, denied)
 	}
+	denied.printOnce(a.out)
 	return printTally(a.out, t, outcome)
 }
 
@@ -97,7 +99,7 @@ func (c *batchChange) registration(options applyOptions) *pb.RegisterSchemaReque
 }
 
 // printChange prints what came of one file, or would have.
-func printChange(a *app, c *batchChange, written bool) {
+func printChange(a *app, c *batchChange, written bool, denied denials) {
 	result, check := c.result, c.result.GetCheck()
 	if result == nil {
 		_ = printValidity(a.out, c.file) // the caller has counted the refusal
@@ -128,7 +130,7 @@ func printChange(a *app, c *batchChange, written bool) {
 			a.out.Text().Line(output.Plain, "%s: would start as a copy of the default branch", ref)
 		}
 		describeCheck(a, c.ref, c.file, check)
-		printDenied(a.out, c.file.name, result)
+		denied.printFor(a.out, c.file.name, result)
 		a.out.Text().Blank()
 	}
 }

@@ -57,10 +57,34 @@ func printFailure(a *app, file string, result *pb.BatchResult) int {
 	return a.printError(&exitError{exit, fmt.Errorf("%s: %s", cmp.Or(file, result.GetStream()), failure.GetMessage())})
 }
 
-// printDenied warns that the caller could not make a change which a dry run allows. file may be empty.
-func printDenied(out output.Renderer, file string, result *pb.BatchResult) {
-	if result.GetDenied() != "" && result.GetFailure() == nil {
+// denials says which changes of a dry run the caller could not make.
+type denials struct {
+	// first is the first such change's cause, and some is set if the caller could make another.
+	first string
+	some  bool
+}
+
+func denialsOf(outcome *batch.Outcome) (d denials) {
+	for _, result := range outcome.Reply.GetResults() {
+		if result.GetFailure() == nil {
+			d.first = cmp.Or(d.first, result.GetDenied())
+			d.some = d.some || result.GetChanged() && result.GetDenied() == ""
+		}
+	}
+	return d
+}
+
+// printFor warns of a change that stands out, since the caller could make others. file may be empty.
+func (d denials) printFor(out output.Renderer, file string, result *pb.BatchResult) {
+	if d.some && result.GetDenied() != "" {
 		out.Warning(file, "WRITE_DENIED", "you could not write this: "+result.GetDenied(), "the real run needs a token that can")
+	}
+}
+
+// printOnce says that the caller could make none of the changes. That is no warning: a pull request's token is meant to be so.
+func (d denials) printOnce(out output.Renderer) {
+	if !d.some && d.first != "" {
+		out.Notes().Line(output.Faint, "the real run needs another token: %s", d.first)
 	}
 }
 

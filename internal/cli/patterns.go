@@ -88,6 +88,7 @@ func onPattern(ctx context.Context, a *app, pattern client.Ref, run patternRun) 
 	}
 	printPatternData(a.out, outcome)
 	var t tally
+	denied := denialsOf(outcome)
 	defer a.out.SetSubject("")
 	for i, result := range outcome.Reply.GetResults() {
 		if outcome.WasCutOff(i) {
@@ -100,8 +101,9 @@ func onPattern(ctx context.Context, a *app, pattern client.Ref, run patternRun) 
 			continue
 		}
 		printPatternResult(a.out, result, run.describe(result), i < outcome.Written)
-		printDenied(a.out, "", result)
+		denied.printFor(a.out, "", result)
 	}
+	denied.printOnce(a.out)
 	return printTally(a.out, t, outcome)
 }
 
