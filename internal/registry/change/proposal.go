@@ -52,7 +52,9 @@ func (p *Plan) Show(proposal *model.Proposal) {
 
 	findings := slices.Clone(p.outcome.Findings)
 	if p.Record.StartsEpoch {
+		findings = slices.DeleteFunc(findings, compat.AboutConsumers)
 		compat.DowngradeToWarnings(findings)
+		findings = append(findings, p.brokenConsumers()...)
 	}
 	findings.Sort()
 	proposal.Findings = nil
@@ -66,6 +68,12 @@ func (p *Plan) Show(proposal *model.Proposal) {
 		proposal.Findings = append(proposal.Findings, schema.Finding{Rule: f.Rule, Severity: f.Severity, Path: f.Path, Message: f.Message, AgainstVersion: f.AgainstVersion})
 	}
 	proposal.OmittedFindings = int32(len(findings) - len(proposal.Findings))
+}
+
+// brokenConsumers returns the findings about consumers. A new epoch lets them through, but mends none, so
+// approvers see them as grave as they are.
+func (p *Plan) brokenConsumers() schema.Findings {
+	return slices.DeleteFunc(slices.Clone(p.outcome.Findings), func(f schema.Finding) bool { return !compat.AboutConsumers(f) })
 }
 
 func (p *Plan) shownConsumers() []string {
