@@ -13,7 +13,7 @@ import (
 )
 
 // Watch yields the events after a cursor, in order and with no gaps. An empty stream or branch in
-// the ref means all; to follow one branch's head, use [Client.Follow].
+// the ref means all, and either may be a pattern; to follow one branch's head, use [Client.Follow].
 //
 // With no cursor it starts now, and first yields an event of kind WATCH_STARTED:
 // read the heads after that, and no change is missed.

@@ -89,7 +89,7 @@ func consumerListCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "list [REF]",
 		Short:   "List consumers, and who has yet to declare against a new epoch",
-		Example: "  registry consumer list\n  registry consumer list orders --field address.city",
+		Example: "  registry consumer list\n  registry consumer list 'sales.*'\n  registry consumer list orders --field address.city",
 	}
 	cmd.Flags().StringVar(&req.Field, "field", "", "only those that read the field with this `PATH`")
 	return a.conn.onOptionalRef(cmd, func(ctx context.Context, ref client.Ref) error {
@@ -100,7 +100,7 @@ func consumerListCommand(a *app) *cobra.Command {
 		}
 		a.out.Message(&pb.ListConsumersResponse{Consumers: consumers})
 		printList(a.out, consumers, "no consumers", "CONSUMER REF EPOCH AGE OWNER CONTACT READS", consumerRow)
-		if ref.Stream == "" || req.GetField() != "" {
+		if ref.Stream == "" || isPattern(ref) || req.GetField() != "" {
 			return nil
 		}
 		return printWhoHasMoved(ctx, a, ref, consumers)

@@ -123,7 +123,7 @@ func eventsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "events [REF]",
 		Short:   "List who changed what, when and why, newest first",
-		Example: "  registry events -n 20\n  registry events orders@master\n  registry events --since 7d --kind branch-reset --author ann",
+		Example: "  registry events -n 20\n  registry events 'sales.*@master'\n  registry events --since 7d --kind branch-reset --author ann",
 	}
 	limitFlag(cmd, &limit)
 	auditFlags(cmd, req)

@@ -16,7 +16,7 @@ func watchCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "watch [REF]",
 		Short:   "Print changes as they happen, across restarts of the server",
-		Example: "  registry watch\n  registry watch orders@master --output json --cursor \"$LAST_CURSOR\"",
+		Example: "  registry watch\n  registry watch 'sales.*'\n  registry watch orders@master --output json --cursor \"$LAST_CURSOR\"",
 	}
 	cmd.Flags().StringVar(&cursor, "cursor", "", "start after the event with this `CURSOR`, and not now")
 	return a.conn.onOptionalRef(cmd, func(ctx context.Context, ref client.Ref) error {

@@ -15,7 +15,7 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
-// ConsumerFilter selects consumers. An empty stream, branch or field selects all.
+// ConsumerFilter selects consumers. The stream and branch are as in [EventFilter], and an empty field selects all.
 type ConsumerFilter struct{ Stream, Branch, Field string }
 
 // Consumers lists the consumers of the live branches that the caller may read, by stream, branch and name.
@@ -29,7 +29,7 @@ func (r *Registry) Consumers(ctx context.Context, caller *auth.Caller, filter Co
 	if err != nil {
 		return p.List, err
 	}
-	if filter.Stream != "" && filter.Branch != "" {
+	if where.oneStream() != "" && where.oneBranch() != "" {
 		if _, err := now.state(caller, filter.Stream).LiveBranch(auth.Reader, filter.Branch); err != nil {
 			return p.List, err
 		}

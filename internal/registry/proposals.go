@@ -106,7 +106,7 @@ func (r *Registry) Proposal(ctx context.Context, caller *auth.Caller, id int64) 
 	return details, nil
 }
 
-// ProposalFilter selects proposals. An empty stream or branch selects all.
+// ProposalFilter selects proposals. The stream and branch are as in [EventFilter].
 type ProposalFilter struct {
 	Stream, Branch string
 	ShowClosed     bool

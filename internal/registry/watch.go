@@ -94,7 +94,7 @@ func (w *Watcher) Next(ctx context.Context, whoNow func() (*auth.Caller, error))
 				return *e, nil
 			}
 		}
-		w.pending, w.read, err = w.view.After(ctx, w.read, w.filter.Stream)
+		w.pending, w.read, err = w.view.After(ctx, w.read, w.filter.oneStream())
 		if errors.Is(err, store.ErrDiverged) {
 			err = w.seek(ctx)
 		}

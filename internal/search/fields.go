@@ -38,7 +38,7 @@ func (f FieldFilter) check() error {
 	if f.Field == "" && f.Type == "" && len(f.Metadata) == 0 && len(f.Labels) == 0 {
 		return fault.Invalid("field", "is required, or else metadata, labels or type")
 	}
-	err := fault.First(checkPattern("stream", f.Stream, argument.MaxStreamName, "._-*"), checkPattern("branch", f.Branch, argument.MaxBranchName, "._/-*"),
+	err := fault.First(argument.Patterns(f.Stream, f.Branch),
 		argument.Text("field", f.Field), argument.Text("type", f.Type), checkConditions("metadata", f.Metadata), checkConditions("labels", f.Labels))
 	if i := slices.IndexFunc(f.Labels, func(label string) bool { return !strings.Contains(label, "=") }); i >= 0 {
 		err = fault.First(err, fault.Invalid("labels", "has %s, which is not KEY=VALUE; KEY=* matches any value", text.Quote(f.Labels[i])))
@@ -47,14 +47,6 @@ func (f FieldFilter) check() error {
 		return err
 	}
 	return checkTypeFilter(f.Type)
-}
-
-// checkPattern is [argument.Name] for a name that may be left out.
-func checkPattern(field, pattern string, limit int, punctuation string) error {
-	if pattern == "" {
-		return nil
-	}
-	return argument.Name(field, pattern, limit, punctuation)
 }
 
 // checkNamed returns an error if the filter names one stream, or one branch of it, that is missing or

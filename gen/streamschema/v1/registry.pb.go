@@ -5275,9 +5275,9 @@ type ListConsumersRequest struct {
 	// As in ListStreamsRequest.
 	PageSize  int32  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
-	// Empty: all streams.
+	// A name or a pattern. Empty: all streams.
 	Stream string `protobuf:"bytes,3,opt,name=stream,proto3" json:"stream,omitempty"`
-	// Empty: all branches.
+	// A name or a pattern. Empty: all branches.
 	Branch string `protobuf:"bytes,4,opt,name=branch,proto3" json:"branch,omitempty"`
 	// Unless empty, only those that read the field with this path.
 	Field         string `protobuf:"bytes,5,opt,name=field,proto3" json:"field,omitempty"`
@@ -5936,9 +5936,9 @@ type ListProposalsRequest struct {
 	// As in ListStreamsRequest.
 	PageSize  int32  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
-	// Empty: all streams.
+	// A name or a pattern. Empty: all streams.
 	Stream string `protobuf:"bytes,3,opt,name=stream,proto3" json:"stream,omitempty"`
-	// Empty: all branches. Those of a whole stream concern each of its branches.
+	// A name or a pattern. Empty: all branches. Those of a whole stream concern each of its branches.
 	Branch string `protobuf:"bytes,4,opt,name=branch,proto3" json:"branch,omitempty"`
 	// Also those that are neither open nor approved.
 	ShowClosed    bool `protobuf:"varint,5,opt,name=show_closed,json=showClosed,proto3" json:"show_closed,omitempty"`
@@ -6306,9 +6306,9 @@ type ListEventsRequest struct {
 	// As in ListStreamsRequest.
 	PageSize  int32  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
-	// Empty: all streams.
+	// A name or a pattern. Empty: all streams.
 	Stream string `protobuf:"bytes,3,opt,name=stream,proto3" json:"stream,omitempty"`
-	// Empty: all branches. Events of a whole stream concern each of its branches.
+	// A name or a pattern. Empty: all branches. Events of a whole stream concern each of its branches.
 	Branch      string `protobuf:"bytes,4,opt,name=branch,proto3" json:"branch,omitempty"`
 	NewestFirst bool   `protobuf:"varint,5,opt,name=newest_first,json=newestFirst,proto3" json:"newest_first,omitempty"`
 	// Only events at or after since, and before until.
@@ -6478,9 +6478,9 @@ func (x *ListEventsResponse) GetNextPageToken() string {
 
 type WatchRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Empty: all streams. The stream need not exist yet.
+	// A name or a pattern. Empty: all streams. The stream need not exist yet.
 	Stream string `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
-	// Empty: all branches.
+	// A name or a pattern. Empty: all branches.
 	Branch string `protobuf:"bytes,2,opt,name=branch,proto3" json:"branch,omitempty"`
 	// Send the events after this one. Empty: those from now on, after a first
 	// message of kind WATCH_STARTED.

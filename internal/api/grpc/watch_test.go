@@ -38,6 +38,20 @@ func receive(t must.T, w watch, n int) (events []*pb.Event) {
 	return events
 }
 
+func TestWatchByPattern(t *testing.T) {
+	onPair(t, func(t *testing.T, servers [2]*fixture) {
+		live, start := watchNow(t.Context(), t, servers[1], "sales.*")
+		for _, stream := range []string{"sales.a", "stock", "sales.b"} {
+			servers[0].create(stream, "")
+		}
+		replay := must.Get(servers[1].Watch(t.Context(), &pb.WatchRequest{Stream: "sales.*", Branch: "ma*", Cursor: start}))(t)
+		for _, w := range []watch{live, replay} {
+			events := receive(t, w, 2)
+			equal(t, []string{events[0].GetStream(), events[1].GetStream()}, []string{"sales.a", "sales.b"})
+		}
+	})
+}
+
 func TestWatch(t *testing.T) {
 	onPair(t, func(t *testing.T, servers [2]*fixture) {
 		f := servers[0]

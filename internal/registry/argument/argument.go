@@ -2,6 +2,7 @@
 package argument
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -65,6 +66,13 @@ func Ref(r model.Ref) error {
 
 // Branch returns an error unless two names are those of a stream and a branch, which may be left out.
 func Branch(stream, branch string) error { return Ref(model.Ref{Stream: stream, Branch: branch}) }
+
+// Patterns is [Branch] for two names that may be patterns, or be left out.
+func Patterns(stream, branch string) error {
+	return fault.First(
+		Name("stream", cmp.Or(stream, "*"), MaxStreamName, "._-*"),
+		Name("branch", cmp.Or(branch, "*"), MaxBranchName, "._/-*"))
+}
 
 // Number refuses a negative number.
 func Number(field string, n int32) error {
