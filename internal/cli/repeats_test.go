@@ -12,7 +12,7 @@ import (
 
 // listFlags are the flags that may be repeated, each with any command for which that holds.
 var listFlags = []string{
-	"--acknowledge", "--against", "--grant", "--http-host", "--include", "--key", "--kind", "--label", "--metadata",
+	"--acknowledge", "--against", "--grant", "--http-host", "--include", "--key", "--kind", "--label", "--metadata", "--no-metadata",
 	"--remove-label", "pull --table", "--brokers", "--waive", "declare --field",
 }
 

@@ -24,8 +24,8 @@ characters. Without a branch, the head of each stream's default branch is search
 		Args:              arguments(0, 1),
 		ValidArgsFunction: a.conn.completeRef,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if req.GetField() == "" && req.GetType() == "" && len(req.GetMetadata()) == 0 && len(req.GetLabels()) == 0 {
-				return usagef("give --field, --metadata, --label or --type; --field '*' finds every field")
+			if req.GetField() == "" && req.GetType() == "" && len(req.GetMetadata())+len(req.GetNoMetadata())+len(req.GetLabels()) == 0 {
+				return usagef("give --field, --metadata, --no-metadata, --label or --type; --field '*' finds every field")
 			}
 			ref, err := a.conn.optionalRef(args)
 			if err != nil {
@@ -43,6 +43,7 @@ characters. Without a branch, the head of each stream's default branch is search
 	}
 	cmd.Flags().StringVar(&req.Field, "field", "", "a field's `NAME` at any depth, or its path")
 	cmd.Flags().StringArrayVar(&req.Metadata, "metadata", nil, "`KEY[=VALUE]` in the field's metadata; may be repeated")
+	cmd.Flags().StringArrayVar(&req.NoMetadata, "no-metadata", nil, "`KEY[=VALUE]` that the field's metadata lacks; may be repeated")
 	cmd.Flags().StringArrayVar(&req.Labels, "label", nil, "`KEY=VALUE` among the stream's labels; may be repeated")
 	cmd.Flags().StringVar(&req.Type, "type", "", "the field's `TYPE`, such as long, decimal or decimal(10,2); with ? at its end, only if nullable")
 	return cmd
@@ -70,6 +71,9 @@ func foundFieldRow(req *pb.SearchFieldsRequest, f *pb.FoundField) []string {
 		matched = append(matched, "type")
 	}
 	matched = slices.Concat(matched, f.GetMatchedMetadata())
+	for _, condition := range req.GetNoMetadata() {
+		matched = append(matched, "no "+condition)
+	}
 	for _, label := range f.GetMatchedLabels() {
 		matched = append(matched, "label "+label)
 	}

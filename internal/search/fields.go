@@ -26,20 +26,23 @@ type FieldFilter struct {
 	Field string
 	// Metadata has each condition as KEY or KEY=VALUE, and Labels as KEY=VALUE.
 	Metadata, Labels []string
-	Type             string
+	// NoMetadata has conditions like those of Metadata, of which the field must meet none.
+	NoMetadata []string
+	Type       string
 }
 
 // Seal implements [paging.Filter].
 func (f FieldFilter) Seal() string {
-	return fmt.Sprintf("fields %q %q %q %q %q %q", f.Stream, f.Branch, f.Field, f.Metadata, f.Labels, f.Type)
+	return fmt.Sprintf("fields %q %q %q %q %q %q %q", f.Stream, f.Branch, f.Field, f.Metadata, f.NoMetadata, f.Labels, f.Type)
 }
 
 func (f FieldFilter) check() error {
-	if f.Field == "" && f.Type == "" && len(f.Metadata) == 0 && len(f.Labels) == 0 {
-		return fault.Invalid("field", "is required, or else metadata, labels or type")
+	if f.Field == "" && f.Type == "" && len(f.Metadata)+len(f.NoMetadata)+len(f.Labels) == 0 {
+		return fault.Invalid("field", "is required, or else metadata, no_metadata, labels or type")
 	}
 	err := fault.First(argument.Patterns(f.Stream, f.Branch),
-		argument.Text("field", f.Field), argument.Text("type", f.Type), checkConditions("metadata", f.Metadata), checkConditions("labels", f.Labels))
+		argument.Text("field", f.Field), argument.Text("type", f.Type),
+		checkConditions("metadata", f.Metadata), checkConditions("no_metadata", f.NoMetadata), checkConditions("labels", f.Labels))
 	if i := slices.IndexFunc(f.Labels, func(label string) bool { return !strings.Contains(label, "=") }); i >= 0 {
 		err = fault.First(err, fault.Invalid("labels", "has %s, which is not KEY=VALUE; KEY=* matches any value", text.Quote(f.Labels[i])))
 	}
@@ -126,7 +129,7 @@ func (s *Searcher) Fields(ctx context.Context, caller *auth.Caller, filter Field
 		pattern := model.Ref{Stream: cmp.Or(filter.Stream, "*"), Branch: filter.Branch}
 		return p.List, fault.New(fault.NotFound, "BRANCH_NOT_FOUND", "%s matches no branch that you may read", pattern)
 	}
-	matcher := fieldMatcher{field: filter.Field, dataType: parseTypeFilter(filter.Type), metadata: filter.Metadata}
+	matcher := fieldMatcher{field: filter.Field, dataType: parseTypeFilter(filter.Type), metadata: filter.Metadata, noMetadata: filter.NoMetadata}
 	var work pageWork
 	candidates := s.candidates(now, text.PatternPrefix(filter.Stream), from.stream, filter.wordPatterns())
 	for stream := range searchable(caller, cmp.Or(filter.Stream, "*"), candidates) {

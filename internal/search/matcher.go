@@ -15,7 +15,8 @@ import (
 type fieldMatcher struct {
 	field    string
 	dataType typeFilter
-	metadata []string
+	// A field meets every condition of metadata, and none of noMetadata.
+	metadata, noMetadata []string
 	// anyCase makes field match in any letter case.
 	anyCase bool
 }
@@ -87,10 +88,16 @@ func partsOf(t schema.Type) []typePart {
 
 // matchMetadata is [matchAll] for a field's metadata, which it parses only if the search asks about that.
 func (m fieldMatcher) matchMetadata(f schema.FieldSchema) (matched []string, ok bool) {
-	if len(m.metadata) == 0 {
+	if len(m.metadata)+len(m.noMetadata) == 0 {
 		return nil, true
 	}
-	return matchAll(m.metadata, appendMetadata(nil, f))
+	pairs := appendMetadata(nil, f)
+	for _, pair := range pairs {
+		if slices.ContainsFunc(m.noMetadata, pair.meets) {
+			return nil, false
+		}
+	}
+	return matchAll(m.metadata, pairs)
 }
 
 func (m fieldMatcher) matchesName(trail fieldpath.Trail, name string) bool {

@@ -4037,7 +4037,9 @@ type SearchFieldsRequest struct {
 	Stream string `protobuf:"bytes,7,opt,name=stream,proto3" json:"stream,omitempty"`
 	// Empty: each stream's default branch. If a stream or a branch is given, and
 	// they match no branch that the caller may read, the call is NOT_FOUND.
-	Branch        string `protobuf:"bytes,8,opt,name=branch,proto3" json:"branch,omitempty"`
+	Branch string `protobuf:"bytes,8,opt,name=branch,proto3" json:"branch,omitempty"`
+	// As metadata, of which the field must have none.
+	NoMetadata    []string `protobuf:"bytes,9,rep,name=no_metadata,json=noMetadata,proto3" json:"no_metadata,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -4126,6 +4128,13 @@ func (x *SearchFieldsRequest) GetBranch() string {
 		return x.Branch
 	}
 	return ""
+}
+
+func (x *SearchFieldsRequest) GetNoMetadata() []string {
+	if x != nil {
+		return x.NoMetadata
+	}
+	return nil
 }
 
 type SearchFieldsResponse struct {
@@ -6903,7 +6912,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\vschema_json\x18\x02 \x01(\tH\x00R\n" +
 	"schemaJson\x12 \n" +
 	"\vfingerprint\x18\x03 \x01(\tR\vfingerprintB\x06\n" +
-	"\x04body\"\xdf\x01\n" +
+	"\x04body\"\x80\x02\n" +
 	"\x13SearchFieldsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -6913,7 +6922,9 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x06labels\x18\x05 \x03(\tR\x06labels\x12\x12\n" +
 	"\x04type\x18\x06 \x01(\tR\x04type\x12\x16\n" +
 	"\x06stream\x18\a \x01(\tR\x06stream\x12\x16\n" +
-	"\x06branch\x18\b \x01(\tR\x06branch\"s\n" +
+	"\x06branch\x18\b \x01(\tR\x06branch\x12\x1f\n" +
+	"\vno_metadata\x18\t \x03(\tR\n" +
+	"noMetadata\"s\n" +
 	"\x14SearchFieldsResponse\x123\n" +
 	"\x06fields\x18\x01 \x03(\v2\x1b.streamschema.v1.FoundFieldR\x06fields\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xc7\x02\n" +

@@ -9,7 +9,8 @@ import (
 
 func (s *service) SearchFields(ctx context.Context, req *pb.SearchFieldsRequest) (*pb.SearchFieldsResponse, error) {
 	filter := search.FieldFilter{
-		Stream: req.GetStream(), Branch: req.GetBranch(), Field: req.GetField(), Metadata: req.GetMetadata(), Labels: req.GetLabels(), Type: req.GetType(),
+		Stream: req.GetStream(), Branch: req.GetBranch(), Field: req.GetField(),
+		Metadata: req.GetMetadata(), NoMetadata: req.GetNoMetadata(), Labels: req.GetLabels(), Type: req.GetType(),
 	}
 	list, err := s.Search.Fields(ctx, callerOf(ctx), filter, pageOf(req))
 	if err != nil {
