@@ -3,7 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,15 +13,16 @@ import (
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/cli/output"
+	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/internal/wire"
 	"github.com/streamschema/registry/schema"
 )
 
 func mergeCommand(a *app) *cobra.Command {
 	var (
-		req     pb.MergeBranchRequest
-		resolve string
-		propose bool
+		req            pb.MergeBranchRequest
+		resolve, draft string
+		propose        bool
 	)
 	cmd := &cobra.Command{
 		Use:   "merge REF",
@@ -27,11 +30,13 @@ func mergeCommand(a *app) *cobra.Command {
 		Example: `  registry merge orders@dev
   registry merge orders@dev --dry-run --output github
   registry merge orders@master --into dev
+  registry merge orders@dev --dry-run --draft merged.json
   registry merge orders@dev --resolve merged.json
   registry merge 'sales.*@staging'`,
 	}
 	cmd.Flags().StringVar(&req.Target, "into", "", "the target `BRANCH` (default: the source's parent)")
 	cmd.Flags().StringVar(&resolve, "resolve", "", "the `FILE` with the merged schema, to resolve a conflict")
+	cmd.Flags().StringVar(&draft, "draft", "", "with --dry-run, write the merged schema to this new `FILE`, with the target's side of each conflict")
 	allowRemovalFlag(cmd, &req.AllowRemoval)
 	expectedVersionFlag(cmd, &req.ExpectedVersion)
 	acknowledgementFlags(cmd, &req.Acknowledge, &req.Reason)
@@ -39,9 +44,16 @@ func mergeCommand(a *app) *cobra.Command {
 	proposeFlag(cmd, &propose, &req.Reason)
 	messageFlag(cmd, &req.Message)
 	dryRunFlag(cmd, &req.ValidateOnly)
+	cmd.MarkFlagsMutuallyExclusive("draft", "resolve")
 	return onRef(&a.conn, cmd, a.conn.versionRef, func(ctx context.Context, ref client.Ref) (err error) {
 		req.Stream, req.Source, req.SourceVersion = ref.Stream, ref.Branch, ref.Number
 		req.Target = strings.TrimPrefix(req.GetTarget(), ref.Stream+"@")
+		if draft != "" && (!req.GetValidateOnly() || isPattern(ref)) {
+			return usagef("--draft needs --dry-run, and is about one stream")
+		}
+		if draft != "" {
+			return draftMerge(ctx, a, &req, draft)
+		}
 		if isPattern(ref) {
 			return mergeBranches(a, cmd, ref, &req, propose)
 		}
@@ -61,10 +73,11 @@ func mergeCommand(a *app) *cobra.Command {
 
 // runMerge checks a merge, and then makes it. resolution is the file that holds req's schema, or nil.
 func runMerge(ctx context.Context, a *app, req *pb.MergeBranchRequest, resolution *schemaFile) error {
-	check, err := a.conn.checkMerge(ctx, req, resolution)
+	check, err := a.conn.api().CheckMerge(ctx, mergeQuestion(req))
 	if err != nil {
 		return err
 	}
+	resolution.locate(check.GetFindings())
 	head := check.GetTarget()
 	if len(check.GetChanges()) > 0 {
 		if err := expectHead(branchOf(head), head.GetNumber(), req.GetExpectedVersion()); err != nil {
@@ -103,17 +116,43 @@ func runMerge(ctx context.Context, a *app, req *pb.MergeBranchRequest, resolutio
 	return nil
 }
 
-func (c *connection) checkMerge(ctx context.Context, req *pb.MergeBranchRequest, resolution *schemaFile) (*pb.CheckMergeResponse, error) {
+// draftMerge checks a merge, and writes its draft to a file.
+func draftMerge(ctx context.Context, a *app, req *pb.MergeBranchRequest, path string) error {
+	question := mergeQuestion(req)
+	question.Draft = true
+	check, err := a.conn.api().CheckMerge(ctx, question)
+	if err != nil {
+		return err
+	}
+	if draft := check.GetDraftJson(); draft != "" {
+		if err := writeNewFile(path, append(document.Indent([]byte(draft)), '\n')); err != nil {
+			return err
+		}
+		a.out.Notes().Line(output.Plain, "wrote %s, with the target's side of any conflict; edit it, and give it to --resolve", path)
+	}
+	return printMergeCheck(a, check, nil)
+}
+
+// writeNewFile replaces no file, since someone may have begun to edit that.
+func writeNewFile(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
+}
+
+// mergeQuestion returns the check of a merge.
+func mergeQuestion(req *pb.MergeBranchRequest) *pb.CheckMergeRequest {
 	question := &pb.CheckMergeRequest{
 		Stream: req.GetStream(), Source: req.GetSource(), Target: req.GetTarget(), SourceVersion: req.GetSourceVersion(),
 		AllowRemoval: req.GetAllowRemoval(), Waive: req.GetWaive(),
 	}
-	if resolution != nil {
+	if req.GetSchema() != nil {
 		question.Body = &pb.CheckMergeRequest_Schema{Schema: req.GetSchema()}
 	}
-	check, err := c.api().CheckMerge(ctx, question)
-	resolution.locate(check.GetFindings())
-	return check, err
+	return question
 }
 
 // printMergeCheck prints what a merge would do, and returns [errRefused] for a refusal.
@@ -136,7 +175,10 @@ func printMergeCheck(a *app, check *pb.CheckMergeResponse, resolution *schemaFil
 	}
 	suggestException(a, check, command, command)
 	if wire.FromFindings(check.GetFindings()).Has(schema.Conflict) {
-		suggest(a.out, "To merge these two versions as a file says:", commandLine(a.command, command+" --resolve FILE"))
+		if check.GetDraftJson() == "" {
+			suggest(a.out, "To start a file with all that does not conflict:", commandLine(a.command, command+" --dry-run --draft FILE", "dry-run"))
+		}
+		suggest(a.out, "To merge these two versions as a file says:", commandLine(a.command, command+" --resolve FILE", "draft"))
 	}
 	return errRefused
 }

@@ -9,16 +9,17 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
+// Draft returns what [Merge] makes, with the target's side of each conflict. It need not be valid.
+func Draft(base, source, target *schema.Schema) *schema.Schema {
+	return new(merger).schema(base, source, target)
+}
+
 // Merge applies to target what source has changed since base. The target's field order wins, and
 // the source's additions are appended. It returns a valid schema and its warnings or, if the two
 // have changed one thing in different ways, nil and the conflicts.
 func Merge(base, source, target *schema.Schema) (*schema.Schema, schema.Findings) {
 	var m merger
-	merged := &schema.Schema{Fields: m.fields(base.Fields, source.Fields, target.Fields), CDC: m.cdc(base.CDC, source.CDC, target.CDC)}
-	var ok bool
-	if merged.KeyFieldNames, ok = pick(&base.KeyFieldNames, source.KeyFieldNames, target.KeyFieldNames, slices.Equal); !ok {
-		m.conflictAt(keyPath, "the key", describeKey(source.KeyFieldNames), describeKey(target.KeyFieldNames))
-	}
+	merged := m.schema(base, source, target)
 	if len(m.conflicts) > 0 {
 		return nil, m.conflicts
 	}
@@ -103,6 +104,15 @@ func (m *merger) conflict(what, source, target string) {
 	m.conflictAt(m.trail.Path(), what, source, target)
 }
 
+func (m *merger) schema(base, source, target *schema.Schema) *schema.Schema {
+	merged := &schema.Schema{Fields: m.fields(base.Fields, source.Fields, target.Fields), CDC: m.cdc(base.CDC, source.CDC, target.CDC)}
+	var ok bool
+	if merged.KeyFieldNames, ok = pick(&base.KeyFieldNames, source.KeyFieldNames, target.KeyFieldNames, slices.Equal); !ok {
+		m.conflictAt(keyPath, "the key", describeKey(source.KeyFieldNames), describeKey(target.KeyFieldNames))
+	}
+	return merged
+}
+
 func (m *merger) cdc(base, source, target *schema.CDC) *schema.CDC {
 	merged, ok := pick(&base, source, target, equalPointees)
 	if !ok && base != nil && source != nil && target != nil {
@@ -134,6 +144,9 @@ func (m *merger) fields(base, source, target []schema.Field) []schema.Field {
 			merged = append(merged, field)
 		} else if !sameField(original.FieldSchema, field.FieldSchema) {
 			m.report(m.trail.Path(), fmt.Sprintf("the %s removed the field, and the %s changed it", remover, keeper))
+			if keeper == "target" {
+				merged = append(merged, field)
+			}
 		}
 	}
 	paired := make([]bool, len(source))

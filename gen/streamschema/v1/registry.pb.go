@@ -2621,7 +2621,9 @@ type CheckMergeRequest struct {
 	//
 	//	*CheckMergeRequest_Schema
 	//	*CheckMergeRequest_SchemaJson
-	Body          isCheckMergeRequest_Body `protobuf_oneof:"body"`
+	Body isCheckMergeRequest_Body `protobuf_oneof:"body"`
+	// Ask for draft_json.
+	Draft         bool `protobuf:"varint,11,opt,name=draft,proto3" json:"draft,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2737,6 +2739,13 @@ func (x *CheckMergeRequest) GetSchemaJson() string {
 	return ""
 }
 
+func (x *CheckMergeRequest) GetDraft() bool {
+	if x != nil {
+		return x.Draft
+	}
+	return false
+}
+
 type isCheckMergeRequest_Body interface {
 	isCheckMergeRequest_Body()
 }
@@ -2767,8 +2776,12 @@ type CheckMergeResponse struct {
 	// As in CheckSchemaResponse.
 	ProposalId        int64 `protobuf:"varint,8,opt,name=proposal_id,json=proposalId,proto3" json:"proposal_id,omitempty"`
 	RequiredApprovals int32 `protobuf:"varint,9,opt,name=required_approvals,json=requiredApprovals,proto3" json:"required_approvals,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// If asked for: the merged schema, with the target's side of each conflict,
+	// in the format's own JSON. After a conflict it need not be valid. It is
+	// empty if there is nothing to merge, or if the request has a schema.
+	DraftJson     string `protobuf:"bytes,10,opt,name=draft_json,json=draftJson,proto3" json:"draft_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CheckMergeResponse) Reset() {
@@ -2862,6 +2875,13 @@ func (x *CheckMergeResponse) GetRequiredApprovals() int32 {
 		return x.RequiredApprovals
 	}
 	return 0
+}
+
+func (x *CheckMergeResponse) GetDraftJson() string {
+	if x != nil {
+		return x.DraftJson
+	}
+	return ""
 }
 
 type RegisterSchemaRequest struct {
@@ -6797,7 +6817,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\aversion\x18\x01 \x01(\v2\x18.streamschema.v1.VersionR\aversion\x12\x18\n" +
 	"\acreated\x18\x02 \x01(\bR\acreated\x124\n" +
 	"\bfindings\x18\x03 \x03(\v2\x18.streamschema.v1.FindingR\bfindings\x12)\n" +
-	"\x10omitted_findings\x18\x04 \x01(\x05R\x0fomittedFindings\"\xe4\x02\n" +
+	"\x10omitted_findings\x18\x04 \x01(\x05R\x0fomittedFindings\"\xfa\x02\n" +
 	"\x11CheckMergeRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x12\x16\n" +
@@ -6810,8 +6830,9 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x06schema\x18\t \x01(\v2\x1d.streamschema.v1.StreamSchemaH\x00R\x06schema\x12!\n" +
 	"\vschema_json\x18\n" +
 	" \x01(\tH\x00R\n" +
-	"schemaJsonB\x06\n" +
-	"\x04body\"\xa5\x03\n" +
+	"schemaJson\x12\x14\n" +
+	"\x05draft\x18\v \x01(\bR\x05draftB\x06\n" +
+	"\x04body\"\xc4\x03\n" +
 	"\x12CheckMergeResponse\x12\x18\n" +
 	"\aallowed\x18\x01 \x01(\bR\aallowed\x124\n" +
 	"\bfindings\x18\x02 \x03(\v2\x18.streamschema.v1.FindingR\bfindings\x121\n" +
@@ -6822,7 +6843,10 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x06target\x18\a \x01(\v2\x1b.streamschema.v1.VersionRefR\x06target\x12\x1f\n" +
 	"\vproposal_id\x18\b \x01(\x03R\n" +
 	"proposalId\x12-\n" +
-	"\x12required_approvals\x18\t \x01(\x05R\x11requiredApprovals\"\xfe\x02\n" +
+	"\x12required_approvals\x18\t \x01(\x05R\x11requiredApprovals\x12\x1d\n" +
+	"\n" +
+	"draft_json\x18\n" +
+	" \x01(\tR\tdraftJson\"\xfe\x02\n" +
 	"\x15RegisterSchemaRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x127\n" +

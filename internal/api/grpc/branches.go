@@ -88,7 +88,7 @@ func (s *service) MergeBranch(ctx context.Context, req *pb.MergeBranchRequest) (
 func (s *service) CheckMerge(ctx context.Context, req *pb.CheckMergeRequest) (*pb.CheckMergeResponse, error) {
 	verdict, err := s.Registry.Check(ctx, callerOf(ctx), change.Merge{
 		Stream: req.GetStream(), Source: req.GetSource(), Target: req.GetTarget(), SourceVersion: req.GetSourceVersion(), AllowRemoval: req.GetAllowRemoval(),
-		ExpectedVersion: req.GetExpectedVersion(), Resolution: sourceOf(req.GetBody() != nil, req), Exceptions: waiverOf(req),
+		ExpectedVersion: req.GetExpectedVersion(), Resolution: sourceOf(req.GetBody() != nil, req), Exceptions: waiverOf(req), WantsDraft: req.GetDraft(),
 	})
 	if err != nil {
 		return nil, err
@@ -96,6 +96,9 @@ func (s *service) CheckMerge(ctx context.Context, req *pb.CheckMergeRequest) (*p
 	reply := &pb.CheckMergeResponse{
 		Allowed: verdict.Findings.Allowed(), Source: refMessage(verdict.Source), Target: refMessage(verdict.Against),
 		ProposalId: verdict.Proposal, RequiredApprovals: verdict.RequiredApprovals,
+	}
+	if verdict.Draft != nil {
+		reply.DraftJson = string(verdict.Draft.Canonical())
 	}
 	reply.Findings, reply.OmittedFindings = fit(reply, wire.Findings(verdict.Findings))
 	reply.Changes, reply.OmittedChanges = fit(reply, wire.Changes(verdict.Changes))

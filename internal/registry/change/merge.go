@@ -29,6 +29,8 @@ type Merge struct {
 	AllowRemoval    bool
 	// Resolution, unless nil, is the merged schema. It is given where the registry cannot work one out.
 	Resolution *schema.Source
+	// WantsDraft asks for the verdict's draft.
+	WantsDraft bool
 	Exceptions
 	Message string
 }
@@ -122,8 +124,9 @@ func (c Merge) combine(ctx context.Context, s *state.Stream, base *state.Version
 	} else {
 		merged, findings = compat.Merge(base.Schema.Parsed, source.Schema.Parsed, head.Schema.Parsed)
 	}
+	draft := c.draft(base, source, head)
 	if merged == nil {
-		return nil, &RefusedError{Verdict: Verdict{Against: head.Ref(), Source: source.Ref(), Findings: findings}}
+		return nil, &RefusedError{Verdict: Verdict{Against: head.Ref(), Source: source.Ref(), Draft: draft, Findings: findings}}
 	}
 	candidate := model.NewSchema(merged)
 	if candidate.Fingerprint == head.Fingerprint {
@@ -141,13 +144,20 @@ func (c Merge) combine(ctx context.Context, s *state.Stream, base *state.Version
 	if err != nil {
 		return nil, err
 	}
-	verdict.Source = source.Ref()
+	verdict.Source, verdict.Draft = source.Ref(), draft
 	verdict.Findings = append(verdict.Findings, findings...)
 	return newHead{
 		kind: mergeKind, event: model.BranchMerged, branch: *head.On, schema: candidate, source: c.Resolution, from: source.Version,
 		verdict: verdict, asked: c.Exceptions, allowRemoval: c.AllowRemoval, message: c.Message,
 		epochCall: fmt.Sprintf("%s at source_version %d and expected_version %d,", repeatTheCall, source.Number, head.Number),
 	}.plan(ctx, s)
+}
+
+func (c Merge) draft(base *state.Version, source, head state.Version) *schema.Schema {
+	if !c.WantsDraft || c.Resolution != nil {
+		return nil
+	}
+	return compat.Draft(base.Schema.Parsed, source.Schema.Parsed, head.Schema.Parsed)
 }
 
 func restoreMerge(stream string, stored model.Change, given *schema.Source) Change {

@@ -75,7 +75,9 @@ type Verdict struct {
 	// Against is the head that a schema was checked against. Its number is 0 if there was none.
 	Against model.Ref
 	// Source is the version that was merged, for a merge.
-	Source   model.Ref
+	Source model.Ref
+	// Draft is the merged schema, with the target's side of each conflict, if the merge asked for it.
+	Draft    *schema.Schema
 	Findings schema.Findings
 	// Changes lead from that head to the schema.
 	Changes []compat.Change
