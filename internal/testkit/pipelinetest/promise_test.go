@@ -199,10 +199,18 @@ func (t team) harmOf(migration string, w *workload, name string) string {
 func (t team) differenceIn(w *workload, name string) string {
 	difference := t.difference(consumer{ordering: "__ts_ns", stream: t.ci.file(t.topic(name))}, t.topic(name), w.table())
 	v := t.compare(name, "--stream", t.ci.pathOf(t.topic(name)), "--table", cmp.Or(w.table(), name))
-	if (v.Status == "clean") != (difference == "") {
+	if isEqual := v.Status == "clean" && !t.leavesOutGenerated(v); isEqual != (difference == "") {
 		t.t.Errorf("seed %d: the difference is %q, and verify says %s", *seed, difference, v.json)
 	}
 	return difference
+}
+
+// leavesOutGenerated reports whether verify has said that the topic lacks a generated column. It takes that
+// for no fault, as it cannot be told from a column that the connector is set to leave out.
+func (t team) leavesOutGenerated(v verified) (does bool) {
+	const query = "SELECT EXISTS (SELECT FROM pg_attribute WHERE attrelid = $1::regclass AND attname = ANY($2) AND attgenerated <> '')"
+	must.Do(t.t, t.conn.QueryRow(t.t.Context(), query, v.Source.Table, v.Source.LeftOut).Scan(&does))
+	return does
 }
 
 // describe returns how a table's key was first registered.
