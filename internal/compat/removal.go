@@ -30,7 +30,7 @@ func removals(changes []Change, head int32, policy Policy) schema.Findings {
 			continue
 		}
 		if policy.AllowRemoval || policy.Mode == None {
-			f = asWarning(f, "make sure that no consumer still needs it")
+			f = AllowedRemoval(f)
 		}
 		if c.Kind == FieldRemoved && len(findings) < maxRenameHints {
 			if name, ok := likelyRename(c, changes); ok {
@@ -41,6 +41,11 @@ func removals(changes []Change, head int32, policy Policy) schema.Findings {
 		findings = append(findings, f)
 	}
 	return findings
+}
+
+// AllowedRemoval returns a removal's finding as the warning that it is once it is allowed.
+func AllowedRemoval(f schema.Finding) schema.Finding {
+	return asWarning(f, "make sure that no consumer still needs it")
 }
 
 // likelyRename returns the added sibling with the removed field's column id, or with a name like its own

@@ -2907,8 +2907,13 @@ type RegisterSchemaRequest struct {
 	// The BREAKING findings to let through, each as RULE:PATH: exactly those that
 	// fire. Needs the admin role and a reason. For the rest of the epoch, that rule
 	// is not applied to that field against the versions before this one.
-	Waive         []string `protobuf:"bytes,10,rep,name=waive,proto3" json:"waive,omitempty"`
-	Reason        string   `protobuf:"bytes,11,opt,name=reason,proto3" json:"reason,omitempty"`
+	Waive  []string `protobuf:"bytes,10,rep,name=waive,proto3" json:"waive,omitempty"`
+	Reason string   `protobuf:"bytes,11,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Decisions about single fields, up to 1,000. The reasons of those that match go into the event.
+	Accept []*Acceptance `protobuf:"bytes,12,rep,name=accept,proto3" json:"accept,omitempty"`
+	// If an older live version of the epoch has this schema, write nothing, unless accept
+	// has all its removals. One that would break a consumer is refused as usual.
+	LeaveIfBehind bool `protobuf:"varint,13,opt,name=leave_if_behind,json=leaveIfBehind,proto3" json:"leave_if_behind,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3031,6 +3036,20 @@ func (x *RegisterSchemaRequest) GetReason() string {
 	return ""
 }
 
+func (x *RegisterSchemaRequest) GetAccept() []*Acceptance {
+	if x != nil {
+		return x.Accept
+	}
+	return nil
+}
+
+func (x *RegisterSchemaRequest) GetLeaveIfBehind() bool {
+	if x != nil {
+		return x.LeaveIfBehind
+	}
+	return false
+}
+
 type isRegisterSchemaRequest_Body interface {
 	isRegisterSchemaRequest_Body()
 }
@@ -3048,6 +3067,69 @@ func (*RegisterSchemaRequest_Schema) isRegisterSchemaRequest_Body() {}
 
 func (*RegisterSchemaRequest_SchemaJson) isRegisterSchemaRequest_Body() {}
 
+// A writer's decision about one field. It needs no admin, and lets nothing through that does.
+type Acceptance struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// FIELD_REMOVED lets the field be removed. Any other only explains a change to it.
+	Rule string `protobuf:"bytes,1,opt,name=rule,proto3" json:"rule,omitempty"`
+	Path string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	// Required.
+	Reason        string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Acceptance) Reset() {
+	*x = Acceptance{}
+	mi := &file_streamschema_v1_registry_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Acceptance) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Acceptance) ProtoMessage() {}
+
+func (x *Acceptance) ProtoReflect() protoreflect.Message {
+	mi := &file_streamschema_v1_registry_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Acceptance.ProtoReflect.Descriptor instead.
+func (*Acceptance) Descriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *Acceptance) GetRule() string {
+	if x != nil {
+		return x.Rule
+	}
+	return ""
+}
+
+func (x *Acceptance) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Acceptance) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 type RegisterSchemaResponse struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Version *Version               `protobuf:"bytes,1,opt,name=version,proto3" json:"version,omitempty"`
@@ -3061,7 +3143,7 @@ type RegisterSchemaResponse struct {
 
 func (x *RegisterSchemaResponse) Reset() {
 	*x = RegisterSchemaResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[37]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3073,7 +3155,7 @@ func (x *RegisterSchemaResponse) String() string {
 func (*RegisterSchemaResponse) ProtoMessage() {}
 
 func (x *RegisterSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[37]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3086,7 +3168,7 @@ func (x *RegisterSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterSchemaResponse.ProtoReflect.Descriptor instead.
 func (*RegisterSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{37}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *RegisterSchemaResponse) GetVersion() *Version {
@@ -3137,7 +3219,7 @@ type CheckSchemaRequest struct {
 
 func (x *CheckSchemaRequest) Reset() {
 	*x = CheckSchemaRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[38]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3149,7 +3231,7 @@ func (x *CheckSchemaRequest) String() string {
 func (*CheckSchemaRequest) ProtoMessage() {}
 
 func (x *CheckSchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[38]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3162,7 +3244,7 @@ func (x *CheckSchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckSchemaRequest.ProtoReflect.Descriptor instead.
 func (*CheckSchemaRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{38}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *CheckSchemaRequest) GetStream() string {
@@ -3276,7 +3358,7 @@ type CheckSchemaResponse struct {
 
 func (x *CheckSchemaResponse) Reset() {
 	*x = CheckSchemaResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[39]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3288,7 +3370,7 @@ func (x *CheckSchemaResponse) String() string {
 func (*CheckSchemaResponse) ProtoMessage() {}
 
 func (x *CheckSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[39]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3301,7 +3383,7 @@ func (x *CheckSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckSchemaResponse.ProtoReflect.Descriptor instead.
 func (*CheckSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{39}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *CheckSchemaResponse) GetAllowed() bool {
@@ -3389,7 +3471,7 @@ type LookupSchemaRequest struct {
 
 func (x *LookupSchemaRequest) Reset() {
 	*x = LookupSchemaRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[40]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3401,7 +3483,7 @@ func (x *LookupSchemaRequest) String() string {
 func (*LookupSchemaRequest) ProtoMessage() {}
 
 func (x *LookupSchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[40]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3414,7 +3496,7 @@ func (x *LookupSchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupSchemaRequest.ProtoReflect.Descriptor instead.
 func (*LookupSchemaRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{40}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *LookupSchemaRequest) GetStream() string {
@@ -3483,7 +3565,7 @@ type LookupSchemaResponse struct {
 
 func (x *LookupSchemaResponse) Reset() {
 	*x = LookupSchemaResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[41]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3495,7 +3577,7 @@ func (x *LookupSchemaResponse) String() string {
 func (*LookupSchemaResponse) ProtoMessage() {}
 
 func (x *LookupSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[41]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3508,7 +3590,7 @@ func (x *LookupSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupSchemaResponse.ProtoReflect.Descriptor instead.
 func (*LookupSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{41}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *LookupSchemaResponse) GetVersion() *Version {
@@ -3537,7 +3619,7 @@ type GetVersionRequest struct {
 
 func (x *GetVersionRequest) Reset() {
 	*x = GetVersionRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[42]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3549,7 +3631,7 @@ func (x *GetVersionRequest) String() string {
 func (*GetVersionRequest) ProtoMessage() {}
 
 func (x *GetVersionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[42]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3562,7 +3644,7 @@ func (x *GetVersionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetVersionRequest.ProtoReflect.Descriptor instead.
 func (*GetVersionRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{42}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *GetVersionRequest) GetStream() string {
@@ -3616,7 +3698,7 @@ type GetVersionResponse struct {
 
 func (x *GetVersionResponse) Reset() {
 	*x = GetVersionResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[43]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3628,7 +3710,7 @@ func (x *GetVersionResponse) String() string {
 func (*GetVersionResponse) ProtoMessage() {}
 
 func (x *GetVersionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[43]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3641,7 +3723,7 @@ func (x *GetVersionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetVersionResponse.ProtoReflect.Descriptor instead.
 func (*GetVersionResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{43}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *GetVersionResponse) GetVersion() *Version {
@@ -3667,7 +3749,7 @@ type ListVersionsRequest struct {
 
 func (x *ListVersionsRequest) Reset() {
 	*x = ListVersionsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[44]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3679,7 +3761,7 @@ func (x *ListVersionsRequest) String() string {
 func (*ListVersionsRequest) ProtoMessage() {}
 
 func (x *ListVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[44]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3692,7 +3774,7 @@ func (x *ListVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVersionsRequest.ProtoReflect.Descriptor instead.
 func (*ListVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{44}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *ListVersionsRequest) GetStream() string {
@@ -3747,7 +3829,7 @@ type ListVersionsResponse struct {
 
 func (x *ListVersionsResponse) Reset() {
 	*x = ListVersionsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[45]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3759,7 +3841,7 @@ func (x *ListVersionsResponse) String() string {
 func (*ListVersionsResponse) ProtoMessage() {}
 
 func (x *ListVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[45]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3772,7 +3854,7 @@ func (x *ListVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVersionsResponse.ProtoReflect.Descriptor instead.
 func (*ListVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{45}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *ListVersionsResponse) GetVersions() []*Version {
@@ -3799,7 +3881,7 @@ type DiffVersionsRequest struct {
 
 func (x *DiffVersionsRequest) Reset() {
 	*x = DiffVersionsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[46]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3811,7 +3893,7 @@ func (x *DiffVersionsRequest) String() string {
 func (*DiffVersionsRequest) ProtoMessage() {}
 
 func (x *DiffVersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[46]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3824,7 +3906,7 @@ func (x *DiffVersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffVersionsRequest.ProtoReflect.Descriptor instead.
 func (*DiffVersionsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{46}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *DiffVersionsRequest) GetBefore() *VersionRef {
@@ -3851,7 +3933,7 @@ type DiffVersionsResponse struct {
 
 func (x *DiffVersionsResponse) Reset() {
 	*x = DiffVersionsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[47]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3863,7 +3945,7 @@ func (x *DiffVersionsResponse) String() string {
 func (*DiffVersionsResponse) ProtoMessage() {}
 
 func (x *DiffVersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[47]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3876,7 +3958,7 @@ func (x *DiffVersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffVersionsResponse.ProtoReflect.Descriptor instead.
 func (*DiffVersionsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{47}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *DiffVersionsResponse) GetChanges() []*Change {
@@ -3904,7 +3986,7 @@ type GetSchemaRequest struct {
 
 func (x *GetSchemaRequest) Reset() {
 	*x = GetSchemaRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[48]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3916,7 +3998,7 @@ func (x *GetSchemaRequest) String() string {
 func (*GetSchemaRequest) ProtoMessage() {}
 
 func (x *GetSchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[48]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3929,7 +4011,7 @@ func (x *GetSchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSchemaRequest.ProtoReflect.Descriptor instead.
 func (*GetSchemaRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{48}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *GetSchemaRequest) GetSchemaId() int32 {
@@ -3960,7 +4042,7 @@ type GetSchemaResponse struct {
 
 func (x *GetSchemaResponse) Reset() {
 	*x = GetSchemaResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3972,7 +4054,7 @@ func (x *GetSchemaResponse) String() string {
 func (*GetSchemaResponse) ProtoMessage() {}
 
 func (x *GetSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[49]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3985,7 +4067,7 @@ func (x *GetSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetSchemaResponse.ProtoReflect.Descriptor instead.
 func (*GetSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{49}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *GetSchemaResponse) GetBody() isGetSchemaResponse_Body {
@@ -4066,7 +4148,7 @@ type SearchFieldsRequest struct {
 
 func (x *SearchFieldsRequest) Reset() {
 	*x = SearchFieldsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4078,7 +4160,7 @@ func (x *SearchFieldsRequest) String() string {
 func (*SearchFieldsRequest) ProtoMessage() {}
 
 func (x *SearchFieldsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[50]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4091,7 +4173,7 @@ func (x *SearchFieldsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchFieldsRequest.ProtoReflect.Descriptor instead.
 func (*SearchFieldsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{50}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *SearchFieldsRequest) GetPageSize() int32 {
@@ -4168,7 +4250,7 @@ type SearchFieldsResponse struct {
 
 func (x *SearchFieldsResponse) Reset() {
 	*x = SearchFieldsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4180,7 +4262,7 @@ func (x *SearchFieldsResponse) String() string {
 func (*SearchFieldsResponse) ProtoMessage() {}
 
 func (x *SearchFieldsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[51]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4193,7 +4275,7 @@ func (x *SearchFieldsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchFieldsResponse.ProtoReflect.Descriptor instead.
 func (*SearchFieldsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{51}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *SearchFieldsResponse) GetFields() []*FoundField {
@@ -4233,7 +4315,7 @@ type FoundField struct {
 
 func (x *FoundField) Reset() {
 	*x = FoundField{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4245,7 +4327,7 @@ func (x *FoundField) String() string {
 func (*FoundField) ProtoMessage() {}
 
 func (x *FoundField) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[52]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4258,7 +4340,7 @@ func (x *FoundField) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FoundField.ProtoReflect.Descriptor instead.
 func (*FoundField) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{52}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *FoundField) GetStream() string {
@@ -4356,7 +4438,7 @@ type BatchChangeRequest struct {
 
 func (x *BatchChangeRequest) Reset() {
 	*x = BatchChangeRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[53]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4368,7 +4450,7 @@ func (x *BatchChangeRequest) String() string {
 func (*BatchChangeRequest) ProtoMessage() {}
 
 func (x *BatchChangeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[53]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4381,7 +4463,7 @@ func (x *BatchChangeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchChangeRequest.ProtoReflect.Descriptor instead.
 func (*BatchChangeRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{53}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *BatchChangeRequest) GetItems() []*BatchItem {
@@ -4422,7 +4504,7 @@ type BatchItem struct {
 
 func (x *BatchItem) Reset() {
 	*x = BatchItem{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[54]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4434,7 +4516,7 @@ func (x *BatchItem) String() string {
 func (*BatchItem) ProtoMessage() {}
 
 func (x *BatchItem) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[54]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4447,7 +4529,7 @@ func (x *BatchItem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchItem.ProtoReflect.Descriptor instead.
 func (*BatchItem) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{54}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *BatchItem) GetChange() isBatchItem_Change {
@@ -4549,7 +4631,7 @@ type BatchChangeResponse struct {
 
 func (x *BatchChangeResponse) Reset() {
 	*x = BatchChangeResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[55]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4561,7 +4643,7 @@ func (x *BatchChangeResponse) String() string {
 func (*BatchChangeResponse) ProtoMessage() {}
 
 func (x *BatchChangeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[55]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4574,7 +4656,7 @@ func (x *BatchChangeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchChangeResponse.ProtoReflect.Descriptor instead.
 func (*BatchChangeResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{55}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *BatchChangeResponse) GetAllowed() bool {
@@ -4616,14 +4698,18 @@ type BatchResult struct {
 	StartsEpoch bool `protobuf:"varint,10,opt,name=starts_epoch,json=startsEpoch,proto3" json:"starts_epoch,omitempty"`
 	// The change is approved, as check.proposal_id says, but lands only with a new topic.
 	// It writes nothing, and does not hold the batch up.
-	AwaitsRekey   bool `protobuf:"varint,11,opt,name=awaits_rekey,json=awaitsRekey,proto3" json:"awaits_rekey,omitempty"`
+	AwaitsRekey bool `protobuf:"varint,11,opt,name=awaits_rekey,json=awaitsRekey,proto3" json:"awaits_rekey,omitempty"`
+	// The schema is that of the older version, and leave_if_behind has left the head alone.
+	Behind bool `protobuf:"varint,12,opt,name=behind,proto3" json:"behind,omitempty"`
+	// The indexes of the acceptances that match.
+	Accepted      []int32 `protobuf:"varint,13,rep,packed,name=accepted,proto3" json:"accepted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *BatchResult) Reset() {
 	*x = BatchResult{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[56]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4635,7 +4721,7 @@ func (x *BatchResult) String() string {
 func (*BatchResult) ProtoMessage() {}
 
 func (x *BatchResult) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[56]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4648,7 +4734,7 @@ func (x *BatchResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchResult.ProtoReflect.Descriptor instead.
 func (*BatchResult) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{56}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *BatchResult) GetStream() string {
@@ -4728,6 +4814,20 @@ func (x *BatchResult) GetAwaitsRekey() bool {
 	return false
 }
 
+func (x *BatchResult) GetBehind() bool {
+	if x != nil {
+		return x.Behind
+	}
+	return false
+}
+
+func (x *BatchResult) GetAccepted() []int32 {
+	if x != nil {
+		return x.Accepted
+	}
+	return nil
+}
+
 // The error that a change of a batch would get alone.
 type BatchFailure struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -4742,7 +4842,7 @@ type BatchFailure struct {
 
 func (x *BatchFailure) Reset() {
 	*x = BatchFailure{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[57]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4754,7 +4854,7 @@ func (x *BatchFailure) String() string {
 func (*BatchFailure) ProtoMessage() {}
 
 func (x *BatchFailure) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[57]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4767,7 +4867,7 @@ func (x *BatchFailure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchFailure.ProtoReflect.Descriptor instead.
 func (*BatchFailure) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{57}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *BatchFailure) GetCode() int32 {
@@ -4802,7 +4902,7 @@ type ExportSchemaRequest struct {
 
 func (x *ExportSchemaRequest) Reset() {
 	*x = ExportSchemaRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[58]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4814,7 +4914,7 @@ func (x *ExportSchemaRequest) String() string {
 func (*ExportSchemaRequest) ProtoMessage() {}
 
 func (x *ExportSchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[58]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4827,7 +4927,7 @@ func (x *ExportSchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportSchemaRequest.ProtoReflect.Descriptor instead.
 func (*ExportSchemaRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{58}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *ExportSchemaRequest) GetSchemaId() int32 {
@@ -4857,7 +4957,7 @@ type ExportSchemaResponse struct {
 
 func (x *ExportSchemaResponse) Reset() {
 	*x = ExportSchemaResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[59]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4869,7 +4969,7 @@ func (x *ExportSchemaResponse) String() string {
 func (*ExportSchemaResponse) ProtoMessage() {}
 
 func (x *ExportSchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[59]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4882,7 +4982,7 @@ func (x *ExportSchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportSchemaResponse.ProtoReflect.Descriptor instead.
 func (*ExportSchemaResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{59}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{60}
 }
 
 func (x *ExportSchemaResponse) GetText() string {
@@ -4920,7 +5020,7 @@ type ValidateRecordsRequest struct {
 
 func (x *ValidateRecordsRequest) Reset() {
 	*x = ValidateRecordsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[60]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4932,7 +5032,7 @@ func (x *ValidateRecordsRequest) String() string {
 func (*ValidateRecordsRequest) ProtoMessage() {}
 
 func (x *ValidateRecordsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[60]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4945,7 +5045,7 @@ func (x *ValidateRecordsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateRecordsRequest.ProtoReflect.Descriptor instead.
 func (*ValidateRecordsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{60}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{61}
 }
 
 func (x *ValidateRecordsRequest) GetStream() string {
@@ -4990,7 +5090,7 @@ type ValidateRecordsResponse struct {
 
 func (x *ValidateRecordsResponse) Reset() {
 	*x = ValidateRecordsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[61]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5002,7 +5102,7 @@ func (x *ValidateRecordsResponse) String() string {
 func (*ValidateRecordsResponse) ProtoMessage() {}
 
 func (x *ValidateRecordsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[61]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5015,7 +5115,7 @@ func (x *ValidateRecordsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateRecordsResponse.ProtoReflect.Descriptor instead.
 func (*ValidateRecordsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{61}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{62}
 }
 
 func (x *ValidateRecordsResponse) GetValid() bool {
@@ -5051,7 +5151,7 @@ type RecordResult struct {
 
 func (x *RecordResult) Reset() {
 	*x = RecordResult{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[62]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5063,7 +5163,7 @@ func (x *RecordResult) String() string {
 func (*RecordResult) ProtoMessage() {}
 
 func (x *RecordResult) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[62]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5076,7 +5176,7 @@ func (x *RecordResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordResult.ProtoReflect.Descriptor instead.
 func (*RecordResult) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{62}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{63}
 }
 
 func (x *RecordResult) GetValid() bool {
@@ -5125,7 +5225,7 @@ type DeclareConsumerRequest struct {
 
 func (x *DeclareConsumerRequest) Reset() {
 	*x = DeclareConsumerRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[63]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5137,7 +5237,7 @@ func (x *DeclareConsumerRequest) String() string {
 func (*DeclareConsumerRequest) ProtoMessage() {}
 
 func (x *DeclareConsumerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[63]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5150,7 +5250,7 @@ func (x *DeclareConsumerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeclareConsumerRequest.ProtoReflect.Descriptor instead.
 func (*DeclareConsumerRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{63}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{64}
 }
 
 func (x *DeclareConsumerRequest) GetStream() string {
@@ -5250,7 +5350,7 @@ type DeclareConsumerResponse struct {
 
 func (x *DeclareConsumerResponse) Reset() {
 	*x = DeclareConsumerResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[64]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5262,7 +5362,7 @@ func (x *DeclareConsumerResponse) String() string {
 func (*DeclareConsumerResponse) ProtoMessage() {}
 
 func (x *DeclareConsumerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[64]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5275,7 +5375,7 @@ func (x *DeclareConsumerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeclareConsumerResponse.ProtoReflect.Descriptor instead.
 func (*DeclareConsumerResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{64}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{65}
 }
 
 func (x *DeclareConsumerResponse) GetConsumer() *Consumer {
@@ -5316,7 +5416,7 @@ type ListConsumersRequest struct {
 
 func (x *ListConsumersRequest) Reset() {
 	*x = ListConsumersRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[65]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5328,7 +5428,7 @@ func (x *ListConsumersRequest) String() string {
 func (*ListConsumersRequest) ProtoMessage() {}
 
 func (x *ListConsumersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[65]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5341,7 +5441,7 @@ func (x *ListConsumersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConsumersRequest.ProtoReflect.Descriptor instead.
 func (*ListConsumersRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{65}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{66}
 }
 
 func (x *ListConsumersRequest) GetPageSize() int32 {
@@ -5389,7 +5489,7 @@ type ListConsumersResponse struct {
 
 func (x *ListConsumersResponse) Reset() {
 	*x = ListConsumersResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[66]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5401,7 +5501,7 @@ func (x *ListConsumersResponse) String() string {
 func (*ListConsumersResponse) ProtoMessage() {}
 
 func (x *ListConsumersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[66]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5414,7 +5514,7 @@ func (x *ListConsumersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConsumersResponse.ProtoReflect.Descriptor instead.
 func (*ListConsumersResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{66}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{67}
 }
 
 func (x *ListConsumersResponse) GetConsumers() []*Consumer {
@@ -5443,7 +5543,7 @@ type RetireConsumerRequest struct {
 
 func (x *RetireConsumerRequest) Reset() {
 	*x = RetireConsumerRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[67]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5455,7 +5555,7 @@ func (x *RetireConsumerRequest) String() string {
 func (*RetireConsumerRequest) ProtoMessage() {}
 
 func (x *RetireConsumerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[67]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5468,7 +5568,7 @@ func (x *RetireConsumerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetireConsumerRequest.ProtoReflect.Descriptor instead.
 func (*RetireConsumerRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{67}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{68}
 }
 
 func (x *RetireConsumerRequest) GetStream() string {
@@ -5508,7 +5608,7 @@ type RetireConsumerResponse struct {
 
 func (x *RetireConsumerResponse) Reset() {
 	*x = RetireConsumerResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[68]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5520,7 +5620,7 @@ func (x *RetireConsumerResponse) String() string {
 func (*RetireConsumerResponse) ProtoMessage() {}
 
 func (x *RetireConsumerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[68]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5533,7 +5633,7 @@ func (x *RetireConsumerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetireConsumerResponse.ProtoReflect.Descriptor instead.
 func (*RetireConsumerResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{68}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{69}
 }
 
 func (x *RetireConsumerResponse) GetConsumer() *Consumer {
@@ -5574,7 +5674,7 @@ type CreateProposalRequest struct {
 
 func (x *CreateProposalRequest) Reset() {
 	*x = CreateProposalRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[69]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5586,7 +5686,7 @@ func (x *CreateProposalRequest) String() string {
 func (*CreateProposalRequest) ProtoMessage() {}
 
 func (x *CreateProposalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[69]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5599,7 +5699,7 @@ func (x *CreateProposalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateProposalRequest.ProtoReflect.Descriptor instead.
 func (*CreateProposalRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{69}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{70}
 }
 
 func (x *CreateProposalRequest) GetReason() string {
@@ -5804,7 +5904,7 @@ type CreateProposalResponse struct {
 
 func (x *CreateProposalResponse) Reset() {
 	*x = CreateProposalResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[70]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5816,7 +5916,7 @@ func (x *CreateProposalResponse) String() string {
 func (*CreateProposalResponse) ProtoMessage() {}
 
 func (x *CreateProposalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[70]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5829,7 +5929,7 @@ func (x *CreateProposalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateProposalResponse.ProtoReflect.Descriptor instead.
 func (*CreateProposalResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{70}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{71}
 }
 
 func (x *CreateProposalResponse) GetProposal() *Proposal {
@@ -5855,7 +5955,7 @@ type GetProposalRequest struct {
 
 func (x *GetProposalRequest) Reset() {
 	*x = GetProposalRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[71]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5867,7 +5967,7 @@ func (x *GetProposalRequest) String() string {
 func (*GetProposalRequest) ProtoMessage() {}
 
 func (x *GetProposalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[71]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5880,7 +5980,7 @@ func (x *GetProposalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetProposalRequest.ProtoReflect.Descriptor instead.
 func (*GetProposalRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{71}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{72}
 }
 
 func (x *GetProposalRequest) GetId() int64 {
@@ -5904,7 +6004,7 @@ type GetProposalResponse struct {
 
 func (x *GetProposalResponse) Reset() {
 	*x = GetProposalResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[72]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5916,7 +6016,7 @@ func (x *GetProposalResponse) String() string {
 func (*GetProposalResponse) ProtoMessage() {}
 
 func (x *GetProposalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[72]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5929,7 +6029,7 @@ func (x *GetProposalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetProposalResponse.ProtoReflect.Descriptor instead.
 func (*GetProposalResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{72}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{73}
 }
 
 func (x *GetProposalResponse) GetProposal() *Proposal {
@@ -5977,7 +6077,7 @@ type ListProposalsRequest struct {
 
 func (x *ListProposalsRequest) Reset() {
 	*x = ListProposalsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[73]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5989,7 +6089,7 @@ func (x *ListProposalsRequest) String() string {
 func (*ListProposalsRequest) ProtoMessage() {}
 
 func (x *ListProposalsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[73]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6002,7 +6102,7 @@ func (x *ListProposalsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProposalsRequest.ProtoReflect.Descriptor instead.
 func (*ListProposalsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{73}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{74}
 }
 
 func (x *ListProposalsRequest) GetPageSize() int32 {
@@ -6050,7 +6150,7 @@ type ListProposalsResponse struct {
 
 func (x *ListProposalsResponse) Reset() {
 	*x = ListProposalsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[74]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6062,7 +6162,7 @@ func (x *ListProposalsResponse) String() string {
 func (*ListProposalsResponse) ProtoMessage() {}
 
 func (x *ListProposalsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[74]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6075,7 +6175,7 @@ func (x *ListProposalsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProposalsResponse.ProtoReflect.Descriptor instead.
 func (*ListProposalsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{74}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{75}
 }
 
 func (x *ListProposalsResponse) GetProposals() []*Proposal {
@@ -6106,7 +6206,7 @@ type ReviewProposalRequest struct {
 
 func (x *ReviewProposalRequest) Reset() {
 	*x = ReviewProposalRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[75]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6118,7 +6218,7 @@ func (x *ReviewProposalRequest) String() string {
 func (*ReviewProposalRequest) ProtoMessage() {}
 
 func (x *ReviewProposalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[75]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6131,7 +6231,7 @@ func (x *ReviewProposalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReviewProposalRequest.ProtoReflect.Descriptor instead.
 func (*ReviewProposalRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{75}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{76}
 }
 
 func (x *ReviewProposalRequest) GetId() int64 {
@@ -6171,7 +6271,7 @@ type ReviewProposalResponse struct {
 
 func (x *ReviewProposalResponse) Reset() {
 	*x = ReviewProposalResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[76]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6183,7 +6283,7 @@ func (x *ReviewProposalResponse) String() string {
 func (*ReviewProposalResponse) ProtoMessage() {}
 
 func (x *ReviewProposalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[76]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6196,7 +6296,7 @@ func (x *ReviewProposalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReviewProposalResponse.ProtoReflect.Descriptor instead.
 func (*ReviewProposalResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{76}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{77}
 }
 
 func (x *ReviewProposalResponse) GetProposal() *Proposal {
@@ -6221,7 +6321,7 @@ type LandProposalRequest struct {
 
 func (x *LandProposalRequest) Reset() {
 	*x = LandProposalRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[77]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6233,7 +6333,7 @@ func (x *LandProposalRequest) String() string {
 func (*LandProposalRequest) ProtoMessage() {}
 
 func (x *LandProposalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[77]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6246,7 +6346,7 @@ func (x *LandProposalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LandProposalRequest.ProtoReflect.Descriptor instead.
 func (*LandProposalRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{77}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{78}
 }
 
 func (x *LandProposalRequest) GetId() int64 {
@@ -6288,7 +6388,7 @@ type LandProposalResponse struct {
 
 func (x *LandProposalResponse) Reset() {
 	*x = LandProposalResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[78]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6300,7 +6400,7 @@ func (x *LandProposalResponse) String() string {
 func (*LandProposalResponse) ProtoMessage() {}
 
 func (x *LandProposalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[78]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6313,7 +6413,7 @@ func (x *LandProposalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LandProposalResponse.ProtoReflect.Descriptor instead.
 func (*LandProposalResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{78}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{79}
 }
 
 func (x *LandProposalResponse) GetProposal() *Proposal {
@@ -6355,7 +6455,7 @@ type ListEventsRequest struct {
 
 func (x *ListEventsRequest) Reset() {
 	*x = ListEventsRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[79]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6367,7 +6467,7 @@ func (x *ListEventsRequest) String() string {
 func (*ListEventsRequest) ProtoMessage() {}
 
 func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[79]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6380,7 +6480,7 @@ func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListEventsRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{79}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{80}
 }
 
 func (x *ListEventsRequest) GetPageSize() int32 {
@@ -6463,7 +6563,7 @@ type ListEventsResponse struct {
 
 func (x *ListEventsResponse) Reset() {
 	*x = ListEventsResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[80]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6475,7 +6575,7 @@ func (x *ListEventsResponse) String() string {
 func (*ListEventsResponse) ProtoMessage() {}
 
 func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[80]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6488,7 +6588,7 @@ func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListEventsResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{80}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{81}
 }
 
 func (x *ListEventsResponse) GetEvents() []*Event {
@@ -6520,7 +6620,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[81]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6532,7 +6632,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[81]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6545,7 +6645,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{81}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{82}
 }
 
 func (x *WatchRequest) GetStream() string {
@@ -6578,7 +6678,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_streamschema_v1_registry_proto_msgTypes[82]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6590,7 +6690,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_streamschema_v1_registry_proto_msgTypes[82]
+	mi := &file_streamschema_v1_registry_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6603,7 +6703,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{82}
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{83}
 }
 
 func (x *WatchResponse) GetEvent() *Event {
@@ -6846,7 +6946,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x12required_approvals\x18\t \x01(\x05R\x11requiredApprovals\x12\x1d\n" +
 	"\n" +
 	"draft_json\x18\n" +
-	" \x01(\tR\tdraftJson\"\xfe\x02\n" +
+	" \x01(\tR\tdraftJson\"\xdb\x03\n" +
 	"\x15RegisterSchemaRequest\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x127\n" +
@@ -6860,8 +6960,15 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x05reuse\x18\t \x01(\bR\x05reuse\x12\x14\n" +
 	"\x05waive\x18\n" +
 	" \x03(\tR\x05waive\x12\x16\n" +
-	"\x06reason\x18\v \x01(\tR\x06reasonB\x06\n" +
-	"\x04body\"\xc7\x01\n" +
+	"\x06reason\x18\v \x01(\tR\x06reason\x123\n" +
+	"\x06accept\x18\f \x03(\v2\x1b.streamschema.v1.AcceptanceR\x06accept\x12&\n" +
+	"\x0fleave_if_behind\x18\r \x01(\bR\rleaveIfBehindB\x06\n" +
+	"\x04body\"L\n" +
+	"\n" +
+	"Acceptance\x12\x12\n" +
+	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x12\n" +
+	"\x04path\x18\x02 \x01(\tR\x04path\x12\x16\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"\xc7\x01\n" +
 	"\x16RegisterSchemaResponse\x122\n" +
 	"\aversion\x18\x01 \x01(\v2\x18.streamschema.v1.VersionR\aversion\x12\x18\n" +
 	"\acreated\x18\x02 \x01(\bR\acreated\x124\n" +
@@ -6979,7 +7086,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x06change\"g\n" +
 	"\x13BatchChangeResponse\x12\x18\n" +
 	"\aallowed\x18\x01 \x01(\bR\aallowed\x126\n" +
-	"\aresults\x18\x02 \x03(\v2\x1c.streamschema.v1.BatchResultR\aresults\"\xa5\x03\n" +
+	"\aresults\x18\x02 \x03(\v2\x1c.streamschema.v1.BatchResultR\aresults\"\xd9\x03\n" +
 	"\vBatchResult\x12\x16\n" +
 	"\x06stream\x18\x01 \x01(\tR\x06stream\x12:\n" +
 	"\x05check\x18\x02 \x01(\v2$.streamschema.v1.CheckSchemaResponseR\x05check\x127\n" +
@@ -6992,7 +7099,9 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x06source\x18\t \x01(\v2\x1b.streamschema.v1.VersionRefR\x06source\x12!\n" +
 	"\fstarts_epoch\x18\n" +
 	" \x01(\bR\vstartsEpoch\x12!\n" +
-	"\fawaits_rekey\x18\v \x01(\bR\vawaitsRekey\"T\n" +
+	"\fawaits_rekey\x18\v \x01(\bR\vawaitsRekey\x12\x16\n" +
+	"\x06behind\x18\f \x01(\bR\x06behind\x12\x1a\n" +
+	"\baccepted\x18\r \x03(\x05R\baccepted\"T\n" +
 	"\fBatchFailure\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\x05R\x04code\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x18\n" +
@@ -7187,7 +7296,7 @@ func file_streamschema_v1_registry_proto_rawDescGZIP() []byte {
 }
 
 var file_streamschema_v1_registry_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_streamschema_v1_registry_proto_msgTypes = make([]protoimpl.MessageInfo, 86)
+var file_streamschema_v1_registry_proto_msgTypes = make([]protoimpl.MessageInfo, 87)
 var file_streamschema_v1_registry_proto_goTypes = []any{
 	(SchemaFormat)(0),               // 0: streamschema.v1.SchemaFormat
 	(*CreateStreamRequest)(nil),     // 1: streamschema.v1.CreateStreamRequest
@@ -7227,262 +7336,264 @@ var file_streamschema_v1_registry_proto_goTypes = []any{
 	(*CheckMergeRequest)(nil),       // 35: streamschema.v1.CheckMergeRequest
 	(*CheckMergeResponse)(nil),      // 36: streamschema.v1.CheckMergeResponse
 	(*RegisterSchemaRequest)(nil),   // 37: streamschema.v1.RegisterSchemaRequest
-	(*RegisterSchemaResponse)(nil),  // 38: streamschema.v1.RegisterSchemaResponse
-	(*CheckSchemaRequest)(nil),      // 39: streamschema.v1.CheckSchemaRequest
-	(*CheckSchemaResponse)(nil),     // 40: streamschema.v1.CheckSchemaResponse
-	(*LookupSchemaRequest)(nil),     // 41: streamschema.v1.LookupSchemaRequest
-	(*LookupSchemaResponse)(nil),    // 42: streamschema.v1.LookupSchemaResponse
-	(*GetVersionRequest)(nil),       // 43: streamschema.v1.GetVersionRequest
-	(*GetVersionResponse)(nil),      // 44: streamschema.v1.GetVersionResponse
-	(*ListVersionsRequest)(nil),     // 45: streamschema.v1.ListVersionsRequest
-	(*ListVersionsResponse)(nil),    // 46: streamschema.v1.ListVersionsResponse
-	(*DiffVersionsRequest)(nil),     // 47: streamschema.v1.DiffVersionsRequest
-	(*DiffVersionsResponse)(nil),    // 48: streamschema.v1.DiffVersionsResponse
-	(*GetSchemaRequest)(nil),        // 49: streamschema.v1.GetSchemaRequest
-	(*GetSchemaResponse)(nil),       // 50: streamschema.v1.GetSchemaResponse
-	(*SearchFieldsRequest)(nil),     // 51: streamschema.v1.SearchFieldsRequest
-	(*SearchFieldsResponse)(nil),    // 52: streamschema.v1.SearchFieldsResponse
-	(*FoundField)(nil),              // 53: streamschema.v1.FoundField
-	(*BatchChangeRequest)(nil),      // 54: streamschema.v1.BatchChangeRequest
-	(*BatchItem)(nil),               // 55: streamschema.v1.BatchItem
-	(*BatchChangeResponse)(nil),     // 56: streamschema.v1.BatchChangeResponse
-	(*BatchResult)(nil),             // 57: streamschema.v1.BatchResult
-	(*BatchFailure)(nil),            // 58: streamschema.v1.BatchFailure
-	(*ExportSchemaRequest)(nil),     // 59: streamschema.v1.ExportSchemaRequest
-	(*ExportSchemaResponse)(nil),    // 60: streamschema.v1.ExportSchemaResponse
-	(*ValidateRecordsRequest)(nil),  // 61: streamschema.v1.ValidateRecordsRequest
-	(*ValidateRecordsResponse)(nil), // 62: streamschema.v1.ValidateRecordsResponse
-	(*RecordResult)(nil),            // 63: streamschema.v1.RecordResult
-	(*DeclareConsumerRequest)(nil),  // 64: streamschema.v1.DeclareConsumerRequest
-	(*DeclareConsumerResponse)(nil), // 65: streamschema.v1.DeclareConsumerResponse
-	(*ListConsumersRequest)(nil),    // 66: streamschema.v1.ListConsumersRequest
-	(*ListConsumersResponse)(nil),   // 67: streamschema.v1.ListConsumersResponse
-	(*RetireConsumerRequest)(nil),   // 68: streamschema.v1.RetireConsumerRequest
-	(*RetireConsumerResponse)(nil),  // 69: streamschema.v1.RetireConsumerResponse
-	(*CreateProposalRequest)(nil),   // 70: streamschema.v1.CreateProposalRequest
-	(*CreateProposalResponse)(nil),  // 71: streamschema.v1.CreateProposalResponse
-	(*GetProposalRequest)(nil),      // 72: streamschema.v1.GetProposalRequest
-	(*GetProposalResponse)(nil),     // 73: streamschema.v1.GetProposalResponse
-	(*ListProposalsRequest)(nil),    // 74: streamschema.v1.ListProposalsRequest
-	(*ListProposalsResponse)(nil),   // 75: streamschema.v1.ListProposalsResponse
-	(*ReviewProposalRequest)(nil),   // 76: streamschema.v1.ReviewProposalRequest
-	(*ReviewProposalResponse)(nil),  // 77: streamschema.v1.ReviewProposalResponse
-	(*LandProposalRequest)(nil),     // 78: streamschema.v1.LandProposalRequest
-	(*LandProposalResponse)(nil),    // 79: streamschema.v1.LandProposalResponse
-	(*ListEventsRequest)(nil),       // 80: streamschema.v1.ListEventsRequest
-	(*ListEventsResponse)(nil),      // 81: streamschema.v1.ListEventsResponse
-	(*WatchRequest)(nil),            // 82: streamschema.v1.WatchRequest
-	(*WatchResponse)(nil),           // 83: streamschema.v1.WatchResponse
-	nil,                             // 84: streamschema.v1.CreateStreamRequest.LabelsEntry
-	nil,                             // 85: streamschema.v1.ListStreamsRequest.LabelsEntry
-	nil,                             // 86: streamschema.v1.UpdateStreamRequest.LabelsEntry
-	(*StreamSchema)(nil),            // 87: streamschema.v1.StreamSchema
-	(CompatibilityMode)(0),          // 88: streamschema.v1.CompatibilityMode
-	(*Version)(nil),                 // 89: streamschema.v1.Version
-	(*Finding)(nil),                 // 90: streamschema.v1.Finding
-	(*Stream)(nil),                  // 91: streamschema.v1.Stream
-	(*Place)(nil),                   // 92: streamschema.v1.Place
-	(*fieldmaskpb.FieldMask)(nil),   // 93: google.protobuf.FieldMask
-	(*Branch)(nil),                  // 94: streamschema.v1.Branch
-	(*Change)(nil),                  // 95: streamschema.v1.Change
-	(*VersionRef)(nil),              // 96: streamschema.v1.VersionRef
-	(*timestamppb.Timestamp)(nil),   // 97: google.protobuf.Timestamp
-	(*Consumer)(nil),                // 98: streamschema.v1.Consumer
-	(*Proposal)(nil),                // 99: streamschema.v1.Proposal
-	(ReviewDecision)(0),             // 100: streamschema.v1.ReviewDecision
-	(EventKind)(0),                  // 101: streamschema.v1.EventKind
-	(*Event)(nil),                   // 102: streamschema.v1.Event
+	(*Acceptance)(nil),              // 38: streamschema.v1.Acceptance
+	(*RegisterSchemaResponse)(nil),  // 39: streamschema.v1.RegisterSchemaResponse
+	(*CheckSchemaRequest)(nil),      // 40: streamschema.v1.CheckSchemaRequest
+	(*CheckSchemaResponse)(nil),     // 41: streamschema.v1.CheckSchemaResponse
+	(*LookupSchemaRequest)(nil),     // 42: streamschema.v1.LookupSchemaRequest
+	(*LookupSchemaResponse)(nil),    // 43: streamschema.v1.LookupSchemaResponse
+	(*GetVersionRequest)(nil),       // 44: streamschema.v1.GetVersionRequest
+	(*GetVersionResponse)(nil),      // 45: streamschema.v1.GetVersionResponse
+	(*ListVersionsRequest)(nil),     // 46: streamschema.v1.ListVersionsRequest
+	(*ListVersionsResponse)(nil),    // 47: streamschema.v1.ListVersionsResponse
+	(*DiffVersionsRequest)(nil),     // 48: streamschema.v1.DiffVersionsRequest
+	(*DiffVersionsResponse)(nil),    // 49: streamschema.v1.DiffVersionsResponse
+	(*GetSchemaRequest)(nil),        // 50: streamschema.v1.GetSchemaRequest
+	(*GetSchemaResponse)(nil),       // 51: streamschema.v1.GetSchemaResponse
+	(*SearchFieldsRequest)(nil),     // 52: streamschema.v1.SearchFieldsRequest
+	(*SearchFieldsResponse)(nil),    // 53: streamschema.v1.SearchFieldsResponse
+	(*FoundField)(nil),              // 54: streamschema.v1.FoundField
+	(*BatchChangeRequest)(nil),      // 55: streamschema.v1.BatchChangeRequest
+	(*BatchItem)(nil),               // 56: streamschema.v1.BatchItem
+	(*BatchChangeResponse)(nil),     // 57: streamschema.v1.BatchChangeResponse
+	(*BatchResult)(nil),             // 58: streamschema.v1.BatchResult
+	(*BatchFailure)(nil),            // 59: streamschema.v1.BatchFailure
+	(*ExportSchemaRequest)(nil),     // 60: streamschema.v1.ExportSchemaRequest
+	(*ExportSchemaResponse)(nil),    // 61: streamschema.v1.ExportSchemaResponse
+	(*ValidateRecordsRequest)(nil),  // 62: streamschema.v1.ValidateRecordsRequest
+	(*ValidateRecordsResponse)(nil), // 63: streamschema.v1.ValidateRecordsResponse
+	(*RecordResult)(nil),            // 64: streamschema.v1.RecordResult
+	(*DeclareConsumerRequest)(nil),  // 65: streamschema.v1.DeclareConsumerRequest
+	(*DeclareConsumerResponse)(nil), // 66: streamschema.v1.DeclareConsumerResponse
+	(*ListConsumersRequest)(nil),    // 67: streamschema.v1.ListConsumersRequest
+	(*ListConsumersResponse)(nil),   // 68: streamschema.v1.ListConsumersResponse
+	(*RetireConsumerRequest)(nil),   // 69: streamschema.v1.RetireConsumerRequest
+	(*RetireConsumerResponse)(nil),  // 70: streamschema.v1.RetireConsumerResponse
+	(*CreateProposalRequest)(nil),   // 71: streamschema.v1.CreateProposalRequest
+	(*CreateProposalResponse)(nil),  // 72: streamschema.v1.CreateProposalResponse
+	(*GetProposalRequest)(nil),      // 73: streamschema.v1.GetProposalRequest
+	(*GetProposalResponse)(nil),     // 74: streamschema.v1.GetProposalResponse
+	(*ListProposalsRequest)(nil),    // 75: streamschema.v1.ListProposalsRequest
+	(*ListProposalsResponse)(nil),   // 76: streamschema.v1.ListProposalsResponse
+	(*ReviewProposalRequest)(nil),   // 77: streamschema.v1.ReviewProposalRequest
+	(*ReviewProposalResponse)(nil),  // 78: streamschema.v1.ReviewProposalResponse
+	(*LandProposalRequest)(nil),     // 79: streamschema.v1.LandProposalRequest
+	(*LandProposalResponse)(nil),    // 80: streamschema.v1.LandProposalResponse
+	(*ListEventsRequest)(nil),       // 81: streamschema.v1.ListEventsRequest
+	(*ListEventsResponse)(nil),      // 82: streamschema.v1.ListEventsResponse
+	(*WatchRequest)(nil),            // 83: streamschema.v1.WatchRequest
+	(*WatchResponse)(nil),           // 84: streamschema.v1.WatchResponse
+	nil,                             // 85: streamschema.v1.CreateStreamRequest.LabelsEntry
+	nil,                             // 86: streamschema.v1.ListStreamsRequest.LabelsEntry
+	nil,                             // 87: streamschema.v1.UpdateStreamRequest.LabelsEntry
+	(*StreamSchema)(nil),            // 88: streamschema.v1.StreamSchema
+	(CompatibilityMode)(0),          // 89: streamschema.v1.CompatibilityMode
+	(*Version)(nil),                 // 90: streamschema.v1.Version
+	(*Finding)(nil),                 // 91: streamschema.v1.Finding
+	(*Stream)(nil),                  // 92: streamschema.v1.Stream
+	(*Place)(nil),                   // 93: streamschema.v1.Place
+	(*fieldmaskpb.FieldMask)(nil),   // 94: google.protobuf.FieldMask
+	(*Branch)(nil),                  // 95: streamschema.v1.Branch
+	(*Change)(nil),                  // 96: streamschema.v1.Change
+	(*VersionRef)(nil),              // 97: streamschema.v1.VersionRef
+	(*timestamppb.Timestamp)(nil),   // 98: google.protobuf.Timestamp
+	(*Consumer)(nil),                // 99: streamschema.v1.Consumer
+	(*Proposal)(nil),                // 100: streamschema.v1.Proposal
+	(ReviewDecision)(0),             // 101: streamschema.v1.ReviewDecision
+	(EventKind)(0),                  // 102: streamschema.v1.EventKind
+	(*Event)(nil),                   // 103: streamschema.v1.Event
 }
 var file_streamschema_v1_registry_proto_depIdxs = []int32{
-	87,  // 0: streamschema.v1.CreateStreamRequest.schema:type_name -> streamschema.v1.StreamSchema
-	88,  // 1: streamschema.v1.CreateStreamRequest.mode:type_name -> streamschema.v1.CompatibilityMode
-	84,  // 2: streamschema.v1.CreateStreamRequest.labels:type_name -> streamschema.v1.CreateStreamRequest.LabelsEntry
-	89,  // 3: streamschema.v1.CreateStreamResponse.version:type_name -> streamschema.v1.Version
-	90,  // 4: streamschema.v1.CreateStreamResponse.findings:type_name -> streamschema.v1.Finding
-	91,  // 5: streamschema.v1.CreateStreamResponse.stream:type_name -> streamschema.v1.Stream
-	91,  // 6: streamschema.v1.GetStreamResponse.stream:type_name -> streamschema.v1.Stream
-	92,  // 7: streamschema.v1.GetStreamResponse.place:type_name -> streamschema.v1.Place
-	85,  // 8: streamschema.v1.ListStreamsRequest.labels:type_name -> streamschema.v1.ListStreamsRequest.LabelsEntry
-	91,  // 9: streamschema.v1.ListStreamsResponse.streams:type_name -> streamschema.v1.Stream
-	86,  // 10: streamschema.v1.UpdateStreamRequest.labels:type_name -> streamschema.v1.UpdateStreamRequest.LabelsEntry
-	93,  // 11: streamschema.v1.UpdateStreamRequest.update_mask:type_name -> google.protobuf.FieldMask
-	91,  // 12: streamschema.v1.UpdateStreamResponse.stream:type_name -> streamschema.v1.Stream
-	91,  // 13: streamschema.v1.DeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
-	91,  // 14: streamschema.v1.UndeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
-	87,  // 15: streamschema.v1.CreateBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	94,  // 16: streamschema.v1.CreateBranchResponse.branch:type_name -> streamschema.v1.Branch
-	89,  // 17: streamschema.v1.CreateBranchResponse.version:type_name -> streamschema.v1.Version
-	90,  // 18: streamschema.v1.CreateBranchResponse.findings:type_name -> streamschema.v1.Finding
-	94,  // 19: streamschema.v1.GetBranchResponse.branch:type_name -> streamschema.v1.Branch
-	94,  // 20: streamschema.v1.ListBranchesResponse.branches:type_name -> streamschema.v1.Branch
-	88,  // 21: streamschema.v1.UpdateBranchRequest.mode:type_name -> streamschema.v1.CompatibilityMode
-	93,  // 22: streamschema.v1.UpdateBranchRequest.update_mask:type_name -> google.protobuf.FieldMask
-	94,  // 23: streamschema.v1.UpdateBranchResponse.branch:type_name -> streamschema.v1.Branch
-	90,  // 24: streamschema.v1.UpdateBranchResponse.findings:type_name -> streamschema.v1.Finding
-	94,  // 25: streamschema.v1.FindTopicResponse.branch:type_name -> streamschema.v1.Branch
-	92,  // 26: streamschema.v1.SetPlaceRequest.place:type_name -> streamschema.v1.Place
-	94,  // 27: streamschema.v1.SetPlaceResponse.branch:type_name -> streamschema.v1.Branch
-	90,  // 28: streamschema.v1.SetPlaceResponse.findings:type_name -> streamschema.v1.Finding
-	94,  // 29: streamschema.v1.DeleteBranchResponse.branch:type_name -> streamschema.v1.Branch
-	87,  // 30: streamschema.v1.ResetBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	92,  // 31: streamschema.v1.ResetBranchRequest.place:type_name -> streamschema.v1.Place
-	89,  // 32: streamschema.v1.ResetBranchResponse.version:type_name -> streamschema.v1.Version
-	90,  // 33: streamschema.v1.ResetBranchResponse.findings:type_name -> streamschema.v1.Finding
-	89,  // 34: streamschema.v1.RevertBranchResponse.version:type_name -> streamschema.v1.Version
-	90,  // 35: streamschema.v1.RevertBranchResponse.findings:type_name -> streamschema.v1.Finding
-	95,  // 36: streamschema.v1.RevertBranchResponse.changes:type_name -> streamschema.v1.Change
-	87,  // 37: streamschema.v1.MergeBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	89,  // 38: streamschema.v1.MergeBranchResponse.version:type_name -> streamschema.v1.Version
-	90,  // 39: streamschema.v1.MergeBranchResponse.findings:type_name -> streamschema.v1.Finding
-	87,  // 40: streamschema.v1.CheckMergeRequest.schema:type_name -> streamschema.v1.StreamSchema
-	90,  // 41: streamschema.v1.CheckMergeResponse.findings:type_name -> streamschema.v1.Finding
-	95,  // 42: streamschema.v1.CheckMergeResponse.changes:type_name -> streamschema.v1.Change
-	96,  // 43: streamschema.v1.CheckMergeResponse.source:type_name -> streamschema.v1.VersionRef
-	96,  // 44: streamschema.v1.CheckMergeResponse.target:type_name -> streamschema.v1.VersionRef
-	87,  // 45: streamschema.v1.RegisterSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	89,  // 46: streamschema.v1.RegisterSchemaResponse.version:type_name -> streamschema.v1.Version
-	90,  // 47: streamschema.v1.RegisterSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	87,  // 48: streamschema.v1.CheckSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	90,  // 49: streamschema.v1.CheckSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	95,  // 50: streamschema.v1.CheckSchemaResponse.changes:type_name -> streamschema.v1.Change
-	87,  // 51: streamschema.v1.LookupSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	89,  // 52: streamschema.v1.LookupSchemaResponse.version:type_name -> streamschema.v1.Version
-	97,  // 53: streamschema.v1.GetVersionRequest.at_time:type_name -> google.protobuf.Timestamp
-	89,  // 54: streamschema.v1.GetVersionResponse.version:type_name -> streamschema.v1.Version
-	89,  // 55: streamschema.v1.ListVersionsResponse.versions:type_name -> streamschema.v1.Version
-	96,  // 56: streamschema.v1.DiffVersionsRequest.before:type_name -> streamschema.v1.VersionRef
-	96,  // 57: streamschema.v1.DiffVersionsRequest.after:type_name -> streamschema.v1.VersionRef
-	95,  // 58: streamschema.v1.DiffVersionsResponse.changes:type_name -> streamschema.v1.Change
-	87,  // 59: streamschema.v1.GetSchemaResponse.schema:type_name -> streamschema.v1.StreamSchema
-	53,  // 60: streamschema.v1.SearchFieldsResponse.fields:type_name -> streamschema.v1.FoundField
-	55,  // 61: streamschema.v1.BatchChangeRequest.items:type_name -> streamschema.v1.BatchItem
-	37,  // 62: streamschema.v1.BatchItem.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
-	13,  // 63: streamschema.v1.BatchItem.create_branch:type_name -> streamschema.v1.CreateBranchRequest
-	33,  // 64: streamschema.v1.BatchItem.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
-	19,  // 65: streamschema.v1.BatchItem.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
-	27,  // 66: streamschema.v1.BatchItem.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
-	57,  // 67: streamschema.v1.BatchChangeResponse.results:type_name -> streamschema.v1.BatchResult
-	40,  // 68: streamschema.v1.BatchResult.check:type_name -> streamschema.v1.CheckSchemaResponse
-	58,  // 69: streamschema.v1.BatchResult.failure:type_name -> streamschema.v1.BatchFailure
-	96,  // 70: streamschema.v1.BatchResult.source:type_name -> streamschema.v1.VersionRef
-	0,   // 71: streamschema.v1.ExportSchemaRequest.format:type_name -> streamschema.v1.SchemaFormat
-	90,  // 72: streamschema.v1.ExportSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	63,  // 73: streamschema.v1.ValidateRecordsResponse.results:type_name -> streamschema.v1.RecordResult
-	90,  // 74: streamschema.v1.RecordResult.findings:type_name -> streamschema.v1.Finding
-	87,  // 75: streamschema.v1.DeclareConsumerRequest.schema:type_name -> streamschema.v1.StreamSchema
-	98,  // 76: streamschema.v1.DeclareConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
-	87,  // 77: streamschema.v1.DeclareConsumerResponse.schema:type_name -> streamschema.v1.StreamSchema
-	98,  // 78: streamschema.v1.ListConsumersResponse.consumers:type_name -> streamschema.v1.Consumer
-	98,  // 79: streamschema.v1.RetireConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
-	37,  // 80: streamschema.v1.CreateProposalRequest.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
-	33,  // 81: streamschema.v1.CreateProposalRequest.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
-	29,  // 82: streamschema.v1.CreateProposalRequest.reset_branch:type_name -> streamschema.v1.ResetBranchRequest
-	31,  // 83: streamschema.v1.CreateProposalRequest.revert_branch:type_name -> streamschema.v1.RevertBranchRequest
-	13,  // 84: streamschema.v1.CreateProposalRequest.create_branch:type_name -> streamschema.v1.CreateBranchRequest
-	19,  // 85: streamschema.v1.CreateProposalRequest.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
-	27,  // 86: streamschema.v1.CreateProposalRequest.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
-	9,   // 87: streamschema.v1.CreateProposalRequest.delete_stream:type_name -> streamschema.v1.DeleteStreamRequest
-	64,  // 88: streamschema.v1.CreateProposalRequest.declare_consumer:type_name -> streamschema.v1.DeclareConsumerRequest
-	68,  // 89: streamschema.v1.CreateProposalRequest.retire_consumer:type_name -> streamschema.v1.RetireConsumerRequest
-	23,  // 90: streamschema.v1.CreateProposalRequest.set_place:type_name -> streamschema.v1.SetPlaceRequest
-	99,  // 91: streamschema.v1.CreateProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	99,  // 92: streamschema.v1.GetProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	87,  // 93: streamschema.v1.GetProposalResponse.schema:type_name -> streamschema.v1.StreamSchema
-	95,  // 94: streamschema.v1.GetProposalResponse.changes:type_name -> streamschema.v1.Change
-	99,  // 95: streamschema.v1.ListProposalsResponse.proposals:type_name -> streamschema.v1.Proposal
-	100, // 96: streamschema.v1.ReviewProposalRequest.decision:type_name -> streamschema.v1.ReviewDecision
-	99,  // 97: streamschema.v1.ReviewProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	92,  // 98: streamschema.v1.LandProposalRequest.place:type_name -> streamschema.v1.Place
-	99,  // 99: streamschema.v1.LandProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	89,  // 100: streamschema.v1.LandProposalResponse.version:type_name -> streamschema.v1.Version
-	97,  // 101: streamschema.v1.ListEventsRequest.since:type_name -> google.protobuf.Timestamp
-	97,  // 102: streamschema.v1.ListEventsRequest.until:type_name -> google.protobuf.Timestamp
-	101, // 103: streamschema.v1.ListEventsRequest.kinds:type_name -> streamschema.v1.EventKind
-	102, // 104: streamschema.v1.ListEventsResponse.events:type_name -> streamschema.v1.Event
-	102, // 105: streamschema.v1.WatchResponse.event:type_name -> streamschema.v1.Event
-	1,   // 106: streamschema.v1.RegistryService.CreateStream:input_type -> streamschema.v1.CreateStreamRequest
-	3,   // 107: streamschema.v1.RegistryService.GetStream:input_type -> streamschema.v1.GetStreamRequest
-	5,   // 108: streamschema.v1.RegistryService.ListStreams:input_type -> streamschema.v1.ListStreamsRequest
-	7,   // 109: streamschema.v1.RegistryService.UpdateStream:input_type -> streamschema.v1.UpdateStreamRequest
-	9,   // 110: streamschema.v1.RegistryService.DeleteStream:input_type -> streamschema.v1.DeleteStreamRequest
-	11,  // 111: streamschema.v1.RegistryService.UndeleteStream:input_type -> streamschema.v1.UndeleteStreamRequest
-	13,  // 112: streamschema.v1.RegistryService.CreateBranch:input_type -> streamschema.v1.CreateBranchRequest
-	15,  // 113: streamschema.v1.RegistryService.GetBranch:input_type -> streamschema.v1.GetBranchRequest
-	17,  // 114: streamschema.v1.RegistryService.ListBranches:input_type -> streamschema.v1.ListBranchesRequest
-	19,  // 115: streamschema.v1.RegistryService.UpdateBranch:input_type -> streamschema.v1.UpdateBranchRequest
-	21,  // 116: streamschema.v1.RegistryService.FindTopic:input_type -> streamschema.v1.FindTopicRequest
-	23,  // 117: streamschema.v1.RegistryService.SetPlace:input_type -> streamschema.v1.SetPlaceRequest
-	25,  // 118: streamschema.v1.RegistryService.NoteProducer:input_type -> streamschema.v1.NoteProducerRequest
-	27,  // 119: streamschema.v1.RegistryService.DeleteBranch:input_type -> streamschema.v1.DeleteBranchRequest
-	29,  // 120: streamschema.v1.RegistryService.ResetBranch:input_type -> streamschema.v1.ResetBranchRequest
-	31,  // 121: streamschema.v1.RegistryService.RevertBranch:input_type -> streamschema.v1.RevertBranchRequest
-	33,  // 122: streamschema.v1.RegistryService.MergeBranch:input_type -> streamschema.v1.MergeBranchRequest
-	35,  // 123: streamschema.v1.RegistryService.CheckMerge:input_type -> streamschema.v1.CheckMergeRequest
-	37,  // 124: streamschema.v1.RegistryService.RegisterSchema:input_type -> streamschema.v1.RegisterSchemaRequest
-	39,  // 125: streamschema.v1.RegistryService.CheckSchema:input_type -> streamschema.v1.CheckSchemaRequest
-	41,  // 126: streamschema.v1.RegistryService.LookupSchema:input_type -> streamschema.v1.LookupSchemaRequest
-	43,  // 127: streamschema.v1.RegistryService.GetVersion:input_type -> streamschema.v1.GetVersionRequest
-	45,  // 128: streamschema.v1.RegistryService.ListVersions:input_type -> streamschema.v1.ListVersionsRequest
-	47,  // 129: streamschema.v1.RegistryService.DiffVersions:input_type -> streamschema.v1.DiffVersionsRequest
-	49,  // 130: streamschema.v1.RegistryService.GetSchema:input_type -> streamschema.v1.GetSchemaRequest
-	51,  // 131: streamschema.v1.RegistryService.SearchFields:input_type -> streamschema.v1.SearchFieldsRequest
-	54,  // 132: streamschema.v1.RegistryService.BatchChange:input_type -> streamschema.v1.BatchChangeRequest
-	59,  // 133: streamschema.v1.RegistryService.ExportSchema:input_type -> streamschema.v1.ExportSchemaRequest
-	61,  // 134: streamschema.v1.RegistryService.ValidateRecords:input_type -> streamschema.v1.ValidateRecordsRequest
-	64,  // 135: streamschema.v1.RegistryService.DeclareConsumer:input_type -> streamschema.v1.DeclareConsumerRequest
-	66,  // 136: streamschema.v1.RegistryService.ListConsumers:input_type -> streamschema.v1.ListConsumersRequest
-	68,  // 137: streamschema.v1.RegistryService.RetireConsumer:input_type -> streamschema.v1.RetireConsumerRequest
-	70,  // 138: streamschema.v1.RegistryService.CreateProposal:input_type -> streamschema.v1.CreateProposalRequest
-	72,  // 139: streamschema.v1.RegistryService.GetProposal:input_type -> streamschema.v1.GetProposalRequest
-	74,  // 140: streamschema.v1.RegistryService.ListProposals:input_type -> streamschema.v1.ListProposalsRequest
-	76,  // 141: streamschema.v1.RegistryService.ReviewProposal:input_type -> streamschema.v1.ReviewProposalRequest
-	78,  // 142: streamschema.v1.RegistryService.LandProposal:input_type -> streamschema.v1.LandProposalRequest
-	80,  // 143: streamschema.v1.RegistryService.ListEvents:input_type -> streamschema.v1.ListEventsRequest
-	82,  // 144: streamschema.v1.RegistryService.Watch:input_type -> streamschema.v1.WatchRequest
-	2,   // 145: streamschema.v1.RegistryService.CreateStream:output_type -> streamschema.v1.CreateStreamResponse
-	4,   // 146: streamschema.v1.RegistryService.GetStream:output_type -> streamschema.v1.GetStreamResponse
-	6,   // 147: streamschema.v1.RegistryService.ListStreams:output_type -> streamschema.v1.ListStreamsResponse
-	8,   // 148: streamschema.v1.RegistryService.UpdateStream:output_type -> streamschema.v1.UpdateStreamResponse
-	10,  // 149: streamschema.v1.RegistryService.DeleteStream:output_type -> streamschema.v1.DeleteStreamResponse
-	12,  // 150: streamschema.v1.RegistryService.UndeleteStream:output_type -> streamschema.v1.UndeleteStreamResponse
-	14,  // 151: streamschema.v1.RegistryService.CreateBranch:output_type -> streamschema.v1.CreateBranchResponse
-	16,  // 152: streamschema.v1.RegistryService.GetBranch:output_type -> streamschema.v1.GetBranchResponse
-	18,  // 153: streamschema.v1.RegistryService.ListBranches:output_type -> streamschema.v1.ListBranchesResponse
-	20,  // 154: streamschema.v1.RegistryService.UpdateBranch:output_type -> streamschema.v1.UpdateBranchResponse
-	22,  // 155: streamschema.v1.RegistryService.FindTopic:output_type -> streamschema.v1.FindTopicResponse
-	24,  // 156: streamschema.v1.RegistryService.SetPlace:output_type -> streamschema.v1.SetPlaceResponse
-	26,  // 157: streamschema.v1.RegistryService.NoteProducer:output_type -> streamschema.v1.NoteProducerResponse
-	28,  // 158: streamschema.v1.RegistryService.DeleteBranch:output_type -> streamschema.v1.DeleteBranchResponse
-	30,  // 159: streamschema.v1.RegistryService.ResetBranch:output_type -> streamschema.v1.ResetBranchResponse
-	32,  // 160: streamschema.v1.RegistryService.RevertBranch:output_type -> streamschema.v1.RevertBranchResponse
-	34,  // 161: streamschema.v1.RegistryService.MergeBranch:output_type -> streamschema.v1.MergeBranchResponse
-	36,  // 162: streamschema.v1.RegistryService.CheckMerge:output_type -> streamschema.v1.CheckMergeResponse
-	38,  // 163: streamschema.v1.RegistryService.RegisterSchema:output_type -> streamschema.v1.RegisterSchemaResponse
-	40,  // 164: streamschema.v1.RegistryService.CheckSchema:output_type -> streamschema.v1.CheckSchemaResponse
-	42,  // 165: streamschema.v1.RegistryService.LookupSchema:output_type -> streamschema.v1.LookupSchemaResponse
-	44,  // 166: streamschema.v1.RegistryService.GetVersion:output_type -> streamschema.v1.GetVersionResponse
-	46,  // 167: streamschema.v1.RegistryService.ListVersions:output_type -> streamschema.v1.ListVersionsResponse
-	48,  // 168: streamschema.v1.RegistryService.DiffVersions:output_type -> streamschema.v1.DiffVersionsResponse
-	50,  // 169: streamschema.v1.RegistryService.GetSchema:output_type -> streamschema.v1.GetSchemaResponse
-	52,  // 170: streamschema.v1.RegistryService.SearchFields:output_type -> streamschema.v1.SearchFieldsResponse
-	56,  // 171: streamschema.v1.RegistryService.BatchChange:output_type -> streamschema.v1.BatchChangeResponse
-	60,  // 172: streamschema.v1.RegistryService.ExportSchema:output_type -> streamschema.v1.ExportSchemaResponse
-	62,  // 173: streamschema.v1.RegistryService.ValidateRecords:output_type -> streamschema.v1.ValidateRecordsResponse
-	65,  // 174: streamschema.v1.RegistryService.DeclareConsumer:output_type -> streamschema.v1.DeclareConsumerResponse
-	67,  // 175: streamschema.v1.RegistryService.ListConsumers:output_type -> streamschema.v1.ListConsumersResponse
-	69,  // 176: streamschema.v1.RegistryService.RetireConsumer:output_type -> streamschema.v1.RetireConsumerResponse
-	71,  // 177: streamschema.v1.RegistryService.CreateProposal:output_type -> streamschema.v1.CreateProposalResponse
-	73,  // 178: streamschema.v1.RegistryService.GetProposal:output_type -> streamschema.v1.GetProposalResponse
-	75,  // 179: streamschema.v1.RegistryService.ListProposals:output_type -> streamschema.v1.ListProposalsResponse
-	77,  // 180: streamschema.v1.RegistryService.ReviewProposal:output_type -> streamschema.v1.ReviewProposalResponse
-	79,  // 181: streamschema.v1.RegistryService.LandProposal:output_type -> streamschema.v1.LandProposalResponse
-	81,  // 182: streamschema.v1.RegistryService.ListEvents:output_type -> streamschema.v1.ListEventsResponse
-	83,  // 183: streamschema.v1.RegistryService.Watch:output_type -> streamschema.v1.WatchResponse
-	145, // [145:184] is the sub-list for method output_type
-	106, // [106:145] is the sub-list for method input_type
-	106, // [106:106] is the sub-list for extension type_name
-	106, // [106:106] is the sub-list for extension extendee
-	0,   // [0:106] is the sub-list for field type_name
+	88,  // 0: streamschema.v1.CreateStreamRequest.schema:type_name -> streamschema.v1.StreamSchema
+	89,  // 1: streamschema.v1.CreateStreamRequest.mode:type_name -> streamschema.v1.CompatibilityMode
+	85,  // 2: streamschema.v1.CreateStreamRequest.labels:type_name -> streamschema.v1.CreateStreamRequest.LabelsEntry
+	90,  // 3: streamschema.v1.CreateStreamResponse.version:type_name -> streamschema.v1.Version
+	91,  // 4: streamschema.v1.CreateStreamResponse.findings:type_name -> streamschema.v1.Finding
+	92,  // 5: streamschema.v1.CreateStreamResponse.stream:type_name -> streamschema.v1.Stream
+	92,  // 6: streamschema.v1.GetStreamResponse.stream:type_name -> streamschema.v1.Stream
+	93,  // 7: streamschema.v1.GetStreamResponse.place:type_name -> streamschema.v1.Place
+	86,  // 8: streamschema.v1.ListStreamsRequest.labels:type_name -> streamschema.v1.ListStreamsRequest.LabelsEntry
+	92,  // 9: streamschema.v1.ListStreamsResponse.streams:type_name -> streamschema.v1.Stream
+	87,  // 10: streamschema.v1.UpdateStreamRequest.labels:type_name -> streamschema.v1.UpdateStreamRequest.LabelsEntry
+	94,  // 11: streamschema.v1.UpdateStreamRequest.update_mask:type_name -> google.protobuf.FieldMask
+	92,  // 12: streamschema.v1.UpdateStreamResponse.stream:type_name -> streamschema.v1.Stream
+	92,  // 13: streamschema.v1.DeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
+	92,  // 14: streamschema.v1.UndeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
+	88,  // 15: streamschema.v1.CreateBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	95,  // 16: streamschema.v1.CreateBranchResponse.branch:type_name -> streamschema.v1.Branch
+	90,  // 17: streamschema.v1.CreateBranchResponse.version:type_name -> streamschema.v1.Version
+	91,  // 18: streamschema.v1.CreateBranchResponse.findings:type_name -> streamschema.v1.Finding
+	95,  // 19: streamschema.v1.GetBranchResponse.branch:type_name -> streamschema.v1.Branch
+	95,  // 20: streamschema.v1.ListBranchesResponse.branches:type_name -> streamschema.v1.Branch
+	89,  // 21: streamschema.v1.UpdateBranchRequest.mode:type_name -> streamschema.v1.CompatibilityMode
+	94,  // 22: streamschema.v1.UpdateBranchRequest.update_mask:type_name -> google.protobuf.FieldMask
+	95,  // 23: streamschema.v1.UpdateBranchResponse.branch:type_name -> streamschema.v1.Branch
+	91,  // 24: streamschema.v1.UpdateBranchResponse.findings:type_name -> streamschema.v1.Finding
+	95,  // 25: streamschema.v1.FindTopicResponse.branch:type_name -> streamschema.v1.Branch
+	93,  // 26: streamschema.v1.SetPlaceRequest.place:type_name -> streamschema.v1.Place
+	95,  // 27: streamschema.v1.SetPlaceResponse.branch:type_name -> streamschema.v1.Branch
+	91,  // 28: streamschema.v1.SetPlaceResponse.findings:type_name -> streamschema.v1.Finding
+	95,  // 29: streamschema.v1.DeleteBranchResponse.branch:type_name -> streamschema.v1.Branch
+	88,  // 30: streamschema.v1.ResetBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	93,  // 31: streamschema.v1.ResetBranchRequest.place:type_name -> streamschema.v1.Place
+	90,  // 32: streamschema.v1.ResetBranchResponse.version:type_name -> streamschema.v1.Version
+	91,  // 33: streamschema.v1.ResetBranchResponse.findings:type_name -> streamschema.v1.Finding
+	90,  // 34: streamschema.v1.RevertBranchResponse.version:type_name -> streamschema.v1.Version
+	91,  // 35: streamschema.v1.RevertBranchResponse.findings:type_name -> streamschema.v1.Finding
+	96,  // 36: streamschema.v1.RevertBranchResponse.changes:type_name -> streamschema.v1.Change
+	88,  // 37: streamschema.v1.MergeBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	90,  // 38: streamschema.v1.MergeBranchResponse.version:type_name -> streamschema.v1.Version
+	91,  // 39: streamschema.v1.MergeBranchResponse.findings:type_name -> streamschema.v1.Finding
+	88,  // 40: streamschema.v1.CheckMergeRequest.schema:type_name -> streamschema.v1.StreamSchema
+	91,  // 41: streamschema.v1.CheckMergeResponse.findings:type_name -> streamschema.v1.Finding
+	96,  // 42: streamschema.v1.CheckMergeResponse.changes:type_name -> streamschema.v1.Change
+	97,  // 43: streamschema.v1.CheckMergeResponse.source:type_name -> streamschema.v1.VersionRef
+	97,  // 44: streamschema.v1.CheckMergeResponse.target:type_name -> streamschema.v1.VersionRef
+	88,  // 45: streamschema.v1.RegisterSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	38,  // 46: streamschema.v1.RegisterSchemaRequest.accept:type_name -> streamschema.v1.Acceptance
+	90,  // 47: streamschema.v1.RegisterSchemaResponse.version:type_name -> streamschema.v1.Version
+	91,  // 48: streamschema.v1.RegisterSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	88,  // 49: streamschema.v1.CheckSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	91,  // 50: streamschema.v1.CheckSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	96,  // 51: streamschema.v1.CheckSchemaResponse.changes:type_name -> streamschema.v1.Change
+	88,  // 52: streamschema.v1.LookupSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	90,  // 53: streamschema.v1.LookupSchemaResponse.version:type_name -> streamschema.v1.Version
+	98,  // 54: streamschema.v1.GetVersionRequest.at_time:type_name -> google.protobuf.Timestamp
+	90,  // 55: streamschema.v1.GetVersionResponse.version:type_name -> streamschema.v1.Version
+	90,  // 56: streamschema.v1.ListVersionsResponse.versions:type_name -> streamschema.v1.Version
+	97,  // 57: streamschema.v1.DiffVersionsRequest.before:type_name -> streamschema.v1.VersionRef
+	97,  // 58: streamschema.v1.DiffVersionsRequest.after:type_name -> streamschema.v1.VersionRef
+	96,  // 59: streamschema.v1.DiffVersionsResponse.changes:type_name -> streamschema.v1.Change
+	88,  // 60: streamschema.v1.GetSchemaResponse.schema:type_name -> streamschema.v1.StreamSchema
+	54,  // 61: streamschema.v1.SearchFieldsResponse.fields:type_name -> streamschema.v1.FoundField
+	56,  // 62: streamschema.v1.BatchChangeRequest.items:type_name -> streamschema.v1.BatchItem
+	37,  // 63: streamschema.v1.BatchItem.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
+	13,  // 64: streamschema.v1.BatchItem.create_branch:type_name -> streamschema.v1.CreateBranchRequest
+	33,  // 65: streamschema.v1.BatchItem.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
+	19,  // 66: streamschema.v1.BatchItem.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
+	27,  // 67: streamschema.v1.BatchItem.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
+	58,  // 68: streamschema.v1.BatchChangeResponse.results:type_name -> streamschema.v1.BatchResult
+	41,  // 69: streamschema.v1.BatchResult.check:type_name -> streamschema.v1.CheckSchemaResponse
+	59,  // 70: streamschema.v1.BatchResult.failure:type_name -> streamschema.v1.BatchFailure
+	97,  // 71: streamschema.v1.BatchResult.source:type_name -> streamschema.v1.VersionRef
+	0,   // 72: streamschema.v1.ExportSchemaRequest.format:type_name -> streamschema.v1.SchemaFormat
+	91,  // 73: streamschema.v1.ExportSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	64,  // 74: streamschema.v1.ValidateRecordsResponse.results:type_name -> streamschema.v1.RecordResult
+	91,  // 75: streamschema.v1.RecordResult.findings:type_name -> streamschema.v1.Finding
+	88,  // 76: streamschema.v1.DeclareConsumerRequest.schema:type_name -> streamschema.v1.StreamSchema
+	99,  // 77: streamschema.v1.DeclareConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
+	88,  // 78: streamschema.v1.DeclareConsumerResponse.schema:type_name -> streamschema.v1.StreamSchema
+	99,  // 79: streamschema.v1.ListConsumersResponse.consumers:type_name -> streamschema.v1.Consumer
+	99,  // 80: streamschema.v1.RetireConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
+	37,  // 81: streamschema.v1.CreateProposalRequest.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
+	33,  // 82: streamschema.v1.CreateProposalRequest.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
+	29,  // 83: streamschema.v1.CreateProposalRequest.reset_branch:type_name -> streamschema.v1.ResetBranchRequest
+	31,  // 84: streamschema.v1.CreateProposalRequest.revert_branch:type_name -> streamschema.v1.RevertBranchRequest
+	13,  // 85: streamschema.v1.CreateProposalRequest.create_branch:type_name -> streamschema.v1.CreateBranchRequest
+	19,  // 86: streamschema.v1.CreateProposalRequest.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
+	27,  // 87: streamschema.v1.CreateProposalRequest.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
+	9,   // 88: streamschema.v1.CreateProposalRequest.delete_stream:type_name -> streamschema.v1.DeleteStreamRequest
+	65,  // 89: streamschema.v1.CreateProposalRequest.declare_consumer:type_name -> streamschema.v1.DeclareConsumerRequest
+	69,  // 90: streamschema.v1.CreateProposalRequest.retire_consumer:type_name -> streamschema.v1.RetireConsumerRequest
+	23,  // 91: streamschema.v1.CreateProposalRequest.set_place:type_name -> streamschema.v1.SetPlaceRequest
+	100, // 92: streamschema.v1.CreateProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	100, // 93: streamschema.v1.GetProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	88,  // 94: streamschema.v1.GetProposalResponse.schema:type_name -> streamschema.v1.StreamSchema
+	96,  // 95: streamschema.v1.GetProposalResponse.changes:type_name -> streamschema.v1.Change
+	100, // 96: streamschema.v1.ListProposalsResponse.proposals:type_name -> streamschema.v1.Proposal
+	101, // 97: streamschema.v1.ReviewProposalRequest.decision:type_name -> streamschema.v1.ReviewDecision
+	100, // 98: streamschema.v1.ReviewProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	93,  // 99: streamschema.v1.LandProposalRequest.place:type_name -> streamschema.v1.Place
+	100, // 100: streamschema.v1.LandProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	90,  // 101: streamschema.v1.LandProposalResponse.version:type_name -> streamschema.v1.Version
+	98,  // 102: streamschema.v1.ListEventsRequest.since:type_name -> google.protobuf.Timestamp
+	98,  // 103: streamschema.v1.ListEventsRequest.until:type_name -> google.protobuf.Timestamp
+	102, // 104: streamschema.v1.ListEventsRequest.kinds:type_name -> streamschema.v1.EventKind
+	103, // 105: streamschema.v1.ListEventsResponse.events:type_name -> streamschema.v1.Event
+	103, // 106: streamschema.v1.WatchResponse.event:type_name -> streamschema.v1.Event
+	1,   // 107: streamschema.v1.RegistryService.CreateStream:input_type -> streamschema.v1.CreateStreamRequest
+	3,   // 108: streamschema.v1.RegistryService.GetStream:input_type -> streamschema.v1.GetStreamRequest
+	5,   // 109: streamschema.v1.RegistryService.ListStreams:input_type -> streamschema.v1.ListStreamsRequest
+	7,   // 110: streamschema.v1.RegistryService.UpdateStream:input_type -> streamschema.v1.UpdateStreamRequest
+	9,   // 111: streamschema.v1.RegistryService.DeleteStream:input_type -> streamschema.v1.DeleteStreamRequest
+	11,  // 112: streamschema.v1.RegistryService.UndeleteStream:input_type -> streamschema.v1.UndeleteStreamRequest
+	13,  // 113: streamschema.v1.RegistryService.CreateBranch:input_type -> streamschema.v1.CreateBranchRequest
+	15,  // 114: streamschema.v1.RegistryService.GetBranch:input_type -> streamschema.v1.GetBranchRequest
+	17,  // 115: streamschema.v1.RegistryService.ListBranches:input_type -> streamschema.v1.ListBranchesRequest
+	19,  // 116: streamschema.v1.RegistryService.UpdateBranch:input_type -> streamschema.v1.UpdateBranchRequest
+	21,  // 117: streamschema.v1.RegistryService.FindTopic:input_type -> streamschema.v1.FindTopicRequest
+	23,  // 118: streamschema.v1.RegistryService.SetPlace:input_type -> streamschema.v1.SetPlaceRequest
+	25,  // 119: streamschema.v1.RegistryService.NoteProducer:input_type -> streamschema.v1.NoteProducerRequest
+	27,  // 120: streamschema.v1.RegistryService.DeleteBranch:input_type -> streamschema.v1.DeleteBranchRequest
+	29,  // 121: streamschema.v1.RegistryService.ResetBranch:input_type -> streamschema.v1.ResetBranchRequest
+	31,  // 122: streamschema.v1.RegistryService.RevertBranch:input_type -> streamschema.v1.RevertBranchRequest
+	33,  // 123: streamschema.v1.RegistryService.MergeBranch:input_type -> streamschema.v1.MergeBranchRequest
+	35,  // 124: streamschema.v1.RegistryService.CheckMerge:input_type -> streamschema.v1.CheckMergeRequest
+	37,  // 125: streamschema.v1.RegistryService.RegisterSchema:input_type -> streamschema.v1.RegisterSchemaRequest
+	40,  // 126: streamschema.v1.RegistryService.CheckSchema:input_type -> streamschema.v1.CheckSchemaRequest
+	42,  // 127: streamschema.v1.RegistryService.LookupSchema:input_type -> streamschema.v1.LookupSchemaRequest
+	44,  // 128: streamschema.v1.RegistryService.GetVersion:input_type -> streamschema.v1.GetVersionRequest
+	46,  // 129: streamschema.v1.RegistryService.ListVersions:input_type -> streamschema.v1.ListVersionsRequest
+	48,  // 130: streamschema.v1.RegistryService.DiffVersions:input_type -> streamschema.v1.DiffVersionsRequest
+	50,  // 131: streamschema.v1.RegistryService.GetSchema:input_type -> streamschema.v1.GetSchemaRequest
+	52,  // 132: streamschema.v1.RegistryService.SearchFields:input_type -> streamschema.v1.SearchFieldsRequest
+	55,  // 133: streamschema.v1.RegistryService.BatchChange:input_type -> streamschema.v1.BatchChangeRequest
+	60,  // 134: streamschema.v1.RegistryService.ExportSchema:input_type -> streamschema.v1.ExportSchemaRequest
+	62,  // 135: streamschema.v1.RegistryService.ValidateRecords:input_type -> streamschema.v1.ValidateRecordsRequest
+	65,  // 136: streamschema.v1.RegistryService.DeclareConsumer:input_type -> streamschema.v1.DeclareConsumerRequest
+	67,  // 137: streamschema.v1.RegistryService.ListConsumers:input_type -> streamschema.v1.ListConsumersRequest
+	69,  // 138: streamschema.v1.RegistryService.RetireConsumer:input_type -> streamschema.v1.RetireConsumerRequest
+	71,  // 139: streamschema.v1.RegistryService.CreateProposal:input_type -> streamschema.v1.CreateProposalRequest
+	73,  // 140: streamschema.v1.RegistryService.GetProposal:input_type -> streamschema.v1.GetProposalRequest
+	75,  // 141: streamschema.v1.RegistryService.ListProposals:input_type -> streamschema.v1.ListProposalsRequest
+	77,  // 142: streamschema.v1.RegistryService.ReviewProposal:input_type -> streamschema.v1.ReviewProposalRequest
+	79,  // 143: streamschema.v1.RegistryService.LandProposal:input_type -> streamschema.v1.LandProposalRequest
+	81,  // 144: streamschema.v1.RegistryService.ListEvents:input_type -> streamschema.v1.ListEventsRequest
+	83,  // 145: streamschema.v1.RegistryService.Watch:input_type -> streamschema.v1.WatchRequest
+	2,   // 146: streamschema.v1.RegistryService.CreateStream:output_type -> streamschema.v1.CreateStreamResponse
+	4,   // 147: streamschema.v1.RegistryService.GetStream:output_type -> streamschema.v1.GetStreamResponse
+	6,   // 148: streamschema.v1.RegistryService.ListStreams:output_type -> streamschema.v1.ListStreamsResponse
+	8,   // 149: streamschema.v1.RegistryService.UpdateStream:output_type -> streamschema.v1.UpdateStreamResponse
+	10,  // 150: streamschema.v1.RegistryService.DeleteStream:output_type -> streamschema.v1.DeleteStreamResponse
+	12,  // 151: streamschema.v1.RegistryService.UndeleteStream:output_type -> streamschema.v1.UndeleteStreamResponse
+	14,  // 152: streamschema.v1.RegistryService.CreateBranch:output_type -> streamschema.v1.CreateBranchResponse
+	16,  // 153: streamschema.v1.RegistryService.GetBranch:output_type -> streamschema.v1.GetBranchResponse
+	18,  // 154: streamschema.v1.RegistryService.ListBranches:output_type -> streamschema.v1.ListBranchesResponse
+	20,  // 155: streamschema.v1.RegistryService.UpdateBranch:output_type -> streamschema.v1.UpdateBranchResponse
+	22,  // 156: streamschema.v1.RegistryService.FindTopic:output_type -> streamschema.v1.FindTopicResponse
+	24,  // 157: streamschema.v1.RegistryService.SetPlace:output_type -> streamschema.v1.SetPlaceResponse
+	26,  // 158: streamschema.v1.RegistryService.NoteProducer:output_type -> streamschema.v1.NoteProducerResponse
+	28,  // 159: streamschema.v1.RegistryService.DeleteBranch:output_type -> streamschema.v1.DeleteBranchResponse
+	30,  // 160: streamschema.v1.RegistryService.ResetBranch:output_type -> streamschema.v1.ResetBranchResponse
+	32,  // 161: streamschema.v1.RegistryService.RevertBranch:output_type -> streamschema.v1.RevertBranchResponse
+	34,  // 162: streamschema.v1.RegistryService.MergeBranch:output_type -> streamschema.v1.MergeBranchResponse
+	36,  // 163: streamschema.v1.RegistryService.CheckMerge:output_type -> streamschema.v1.CheckMergeResponse
+	39,  // 164: streamschema.v1.RegistryService.RegisterSchema:output_type -> streamschema.v1.RegisterSchemaResponse
+	41,  // 165: streamschema.v1.RegistryService.CheckSchema:output_type -> streamschema.v1.CheckSchemaResponse
+	43,  // 166: streamschema.v1.RegistryService.LookupSchema:output_type -> streamschema.v1.LookupSchemaResponse
+	45,  // 167: streamschema.v1.RegistryService.GetVersion:output_type -> streamschema.v1.GetVersionResponse
+	47,  // 168: streamschema.v1.RegistryService.ListVersions:output_type -> streamschema.v1.ListVersionsResponse
+	49,  // 169: streamschema.v1.RegistryService.DiffVersions:output_type -> streamschema.v1.DiffVersionsResponse
+	51,  // 170: streamschema.v1.RegistryService.GetSchema:output_type -> streamschema.v1.GetSchemaResponse
+	53,  // 171: streamschema.v1.RegistryService.SearchFields:output_type -> streamschema.v1.SearchFieldsResponse
+	57,  // 172: streamschema.v1.RegistryService.BatchChange:output_type -> streamschema.v1.BatchChangeResponse
+	61,  // 173: streamschema.v1.RegistryService.ExportSchema:output_type -> streamschema.v1.ExportSchemaResponse
+	63,  // 174: streamschema.v1.RegistryService.ValidateRecords:output_type -> streamschema.v1.ValidateRecordsResponse
+	66,  // 175: streamschema.v1.RegistryService.DeclareConsumer:output_type -> streamschema.v1.DeclareConsumerResponse
+	68,  // 176: streamschema.v1.RegistryService.ListConsumers:output_type -> streamschema.v1.ListConsumersResponse
+	70,  // 177: streamschema.v1.RegistryService.RetireConsumer:output_type -> streamschema.v1.RetireConsumerResponse
+	72,  // 178: streamschema.v1.RegistryService.CreateProposal:output_type -> streamschema.v1.CreateProposalResponse
+	74,  // 179: streamschema.v1.RegistryService.GetProposal:output_type -> streamschema.v1.GetProposalResponse
+	76,  // 180: streamschema.v1.RegistryService.ListProposals:output_type -> streamschema.v1.ListProposalsResponse
+	78,  // 181: streamschema.v1.RegistryService.ReviewProposal:output_type -> streamschema.v1.ReviewProposalResponse
+	80,  // 182: streamschema.v1.RegistryService.LandProposal:output_type -> streamschema.v1.LandProposalResponse
+	82,  // 183: streamschema.v1.RegistryService.ListEvents:output_type -> streamschema.v1.ListEventsResponse
+	84,  // 184: streamschema.v1.RegistryService.Watch:output_type -> streamschema.v1.WatchResponse
+	146, // [146:185] is the sub-list for method output_type
+	107, // [107:146] is the sub-list for method input_type
+	107, // [107:107] is the sub-list for extension type_name
+	107, // [107:107] is the sub-list for extension extendee
+	0,   // [0:107] is the sub-list for field type_name
 }
 
 func init() { file_streamschema_v1_registry_proto_init() }
@@ -7518,30 +7629,30 @@ func file_streamschema_v1_registry_proto_init() {
 		(*RegisterSchemaRequest_Schema)(nil),
 		(*RegisterSchemaRequest_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[38].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[39].OneofWrappers = []any{
 		(*CheckSchemaRequest_Schema)(nil),
 		(*CheckSchemaRequest_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[40].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[41].OneofWrappers = []any{
 		(*LookupSchemaRequest_Schema)(nil),
 		(*LookupSchemaRequest_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[49].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[50].OneofWrappers = []any{
 		(*GetSchemaResponse_Schema)(nil),
 		(*GetSchemaResponse_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[54].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[55].OneofWrappers = []any{
 		(*BatchItem_RegisterSchema)(nil),
 		(*BatchItem_CreateBranch)(nil),
 		(*BatchItem_MergeBranch)(nil),
 		(*BatchItem_UpdateBranch)(nil),
 		(*BatchItem_DeleteBranch)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[63].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[64].OneofWrappers = []any{
 		(*DeclareConsumerRequest_Schema)(nil),
 		(*DeclareConsumerRequest_SchemaJson)(nil),
 	}
-	file_streamschema_v1_registry_proto_msgTypes[69].OneofWrappers = []any{
+	file_streamschema_v1_registry_proto_msgTypes[70].OneofWrappers = []any{
 		(*CreateProposalRequest_RegisterSchema)(nil),
 		(*CreateProposalRequest_MergeBranch)(nil),
 		(*CreateProposalRequest_ResetBranch)(nil),
@@ -7560,7 +7671,7 @@ func file_streamschema_v1_registry_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_streamschema_v1_registry_proto_rawDesc), len(file_streamschema_v1_registry_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   86,
+			NumMessages:   87,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -107,7 +107,7 @@ func batchResultMessage(result registry.BatchResult) *pb.BatchResult {
 	const longest = 700
 	m := &pb.BatchResult{
 		Stream: text.Shorten(result.Stream, longest), Check: checkMessage(result.Verdict), Changed: result.Changed, BranchCreated: result.BranchCreated,
-		AwaitsRekey: result.AwaitsRekey,
+		AwaitsRekey: result.AwaitsRekey, Behind: result.IsBehind, Accepted: result.Accepted,
 	}
 	m.Check.Allowed = result.Err == nil
 	if _, refused := errors.AsType[*change.RefusedError](result.Err); result.Err != nil && !refused {

@@ -27,7 +27,7 @@ func changeOf(call proto.Message) (change.Change, error) {
 		return change.Register{
 			Stream: req.GetStream(), Branch: req.GetBranch(), Schema: sourceOf(req.GetBody() != nil, req), Message: req.GetMessage(),
 			ExpectedVersion: req.GetExpectedVersion(), AllowMissing: req.GetAllowMissing(), AllowRemoval: req.GetAllowRemoval(), Reuse: req.GetReuse(),
-			Exceptions: waiverOf(req),
+			Accept: each(req.GetAccept(), acceptanceOf), LeaveIfBehind: req.GetLeaveIfBehind(), Exceptions: waiverOf(req),
 		}, nil
 	case *pb.MergeBranchRequest:
 		return change.Merge{
@@ -85,6 +85,10 @@ func changeOf(call proto.Message) (change.Change, error) {
 		return change.Retire{Stream: req.GetStream(), Branch: req.GetBranch(), Name: req.GetName(), Reason: req.GetReason()}, nil
 	}
 	return nil, fmt.Errorf("%T is no change", call)
+}
+
+func acceptanceOf(m *pb.Acceptance) change.Acceptance {
+	return change.Acceptance{Rule: m.GetRule(), Path: m.GetPath(), Reason: m.GetReason()}
 }
 
 // callIn returns the request that a proposal or a batch's item has as its oneof "change", or nil.

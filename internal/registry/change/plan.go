@@ -83,6 +83,10 @@ type Verdict struct {
 	Changes []compat.Change
 	// OldVersion, unless 0, is the version of an earlier epoch that has the refused schema.
 	OldVersion int32
+	// IsBehind is set if the schema is that of an older live version, and the head is left alone for that.
+	IsBehind bool
+	// Accepted has the indexes of the caller's acceptances that match.
+	Accepted []int32
 	// Proposal, unless 0, is the one for exactly this change. It is approved if the change is allowed.
 	Proposal int64
 	// RequiredApprovals is the branch's.

@@ -29,6 +29,10 @@ type Register struct {
 	AllowRemoval bool
 	// Reuse settles for the current epoch's newest version with this schema, if there is one.
 	Reuse bool
+	// Accept has decisions about single fields.
+	Accept []Acceptance
+	// LeaveIfBehind leaves the head alone if an older live version has this schema, unless its removals are accepted.
+	LeaveIfBehind bool
 	// Exceptions may waive, and never acknowledge: only a reset does that.
 	Exceptions
 }
@@ -39,7 +43,7 @@ func (c Register) StreamName() string { return c.Stream }
 // CheckForm implements [Change].
 func (c Register) CheckForm() error {
 	return fault.First(argument.Branch(c.Stream, c.Branch), argument.Text("message", c.Message),
-		argument.Number("expected_version", c.ExpectedVersion), CheckSchema(c.Schema), c.checkLists())
+		argument.Number("expected_version", c.ExpectedVersion), CheckSchema(c.Schema), c.checkLists(), checkAcceptances(c.Accept))
 }
 
 func (c Register) decide(ctx context.Context, s *state.Stream) (*Plan, error) {
@@ -70,13 +74,24 @@ func (c Register) decide(ctx context.Context, s *state.Stream) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	coversRemovals := verdict.accept(c.Accept)
+	asked := c.Exceptions
+	asked.Reason = verdict.reasonWith(c.Reason, c.Accept)
 	plan, err := newHead{
 		kind: registerKind, event: model.VersionRegistered, branch: *branch, schema: candidate, source: c.Schema,
-		verdict: verdict, asked: c.Exceptions, allowRemoval: c.AllowRemoval, message: c.Message,
+		verdict: verdict, asked: asked, allowRemoval: c.AllowRemoval || coversRemovals, message: c.Message,
 		epochCall: fmt.Sprintf("call ResetBranch for this schema at expected_version %d,", head.Number),
 	}.plan(ctx, s)
-	if err != nil || plan.outcome.Findings.Allowed() {
-		return plan, err
+	if err != nil {
+		return nil, err
+	}
+	if c.LeaveIfBehind && !coversRemovals {
+		if behind, err := leftBehind(ctx, s, branch, plan); behind != nil || err != nil {
+			return behind, err
+		}
+	}
+	if plan.outcome.Findings.Allowed() {
+		return plan, nil
 	}
 	plan.oldCopy, err = findOldCopy(ctx, s, branch, candidate)
 	// An old copy is not even proposed. Whoever means to go back proposes a reset.
@@ -85,6 +100,25 @@ func (c Register) decide(ctx context.Context, s *state.Stream) (*Plan, error) {
 		plan.unproposable = plan.refusal(verdict)
 	}
 	return plan, err
+}
+
+// leftBehind returns a plan that writes nothing, if another plan would only bring back an older live version. A
+// migration that drops the newest column looks the same, so what would do harm then is left to the gate.
+func leftBehind(ctx context.Context, s *state.Stream, branch *model.Branch, plan *Plan) (*Plan, error) {
+	verdict := plan.outcome.Verdict
+	plan.stream = s
+	doesHarm := func(f schema.Finding) bool {
+		return f.Severity == schema.Gated || compat.AboutConsumers(f) || f.Rule == compat.VersionRetracted
+	}
+	if slices.ContainsFunc(verdict.Findings, doesHarm) || plan.proposal() != nil {
+		return nil, nil
+	}
+	found, err := s.Find(ctx, branch, plan.Schema)
+	if err != nil || found.Standing != state.Live {
+		return nil, err
+	}
+	behind := Verdict{Against: verdict.Against, Changes: verdict.Changes, Accepted: verdict.Accepted, IsBehind: true}
+	return unchanged(Outcome{Verdict: behind, Version: found.Version}), nil
 }
 
 func (c Register) createStream(ctx context.Context, s *state.Stream) (*Plan, error) {
