@@ -2,6 +2,7 @@ package compat
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/schema"
@@ -273,6 +274,18 @@ func gatedRules() []rule {
 
 func placeRules() []rule {
 	return []rule{topicChanged, partitionsChanged, partitionerChanged, keyIDChanged}
+}
+
+func breakingRules() []rule {
+	return []rule{
+		requiredFieldAdded, madeRequired, requiredFieldRemoved, madeNullable, typeChanged, sourceTypeChanged, keyRespelled,
+		recordFormatChanged, fieldRemoved, formerNameDropped, fieldNameReused, versionRetracted, consumerBroken,
+	}
+}
+
+// NeedsAdmin reports whether only an admin can let a rule's findings through.
+func NeedsAdmin(id string) bool {
+	return id != fieldRemoved.id && slices.Contains(ruleIDs(slices.Concat(gatedRules(), placeRules(), breakingRules())), id)
 }
 
 // GatedRules returns the ids of the rules that a change of schema can acknowledge.

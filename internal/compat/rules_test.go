@@ -9,7 +9,7 @@ import (
 func TestTheManualListsTheRules(t *testing.T) {
 	for name, rules := range map[string][]rule{
 		"gated":    append(gatedRules(), placeRules()...),
-		"breaking": {requiredFieldAdded, madeRequired, requiredFieldRemoved, madeNullable, typeChanged, sourceTypeChanged, keyRespelled, recordFormatChanged, fieldRemoved, formerNameDropped, fieldNameReused, versionRetracted, consumerBroken},
+		"breaking": breakingRules(),
 		"invalid":  {defaultInvalid, renameInvalid},
 		"warnings": {fieldRenamed, defaultChanged, metadataRemoved, metadataValueChanged, leftOutOfMerge},
 	} {
