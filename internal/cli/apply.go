@@ -9,6 +9,7 @@ import (
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/cli/output"
+	"github.com/streamschema/registry/internal/cli/settings"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/text"
 )
@@ -26,12 +27,17 @@ func applyCommand(a *app) *cobra.Command {
 		Long: `Bring many streams to the state of their files, and create those that are missing.
 
 DIR holds one STREAM.json, STREAM.yaml or STREAM.yml a stream. All are written, or none. Streams
-that have no file are left alone.`,
+that have no file are left alone, and so is one whose file is an older version. DIR/.registry.yaml
+may hold flags, and accept the removal of single fields.`,
 		Example: `  registry apply schemas --dry-run --output github
   registry apply schemas --branch staging --create-branch
   registry apply schemas -m "$(git log -1 --format=%s)"`,
 		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			folder, err := readSettings(cmd, args[0])
+			if err != nil {
+				return err
+			}
 			if options.createBranch && options.branch == "" {
 				return usagef("--create-branch needs --branch")
 			}
@@ -39,7 +45,7 @@ that have no file are left alone.`,
 				return usagef("--propose cannot go with --create-branch, since a proposal needs its branch; first run: %s",
 					commandLine(a.command, "branch create "+text.ShellWord("PATTERN@"+options.branch), "propose", "reason"))
 			}
-			return runApply(cmd.Context(), a, args[0], options)
+			return runApply(cmd.Context(), a, args[0], folder, options)
 		},
 	}
 	cmd.Flags().StringVar(&options.branch, "branch", "", "the `BRANCH` of each stream (default: its default branch)")
@@ -54,7 +60,7 @@ that have no file are left alone.`,
 	return cmd
 }
 
-func runApply(ctx context.Context, a *app, dir string, options applyOptions) error {
+func runApply(ctx context.Context, a *app, dir string, folder *settings.File, options applyOptions) error {
 	changes, err := readChanges(a, dir, options)
 	if err != nil {
 		return err
@@ -63,11 +69,13 @@ func runApply(ctx context.Context, a *app, dir string, options applyOptions) err
 		return err
 	}
 	valid := slices.DeleteFunc(slices.Clone(changes), func(c *batchChange) bool { return c.file.Schema == nil })
+	sendEntries(folder, valid)
 	req := &pb.BatchChangeRequest{CreateBranches: options.createBranch, ValidateOnly: options.dryRun || options.propose || len(valid) < len(changes)}
 	outcome, err := a.runBatch(ctx, req, valid)
 	if err != nil {
 		return err
 	}
+	warnUnmatchedChanges(a.out, folder, changes)
 	if options.propose {
 		return proposeEach(ctx, a, changes, options.reason)
 	}
@@ -83,7 +91,7 @@ func runApply(ctx context.Context, a *app, dir string, options applyOptions) err
 			t.status = max(t.status, printFailedChange(a, c))
 			continue
 		}
-		printChange(a, c, i < outcome.Written, denied)
+		printChange(a, folder, c, i < outcome.Written, denied)
 	}
 	denied.printOnce(a.out)
 	return printTally(a.out, t, outcome)
@@ -94,12 +102,12 @@ func runApply(ctx context.Context, a *app, dir string, options applyOptions) err
 func (c *batchChange) registration(options applyOptions) *pb.RegisterSchemaRequest {
 	return &pb.RegisterSchemaRequest{
 		Stream: c.ref.Stream, Branch: c.ref.Branch, Body: &pb.RegisterSchemaRequest_SchemaJson{SchemaJson: string(c.file.Schema.Canonical())},
-		AllowMissing: true, AllowRemoval: options.allowRemoval, Message: options.message,
+		AllowMissing: true, AllowRemoval: options.allowRemoval, Message: options.message, LeaveIfBehind: true,
 	}
 }
 
 // printChange prints what came of one file, or would have.
-func printChange(a *app, c *batchChange, written bool, denied denials) {
+func printChange(a *app, folder *settings.File, c *batchChange, written bool, denied denials) {
 	result, check := c.result, c.result.GetCheck()
 	if result == nil {
 		_ = printValidity(a.out, c.file) // the caller has counted the refusal
@@ -111,6 +119,8 @@ func printChange(a *app, c *batchChange, written bool, denied denials) {
 	switch {
 	case result.GetAwaitsRekey():
 		printAwaitsRekey(a, ref, check)
+	case result.GetBehind():
+		printBehind(a.out, folder, ref, c)
 	case check.GetAllowed() && !result.GetChanged():
 	case written:
 		outcome := "registered as"
@@ -130,6 +140,7 @@ func printChange(a *app, c *batchChange, written bool, denied denials) {
 			a.out.Text().Line(output.Plain, "%s: would start as a copy of the default branch", ref)
 		}
 		describeCheck(a, c.ref, c.file, check)
+		suggestEntries(a.out, folder, "To drop a field that no consumer reads", refusedRemovals(c))
 		denied.printFor(a.out, c.file.name, result)
 		a.out.Text().Blank()
 	}
@@ -163,6 +174,9 @@ func printChangeData(out output.Renderer, c *batchChange) {
 	}
 	if c.result.GetAwaitsRekey() {
 		members = append(members, output.Member{Name: "awaitsRekey", Value: true})
+	}
+	if c.result.GetBehind() {
+		members = append(members, output.Member{Name: "behind", Value: true})
 	}
 	if c.startsStreamAndBranch() {
 		members = append(members, output.Member{Name: "alsoOn", Value: model.DefaultBranch})

@@ -17,6 +17,8 @@ type Cause struct {
 	IsAdvisory bool
 	// IsAboutChange is set if the finding comes from a comparison with the file, and so ends once that is written.
 	IsAboutChange bool
+	// NeedsAdmins is set if no entry of the folder's may accept the finding.
+	NeedsAdmins bool
 }
 
 // Advisory returns the cause for a source that is not known to be at fault.
@@ -24,6 +26,9 @@ func (c Cause) Advisory() Cause {
 	c.IsAdvisory = true
 	return c
 }
+
+// ValuesChangedRule is that of a column whose values a migration has changed in place.
+const ValuesChangedRule = "SOURCE_VALUES_CHANGED"
 
 // UnsafeOrder is the cause for CDC that orders records by their place in Postgres's log.
 var UnsafeOrder = Cause{Rule: "SOURCE_ORDER_UNSAFE", Harm: connect.LogPositionHarm, Advice: connect.LogPositionAdvice}
@@ -37,10 +42,23 @@ type Finding struct {
 	Detail string
 	// SQL has the statements that mend it, if there are any.
 	SQL []string
+	// columns, unless empty, are all that the finding is about.
+	columns string
 }
 
 // At returns the finding at a place.
-func (c Cause) At(path, detail string, sql ...string) Finding { return Finding{c, path, detail, sql} }
+func (c Cause) At(path, detail string, sql ...string) Finding {
+	return Finding{Cause: c, Path: path, Detail: detail, SQL: sql}
+}
+
+// About returns the finding as one about some columns alone, so that to accept it accepts no other's.
+func (f Finding) About(columns string) Finding {
+	f.columns = columns
+	return f
+}
+
+// AcceptPath returns the path by which an entry accepts the finding.
+func (f Finding) AcceptPath() string { return cmp.Or(f.columns, f.Path, f.Detail) }
 
 // Warning returns an advisory finding with a cause of its own.
 func Warning(rule, path, message, hint string) Finding {
