@@ -22,11 +22,12 @@ import (
 )
 
 type pullOptions struct {
-	tables                             []string
+	tables, excluded                   []string
+	renames                            []pull.Rename
 	connectorFile, publication, prefix string
 	upstream                           upstreamFlags
 	cdc                                schema.CDC
-	strict                             bool
+	strict, acceptExisting             bool
 }
 
 func pullCommand(a *app) *cobra.Command {
@@ -45,7 +46,8 @@ From a Confluent-compatible registry, write TOPIC.json from the latest Avro unde
 TOPIC-key, and warn of each subject that is skipped. A user and password in the URL are sent as basic
 authentication.
 
-It needs no server, but with --strict it asks one which streams have consumers.`,
+DIR/.registry.yaml may hold flags, and accept single findings. It needs no server, but with --strict
+it asks one which streams have consumers.`,
 		Example: `  registry pull postgres://app@localhost/shop schemas
   registry pull "$DATABASE_URL" schemas --connector connector.json --deletion-field __deleted --ordering-field __ts_ns --strict
   registry pull https://schema-registry:8081 schemas --table 'shop.*'`,
@@ -55,6 +57,10 @@ It needs no server, but with --strict it asks one which streams have consumers.`
 			if !pgurl.Is(location) && !upstream.IsURL(location) || strings.Contains(dir, "://") {
 				return usagef("give a postgres://, https:// or http:// URL, and then a folder") // either argument may hold a password
 			}
+			file, err := readSettings(cmd, dir)
+			if err != nil {
+				return err
+			}
 			connector, err := pullConnector(a, options)
 			if err != nil {
 				return err
@@ -63,13 +69,20 @@ It needs no server, but with --strict it asks one which streams have consumers.`
 			if err != nil {
 				return err
 			}
-			return runPull(cmd.Context(), a, source, connector, pullFolder(a, dir, options), options)
+			return runPull(cmd.Context(), a, source, connector, pullFolder(a, dir, options), newPullEntries(file, options.acceptExisting), options)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.connectorFile, "connector", "", "write what the Debezium connector with the settings in this `FILE` sends, given as JSON or properties")
 	flags.StringVar(&options.publication, "publication", "", "only the tables and columns of the publication with this `NAME`")
 	flags.StringArrayVar(&options.tables, "table", nil, "only the tables that match this `PATTERN`, as SCHEMA.TABLE or TABLE, or the topics that do")
+	flags.StringArrayVar(&options.excluded, "exclude", nil, "leave out the tables or topics that match this `PATTERN`")
+	flags.Var(funcValue{form: "TABLE.OLD=NEW", isList: true, set: func(declared string) error {
+		rename, err := pull.ParseRename(declared)
+		options.renames = append(options.renames, rename)
+		return err
+	}}, "rename", "declare that a column was renamed, so that it keeps its records' values and its tags")
+	flags.BoolVar(&options.acceptExisting, "accept-existing", false, "write an entry into DIR/.registry.yaml for each of today's findings about the source")
 	flags.StringVar(&options.prefix, "prefix", "", "start each stream's name with this `TEXT`, as Debezium's topic.prefix does")
 	flags.StringVar(&options.cdc.DeletionFieldName, "deletion-field", "", "CDC's deletion `FIELD`, which is added where a table lacks it")
 	flags.StringVar(&options.cdc.OrderingFieldName, "ordering-field", "", "CDC's ordering `FIELD`, likewise")
@@ -103,7 +116,7 @@ func pullSource(a *app, cmd *cobra.Command, location string, connector *debezium
 	case isDatabase && cmd.Flags().Changed("upstream-ca"):
 		return nil, usagef("--upstream-ca is for another registry; give a database's authorities as sslrootcert in its URL")
 	case isDatabase:
-		return postgres.Source{URL: location, Options: postgres.Options{Connector: connector, Tables: options.tables}, Timeout: a.conn.timeout}, nil
+		return postgres.Source{URL: location, Options: postgres.Options{Connector: connector, Tables: options.tables, Excluded: options.excluded}, Timeout: a.conn.timeout}, nil
 	case options.publication != "" || options.connectorFile != "":
 		return nil, usagef("--connector and --publication are for a database; pick a registry's topics with --table")
 	}
@@ -111,11 +124,11 @@ func pullSource(a *app, cmd *cobra.Command, location string, connector *debezium
 	if err != nil {
 		return nil, err
 	}
-	return confluent.Source{Caller: other.AsUser(user), Patterns: options.tables, Timeout: a.conn.timeout}, nil
+	return confluent.Source{Caller: other.AsUser(user), Patterns: options.tables, Excluded: options.excluded, Timeout: a.conn.timeout}, nil
 }
 
 func pullFolder(a *app, dir string, options pullOptions) pull.Folder {
-	folder := pull.Folder{Dir: dir, Prefix: options.prefix, Strict: options.strict, CheckStreamName: argument.StreamName}
+	folder := pull.Folder{Dir: dir, Prefix: options.prefix, Strict: options.strict, Renames: options.renames, CheckStreamName: argument.StreamName}
 	if options.cdc != (schema.CDC{}) {
 		folder.CDC = &options.cdc
 	}
@@ -129,7 +142,8 @@ func pullFolder(a *app, dir string, options pullOptions) pull.Folder {
 	return folder
 }
 
-func runPull(ctx context.Context, a *app, source pull.Source, connector *debezium.Connector, folder pull.Folder, options pullOptions) error {
+func runPull(ctx context.Context, a *app, source pull.Source, connector *debezium.Connector, folder pull.Folder, entries *pullEntries, options pullOptions) error {
+	folder.Accepts = entries.accepts
 	items, skipped, err := source.Read(ctx)
 	if err != nil {
 		return err
@@ -156,10 +170,18 @@ func runPull(ctx context.Context, a *app, source pull.Source, connector *debeziu
 	}
 
 	reported := slices.Concat(files, orphans)
-	if len(connector.Findings) > 0 {
-		reported = slices.Insert(reported, 0, pull.File{Path: options.connectorFile, Status: pull.Unchanged, Result: pull.Result{Findings: connector.Findings}})
+	if findings := folder.Unaccepted("", connector.Findings); len(findings) > 0 {
+		reported = slices.Insert(reported, 0, pull.File{Path: options.connectorFile, Status: pull.Unchanged, Result: pull.Result{Findings: findings}})
+	}
+	skipped = folder.Unaccepted("", skipped)
+	if err := entries.save(a.out); err != nil {
+		return err
 	}
 	printPulled(a.out, reported, skipped)
+	entries.warnUnmatched(a.out, files, len(options.tables) > 0)
+	if options.strict {
+		suggestEntries(a.out, entries.file, "If a finding is mended in a way that a pull cannot see, or does no harm", entries.open)
+	}
 	faults := pull.Faults(skipped)
 	for _, file := range reported {
 		faults += pull.Faults(file.Findings)

@@ -13,7 +13,7 @@ import (
 // listFlags are the flags that may be repeated, each with any command for which that holds.
 var listFlags = []string{
 	"--acknowledge", "--against", "--grant", "--http-host", "--include", "--key", "--kind", "--label", "--metadata", "--no-metadata",
-	"--remove-label", "pull --table", "--brokers", "--waive", "declare --field",
+	"--remove-label", "pull --table", "pull --exclude", "pull --rename", "--brokers", "--waive", "declare --field",
 }
 
 // samples has two values for each kind of flag.
@@ -22,6 +22,7 @@ var samples = [][2]string{
 	{"true", "false"},
 	{"1h", "2h"},
 	{"a=1", "b=2"},
+	{"t.a=b", "t.c=d"},
 	{"TYPE_CHANGED:a", "TYPE_CHANGED:b"},
 	{"text", "json"},
 	{"info", "warn"},

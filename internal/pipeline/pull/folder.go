@@ -25,6 +25,10 @@ type Folder struct {
 	CDC *schema.CDC
 	// Strict holds a file back if writing it would end a finding about the source.
 	Strict bool
+	// Renames are the columns that people say have been renamed.
+	Renames []Rename
+	// Accepts reports whether people have accepted a finding about a stream, which may be empty.
+	Accepts func(stream string, f Finding) bool
 	// ReadSchema reads a file. If there is none, its error is [fs.ErrNotExist].
 	ReadSchema func(path string) (*schema.Schema, error)
 	// CheckStreamName fails for a name that the registry would refuse.
@@ -64,13 +68,17 @@ func Separated(prefix string) string { return endsInWord.ReplaceAllString(prefix
 func (f Folder) Plan(source Source, items []Item) (files []File, err error) {
 	noun := source.Noun()
 	itemOf := map[string]Item{}
+	renames, err := f.renamesByStream(items)
+	if err != nil {
+		return nil, err
+	}
 	for _, item := range items {
-		stream := Separated(f.Prefix) + TopicName(item.String())
+		stream := f.streamOf(item)
 		if err := f.CheckStreamName(stream); err != nil {
 			return nil, NameError{fmt.Errorf("the %s %s: its %w", noun, item, err)}
 		}
 		if other := itemOf[stream]; other != nil {
-			return nil, NameError{fmt.Errorf("the %ss %s and %s would both be the stream %s; leave one out with --table", noun, other, item, stream)}
+			return nil, NameError{fmt.Errorf("the %ss %s and %s would both be the stream %s; leave one out with --exclude", noun, other, item, stream)}
 		}
 		itemOf[stream] = item
 		stem := filepath.Join(f.Dir, stream)
@@ -79,7 +87,7 @@ func (f Folder) Plan(source Source, items []Item) (files []File, err error) {
 				return nil, NameError{fmt.Errorf("%s describes the %s %s, and pull writes JSON; convert it, or leave the %[2]s out", yaml, noun, item)}
 			}
 		}
-		file, err := f.planFile(item, stem+".json")
+		file, err := f.planFile(item, stem+".json", renames[stream])
 		if err != nil {
 			return nil, err
 		}
@@ -88,15 +96,24 @@ func (f Folder) Plan(source Source, items []Item) (files []File, err error) {
 	return files, nil
 }
 
-func (f Folder) planFile(item Item, path string) (File, error) {
+func (f Folder) streamOf(item Item) string { return Separated(f.Prefix) + TopicName(item.String()) }
+
+// Unaccepted returns the findings about a stream that people have not accepted.
+func (f Folder) Unaccepted(stream string, findings []Finding) []Finding {
+	return slices.DeleteFunc(findings, func(finding Finding) bool { return !finding.NeedsAdmins && f.Accepts(stream, finding) })
+}
+
+func (f Folder) planFile(item Item, path string, renames []Rename) (File, error) {
 	earlier, err := f.ReadSchema(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return File{}, err
 	}
-	result, err := item.Pull(earlier, f.CDC)
+	result, err := pullRenamed(item, earlier, f.CDC, renames)
+	if err != nil {
+		return File{}, err
+	}
+	result.Findings = f.Unaccepted(f.streamOf(item), result.Findings)
 	switch {
-	case err != nil:
-		return File{}, SchemaError{err}
 	case f.Strict && slices.ContainsFunc(result.Findings, func(f Finding) bool { return f.IsAboutChange }):
 		return File{result, path, HeldBack}, nil
 	case earlier == nil:
@@ -107,16 +124,23 @@ func (f Folder) planFile(item Item, path string) (File, error) {
 	return File{result, path, Changed}, nil
 }
 
-// Write replaces the file by renaming, so that a crash cannot lose what people have added to it.
+// Stream returns the name of the file's stream.
+func (f File) Stream() string { return streamOf(f.Path) }
+
+// Write writes the file's schema.
 func (f File) Write() error {
 	exported, _, _ := convert.Export(f.Schema, document.Foundry) // which fails only for an unknown format
-	path := f.Path
+	return Replace(f.Path, append(document.Indent(exported), '\n'))
+}
+
+// Replace writes a file by renaming, so that a crash cannot lose what people have added to it.
+func Replace(path string, content []byte) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
 	temporary := filepath.Join(filepath.Dir(path), fmt.Sprintf(".pull-%d", os.Getpid()))
 	defer os.Remove(temporary) // which is gone if all went well
-	if err := os.WriteFile(temporary, append(document.Indent(exported), '\n'), 0o666); err != nil {
+	if err := os.WriteFile(temporary, content, 0o666); err != nil {
 		return err
 	}
 	return os.Rename(temporary, path)
@@ -139,9 +163,11 @@ func (f Folder) Orphans(source Source, pulled []File, paths []string, readers ma
 		name, hasPrefix := strings.CutPrefix(stream, Separated(f.Prefix))
 		if gone, selected := source.Gone(name); selected && hasPrefix {
 			if readers[stream] != "" {
-				gone.Detail = "read by " + readers[stream]
+				gone.Detail, gone.NeedsAdmins = "read by "+readers[stream], true
 			}
-			orphans = append(orphans, File{Result{Findings: []Finding{gone}}, pathOf[stream], Status("has no " + source.Noun())})
+			if findings := f.Unaccepted(stream, []Finding{gone}); len(findings) > 0 {
+				orphans = append(orphans, File{Result{Findings: findings}, pathOf[stream], Status("has no " + source.Noun())})
+			}
 		}
 	}
 	return orphans

@@ -10,11 +10,13 @@ import (
 	"github.com/streamschema/registry/schema"
 )
 
+// LikelyRenameRule is that of a column that has gone while another has come in its place.
+const LikelyRenameRule = "LIKELY_RENAME"
+
 var likelyRename = Cause{
-	Rule:       "LIKELY_RENAME",
-	Harm:       "a renamed column looks like one dropped and another added, and its older records would lose their values",
-	Advice:     fmt.Sprintf(`if it was renamed, give the new field the metadata %q: ["OLD_NAME"], and whatever else the old one had`, fieldmeta.RenamedFrom),
-	IsAdvisory: true,
+	Rule:   LikelyRenameRule,
+	Harm:   "a renamed column looks like one dropped and another added, and its older records would lose their values",
+	Advice: "if it was renamed, pull into the file as it was with --rename TABLE.OLD=NEW",
 }
 
 // LikelyRenames warns of each column that has gone while another has come in its place. Only a person
@@ -23,7 +25,12 @@ func LikelyRenames(item string, earlier, now *schema.Schema) (findings []Finding
 	come := onlyIn(now, earlier)
 	for _, gone := range onlyIn(earlier, now) {
 		if i := slices.IndexFunc(come, gone.mayBe); i >= 0 {
-			findings = append(findings, likelyRename.At(item, fmt.Sprintf("the column %s has gone, and %s has come in its place", text.Quote(gone.Name), text.Quote(come[i].Name))))
+			cause := likelyRename.Advisory()
+			if gone.number != 0 && come[i].number != 0 { // a strict pull keeps the file, and so the column's tags
+				cause.IsAdvisory, cause.IsAboutChange = false, true
+			}
+			detail := fmt.Sprintf("the column %s has gone, and %s has come in its place", text.Quote(gone.Name), text.Quote(come[i].Name))
+			findings = append(findings, cause.At(item, detail).About(gone.Name))
 			come = slices.Delete(come, i, i+1)
 		}
 	}

@@ -25,6 +25,8 @@ type Source struct {
 	Caller upstream.Caller
 	// Patterns pick topics by their whole names. With none, every topic is read.
 	Patterns []string
+	// Excluded are patterns for the topics to leave out.
+	Excluded []string
 	// Timeout bounds the listing of the subjects, and then the reading of each topic.
 	Timeout time.Duration
 }
@@ -40,7 +42,8 @@ func (s Source) Gone(name string) (pull.Finding, bool) {
 }
 
 func (s Source) selects(name string) bool {
-	return len(s.Patterns) == 0 || slices.ContainsFunc(s.Patterns, func(pattern string) bool { return text.Matches(pattern, name) })
+	isMatch := func(pattern string) bool { return text.Matches(pattern, name) }
+	return (len(s.Patterns) == 0 || slices.ContainsFunc(s.Patterns, isMatch)) && !slices.ContainsFunc(s.Excluded, isMatch)
 }
 
 // Read returns the topics that can be streams, by name, and a finding for each subject of the rest.

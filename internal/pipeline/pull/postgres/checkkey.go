@@ -34,7 +34,7 @@ func (t *Table) checkKey(key []string) (findings []pull.Finding) {
 		return slices.Contains(key, c.Name) && (t.connector.Masks(t.name(), c.Name) || !t.connector.Includes(t.name(), c.Name))
 	}
 	if hidden := t.columnsWhere(isHidden); hidden != "" {
-		findings = append(findings, t.found(keyLeaks, hidden))
+		findings = append(findings, t.found(keyLeaks, hidden).About(hidden))
 	}
 
 	isUnsent := func(c *column) bool {

@@ -79,5 +79,5 @@ func (t *Table) checkColumns(key []string) []pull.Finding {
 	if names == "" {
 		return nil
 	}
-	return []pull.Finding{t.found(columnNotSent, names)}
+	return []pull.Finding{t.found(columnNotSent, names).About(names)}
 }

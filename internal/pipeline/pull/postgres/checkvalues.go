@@ -8,13 +8,14 @@ import (
 	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/pipeline/pull"
 	"github.com/streamschema/registry/internal/text"
+	"github.com/streamschema/registry/internal/text/fieldpath"
 	"github.com/streamschema/registry/schema"
 )
 
 var valuesChanged = pull.Cause{
-	Rule: "SOURCE_VALUES_CHANGED", IsAboutChange: true,
+	Rule: pull.ValuesChangedRule, IsAboutChange: true,
 	Harm:   "since the file was written, rows have got values that no record carries, so consumers keep the old ones",
-	Advice: "have the migration send the rows again, and then pull once without --strict",
+	Advice: "have the migration send the rows again, and then accept this finding",
 }
 
 const hasTakenName = "is not the column that had this name"
@@ -27,10 +28,12 @@ func (t *Table) checkValues(h history, now *schema.Schema) (findings []pull.Find
 		case field == nil:
 		case !slices.Contains(now.KeyFieldNames, field.Name):
 			if why := whyValuesChanged(h, c, *field); why != "" {
-				findings = append(findings, t.mendable(valuesChanged, c.SQL+" "+why, t.sendRowsAgain()))
+				findings = append(findings, t.mendable(valuesChanged, c.SQL+" "+why, t.sendRowsAgain()).About(fieldpath.Name(field.Name)))
 			}
 		case h.hasTakenName(c): // the gate judges any other change to a key
-			findings = append(findings, t.advise(valuesChanged, "the key's "+c.SQL+" "+hasTakenName,
+			keyChanged := valuesChanged
+			keyChanged.NeedsAdmins = true
+			findings = append(findings, t.advise(keyChanged, "the key's "+c.SQL+" "+hasTakenName,
 				"no update removes the rows under the old keys: reset the stream, and fill a new topic"))
 		}
 	}

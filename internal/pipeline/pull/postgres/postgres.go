@@ -23,6 +23,8 @@ type Options struct {
 	Connector *debezium.Connector
 	// Tables are patterns, for SCHEMA.TABLE or for TABLE alone. With none, every table is read.
 	Tables []string
+	// Excluded are such patterns for the tables to leave out.
+	Excluded []string
 }
 
 // Source is a database, as a [pull.Source].
@@ -53,19 +55,21 @@ func (s Source) Read(ctx context.Context) (items []pull.Item, skipped []pull.Fin
 
 var tableGone = pull.Cause{
 	Rule:   "TABLE_GONE",
-	Harm:   "the table has been dropped, renamed, unlogged or unpublished, or goes to another topic, so the stream gets no more records and its consumers keep its rows",
+	Harm:   "the table has been dropped, renamed, unlogged, unpublished or excluded, or goes to another topic, so the stream gets no more records and its consumers keep its rows",
 	Advice: "if that is meant, retire the stream's consumers, and delete the file and the stream",
 }
 
 // Gone implements [pull.Source]. A connector's routers can give a topic any name, so all files are taken for its own.
+// An excluded table counts as gone, or to exclude it would get its changes past its consumers.
 func (s Source) Gone(name string) (pull.Finding, bool) {
 	isAnyTopic := !s.Connector.IsAssumed && len(s.Tables) == 0
 	schemaName, table, isTable := strings.Cut(strings.TrimPrefix(name, s.Connector.Prefix+"."), ".")
-	return tableGone.At(name, ""), isAnyTopic || isTable && s.selects(schemaName, table)
+	return tableGone.At(name, ""), isAnyTopic || isTable && Options{Tables: s.Tables}.selects(schemaName, table)
 }
 
 func (o Options) selects(schemaName, table string) bool {
-	return len(o.Tables) == 0 || slices.ContainsFunc(o.Tables, func(pattern string) bool { return matches(pattern, schemaName, table) })
+	isMatch := func(pattern string) bool { return matches(pattern, schemaName, table) }
+	return (len(o.Tables) == 0 || slices.ContainsFunc(o.Tables, isMatch)) && !slices.ContainsFunc(o.Excluded, isMatch)
 }
 
 func matches(pattern, schemaName, table string) bool {

@@ -345,7 +345,7 @@ func TestValuesThatChangeInPlace(t *testing.T) {
 		must.Do(t, dbtest.Exec(t.Context(), location, "ALTER TABLE t "+migration))
 		var details []string
 		for _, f := range pullFirst(t, location, earlier, usualCDC).Findings {
-			if f.IsAboutChange {
+			if f.Rule == pull.ValuesChangedRule {
 				details = append(details, f.Detail)
 			}
 		}

@@ -77,7 +77,7 @@ func (t *Table) convert(h history) (s *schema.Schema, findings []pull.Finding, e
 		case !t.streams(c):
 			continue
 		case !isSent:
-			findings = append(findings, t.found(columnLeftOut, c.SQL+" "+c.TypeSQL))
+			findings = append(findings, t.found(columnLeftOut, c.SQL+" "+c.TypeSQL).About(c.SQL))
 			continue
 		}
 		field.Field, field.Optional, field.Doc = t.connector.FieldName(c.Name), field.Optional || !c.NotNull, c.Comment
@@ -109,7 +109,7 @@ func (t *Table) convert(h history) (s *schema.Schema, findings []pull.Finding, e
 		if !connect.CanKey(field.Type) {
 			base, _ := t.types.base(c.Type, c.Modifier)
 			*field = connect.CarryInKey(*field, base.Name)
-			findings = append(findings, t.found(keyIsOpaque, c.SQL+" "+c.TypeSQL))
+			findings = append(findings, t.found(keyIsOpaque, c.SQL+" "+c.TypeSQL).About(c.SQL))
 		}
 	}
 	for _, name := range key {
