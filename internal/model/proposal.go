@@ -17,6 +17,7 @@ type Proposal struct {
 	Number int    `json:"number"`
 	Stream string `json:"stream"`
 	Change Change `json:"change"`
+	Group  Group  `json:"group,omitzero"`
 	// Binding is what its approvals hold for.
 	Binding Binding `json:"binding"`
 	// Findings are the gravest of those that the gate had, and Consumers the names of the first
@@ -46,6 +47,13 @@ func (p *Proposal) ApproverNames() (names []string) {
 	return names
 }
 
+// Group ties together the proposals of one migration. It is zero for a proposal that stands alone.
+type Group struct {
+	ID string `json:"id"`
+	// Size is how many branches have a proposal in it, once all are opened.
+	Size int32 `json:"size"`
+}
+
 // Approval is an admin's consent to a proposal.
 type Approval struct {
 	Person
@@ -56,7 +64,7 @@ type Approval struct {
 // Proposals holds a stream's proposals, by [ProposalKey].
 type Proposals struct {
 	Open Map[Proposal]
-	// Closed has only an outline of each: its id, its state, and which head or consumer it would have
+	// Closed has only an outline of each: its id, its state, its group, and which head or consumer it would have
 	// given which schema. They are many and may be large, so the rest is read from the database.
 	Closed Map[Proposal]
 }
@@ -66,7 +74,7 @@ func (all Proposals) With(key string, p *Proposal) Proposals {
 	if p.State == Open {
 		return Proposals{all.Open.With(key, p), all.Closed.Without(key)}
 	}
-	outline := &Proposal{ID: p.ID, State: p.State, Change: Change{Branch: p.Change.Branch, Head: p.Change.Head, Schema: p.Change.Schema, Consumer: p.Change.Consumer}}
+	outline := &Proposal{ID: p.ID, State: p.State, Group: p.Group, Change: Change{Branch: p.Change.Branch, Head: p.Change.Head, Schema: p.Change.Schema, Consumer: p.Change.Consumer}}
 	return Proposals{all.Open.Without(key), all.Closed.With(key, outline)}
 }
 

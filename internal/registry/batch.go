@@ -46,6 +46,9 @@ type BatchResult struct {
 	AwaitsRekey bool
 	// Version has the schema afterwards. It is nil for a change that is about no schema.
 	Version *model.Version
+
+	// landed is the proposal that the change lands, or nil.
+	landed *model.Proposal
 }
 
 // Batch makes all of its changes or, if any has an Err, none. It returns a result for each.
@@ -141,6 +144,7 @@ func (b *batchRun) decide(ctx context.Context, at moment) (mutations []*store.Mu
 	if err := b.checkClaims(); err != nil {
 		return nil, err
 	}
+	b.checkGroups(ctx, at)
 	if b.ValidateOnly || slices.ContainsFunc(b.results, func(result BatchResult) bool { return result.Err != nil }) {
 		return nil, nil
 	}
@@ -154,6 +158,27 @@ func (b *batchRun) decide(ctx context.Context, at moment) (mutations []*store.Mu
 		}
 	}
 	return mutations, nil
+}
+
+// checkGroups fails each change that would land a proposal without the rest of its group.
+func (b *batchRun) checkGroups(ctx context.Context, at moment) {
+	landing := map[int64]bool{}
+	for _, result := range b.results {
+		if result.landed != nil {
+			landing[result.landed.ID] = true
+		}
+	}
+	faults := map[model.Group]error{}
+	for i, result := range b.results {
+		if result.landed == nil || result.landed.Group.Size == 0 {
+			continue
+		}
+		group := result.landed.Group
+		if _, checked := faults[group]; !checked {
+			faults[group] = at.checkNoneLeftBehind(ctx, b.caller, result.landed, landing)
+		}
+		b.results[i].Err = fault.First(result.Err, faults[group])
+	}
 }
 
 // checkClaims refuses a batch that gives one topic away twice, which no change can tell by itself.

@@ -84,7 +84,7 @@ func (b *batchItem) step(ctx context.Context, c change.Change) error {
 	if !outcome.Changed {
 		return nil
 	}
-	b.result.Changed = true
+	b.result.Changed, b.result.landed = true, outcome.Landed
 	err = outcome.CloseStale(ctx)
 	b.stream.outcomes, b.stream.state = append(b.stream.outcomes, outcome), outcome.After
 	return err

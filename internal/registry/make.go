@@ -20,6 +20,9 @@ func (r *Registry) Make(ctx context.Context, caller *auth.Caller, c change.Chang
 		if outcome, err = change.Make(ctx, s, c); err != nil {
 			return nil, err
 		}
+		if p := outcome.Landed; p != nil && p.Group.Size > 0 {
+			return nil, errLandsTogether(p)
+		}
 		return mutationOf(ctx, outcome)
 	})
 	return outcome, err

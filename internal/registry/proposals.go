@@ -67,6 +67,8 @@ type ProposalDetails struct {
 	Schema *schema.Schema
 	// Changes lead to it from the head that the proposal holds for.
 	Changes []compat.Change
+	// Others are the ids of the rest of its group, as far as the caller may read it.
+	Others []int64
 }
 
 // Proposal returns a proposal.
@@ -75,15 +77,16 @@ func (r *Registry) Proposal(ctx context.Context, caller *auth.Caller, id int64) 
 	if err != nil {
 		return nil, err
 	}
-	s, err := r.streams.current(ctx, caller, stored.Stream)
+	now, err := r.streams.now(ctx)
 	if err != nil {
 		return nil, err
 	}
+	s := now.state(caller, stored.Stream)
 	p, err := findProposal(ctx, r.store, s, stored)
 	if err != nil {
 		return nil, err
 	}
-	details := &ProposalDetails{Proposal: change.WithValidApprovals(s, change.AsItStands(s, p.Proposal))}
+	details := &ProposalDetails{Proposal: change.WithValidApprovals(s, change.AsItStands(s, p.Proposal)), Others: now.othersInGroup(caller, stored)}
 	if p.Change.Schema == (schema.Fingerprint{}) {
 		return details, nil
 	}

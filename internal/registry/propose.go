@@ -35,12 +35,24 @@ type Proposing struct {
 	ValidateOnly bool
 	// WithoutApproval keeps an admin's proposing from counting as their approval.
 	WithoutApproval bool
+	// Group, unless empty, names the GroupSize proposals that land together.
+	Group     string
+	GroupSize int32
+}
+
+func (how Proposing) check() error {
+	isAlone := how.Group == "" && how.GroupSize == 0
+	isGrouped := how.Group != "" && 2 <= how.GroupSize && how.GroupSize <= MaxBatchItems
+	if !isAlone && !isGrouped {
+		return fault.Invalid("group", "needs a name, and a group_size from 2 to %d", MaxBatchItems)
+	}
+	return fault.First(argument.Text("group", how.Group), argument.Text("reason", how.Reason),
+		argument.Required("reason", strings.TrimSpace(how.Reason) != "", ": say why, for those who review it"))
 }
 
 // Propose opens a proposal in place of a change, unless the change has one at this head.
 func (r *Registry) Propose(ctx context.Context, caller *auth.Caller, c change.Change, how Proposing) (Proposed, error) {
-	hasReason := argument.Required("reason", strings.TrimSpace(how.Reason) != "", ": say why, for those who review it")
-	if err := fault.First(c.CheckForm(), argument.Text("reason", how.Reason), hasReason); err != nil {
+	if err := fault.First(c.CheckForm(), how.check()); err != nil {
 		return Proposed{}, err
 	}
 	var proposed Proposed
@@ -64,7 +76,11 @@ func propose(ctx context.Context, db *store.Store, s *state.Stream, c change.Cha
 		return Proposed{}, nil, err
 	}
 	approves := !how.WithoutApproval && s.Caller.Can(auth.Admin, s.Name, subject)
-	same, err := sameProposal(ctx, db, s, plan)
+	group := change.GroupOf(s.Person(), how.Group, how.GroupSize)
+	if group.Size > 0 && !plan.Record.Place.IsZero() {
+		return Proposed{}, nil, fault.Invalid("group", "cannot hold a change of place, which lands by its own")
+	}
+	same, err := sameProposal(ctx, db, s, plan, group)
 	if err != nil {
 		return Proposed{}, nil, err
 	}
@@ -78,7 +94,7 @@ func propose(ctx context.Context, db *store.Store, s *state.Stream, c change.Cha
 	if err := checkRoomFor(s, plan.Record); err != nil {
 		return Proposed{}, nil, err
 	}
-	p := model.Proposal{Stream: s.Name, Change: plan.Record, Proposer: s.Person(), Reason: how.Reason, State: model.Open}
+	p := model.Proposal{Stream: s.Name, Change: plan.Record, Group: group, Proposer: s.Person(), Reason: how.Reason, State: model.Open}
 	plan.Show(&p)
 	if approves {
 		p.Approvers = []model.Approval{approvalOf(s)}
@@ -89,12 +105,13 @@ func propose(ctx context.Context, db *store.Store, s *state.Stream, c change.Cha
 	return Proposed{Proposal: change.WithValidApprovals(s, m.OpenProposal(p)), Created: true}, m, nil
 }
 
-// sameProposal returns the open or the rejected proposal of a plan's change, or nil.
-func sameProposal(ctx context.Context, db *store.Store, s *state.Stream, plan *change.Plan) (*model.Proposal, error) {
+// sameProposal returns the open or the rejected proposal of a plan's change, or nil. If a group is given, it must be of that.
+func sameProposal(ctx context.Context, db *store.Store, s *state.Stream, plan *change.Plan, group model.Group) (*model.Proposal, error) {
 	var alike []*model.Proposal
 	for _, p := range s.Proposals.All() {
 		sameResult := p.Change.Branch == plan.Record.Branch && p.Change.Head == plan.Record.Head && p.Change.Schema == plan.Record.Schema
-		if sameResult && p.Change.Consumer == plan.Record.Consumer && (p.State == model.Open || p.State == model.Rejected) {
+		sameGroup := group.Size == 0 || p.Group == group
+		if sameResult && sameGroup && p.Change.Consumer == plan.Record.Consumer && (p.State == model.Open || p.State == model.Rejected) {
 			alike = append(alike, p)
 		}
 	}

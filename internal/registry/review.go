@@ -39,8 +39,16 @@ func (r *Registry) Review(ctx context.Context, caller *auth.Caller, req Review) 
 	if err := fault.First(argument.Required("decision", Approve <= req.Decision && req.Decision <= Reopen, ""), argument.Text("reason", req.Reason)); err != nil {
 		return nil, err
 	}
+	stored, err := storedProposal(ctx, r.store, req.ID)
+	if err != nil {
+		return nil, err
+	}
 	var reviewed *change.Proposal
-	err := r.writeProposal(ctx, caller, req.ID, false, func(s *state.Stream, found *change.Proposal) (*store.Mutation, error) {
+	err = r.writer.write(ctx, caller, stored.Stream, false, func(s *state.Stream) (*store.Mutation, error) {
+		found, err := proposalToWrite(ctx, r.store, s, stored)
+		if err != nil {
+			return nil, err
+		}
 		p, m, err := req.decide(ctx, s, found.Proposal)
 		if err == nil {
 			reviewed = change.WithValidApprovals(s, p)
@@ -50,19 +58,10 @@ func (r *Registry) Review(ctx context.Context, caller *auth.Caller, req Review) 
 	return reviewed, err
 }
 
-// writeProposal commits what decide makes of a proposal, as that stands in its stream.
-func (r *Registry) writeProposal(ctx context.Context, caller *auth.Caller, id int64, validateOnly bool, decide func(*state.Stream, *change.Proposal) (*store.Mutation, error)) error {
-	stored, err := storedProposal(ctx, r.store, id)
-	if err != nil {
-		return err
-	}
-	return r.writer.write(ctx, caller, stored.Stream, validateOnly, func(s *state.Stream) (*store.Mutation, error) {
-		p, err := findProposal(ctx, r.store, s, stored)
-		if err := fault.First(change.CheckLevel(s), err); err != nil {
-			return nil, err
-		}
-		return decide(s, p)
-	})
+// proposalToWrite is [findProposal] for a caller who means to write to its stream.
+func proposalToWrite(ctx context.Context, db *store.Store, s *state.Stream, stored *model.Proposal) (*change.Proposal, error) {
+	p, err := findProposal(ctx, db, s, stored)
+	return p, fault.First(change.CheckLevel(s), err)
 }
 
 // decide returns the proposal as the review leaves it, and the mutation for that.
@@ -148,31 +147,4 @@ func (req Review) reopen(ctx context.Context, s *state.Stream, p *model.Proposal
 	m := s.Mutate(model.ProposalReopened, p.Change.Branch, change.NoteProposal(model.Note{Reason: req.Reason}, &next))
 	next.UpdateTime = m.Event.Time
 	return m.PutProposal(next), m, nil
-}
-
-// Landed is a proposal whose change has been made.
-type Landed struct {
-	Proposal *change.Proposal
-	// Head is the version that it made, or nil.
-	Head *state.Version
-}
-
-// Land makes an approved proposal's change.
-func (r *Registry) Land(ctx context.Context, caller *auth.Caller, id int64, to change.Destination, validateOnly bool) (Landed, error) {
-	if err := to.CheckForm(); err != nil {
-		return Landed{}, err
-	}
-	var landed Landed
-	err := r.writeProposal(ctx, caller, id, validateOnly, func(s *state.Stream, p *change.Proposal) (*store.Mutation, error) {
-		outcome, err := change.Land(ctx, s, p, to)
-		if err != nil {
-			return nil, err
-		}
-		landed = Landed{Proposal: change.WithValidApprovals(s, outcome.Landed)}
-		if outcome.Created {
-			landed.Head = &outcome.Version
-		}
-		return mutationOf(ctx, outcome)
-	})
-	return landed, err
 }

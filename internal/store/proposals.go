@@ -34,7 +34,7 @@ var proposals = &table[model.Proposal, model.Proposal, model.Proposals]{
 
 // PutProposal replaces one of the stream's proposals.
 func (m *Mutation) PutProposal(p model.Proposal) *model.Proposal {
-	if !p.Change.Place.IsZero() || p.ProducerNote != "" {
+	if !p.Change.Place.IsZero() || p.ProducerNote != "" || p.Group != (model.Group{}) {
 		m.Stream.Require(model.PlaceLevel)
 	}
 	return proposals.put(m, &p)

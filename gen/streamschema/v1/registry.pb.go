@@ -5668,8 +5668,12 @@ type CreateProposalRequest struct {
 	// The caller proposes for someone else, as the proxy does. Even if the caller is
 	// an admin, this is then not their approval.
 	WithoutApproval bool `protobuf:"varint,12,opt,name=without_approval,json=withoutApproval,proto3" json:"without_approval,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// One caller's proposals with the same group land together or not at all, once all
+	// group_size of them, from 2 to 1,000, are approved. Each is for another branch.
+	Group         string `protobuf:"bytes,14,opt,name=group,proto3" json:"group,omitempty"`
+	GroupSize     int32  `protobuf:"varint,15,opt,name=group_size,json=groupSize,proto3" json:"group_size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CreateProposalRequest) Reset() {
@@ -5820,6 +5824,20 @@ func (x *CreateProposalRequest) GetWithoutApproval() bool {
 		return x.WithoutApproval
 	}
 	return false
+}
+
+func (x *CreateProposalRequest) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+func (x *CreateProposalRequest) GetGroupSize() int32 {
+	if x != nil {
+		return x.GroupSize
+	}
+	return 0
 }
 
 type isCreateProposalRequest_Change interface {
@@ -5998,8 +6016,10 @@ type GetProposalResponse struct {
 	// From the head that it holds for to that schema.
 	Changes        []*Change `protobuf:"bytes,3,rep,name=changes,proto3" json:"changes,omitempty"`
 	OmittedChanges int32     `protobuf:"varint,4,opt,name=omitted_changes,json=omittedChanges,proto3" json:"omitted_changes,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The other proposals of its group that the caller may read, oldest first.
+	GroupIds      []int64 `protobuf:"varint,5,rep,packed,name=group_ids,json=groupIds,proto3" json:"group_ids,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetProposalResponse) Reset() {
@@ -6058,6 +6078,13 @@ func (x *GetProposalResponse) GetOmittedChanges() int32 {
 		return x.OmittedChanges
 	}
 	return 0
+}
+
+func (x *GetProposalResponse) GetGroupIds() []int64 {
+	if x != nil {
+		return x.GroupIds
+	}
+	return nil
 }
 
 type ListProposalsRequest struct {
@@ -6381,9 +6408,12 @@ type LandProposalResponse struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Proposal *Proposal              `protobuf:"bytes,1,opt,name=proposal,proto3" json:"proposal,omitempty"`
 	// The new head, without its schema, if one moved.
-	Version       *Version `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Version *Version `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
+	// The others of its group that have landed with it, and those that are left to land with a new topic.
+	LandedIds        []int64 `protobuf:"varint,3,rep,packed,name=landed_ids,json=landedIds,proto3" json:"landed_ids,omitempty"`
+	AwaitingRekeyIds []int64 `protobuf:"varint,4,rep,packed,name=awaiting_rekey_ids,json=awaitingRekeyIds,proto3" json:"awaiting_rekey_ids,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *LandProposalResponse) Reset() {
@@ -6426,6 +6456,20 @@ func (x *LandProposalResponse) GetProposal() *Proposal {
 func (x *LandProposalResponse) GetVersion() *Version {
 	if x != nil {
 		return x.Version
+	}
+	return nil
+}
+
+func (x *LandProposalResponse) GetLandedIds() []int64 {
+	if x != nil {
+		return x.LandedIds
+	}
+	return nil
+}
+
+func (x *LandProposalResponse) GetAwaitingRekeyIds() []int64 {
+	if x != nil {
+		return x.AwaitingRekeyIds
 	}
 	return nil
 }
@@ -7157,7 +7201,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x16\n" +
 	"\x06reason\x18\x04 \x01(\tR\x06reason\"O\n" +
 	"\x16RetireConsumerResponse\x125\n" +
-	"\bconsumer\x18\x01 \x01(\v2\x19.streamschema.v1.ConsumerR\bconsumer\"\xb6\a\n" +
+	"\bconsumer\x18\x01 \x01(\v2\x19.streamschema.v1.ConsumerR\bconsumer\"\xeb\a\n" +
 	"\x15CreateProposalRequest\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12Q\n" +
 	"\x0fregister_schema\x18\x02 \x01(\v2&.streamschema.v1.RegisterSchemaRequestH\x00R\x0eregisterSchema\x12H\n" +
@@ -7172,18 +7216,22 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	" \x01(\v2'.streamschema.v1.DeclareConsumerRequestH\x00R\x0fdeclareConsumer\x12Q\n" +
 	"\x0fretire_consumer\x18\v \x01(\v2&.streamschema.v1.RetireConsumerRequestH\x00R\x0eretireConsumer\x12?\n" +
 	"\tset_place\x18\r \x01(\v2 .streamschema.v1.SetPlaceRequestH\x00R\bsetPlace\x12)\n" +
-	"\x10without_approval\x18\f \x01(\bR\x0fwithoutApprovalB\b\n" +
+	"\x10without_approval\x18\f \x01(\bR\x0fwithoutApproval\x12\x14\n" +
+	"\x05group\x18\x0e \x01(\tR\x05group\x12\x1d\n" +
+	"\n" +
+	"group_size\x18\x0f \x01(\x05R\tgroupSizeB\b\n" +
 	"\x06change\"i\n" +
 	"\x16CreateProposalResponse\x125\n" +
 	"\bproposal\x18\x01 \x01(\v2\x19.streamschema.v1.ProposalR\bproposal\x12\x18\n" +
 	"\acreated\x18\x02 \x01(\bR\acreated\"$\n" +
 	"\x12GetProposalRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\x03R\x02id\"\xdf\x01\n" +
+	"\x02id\x18\x01 \x01(\x03R\x02id\"\xfc\x01\n" +
 	"\x13GetProposalResponse\x125\n" +
 	"\bproposal\x18\x01 \x01(\v2\x19.streamschema.v1.ProposalR\bproposal\x125\n" +
 	"\x06schema\x18\x02 \x01(\v2\x1d.streamschema.v1.StreamSchemaR\x06schema\x121\n" +
 	"\achanges\x18\x03 \x03(\v2\x17.streamschema.v1.ChangeR\achanges\x12'\n" +
-	"\x0fomitted_changes\x18\x04 \x01(\x05R\x0eomittedChanges\"\xa3\x01\n" +
+	"\x0fomitted_changes\x18\x04 \x01(\x05R\x0eomittedChanges\x12\x1b\n" +
+	"\tgroup_ids\x18\x05 \x03(\x03R\bgroupIds\"\xa3\x01\n" +
 	"\x14ListProposalsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -7206,10 +7254,13 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12,\n" +
 	"\x05place\x18\x02 \x01(\v2\x16.streamschema.v1.PlaceR\x05place\x12\x19\n" +
 	"\bin_place\x18\x03 \x01(\bR\ainPlace\x12#\n" +
-	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\"\x81\x01\n" +
+	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\"\xce\x01\n" +
 	"\x14LandProposalResponse\x125\n" +
 	"\bproposal\x18\x01 \x01(\v2\x19.streamschema.v1.ProposalR\bproposal\x122\n" +
-	"\aversion\x18\x02 \x01(\v2\x18.streamschema.v1.VersionR\aversion\"\xe4\x02\n" +
+	"\aversion\x18\x02 \x01(\v2\x18.streamschema.v1.VersionR\aversion\x12\x1d\n" +
+	"\n" +
+	"landed_ids\x18\x03 \x03(\x03R\tlandedIds\x12,\n" +
+	"\x12awaiting_rekey_ids\x18\x04 \x03(\x03R\x10awaitingRekeyIds\"\xe4\x02\n" +
 	"\x11ListEventsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +

@@ -432,7 +432,9 @@ type Proposal struct {
 	// The last message that NoteProducer gave for it.
 	ProducerNote string `protobuf:"bytes,22,opt,name=producer_note,json=producerNote,proto3" json:"producer_note,omitempty"`
 	// As the reset gave it.
-	AwaitedKey    string `protobuf:"bytes,23,opt,name=awaited_key,json=awaitedKey,proto3" json:"awaited_key,omitempty"`
+	AwaitedKey string `protobuf:"bytes,23,opt,name=awaited_key,json=awaitedKey,proto3" json:"awaited_key,omitempty"`
+	// How many proposals its group has, or 0 if it has none. They land together.
+	GroupSize     int32 `protobuf:"varint,24,opt,name=group_size,json=groupSize,proto3" json:"group_size,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -628,6 +630,13 @@ func (x *Proposal) GetAwaitedKey() string {
 	return ""
 }
 
+func (x *Proposal) GetGroupSize() int32 {
+	if x != nil {
+		return x.GroupSize
+	}
+	return 0
+}
+
 var File_streamschema_v1_review_proto protoreflect.FileDescriptor
 
 const file_streamschema_v1_review_proto_rawDesc = "" +
@@ -655,7 +664,7 @@ const file_streamschema_v1_review_proto_rawDesc = "" +
 	"retireTime\x12\x1e\n" +
 	"\n" +
 	"unreadable\x18\x0f \x01(\tR\n" +
-	"unreadable\"\xc6\x06\n" +
+	"unreadable\"\xe5\x06\n" +
 	"\bProposal\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x16\n" +
 	"\x06stream\x18\x02 \x01(\tR\x06stream\x12\x16\n" +
@@ -683,7 +692,9 @@ const file_streamschema_v1_review_proto_rawDesc = "" +
 	"\x05shown\x18\x15 \x01(\tR\x05shown\x12#\n" +
 	"\rproducer_note\x18\x16 \x01(\tR\fproducerNote\x12\x1f\n" +
 	"\vawaited_key\x18\x17 \x01(\tR\n" +
-	"awaitedKey*\x99\x03\n" +
+	"awaitedKey\x12\x1d\n" +
+	"\n" +
+	"group_size\x18\x18 \x01(\x05R\tgroupSize*\x99\x03\n" +
 	"\fProposalKind\x12\x1d\n" +
 	"\x19PROPOSAL_KIND_UNSPECIFIED\x10\x00\x12!\n" +
 	"\x1dPROPOSAL_KIND_REGISTER_SCHEMA\x10\x01\x12\x1e\n" +

@@ -23,7 +23,9 @@ func (s *service) CreateProposal(ctx context.Context, req *pb.CreateProposalRequ
 	if reasoned, ok := call.(interface{ GetReason() string }); ok && reason == "" {
 		reason = reasoned.GetReason()
 	}
-	how := registry.Proposing{Reason: reason, ValidateOnly: isDryRun(call), WithoutApproval: req.GetWithoutApproval()}
+	how := registry.Proposing{
+		Reason: reason, ValidateOnly: isDryRun(call), WithoutApproval: req.GetWithoutApproval(), Group: req.GetGroup(), GroupSize: req.GetGroupSize(),
+	}
 	result, err := s.Registry.Propose(ctx, callerOf(ctx), proposed, how)
 	if err != nil {
 		return nil, err
@@ -36,7 +38,7 @@ func (s *service) GetProposal(ctx context.Context, req *pb.GetProposalRequest) (
 	if err != nil {
 		return nil, err
 	}
-	reply := &pb.GetProposalResponse{Proposal: proposalMessage(details.Proposal)}
+	reply := &pb.GetProposalResponse{Proposal: proposalMessage(details.Proposal), GroupIds: details.Others}
 	if details.Schema != nil {
 		reply.Schema = wire.Schema(details.Schema)
 	}
@@ -75,7 +77,7 @@ func (s *service) LandProposal(ctx context.Context, req *pb.LandProposalRequest)
 	if err != nil {
 		return nil, err
 	}
-	reply := &pb.LandProposalResponse{Proposal: proposalMessage(landed.Proposal)}
+	reply := &pb.LandProposalResponse{Proposal: proposalMessage(landed.Proposal), LandedIds: landed.With, AwaitingRekeyIds: landed.AwaitingRekey}
 	if landed.Head != nil {
 		reply.Version = versionMessage(*landed.Head)
 	}
@@ -94,7 +96,7 @@ func proposalMessage(p *change.Proposal) *pb.Proposal {
 		HeadVersion: p.Change.Head, StartsEpoch: p.Change.StartsEpoch,
 		Findings: wire.Findings(p.Findings), OmittedFindings: p.OmittedFindings, Consumers: p.Consumers,
 		Closer: p.Closer, CloseReason: p.CloseReason, CreateTime: timestamp(p.CreateTime), UpdateTime: timestamp(p.UpdateTime),
-		ProducerNote: p.ProducerNote, AwaitedKey: p.Change.Place.AwaitedKey,
+		ProducerNote: p.ProducerNote, AwaitedKey: p.Change.Place.AwaitedKey, GroupSize: p.Group.Size,
 	}
 	if p.Approved() {
 		m.State = pb.ProposalState_PROPOSAL_STATE_APPROVED

@@ -54,6 +54,14 @@ func (p Proposal) Shown() string {
 	return digest(slices.Concat(change, p.Binding.Broken, p.Consumers)...)
 }
 
+// GroupOf returns the group that a proposer has named. It is theirs alone, so nobody else can add to it.
+func GroupOf(proposer model.Person, name string, size int32) model.Group {
+	if name == "" {
+		return model.Group{}
+	}
+	return model.Group{ID: digest(proposer.ID, name), Size: size}
+}
+
 // binding returns what an approval of the plan holds for.
 func (p *Plan) binding() model.Binding {
 	facts := slices.Clone(p.facts)
@@ -87,7 +95,7 @@ func (p *Plan) Outgrows(proposal *model.Proposal) string {
 	return unshownReplay(proposal, p.affected.all)
 }
 
-// proposal returns the open proposal that holds for the plan, or nil. An approved one comes first.
+// proposal returns the open proposal that holds for the plan, or nil. An approved one comes first, and then the newest.
 func (p *Plan) proposal() (found *Proposal) {
 	for _, open := range OpenProposals(p.stream) {
 		// A change that the gate would refuse may be made as the reset that was approved.
@@ -95,10 +103,9 @@ func (p *Plan) proposal() (found *Proposal) {
 		if !p.Is(open.Change) && !asReset || p.Outgrows(open.Proposal) != "" {
 			continue
 		}
-		if open.Approved() {
-			return open
+		if found == nil || open.Approved() || !found.Approved() {
+			found = open
 		}
-		found = open
 	}
 	return found
 }

@@ -63,5 +63,8 @@ func First(errs ...error) error { return cmp.Or(errs...) }
 // ApprovalRequired is the reason of the error for a change that only a proposal can let through.
 const ApprovalRequired = "APPROVAL_REQUIRED"
 
+// GroupLandsTogether is the reason of the error for a change that would land without the rest of its group.
+const GroupLandsTogether = "GROUP_LANDS_TOGETHER"
+
 // RekeyRequired is the reason of the error for a change of key that has been given no new topic.
 const RekeyRequired = "REKEY_REQUIRED"
