@@ -15,6 +15,7 @@ import (
 // It makes none of the changes.
 func proposeEach(ctx context.Context, a *app, changes []*batchChange, reason string) error {
 	var t tally
+	group := groupOf(a, changes)
 	defer a.out.SetSubject("")
 	for _, c := range changes {
 		if needsNoProposal(c) {
@@ -22,7 +23,7 @@ func proposeEach(ctx context.Context, a *app, changes []*batchChange, reason str
 			continue
 		}
 		a.out.SetSubject(changedBranch(c.result).String())
-		if err := proposeChange(ctx, a, c, reason); err != nil {
+		if err := proposeChange(ctx, a, c, reason, group); err != nil {
 			t.refused++
 			t.status = max(t.status, a.printError(err))
 			continue
@@ -40,15 +41,23 @@ func needsNoProposal(c *batchChange) bool {
 	return passes && (c.file != nil || c.result.GetDenied() == "")
 }
 
-// proposeChange proposes one change, unless it has an error other than the lack of approvals.
-func proposeChange(ctx context.Context, a *app, c *batchChange, reason string) error {
+// isHopeless reports whether a change has an error other than the lack of approvals.
+func isHopeless(c *batchChange) bool {
+	reason := c.result.GetFailure().GetReason()
+	return c.result.GetFailure() != nil && reason != fault.ApprovalRequired && reason != fault.GroupLandsTogether
+}
+
+// proposeChange proposes one change, unless no approval would help it.
+func proposeChange(ctx context.Context, a *app, c *batchChange, reason string, group proposalGroup) error {
 	if c.result == nil {
 		return printValidity(a.out, c.file)
 	}
-	if failure := c.result.GetFailure(); failure != nil && failure.GetReason() != fault.ApprovalRequired {
+	if isHopeless(c) {
 		return exitWith(printFailedChange(a, c))
 	}
-	err := a.propose(ctx, c.ref, c.file, proposalOf(c.item, reason))
+	req := proposalOf(c.item, reason)
+	req.Group, req.GroupSize = group.name, group.size
+	err := a.propose(ctx, c.ref, c.file, req)
 	failed, ok := errors.AsType[*client.Error](err)
 	if !ok {
 		return err

@@ -56,7 +56,7 @@ func proposalListCommand(a *app) *cobra.Command {
 		}
 		a.out.Message(&pb.ListProposalsResponse{Proposals: proposals})
 		printList(a.out, proposals, "no proposals", "ID REF STATE APPROVALS PROPOSER CHANGE", func(p *pb.Proposal) []string {
-			return []string{fmt.Sprint(p.GetId()), branchOf(p).String(), stateOf(p), approvalsOf(p), p.GetProposer(), p.GetSummary() + ": " + p.GetReason()}
+			return []string{fmt.Sprint(p.GetId()), branchOf(p).String(), stateOf(p), approvalsOf(p), p.GetProposer(), p.GetSummary() + inGroup(p) + ": " + p.GetReason()}
 		})
 		return nil
 	})
@@ -65,23 +65,28 @@ func proposalListCommand(a *app) *cobra.Command {
 func proposalShowCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "show ID", Short: "Show a proposal's changes, findings and consumers"}
 	return a.conn.onProposal(cmd, func(ctx context.Context, id int64) error {
-		reply, err := a.conn.api().GetProposal(ctx, &pb.GetProposalRequest{Id: id})
-		if err != nil {
-			return err
+		all, err := a.conn.withGroup(ctx, id)
+		for i, details := range all {
+			if i > 0 {
+				a.out.Text().Blank()
+			}
+			a.out.Message(details)
+			printProposal(a, details)
 		}
-		a.out.Message(reply)
-		printProposal(a, reply)
-		return nil
+		return err
 	})
 }
 
 // printProposal prints all that an approver needs to know.
 func printProposal(a *app, details *pb.GetProposalResponse) {
 	p := details.GetProposal()
-	a.out.Text().Line(output.Bold, "%s: %s proposes to %s, at version %d", branchOf(p), p.GetProposer(), p.GetSummary(), p.GetHeadVersion())
+	a.out.Text().Line(output.Bold, "%s: %s proposes to %s, at version %d", branchOf(p), p.GetProposer(), p.GetSummary()+inGroup(p), p.GetHeadVersion())
 	a.out.Text().Line(output.Plain, "reason: %s", p.GetReason())
 	if note := p.GetProducerNote(); note != "" {
 		a.out.Text().Line(output.Plain, "producer: %s", note)
+	}
+	if others := details.GetGroupIds(); len(others) > 0 {
+		a.out.Text().Line(output.Plain, "lands with: %s", strings.Trim(strings.ReplaceAll(fmt.Sprint(others), " ", ", "), "[]"))
 	}
 	printAffected(a.out, p)
 	if len(p.GetApprovers()) > 0 {
@@ -92,6 +97,14 @@ func printProposal(a *app, details *pb.GetProposalResponse) {
 	})
 	a.out.Text().Blank()
 	printStanding(a, p)
+}
+
+// inGroup returns the words that say how many proposals land together, if several do.
+func inGroup(p *pb.Proposal) string {
+	if p.GetGroupSize() == 0 {
+		return ""
+	}
+	return fmt.Sprint(", in a group of ", p.GetGroupSize())
 }
 
 func printAffected(out output.Renderer, p *pb.Proposal) {
@@ -105,21 +118,7 @@ func proposalApproveCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "approve ID", Short: "Approve a proposal, as an admin, and print what was approved; this moves no head"}
 	reasonFlag(cmd, &reason)
 	return a.conn.onProposal(cmd, func(ctx context.Context, id int64) error {
-		details, err := a.conn.api().GetProposal(ctx, &pb.GetProposalRequest{Id: id})
-		if err != nil {
-			return err
-		}
-		// Shown makes the server refuse the approval if the proposal has changed since it was read above.
-		reply, err := a.conn.api().ReviewProposal(ctx, &pb.ReviewProposalRequest{
-			Id: id, Decision: pb.ReviewDecision_REVIEW_DECISION_APPROVE, Reason: reason, Shown: details.GetProposal().GetShown(),
-		})
-		if err != nil {
-			return err
-		}
-		a.out.Message(reply)
-		details.Proposal = reply.GetProposal()
-		printProposal(a, details)
-		return nil
+		return reviewGroup(ctx, a, id, pb.ReviewDecision_REVIEW_DECISION_APPROVE, reason, func(details *pb.GetProposalResponse) { printProposal(a, details) })
 	})
 }
 
@@ -128,13 +127,7 @@ func reviewCommand(a *app, verb, short string, decision pb.ReviewDecision) *cobr
 	cmd := &cobra.Command{Use: verb + " ID", Short: short}
 	reasonFlag(cmd, &reason)
 	return a.conn.onProposal(cmd, func(ctx context.Context, id int64) error {
-		reply, err := a.conn.api().ReviewProposal(ctx, &pb.ReviewProposalRequest{Id: id, Decision: decision, Reason: reason})
-		if err != nil {
-			return err
-		}
-		a.out.Message(reply)
-		printStanding(a, reply.GetProposal())
-		return nil
+		return reviewGroup(ctx, a, id, decision, reason, func(details *pb.GetProposalResponse) { printStanding(a, details.GetProposal()) })
 	})
 }
 
@@ -153,6 +146,12 @@ func proposalLandCommand(a *app) *cobra.Command {
 			result = fmt.Sprintf(", as version %d of epoch %d", made.GetNumber(), made.GetEpoch())
 		}
 		printReply(a.out, reply, nil, "%s: landed proposal %d%s", branchOf(p), id, result)
+		for _, other := range reply.GetLandedIds() {
+			a.out.Text().Line(output.Plain, "proposal %d has landed with it", other)
+		}
+		for _, other := range reply.GetAwaitingRekeyIds() {
+			a.out.Text().Line(output.Yellow, "proposal %d is left to land with a new topic, by: registry topic rekey STREAM --proposal %[1]d --to TOPIC", other)
+		}
 		return nil
 	})
 }

@@ -32,7 +32,7 @@ func (a *app) propose(ctx context.Context, ref client.Ref, file *schemaFile, req
 	case p.GetId() == 0:
 		a.out.Text().Line(output.Bold, "%s: would propose to %s", branchOf(p), p.GetSummary())
 	case reply.GetCreated():
-		a.out.Text().Line(output.Bold, "%s: opened proposal %d, to %s", branchOf(p), p.GetId(), p.GetSummary())
+		a.out.Text().Line(output.Bold, "%s: opened proposal %d, to %s", branchOf(p), p.GetId(), p.GetSummary()+inGroup(p))
 	default:
 		a.out.Text().Line(output.Bold, "%s: proposal %d has this change already", branchOf(p), p.GetId())
 	}
