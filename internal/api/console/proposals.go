@@ -52,6 +52,8 @@ type proposalPage struct {
 	Affected []state.Consumer
 	Gone     []string
 	Buttons  buttons
+	// Members are the others of its group.
+	Members []groupMember
 	// StreamLive and BranchExists say which of their pages there are to link to.
 	StreamLive, BranchExists bool
 	// Shown is the digest that an approval must come back with.
@@ -85,8 +87,34 @@ func (c *site) showProposal(w http.ResponseWriter, r request, status int, refuse
 	if page.Affected, page.Gone, err = c.affectedBy(r, p.Proposal.Proposal); err != nil {
 		return err
 	}
+	if page.Members, err = c.groupOf(r, p); err != nil {
+		return err
+	}
+	for _, other := range page.Members {
+		page.Buttons.Approve = page.Buttons.Approve || buttonsFor(r.caller, other.Proposal).Approve
+		page.Buttons.Land = page.Buttons.Land && (other.Approved() || other.State == model.Landed)
+	}
 	c.show(w, r, status, "proposal", fmt.Sprint("Proposal ", p.ID), page)
 	return nil
+}
+
+// A groupMember is a proposal that is shown on the page of another, with which it lands.
+type groupMember struct {
+	*change.Proposal
+	Outcome outcome
+}
+
+func (c *site) groupOf(r request, p *registry.ProposalDetails) (members []groupMember, _ error) {
+	for _, id := range p.Others {
+		other, err := c.Registry.Proposal(r.Context(), r.caller, id)
+		if err != nil {
+			return nil, err
+		}
+		member := groupMember{other.Proposal, outcomeOf(other.Findings, other.Changes)}
+		member.Outcome.MoreFindings += int(other.OmittedFindings)
+		members = append(members, member)
+	}
+	return members, nil
 }
 
 // findProposal returns the proposal that the path names.

@@ -2,8 +2,10 @@ package console
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/streamschema/registry/internal/api"
 	"github.com/streamschema/registry/internal/auth"
@@ -13,7 +15,7 @@ import (
 	"github.com/streamschema/registry/internal/registry/fault"
 )
 
-const maxReviewBytes = 64 << 10
+const maxReviewBytes = 128 << 10
 
 // decisions are the values of the form's buttons, apart from "land".
 var decisions = map[string]registry.Decision{"approve": registry.Approve, "reject": registry.Reject, "withdraw": registry.Withdraw}
@@ -33,6 +35,10 @@ func buttonsFor(caller *auth.Caller, p *change.Proposal) buttons {
 		Withdraw: has(auth.Proposer) && caller.Is(p.Proposer.ID),
 		Land:     has(auth.Writer) && p.Approved(),
 	}
+}
+
+func (b buttons) has(d registry.Decision) bool {
+	return d == registry.Approve && b.Approve || d == registry.Reject && b.Reject || d == registry.Withdraw && b.Withdraw
 }
 
 // TakeReason reports whether any of the buttons records a reason.
@@ -56,7 +62,7 @@ func (c *site) review(w http.ResponseWriter, r request) error {
 		write.Method = "LandProposal"
 		_, err = c.Registry.Land(r.Context(), r.caller, p.ID, change.Destination{}, false)
 	} else {
-		err = c.decide(r, p.Proposal, form)
+		err = c.decide(r, p, form)
 	}
 	if err != nil {
 		c.LogRefusal(r.Context(), write, err)
@@ -67,11 +73,30 @@ func (c *site) review(w http.ResponseWriter, r request) error {
 	return nil
 }
 
-func (c *site) decide(r request, p *change.Proposal, form url.Values) error {
+// decide reviews a proposal, and each other of its group that the page showed and the caller has the same button for.
+func (c *site) decide(r request, p *registry.ProposalDetails, form url.Values) error {
 	decision, known := decisions[form.Get("action")]
 	if !known {
 		return fault.Invalid("the form's action", "is not approve, reject, withdraw or land")
 	}
-	_, err := c.Registry.Review(r.Context(), r.caller, registry.Review{ID: p.ID, Decision: decision, Reason: reasonIn(form), Shown: cmp.Or(form.Get("shown"), "none")})
-	return err
+	members, err := c.groupOf(r, p)
+	if err != nil {
+		return err
+	}
+	var reviews []registry.Review
+	for _, other := range members {
+		if shown := form.Get(fmt.Sprint("shown-", other.ID)); shown != "" && buttonsFor(r.caller, other.Proposal).has(decision) {
+			reviews = append(reviews, registry.Review{ID: other.ID, Shown: shown})
+		}
+	}
+	if len(reviews) == 0 || buttonsFor(r.caller, p.Proposal).has(decision) {
+		reviews = slices.Insert(reviews, 0, registry.Review{ID: p.ID, Shown: cmp.Or(form.Get("shown"), "none")})
+	}
+	for _, review := range reviews {
+		review.Decision, review.Reason = decision, reasonIn(form)
+		if _, err := c.Registry.Review(r.Context(), r.caller, review); err != nil {
+			return err
+		}
+	}
+	return nil
 }
