@@ -40,7 +40,7 @@ func (c claims) single(name string) string {
 // values returns a claim's value, or each of a list's, as text. Objects, nulls and empty strings are left out.
 func (c claims) values(path ...string) []string {
 	var values []string
-	for _, item := range itemsOf(c.at(path...)) {
+	for _, item := range c.at(path...).Items() {
 		if isScalar(item) {
 			values = append(values, item.Text)
 		}
@@ -49,17 +49,6 @@ func (c claims) values(path ...string) []string {
 }
 
 func (c claims) hasAudience(audience string) bool { return slices.Contains(c.values("aud"), audience) }
-
-// itemsOf returns a list's items. Any other value is taken for a list of one.
-func itemsOf(node *document.Node) []document.Node {
-	switch {
-	case node == nil:
-		return nil
-	case node.Kind == document.Array:
-		return node.Children
-	}
-	return []document.Node{*node}
-}
 
 func isScalar(node document.Node) bool {
 	return node.Text != "" && (node.Kind == document.String || node.Kind == document.Number || node.Kind == document.Bool)

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
@@ -102,7 +100,7 @@ var issuerClient = &http.Client{
 type issuerTransport struct{}
 
 func (issuerTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	if !isSecure(request.URL) {
+	if !text.IsSecure(request.URL) {
 		return nil, errors.New("the address is not https")
 	}
 	response, err := http.DefaultTransport.RoundTrip(request)
@@ -111,9 +109,4 @@ func (issuerTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 	}
 	response.Body = http.MaxBytesReader(nil, response.Body, maxIssuerReplyBytes)
 	return response, nil
-}
-
-// isSecure reports whether an address is https, or http on loopback.
-func isSecure(u *url.URL) bool {
-	return u.Scheme == "https" && u.Hostname() != "" || u.Scheme == "http" && text.IsLoopback(strings.ToLower(u.Hostname()))
 }

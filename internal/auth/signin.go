@@ -96,7 +96,7 @@ func (s *SignIn) discoverClient(ctx context.Context) (*oauth2.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if page, err := url.Parse(current.endpoint.AuthURL); err != nil || !isSecure(page) {
+	if page, err := url.Parse(current.endpoint.AuthURL); err != nil || !text.IsSecure(page) {
 		return nil, &RejectedError{"the issuer has no https page to sign in on"}
 	}
 	client := s.client

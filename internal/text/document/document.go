@@ -64,6 +64,17 @@ func (n *Node) Member(name string) *Node {
 	return nil
 }
 
+// Items returns a list's items. Any other value is taken for a list of one, and nil for an empty one.
+func (n *Node) Items() []Node {
+	switch {
+	case n == nil:
+		return nil
+	case n.Kind == Array:
+		return n.Children
+	}
+	return []Node{*n}
+}
+
 // AsString returns the value for a reader that wants text. Unquoted YAML such as 404 or true is
 // text to such a reader.
 func (n *Node) AsString() (string, bool) {
