@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,7 +17,7 @@ func auditFlags(cmd *cobra.Command, req *pb.ListEventsRequest) {
 	flags.Var(timeValue(&req.Until), "until", "only events before this time")
 	flags.StringVar(&req.Author, "author", "", "only events by this `NAME`, which may be a pattern with *")
 	flags.Var(kindsValue(&req.Kinds), "kind", "only events of this kind, such as branch-reset; may be repeated")
-	completeWith(cmd, "kind", eventKindWords())
+	completeWith(cmd, "kind", wire.EventKindWords())
 	flags.Func("rule", "only events that acknowledged, waived or were warned of this `RULE`", func(rule string) error {
 		req.Rule = asConstant(rule)
 		return nil
@@ -29,23 +27,12 @@ func auditFlags(cmd *cobra.Command, req *pb.ListEventsRequest) {
 // asConstant spells a word as the API does: branch-reset becomes BRANCH_RESET.
 func asConstant(word string) string { return strings.ToUpper(strings.ReplaceAll(word, "-", "_")) }
 
-// eventKindWords returns the kinds of event that the log can hold, as they are typed.
-func eventKindWords() []string {
-	var words []string
-	for _, number := range slices.Sorted(maps.Keys(pb.EventKind_name)) {
-		if kind := pb.EventKind(number); kind != pb.EventKind_EVENT_KIND_UNSPECIFIED && kind != pb.EventKind_EVENT_KIND_WATCH_STARTED {
-			words = append(words, strings.ToLower(strings.ReplaceAll(wire.FromEventKind(kind), "_", "-")))
-		}
-	}
-	return words
-}
-
 // kindsValue is a repeatable flag that takes kinds of event, parted by commas.
 func kindsValue(kinds *[]pb.EventKind) pflag.Value {
 	return funcValue{form: "KIND", isList: true, set: func(list string) error {
 		for word := range strings.SplitSeq(list, ",") {
 			var kind string
-			if err := choice(&kind, eventKindWords()...).Set(word); err != nil {
+			if err := choice(&kind, wire.EventKindWords()...).Set(word); err != nil {
 				return err
 			}
 			*kinds = append(*kinds, wire.EventKind(asConstant(kind)))
