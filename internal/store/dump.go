@@ -44,6 +44,7 @@ func (s *Store) Load(ctx context.Context, items iter.Seq2[Item, error], skip Ski
 		if r.counters.tip.Revision > 0 {
 			return ErrNotEmpty
 		}
+		r.pending = append(r.pending, forgetWebhooks)
 		for item, err := range items {
 			if err != nil {
 				return err

@@ -128,13 +128,18 @@ func (s *Store) Pool() Pool { return s.engine.pool() }
 
 // read runs statements that need not see one moment.
 func (s *Store) read(ctx context.Context, doing string, statements ...statement) error {
+	return s.useShared(ctx, doing, reading, func(ctx context.Context, c conn) error { return c.run(ctx, statements...) })
+}
+
+// useShared is [Store.use] for work that must leave the reserved connections free.
+func (s *Store) useShared(ctx context.Context, doing string, purpose purpose, work func(context.Context, conn) error) error {
 	limited, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	if s.readers.Acquire(limited, 1) != nil {
 		return fmt.Errorf("%s: %w", doing, cmp.Or(ctx.Err(), ErrUnavailable))
 	}
 	defer s.readers.Release(1)
-	return s.use(ctx, doing, reading, queryTimeout, func(ctx context.Context, c conn) error { return c.run(ctx, statements...) })
+	return s.use(ctx, doing, purpose, queryTimeout, work)
 }
 
 // readAll returns all the rows of a query.
