@@ -118,6 +118,17 @@ linters:
             - github.com/streamschema/registry/internal/registry
             - github.com/streamschema/registry/internal/search
             - github.com/streamschema/registry/internal/api
+        webhook:
+          list-mode: lax
+          files: ["**/internal/webhook/**", "!$test"]
+          deny: [{pkg: github.com/streamschema/registry/internal, desc: imports point inward}]
+          allow:
+            - github.com/streamschema/registry/internal/text
+            - github.com/streamschema/registry/internal/model
+            - github.com/streamschema/registry/internal/wire
+            - github.com/streamschema/registry/internal/store
+            - github.com/streamschema/registry/internal/feed
+            - github.com/streamschema/registry/internal/registry/argument
         sql:
           list-mode: lax
           files: ["!$test", "!**/internal/store/**", "!**/internal/pipeline/pull/postgres/**", "!**/internal/pipeline/topic/source/**", "!**/internal/pgurl/**", "!**/internal/testkit/**"]

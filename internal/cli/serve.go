@@ -6,6 +6,7 @@ import (
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/daemon"
 	"github.com/streamschema/registry/internal/registry/argument"
+	"github.com/streamschema/registry/internal/webhook"
 )
 
 const defaultGRPCAddr = "127.0.0.1:50051"
@@ -14,6 +15,7 @@ func serveCommand(a *app) *cobra.Command {
 	var (
 		config               daemon.Config
 		tokensFile, oidcFile string
+		webhooksFile         string
 		cacheMiB             uint32
 		serving              servingFlags
 	)
@@ -30,6 +32,11 @@ func serveCommand(a *app) *cobra.Command {
 			config.CacheBytes = uint64(cacheMiB) << 20
 			if err := openAuth(&config, tokensFile, oidcFile); err != nil {
 				return &exitError{exitUsage, err}
+			}
+			if webhooksFile != "" {
+				if config.Webhooks, err = webhook.ReadFile(webhooksFile); err != nil {
+					return &exitError{exitUsage, err}
+				}
 			}
 			if err := argument.Approvals("--default-approvals", config.DefaultApprovals); err != nil {
 				return &exitError{exitUsage, err}
@@ -52,9 +59,10 @@ func serveCommand(a *app) *cobra.Command {
 	flags.Uint32Var(&cacheMiB, "cache-size", daemon.DefaultCacheBytes>>20, "the `MiB` that all caches together may hold")
 	flags.StringVar(&tokensFile, "auth", "", "the `FILE` of tokens that callers need; see 'registry token create'")
 	flags.StringVar(&oidcFile, "oidc", "", "the `FILE` of OpenID Connect issuers whose tokens are accepted, and their grants")
+	flags.StringVar(&webhooksFile, "webhooks", "", "the `FILE` of addresses that events are posted to")
 	flags.Int32Var(&config.DefaultApprovals, "default-approvals", 1, "the `N` admins that an exception needs on a new stream's default branch")
 	flags.BoolVar(&config.AllowAnonymous, "allow-anonymous", false, "listen beyond loopback even without --auth or --oidc")
-	bindEnvironment(flags, "grpc", "http", "http-host", "cache-size", "auth", "oidc", "default-approvals", "allow-anonymous")
+	bindEnvironment(flags, "grpc", "http", "http-host", "cache-size", "auth", "oidc", "webhooks", "default-approvals", "allow-anonymous")
 	serving.add(cmd)
 	return cmd
 }

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/credentials"
 
 	"github.com/streamschema/registry/internal/api"
+	"github.com/streamschema/registry/internal/api/console"
 	grpcapi "github.com/streamschema/registry/internal/api/grpc"
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/daemon/metrics"
@@ -27,6 +28,7 @@ import (
 	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/search"
 	"github.com/streamschema/registry/internal/store"
+	"github.com/streamschema/registry/internal/webhook"
 )
 
 // DefaultCacheBytes holds the heads of some 10,000 streams of 30 fields, and their epochs' summaries.
@@ -65,6 +67,8 @@ type Config struct {
 	DefaultApprovals int32
 	// HTTPHosts are names that the server goes by, besides loopback's and that in HTTPAddr.
 	HTTPHosts []string
+	// Webhooks are told of events.
+	Webhooks []webhook.Hook
 }
 
 // Daemon is a server that listens, and serves once it runs.
@@ -76,6 +80,7 @@ type Daemon struct {
 	store                      *store.Store
 	feed                       *feed.Feed
 	search                     *search.Searcher
+	webhooks                   []*webhook.Sender
 	health                     *readiness
 	grpc                       *grpcapi.Server
 	http                       *httpServer
@@ -112,6 +117,12 @@ func Open(ctx context.Context, config Config) (_ *Daemon, err error) {
 	backend := api.Backend{Registry: useCases, Search: d.search, Authenticator: config.authenticator(), Limiter: load.NewLimiter(), Log: d.log}
 	backend.StrangerLimit = api.NewStrangerLimit()
 	measures := metrics.New(d.store, d.feed)
+	source := webhook.Source{Store: d.store, Feed: d.feed, Message: grpcapi.EventMessage, ConsolePath: console.EventPath}
+	for _, hook := range config.Webhooks {
+		sender := webhook.NewSender(ctx, hook, source, d.log)
+		measures.Webhook(hook.Name, sender.Lag)
+		d.webhooks = append(d.webhooks, sender)
+	}
 	d.health = newReadiness(d.feed)
 	d.grpc = grpcapi.New(grpcapi.Config{
 		Backend: backend, Health: d.health.grpc, Metrics: measures, ReplyBytes: load.Divide(d.cacheBytes).Replies,
@@ -171,6 +182,9 @@ func (d *Daemon) Run(ctx context.Context) error {
 	group.Go(func() error { d.search.KeepIndexed(ctx, d.log); return nil })
 	if d.tokens != nil {
 		group.Go(func() error { d.tokens.Run(ctx, d.log); return nil })
+	}
+	for _, sender := range d.webhooks {
+		group.Go(func() error { sender.Run(ctx); return nil })
 	}
 	group.Go(func() error { limitMemory(ctx, d.cacheBytes); return nil })
 	group.Go(func() error { d.health.run(ctx); return nil })

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/streamschema/registry/internal/feed"
 	"github.com/streamschema/registry/internal/store"
@@ -16,6 +17,7 @@ type Metrics struct {
 	calls, refusals *prometheus.CounterVec
 	durations       *prometheus.HistogramVec
 	watchers        prometheus.Gauge
+	factory         promauto.Factory
 }
 
 // New returns the metrics of a server with this store and feed.
@@ -37,6 +39,7 @@ func New(s *store.Store, f *feed.Feed) *Metrics {
 	gauge("pool_connections_max", "The limit on database connections.", func() float64 { return float64(s.Pool().Max) })
 	return &Metrics{
 		process:  shared,
+		factory:  ours,
 		calls:    ours.NewCounterVec(prometheus.CounterOpts{Name: "calls_total", Help: "Finished gRPC calls."}, []string{"method", "code"}),
 		refusals: ours.NewCounterVec(prometheus.CounterOpts{Name: "refusals_total", Help: "Calls refused, under each rule that refused them."}, []string{"rule"}),
 		watchers: ours.NewGauge(prometheus.GaugeOpts{Name: "watchers", Help: "Open watches."}),
@@ -63,4 +66,11 @@ func (m *Metrics) Refused(rules []string) {
 func (m *Metrics) Watching() (done func()) {
 	m.watchers.Inc()
 	return m.watchers.Dec
+}
+
+// Webhook measures the lag of a webhook, whose name is the operator's.
+func (m *Metrics) Webhook(name string, lag func() time.Duration) {
+	m.factory.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "webhook_lag_seconds", Help: "The age of the oldest event that a webhook has yet to take.", ConstLabels: prometheus.Labels{"webhook": name},
+	}, func() float64 { return lag().Seconds() })
 }
