@@ -34,7 +34,7 @@ type withDatabases struct{ tests *testing.M }
 func (m withDatabases) Run() int { return dbtest.Main(m.tests) }
 
 // TestScripts runs each script against a server of its own. If the script has a file called tokens,
-// the server has access control.
+// the server has access control. If it has webhooks.yaml, see [receiveWebhooks].
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
@@ -42,8 +42,13 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			tb, _ := env.T().(testing.TB)
 			env.Values["test"] = tb
+			hooks, err := receiveWebhooks(tb, env)
+			if err != nil {
+				return err
+			}
 			port, err := dbtest.FreePort()
 			env.Setenv("REGISTRY_SERVER", servertest.Start(tb, dbtest.SQLite(tb), func(c *daemon.Config) {
+				c.Webhooks = hooks
 				if tokens, err := auth.OpenTokens(filepath.Join(env.WorkDir, "tokens")); err == nil {
 					c.Tokens = tokens
 				}
@@ -95,8 +100,9 @@ func TestScripts(t *testing.T) {
 			"sql": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Check(dbtest.Exec(context.Background(), ts.Getenv("DATABASE"), ts.ReadFile(args[0])))
 			},
-			"upstream": startUpstream,
-			"subject":  registerUpstream,
+			"delivered": awaitDelivery,
+			"upstream":  startUpstream,
+			"subject":   registerUpstream,
 			// proposal sets $ID to the number of the proposal that the last command printed.
 			"proposal": func(ts *testscript.TestScript, _ bool, _ []string) {
 				found := regexp.MustCompile(`(?:proposal |"id":")(\d+)`).FindStringSubmatch(ts.ReadFile("stdout"))
