@@ -95,6 +95,9 @@ func (f hooksFile) address(entry *document.Node) string {
 func (f hooksFile) format(entry *document.Node) format {
 	switch f.Optional(entry, "format", "standard") {
 	case "standard":
+		if entry.Member("secret_file") == nil {
+			f.Fail(entry, "secret_file is missing; for Slack, which needs none, write format: slack")
+		}
 		return standard{key: f.key(f.Required(entry, "secret_file"))}
 	case "slack":
 		if member := entry.Member("secret_file"); member != nil {

@@ -51,7 +51,7 @@ func TestABadFileIsRefusedWithoutItsSecrets(t *testing.T) {
 		head + "{name: a, format: slack, url: 'https://u:SECRET@example.com/'}": "no user",
 		head + "{name: a, format: slack, url_file: SECRET}":                     "cannot be read",
 		head + "{name: 'https://SECRET', format: slack, url_file: address}":     "a name has",
-		head + "{name: a, url_file: address}":                                   "secret_file is missing",
+		head + "{name: a, url_file: address}":                                   "write format: slack",
 		head + "{name: a, url_file: address, secret_file: short}":               "at least 24 bytes",
 		head + "{name: a, url_file: address, format: SECRET}":                   "standard or slack",
 		head + "{" + slack + ", url_file: address}":                             "either url or url_file",
