@@ -202,9 +202,15 @@ func TestReplicasPostEachNewEventOnce(t *testing.T) {
 	hooks := withHooks(t, receiver)
 	servers := []*servertest.Server{servertest.Start(t, database, hooks), servertest.Start(t, database, hooks), servertest.Start(t, database, hooks)}
 	const count = 30
-	for i := range count {
-		create(t, servers[i%len(servers)], fmt.Sprint("s", i))
-	}
+	// Every replica learns of the first event while its post is in flight.
+	receiver.Holding(func() {
+		for i := range count {
+			create(t, servers[i%len(servers)], fmt.Sprint("s", i))
+		}
+		for _, s := range servers {
+			awaitLag(t, s, true)
+		}
+	})
 	for i := range count {
 		if got := eventOf(t, receiver.Next(t.Fatalf)).GetStream(); got != fmt.Sprint("s", i) {
 			t.Fatalf("post %d is about %s", i, got)

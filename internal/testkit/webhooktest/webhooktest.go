@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -28,6 +29,7 @@ type Receiver struct {
 	// Down makes it answer 503.
 	Down  atomic.Bool
 	posts chan Post
+	held  sync.RWMutex
 }
 
 // Start returns a receiver that runs until the test ends.
@@ -41,6 +43,8 @@ func Start(tb testing.TB) *Receiver {
 		}
 		post := Post{Path: request.URL.Path, Header: request.Header, Body: body, Refused: r.Down.Load()}
 		r.posts <- post
+		r.held.RLock()
+		defer r.held.RUnlock()
 		if post.Refused {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
@@ -48,6 +52,13 @@ func Start(tb testing.TB) *Receiver {
 	tb.Cleanup(server.Close)
 	r.URL = server.URL
 	return r
+}
+
+// Holding answers no post until work has returned.
+func (r *Receiver) Holding(work func()) {
+	r.held.Lock()
+	defer r.held.Unlock()
+	work()
 }
 
 // Next waits for the next post, in the order of arrival. It calls fatalf if none comes.
