@@ -8,8 +8,8 @@ import (
 
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/cli/folderfile"
 	"github.com/streamschema/registry/internal/cli/output"
-	"github.com/streamschema/registry/internal/cli/settings"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/text"
 )
@@ -60,7 +60,7 @@ may hold flags, and accept the removal of single fields.`,
 	return cmd
 }
 
-func runApply(ctx context.Context, a *app, dir string, folder *settings.File, options applyOptions) error {
+func runApply(ctx context.Context, a *app, dir string, folder *folderfile.File, options applyOptions) error {
 	changes, err := readChanges(a, dir, options)
 	if err != nil {
 		return err
@@ -107,7 +107,7 @@ func (c *batchChange) registration(options applyOptions) *pb.RegisterSchemaReque
 }
 
 // printChange prints what came of one file, or would have.
-func printChange(a *app, folder *settings.File, c *batchChange, written bool, denied denials) {
+func printChange(a *app, folder *folderfile.File, c *batchChange, written bool, denied denials) {
 	result, check := c.result, c.result.GetCheck()
 	if result == nil {
 		_ = printValidity(a.out, c.file) // the caller has counted the refusal

@@ -5,21 +5,21 @@ import (
 
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
+	"github.com/streamschema/registry/internal/cli/folderfile"
 	"github.com/streamschema/registry/internal/cli/output"
-	"github.com/streamschema/registry/internal/cli/settings"
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/pipeline/pull"
 )
 
 // isAboutChange reports whether an entry is for one change of a field, and so ends when apply has made
 // that. The others are for the state of a source, and only pull can match them.
-func isAboutChange(e settings.Entry) bool {
+func isAboutChange(e folderfile.Entry) bool {
 	return e.Rule == compat.RemovalRule() || e.Rule == pull.ValuesChangedRule
 }
 
 // entriesByStream returns the entries that apply sends.
-func entriesByStream(file *settings.File) map[string][]settings.Entry {
-	entries := map[string][]settings.Entry{}
+func entriesByStream(file *folderfile.File) map[string][]folderfile.Entry {
+	entries := map[string][]folderfile.Entry{}
 	for _, e := range file.Accept {
 		if isAboutChange(e) {
 			entries[e.Stream] = append(entries[e.Stream], e)
@@ -29,7 +29,7 @@ func entriesByStream(file *settings.File) map[string][]settings.Entry {
 }
 
 // sendEntries adds each stream's entries to its change.
-func sendEntries(file *settings.File, changes []*batchChange) {
+func sendEntries(file *folderfile.File, changes []*batchChange) {
 	entries := entriesByStream(file)
 	for _, c := range changes {
 		call := c.item.GetRegisterSchema()
@@ -40,7 +40,7 @@ func sendEntries(file *settings.File, changes []*batchChange) {
 }
 
 // warnUnmatchedChanges reports the entries that no change has matched. It passes over a stream that was not judged.
-func warnUnmatchedChanges(out output.Renderer, file *settings.File, changes []*batchChange) {
+func warnUnmatchedChanges(out output.Renderer, file *folderfile.File, changes []*batchChange) {
 	changeOf := map[string]*batchChange{}
 	for _, c := range changes {
 		changeOf[c.ref.Stream] = c
@@ -59,22 +59,22 @@ func warnUnmatchedChanges(out output.Renderer, file *settings.File, changes []*b
 }
 
 // refusedRemovals returns the removals that hold a change up.
-func refusedRemovals(c *batchChange) (removals []settings.Finding) {
+func refusedRemovals(c *batchChange) (removals []folderfile.Finding) {
 	for _, f := range c.result.GetCheck().GetFindings() {
 		if f.GetRule() == compat.RemovalRule() && f.GetSeverity() == pb.Severity_SEVERITY_BREAKING {
-			removals = append(removals, settings.Finding{Stream: c.ref.Stream, Rule: f.GetRule(), Path: f.GetPath()})
+			removals = append(removals, folderfile.Finding{Stream: c.ref.Stream, Rule: f.GetRule(), Path: f.GetPath()})
 		}
 	}
 	return removals
 }
 
-func printBehind(out output.Renderer, file *settings.File, ref client.Ref, c *batchChange) {
+func printBehind(out output.Renderer, file *folderfile.File, ref client.Ref, c *batchChange) {
 	check := c.result.GetCheck()
 	out.Text().Line(output.Yellow, "%s: behind: %s is version %d, so the head stays at version %d", ref, c.file.name, c.result.GetVersion(), check.GetHeadVersion())
-	var removals []settings.Finding
+	var removals []folderfile.Finding
 	for _, change := range check.GetChanges() {
 		if change.GetKind() == pb.ChangeKind_CHANGE_KIND_FIELD_REMOVED {
-			removals = append(removals, settings.Finding{Stream: c.ref.Stream, Rule: compat.RemovalRule(), Path: change.GetPath()})
+			removals = append(removals, folderfile.Finding{Stream: c.ref.Stream, Rule: compat.RemovalRule(), Path: change.GetPath()})
 		}
 	}
 	suggestEntries(out, file, "If what it lacks has been dropped", removals)

@@ -6,13 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/streamschema/registry/internal/cli/folderfile"
 	"github.com/streamschema/registry/internal/cli/output"
-	"github.com/streamschema/registry/internal/cli/settings"
 )
 
 // readSettings reads a folder's .registry.yaml, and gives the command those of its flags that the command line leaves out.
-func readSettings(cmd *cobra.Command, dir string) (*settings.File, error) {
-	file, err := settings.Read(dir)
+func readSettings(cmd *cobra.Command, dir string) (*folderfile.File, error) {
+	file, err := folderfile.Read(dir)
 	if err != nil {
 		return nil, &exitError{exitUsage, err}
 	}
@@ -39,13 +39,13 @@ func readSettings(cmd *cobra.Command, dir string) (*settings.File, error) {
 }
 
 // suggestEntries prints the entries that would accept some findings, if there are any.
-func suggestEntries(out output.Renderer, file *settings.File, condition string, findings []settings.Finding) {
+func suggestEntries(out output.Renderer, file *folderfile.File, condition string, findings []folderfile.Finding) {
 	if len(findings) > 0 {
-		suggest(out, fmt.Sprintf("%s, add this under accept in %s, with the reason:", condition, file.Path), settings.ToPaste(findings)...)
+		suggest(out, fmt.Sprintf("%s, add this under accept in %s, with the reason:", condition, file.Path), folderfile.ToPaste(findings)...)
 	}
 }
 
 // warnUnmatched reports an entry that accepts nothing, since it would let a later finding by unseen.
-func warnUnmatched(out output.Renderer, file *settings.File, e settings.Entry) {
+func warnUnmatched(out output.Renderer, file *folderfile.File, e folderfile.Entry) {
 	out.Warning(file.Path, "ACCEPT_UNMATCHED", fmt.Sprintf("the entry on line %d, for %s %s, matches nothing", e.Line, e.Rule, e.Path), "delete it")
 }

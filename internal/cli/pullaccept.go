@@ -3,26 +3,26 @@ package cli
 import (
 	"slices"
 
+	"github.com/streamschema/registry/internal/cli/folderfile"
 	"github.com/streamschema/registry/internal/cli/output"
-	"github.com/streamschema/registry/internal/cli/settings"
 	"github.com/streamschema/registry/internal/pipeline/pull"
 	"github.com/streamschema/registry/internal/text"
 )
 
 // pullEntries matches a pull's findings with the entries of its folder.
 type pullEntries struct {
-	file *settings.File
+	file *folderfile.File
 	// matched has each entry's finding, and whether the pull has met that.
-	matched map[settings.Finding]bool
+	matched map[folderfile.Finding]bool
 	// acceptsExisting has the findings about the source's present state accepted as they are met, and added has their entries.
 	acceptsExisting bool
-	added           []settings.Entry
+	added           []folderfile.Entry
 	// open are the findings that fail a strict pull, and that an entry could accept.
-	open []settings.Finding
+	open []folderfile.Finding
 }
 
-func newPullEntries(file *settings.File, acceptsExisting bool) *pullEntries {
-	p := &pullEntries{file: file, matched: map[settings.Finding]bool{}, acceptsExisting: acceptsExisting}
+func newPullEntries(file *folderfile.File, acceptsExisting bool) *pullEntries {
+	p := &pullEntries{file: file, matched: map[folderfile.Finding]bool{}, acceptsExisting: acceptsExisting}
 	for _, e := range file.Accept {
 		p.matched[e.Finding] = false
 	}
@@ -31,13 +31,13 @@ func newPullEntries(file *settings.File, acceptsExisting bool) *pullEntries {
 
 // accepts is [pull.Folder.Accepts].
 func (p *pullEntries) accepts(stream string, f pull.Finding) bool {
-	finding := settings.Finding{Stream: stream, Rule: f.Rule, Path: f.AcceptPath()}
+	finding := folderfile.Finding{Stream: stream, Rule: f.Rule, Path: f.AcceptPath()}
 	_, hasEntry := p.matched[finding]
 	isRename := f.Rule == pull.LikelyRenameRule // whose remedy is to declare it
 	switch {
 	case hasEntry:
 	case p.acceptsExisting && !f.IsAboutChange && !isRename:
-		p.added = append(p.added, settings.Entry{Finding: finding, Reason: "It was so before the folder was checked"})
+		p.added = append(p.added, folderfile.Entry{Finding: finding, Reason: "It was so before the folder was checked"})
 	default:
 		if !f.IsAdvisory && !isRename && !slices.Contains(p.open, finding) {
 			p.open = append(p.open, finding)

@@ -1,4 +1,4 @@
-// Package settings reads an operator's file of settings strictly. Its messages give a place and quote
+// Package settings reads a file of settings strictly. Its messages give a place and quote
 // nothing, since a secret may have been pasted anywhere.
 package settings
 
@@ -32,6 +32,11 @@ func Open(path string) (*File, *document.Node, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	return Parse(path, content)
+}
+
+// Parse is [Open] for a file that has been read.
+func Parse(path string, content []byte) (*File, *document.Node, error) {
 	root, damage := document.Read(content)
 	if damage != nil {
 		damage.Message = quotation.ReplaceAllString(damage.Message, "…")

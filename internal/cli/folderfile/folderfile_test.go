@@ -1,4 +1,4 @@
-package settings_test
+package folderfile_test
 
 import (
 	"os"
@@ -6,27 +6,26 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/streamschema/registry/internal/cli/settings"
+	"github.com/streamschema/registry/internal/cli/folderfile"
 	"github.com/streamschema/registry/internal/testkit/must"
 )
 
-func read(t *testing.T, content string) (*settings.File, error) {
+func read(t *testing.T, content string) (*folderfile.File, error) {
 	t.Helper()
 	dir := t.TempDir()
 	must.Do(t, os.WriteFile(filepath.Join(dir, ".registry.yaml"), []byte(content), 0o600))
-	return settings.Read(dir)
+	return folderfile.Read(dir)
 }
 
 func TestABadFileNamesItsFault(t *testing.T) {
 	for content, want := range map[string]string{
-		"pul: {}":                                       `line 1, column 1: "pul" is not known`,
-		"apply: {server: elsewhere}":                    `"server" is not known`,
-		"apply: {allow-removal: true}":                  `"allow-removal" is not known`,
-		"pull:\n  prefix:":                              "line 2, column 3: prefix needs a value",
-		"accept: {rule: X}":                             "expected a list",
+		"pul: {}":                                       "line 1, column 1: this member is not known",
+		"apply: {server: elsewhere}":                    "line 1, column 9: this member is not known",
+		"apply: {allow-removal: true}":                  "line 1, column 9: this member is not known",
+		"pull:\n  prefix:":                              "expected the flag's value",
 		"accept: [{rule: FIELD_REMOVED, path: a}]":      "needs a reason",
-		"accept: [{reason: x}]":                         "needs a rule",
-		"accept: [{rule: X, path: [a], reason: x}]":     "path is text",
+		"accept: [{reason: x}]":                         "rule is missing",
+		"accept: [{rule: X, path: [a], reason: x}]":     "expected text",
 		"accept: [{rule: KEY_TYPE_CHANGED, reason: x}]": "no entry lets KEY_TYPE_CHANGED through",
 		"accept: [{rule: CONSUMER_BROKEN, reason: x}]":  "no entry lets CONSUMER_BROKEN through",
 	} {
@@ -37,17 +36,18 @@ func TestABadFileNamesItsFault(t *testing.T) {
 }
 
 func TestAddedEntriesReadBackAndCommentsStay(t *testing.T) {
-	added := settings.Entry{Finding: settings.Finding{Stream: "404", Rule: "SOURCE_NO_KEY", Path: "`a: b`"}, Reason: "null"}
+	added := folderfile.Entry{Finding: folderfile.Finding{Stream: "404", Rule: "SOURCE_NO_KEY", Path: "`a: b`"}, Reason: "null"}
 	for content, entries := range map[string]int{
-		"":                            1,
-		"# ours":                      1,
-		"\ufeff# ours\r\naccept:\r\n": 1,
+		"":                             1,
+		"accept: {rule: X, reason: y}": 2,
+		"# ours":                       1,
+		"\ufeff# ours\r\naccept:\r\n":  1,
 		"# ours\naccept: []\npull: {strict: true}\n":                    1,
 		"pull:\n  strict: true # ours\n":                                1,
 		"accept:\n# ours\n- {rule: X, reason: y}\napply: {branch: b}\n": 2,
 	} {
 		before := must.Get(read(t, content))(t)
-		written := string(must.Get(before.With([]settings.Entry{added}))(t))
+		written := string(must.Get(before.With([]folderfile.Entry{added}))(t))
 		after := must.Get(read(t, written))(t)
 		last := after.Accept[len(after.Accept)-1]
 		kept := len(after.Flags) == len(before.Flags) && strings.Count(written, "# ours") == strings.Count(content, "# ours")

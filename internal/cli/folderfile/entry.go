@@ -1,4 +1,4 @@
-package settings
+package folderfile
 
 import (
 	"bytes"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/text/document"
+	"github.com/streamschema/registry/internal/text/settings"
 )
 
 // Finding names what an entry accepts. A finding about the connector has no stream.
@@ -26,42 +27,20 @@ type Entry struct {
 	Line int32 `yaml:"-"`
 }
 
-func (f *File) readEntries(list *document.Node) error {
-	if list.Kind != document.Array && list.Kind != document.Null {
-		return errAt(list, "expected a list, not %s; start each entry with a dash", list.Kind)
+func readEntry(reader *settings.File, item *document.Node) Entry {
+	reader.Object(item, "stream", "rule", "path", "reason")
+	e := Entry{Line: item.At.Line}
+	e.Stream = reader.Optional(item, "stream", "")
+	e.Rule = reader.Text(reader.Required(item, "rule"))
+	e.Path = reader.Optional(item, "path", "")
+	if compat.NeedsAdmin(e.Rule) {
+		reader.Fail(item, "no entry lets %s through; ask the admins with: apply --propose", e.Rule)
 	}
-	for _, item := range list.Children {
-		entry, err := readEntry(&item)
-		if err != nil {
-			return err
-		}
-		f.Accept = append(f.Accept, entry)
+	reason, _ := item.Member("reason").AsString()
+	if e.Reason = strings.TrimSpace(reason); e.Reason == "" {
+		reader.Fail(item, "the entry needs a reason: say why this does no harm")
 	}
-	return nil
-}
-
-func readEntry(item *document.Node) (Entry, error) {
-	if err := checkObject(item, "stream", "rule", "path", "reason"); err != nil {
-		return Entry{}, err
-	}
-	values := map[string]string{}
-	for _, member := range item.Children {
-		value, isText := member.AsString()
-		if !isText && member.Kind != document.Null {
-			return Entry{}, errAt(&member, "%s is text, not %s", member.Name, member.Kind)
-		}
-		values[member.Name] = value
-	}
-	e := Entry{Finding{values["stream"], values["rule"], values["path"]}, strings.TrimSpace(values["reason"]), item.At.Line}
-	switch {
-	case e.Rule == "":
-		return e, errAt(item, "the entry needs a rule")
-	case e.Reason == "":
-		return e, errAt(item, "the entry needs a reason: say why this does no harm")
-	case compat.NeedsAdmin(e.Rule):
-		return e, errAt(item, "no entry lets %s through; ask the admins with: apply --propose", e.Rule)
-	}
-	return e, nil
+	return e
 }
 
 // ToPaste returns the lines of entries for some findings. Their reasons are blank, and so must be filled in.
@@ -102,6 +81,9 @@ func acceptList(root *yaml.Node) *yaml.Node {
 	if list == nil {
 		list = new(yaml.Node)
 		root.Content = append(root.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: "accept"}, list)
+	}
+	if list.Kind == yaml.MappingNode { // one entry needs no list around it
+		*list = yaml.Node{Content: []*yaml.Node{new(*list)}}
 	}
 	list.Kind, list.Tag, list.Value, list.Style = yaml.SequenceNode, "", "", 0
 	return list

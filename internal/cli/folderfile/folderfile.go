@@ -1,6 +1,6 @@
-// Package settings reads and writes a schema folder's .registry.yaml, in which a pull request records
+// Package folderfile reads and writes a schema folder's .registry.yaml, in which a pull request records
 // its decisions.
-package settings
+package folderfile
 
 import (
 	"errors"
@@ -9,11 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/text/document"
+	"github.com/streamschema/registry/internal/text/settings"
 )
 
 // flagsOf has the flags that the file may give each command. Anyone who can open a pull request can edit
@@ -56,33 +55,30 @@ func Read(dir string) (*File, error) {
 	if f.content, err = io.ReadAll(io.LimitReader(file, document.MaxBytes+1)); err != nil {
 		return nil, err
 	}
-	if err := f.parse(); err != nil {
-		return nil, fmt.Errorf("%s: %w", f.Path, err)
-	}
-	return f, nil
+	return f, f.parse()
 }
 
 func (f *File) parse() error {
 	if source, damage := document.Text(f.content); damage == nil && isBlank(source) {
 		return nil
 	}
-	root, damage := document.ReadYAML(f.content)
-	if damage != nil {
-		return damage
-	}
-	if err := checkObject(root, "pull", "apply", "accept"); err != nil {
+	reader, root, err := settings.Parse(f.Path, f.content)
+	if err != nil {
 		return err
 	}
+	reader.Object(root, "pull", "apply", "accept")
 	for _, section := range root.Children {
-		read := f.readFlags
-		if section.Name == "accept" {
-			read = f.readEntries
-		}
-		if err := read(&section); err != nil {
-			return err
+		switch {
+		case section.Kind == document.Null: // as it is once its last entry is deleted
+		case section.Name == "accept":
+			for _, item := range section.Items() {
+				f.Accept = append(f.Accept, readEntry(reader, &item))
+			}
+		default:
+			f.Flags[section.Name] = readFlags(reader, &section)
 		}
 	}
-	return nil
+	return reader.Err()
 }
 
 // isBlank reports whether a text has only comments, as one does whose last entry has been deleted.
@@ -95,44 +91,15 @@ func isBlank(source string) bool {
 	return true
 }
 
-func (f *File) readFlags(section *document.Node) error {
-	if err := checkObject(section, flagsOf[section.Name]...); err != nil {
-		return err
-	}
+func readFlags(reader *settings.File, section *document.Node) (flags []Flag) {
+	reader.Object(section, flagsOf[section.Name]...)
 	for _, member := range section.Children {
-		values := []document.Node{member}
-		if member.Kind == document.Array {
-			values = member.Children
-		}
-		for _, value := range values {
+		for _, value := range member.Items() {
 			if value.Text == "" || value.Kind == document.Null {
-				return errAt(&value, "%s needs a value", member.Name)
+				reader.Fail(&value, "expected the flag's value")
 			}
-			f.Flags[section.Name] = append(f.Flags[section.Name], Flag{member.Name, value.Text, value.At.Line})
+			flags = append(flags, Flag{member.Name, value.Text, value.At.Line})
 		}
 	}
-	return nil
-}
-
-// checkObject returns an error unless a value is an object with only known members, or is left empty.
-func checkObject(node *document.Node, known ...string) error {
-	members := "the members here are " + strings.Join(known, ", ")
-	if node.Kind != document.Object && node.Kind != document.Null {
-		return errAt(node, "expected an object, not %s; %s", node.Kind, members)
-	}
-	seen := map[string]bool{}
-	for _, member := range node.Children {
-		if !slices.Contains(known, member.Name) {
-			return errAt(&member, "%s is not known; %s", text.Quote(member.Name), text.DidYouMean(member.Name, slices.Values(known), members))
-		}
-		if seen[member.Name] {
-			return errAt(&member, "%s is given twice", member.Name)
-		}
-		seen[member.Name] = true
-	}
-	return nil
-}
-
-func errAt(node *document.Node, format string, args ...any) error {
-	return &document.Error{At: node.At, Message: fmt.Sprintf(format, args...)}
+	return flags
 }
