@@ -120,7 +120,7 @@ func printChange(a *app, folder *folderfile.File, c *batchChange, written bool, 
 	case result.GetAwaitsRekey():
 		printAwaitsRekey(a, ref, check)
 	case result.GetBehind():
-		printBehind(a.out, folder, ref, c)
+		printBehind(a, folder, ref, c)
 	case check.GetAllowed() && !result.GetChanged():
 	case written:
 		outcome := "registered as"

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/streamschema/registry/client"
@@ -68,15 +69,19 @@ func refusedRemovals(c *batchChange) (removals []folderfile.Finding) {
 	return removals
 }
 
-func printBehind(out output.Renderer, file *folderfile.File, ref client.Ref, c *batchChange) {
+func printBehind(a *app, file *folderfile.File, ref client.Ref, c *batchChange) {
 	check := c.result.GetCheck()
-	out.Text().Line(output.Yellow, "%s: behind: %s is version %d, so the head stays at version %d", ref, c.file.name, c.result.GetVersion(), check.GetHeadVersion())
+	a.out.Warning(c.file.name, "FILE_BEHIND", fmt.Sprintf("this is version %d of %s, and so behind; the head stays at version %d", c.result.GetVersion(), ref, check.GetHeadVersion()),
+		"bring the file up to date")
 	var removals []folderfile.Finding
 	for _, change := range check.GetChanges() {
 		if change.GetKind() == pb.ChangeKind_CHANGE_KIND_FIELD_REMOVED {
 			removals = append(removals, folderfile.Finding{Stream: c.ref.Stream, Rule: compat.RemovalRule(), Path: change.GetPath()})
 		}
 	}
-	suggestEntries(out, file, "If what it lacks has been dropped", removals)
-	out.Text().Blank()
+	suggestEntries(a.out, file, "If what "+c.file.name+" lacks has been dropped", removals)
+	if len(removals) == 0 {
+		suggest(a.out, "If it is meant to go back:", commandLine(a.command, fmt.Sprint("register ", ref, " ", c.file.argument())))
+	}
+	a.out.Text().Blank()
 }

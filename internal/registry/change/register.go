@@ -103,18 +103,20 @@ func (c Register) decide(ctx context.Context, s *state.Stream) (*Plan, error) {
 }
 
 // leftBehind returns a plan that writes nothing, if another plan would only bring back an older live version. A
-// migration that drops the newest column looks the same, so what would do harm then is left to the gate.
+// migration that undoes the last one looks the same, so what would do harm then is left to the gate.
 func leftBehind(ctx context.Context, s *state.Stream, branch *model.Branch, plan *Plan) (*Plan, error) {
 	verdict := plan.outcome.Verdict
 	plan.stream = s
-	doesHarm := func(f schema.Finding) bool {
-		return f.Severity == schema.Gated || compat.AboutConsumers(f) || f.Rule == compat.VersionRetracted
-	}
+	doesHarm := func(f schema.Finding) bool { return f.Severity != schema.Warning && !isRemoval(f) }
 	if slices.ContainsFunc(verdict.Findings, doesHarm) || plan.proposal() != nil {
 		return nil, nil
 	}
 	found, err := s.Find(ctx, branch, plan.Schema)
 	if err != nil || found.Standing != state.Live {
+		return nil, err
+	}
+	head, err := s.Version(ctx, branch, 0)
+	if err != nil || compat.Unreadable(head.Schema.Parsed, plan.Schema.Parsed) != "" { // as after a waiver
 		return nil, err
 	}
 	behind := Verdict{Against: verdict.Against, Changes: verdict.Changes, Accepted: verdict.Accepted, IsBehind: true}
