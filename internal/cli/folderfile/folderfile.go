@@ -16,10 +16,10 @@ import (
 )
 
 // flagsOf has the flags that the file may give each command. Anyone who can open a pull request can edit
-// the file, so none of them says where a token or a password goes, or lets a finding through.
+// the file, so none of them says where a token or a password goes, or what is checked against what.
 var flagsOf = map[string][]string{
-	"pull":  {"connector", "publication", "prefix", "table", "exclude", "deletion-field", "ordering-field", "strict"},
-	"apply": {"branch", "recursive"},
+	"pull":  {"connector", "publication", "prefix", "exclude", "deletion-field", "ordering-field"},
+	"apply": {"recursive"},
 }
 
 // File is a folder's settings. A folder without the file has none.

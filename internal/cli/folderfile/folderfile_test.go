@@ -19,6 +19,9 @@ func read(t *testing.T, content string) (*folderfile.File, error) {
 
 func TestABadFileNamesItsFault(t *testing.T) {
 	for content, want := range map[string]string{
+		"apply: {branch: dev}":                          "not known",
+		"pull: {table: one}":                            "not known",
+		"pull: {strict: false}":                         "not known",
 		"pul: {}":                                       "line 1, column 1: this member is not known",
 		"apply: {server: elsewhere}":                    "line 1, column 9: this member is not known",
 		"apply: {allow-removal: true}":                  "line 1, column 9: this member is not known",
@@ -42,9 +45,9 @@ func TestAddedEntriesReadBackAndCommentsStay(t *testing.T) {
 		"accept: {rule: X, reason: y}": 2,
 		"# ours":                       1,
 		"\ufeff# ours\r\naccept:\r\n":  1,
-		"# ours\naccept: []\npull: {strict: true}\n":                    1,
-		"pull:\n  strict: true # ours\n":                                1,
-		"accept:\n# ours\n- {rule: X, reason: y}\napply: {branch: b}\n": 2,
+		"# ours\naccept: []\npull: {prefix: p}\n":                             1,
+		"pull:\n  prefix: p # ours\n":                                         1,
+		"accept:\n# ours\n- {rule: X, reason: y}\napply: {recursive: true}\n": 2,
 	} {
 		before := must.Get(read(t, content))(t)
 		written := string(must.Get(before.With([]folderfile.Entry{added}))(t))
