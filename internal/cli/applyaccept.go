@@ -35,6 +35,9 @@ func sendEntries(file *folderfile.File, changes []*batchChange) {
 	for _, c := range changes {
 		call := c.item.GetRegisterSchema()
 		for _, e := range entries[c.ref.Stream] {
+			if e.Rule == pull.ValuesChangedRule {
+				e.Path = pull.FieldIn(e.Path)
+			}
 			call.Accept = append(call.Accept, &pb.Acceptance{Rule: e.Rule, Path: e.Path, Reason: e.Reason})
 		}
 	}

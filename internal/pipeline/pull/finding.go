@@ -2,9 +2,13 @@ package pull
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"strings"
 
 	"github.com/streamschema/registry/internal/convert/connect"
+	"github.com/streamschema/registry/internal/fieldmeta"
+	"github.com/streamschema/registry/internal/text/fieldpath"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -29,6 +33,18 @@ func (c Cause) Advisory() Cause {
 
 // ValuesChangedRule is that of a column whose values a migration has changed in place.
 const ValuesChangedRule = "SOURCE_VALUES_CHANGED"
+
+// ValuesPath names one change to a field's values by the field and what it has become. So an entry that
+// accepts it, and is left in the file, accepts no later change.
+func ValuesPath(f schema.Field) string {
+	digest := sha256.Sum256(fmt.Append(nil, f.Nullable, f.Type.String(), string(fieldmeta.Get(f.Metadata, fieldmeta.SourceColumn))))
+	return fmt.Sprintf("%s@%x", fieldpath.Name(f.Name), digest[:3])
+}
+
+// FieldIn returns the field's path in a [ValuesPath].
+func FieldIn(valuesPath string) string {
+	return valuesPath[:max(strings.LastIndexByte(valuesPath, '@'), 0)]
+}
 
 // UnsafeOrder is the cause for CDC that orders records by their place in Postgres's log.
 var UnsafeOrder = Cause{Rule: "SOURCE_ORDER_UNSAFE", Harm: connect.LogPositionHarm, Advice: connect.LogPositionAdvice}

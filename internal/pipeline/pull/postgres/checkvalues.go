@@ -8,7 +8,6 @@ import (
 	"github.com/streamschema/registry/internal/fieldmeta"
 	"github.com/streamschema/registry/internal/pipeline/pull"
 	"github.com/streamschema/registry/internal/text"
-	"github.com/streamschema/registry/internal/text/fieldpath"
 	"github.com/streamschema/registry/schema"
 )
 
@@ -28,7 +27,7 @@ func (t *Table) checkValues(h history, now *schema.Schema) (findings []pull.Find
 		case field == nil:
 		case !slices.Contains(now.KeyFieldNames, field.Name):
 			if why := whyValuesChanged(h, c, *field); why != "" {
-				findings = append(findings, t.mendable(valuesChanged, c.SQL+" "+why, t.sendRowsAgain()).About(fieldpath.Name(field.Name)))
+				findings = append(findings, t.mendable(valuesChanged, c.SQL+" "+why, t.sendRowsAgain()).About(pull.ValuesPath(*field)))
 			}
 		case h.hasTakenName(c): // the gate judges any other change to a key
 			keyChanged := valuesChanged
