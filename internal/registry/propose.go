@@ -94,12 +94,12 @@ func propose(ctx context.Context, db *store.Store, s *state.Stream, c change.Cha
 	if err := checkRoomFor(s, plan.Record); err != nil {
 		return Proposed{}, nil, err
 	}
-	p := model.Proposal{Stream: s.Name, Change: plan.Record, Group: group, Proposer: s.Person(), Reason: how.Reason, State: model.Open}
+	p := model.Proposal{Stream: s.Name, Change: plan.Record, Group: group, Proposer: s.Person(), Reason: plan.ReasonWith(how.Reason), State: model.Open}
 	plan.Show(&p)
 	if approves {
 		p.Approvers = []model.Approval{approvalOf(s)}
 	}
-	m := s.Mutate(model.ProposalCreated, p.Change.Branch, change.NoteProposal(model.Note{Reason: how.Reason, Message: change.Summary(p.Change)}, &p))
+	m := s.Mutate(model.ProposalCreated, p.Change.Branch, change.NoteProposal(model.Note{Reason: p.Reason, Message: change.Summary(p.Change)}, &p))
 	m.Unnumbered = plan.Schema
 	p.CreateTime, p.UpdateTime = m.Event.Time, m.Event.Time
 	return Proposed{Proposal: change.WithValidApprovals(s, m.OpenProposal(p)), Created: true}, m, nil

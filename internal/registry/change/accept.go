@@ -55,6 +55,7 @@ func (v *Verdict) accept(all []Acceptance) (coversRemovals bool) {
 		}
 		if allows || explains {
 			v.Accepted = append(v.Accepted, int32(i))
+			v.reasons = append(v.reasons, a.Path+": "+a.Reason)
 		}
 	}
 	for i, f := range v.Findings {
@@ -66,14 +67,13 @@ func (v *Verdict) accept(all []Acceptance) (coversRemovals bool) {
 }
 
 // reasonWith returns a change's reason, followed by those of the acceptances that match.
-func (v *Verdict) reasonWith(reason string, all []Acceptance) string {
+func (v *Verdict) reasonWith(reason string) string {
 	const longest = 4096
-	if len(v.Accepted) == 0 {
+	if len(v.reasons) == 0 {
 		return reason
 	}
-	reasons := []string{reason}
-	for _, i := range v.Accepted {
-		reasons = append(reasons, all[i].Path+": "+all[i].Reason)
-	}
-	return text.Shorten(strings.TrimPrefix(strings.Join(reasons, "; "), "; "), longest)
+	return text.Shorten(strings.TrimPrefix(reason+"; "+strings.Join(v.reasons, "; "), "; "), longest)
 }
+
+// ReasonWith returns a proposer's reason, followed by those of the acceptances that the plan uses.
+func (p *Plan) ReasonWith(reason string) string { return p.outcome.reasonWith(reason) }

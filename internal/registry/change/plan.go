@@ -94,6 +94,8 @@ type Verdict struct {
 
 	// warnings are those for the event. What is said of the schema alone would be the same in each, and is left out.
 	warnings []string
+	// reasons are those of the acceptances that match.
+	reasons []string
 }
 
 // Remedy says what would let a refused change through.

@@ -76,7 +76,7 @@ func (c Register) decide(ctx context.Context, s *state.Stream) (*Plan, error) {
 	}
 	coversRemovals := verdict.accept(c.Accept)
 	asked := c.Exceptions
-	asked.Reason = verdict.reasonWith(c.Reason, c.Accept)
+	asked.Reason = verdict.reasonWith(c.Reason)
 	plan, err := newHead{
 		kind: registerKind, event: model.VersionRegistered, branch: *branch, schema: candidate, source: c.Schema,
 		verdict: verdict, asked: asked, allowRemoval: c.AllowRemoval || coversRemovals, message: c.Message,
