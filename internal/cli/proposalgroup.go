@@ -13,7 +13,7 @@ import (
 	"github.com/streamschema/registry/internal/registry"
 )
 
-// A proposalGroup ties together what one command proposes. It is zero if there is nothing to tie.
+// A proposalGroup ties together what one command proposes. It has no name if each stands alone.
 type proposalGroup struct {
 	name string
 	size int32
@@ -31,10 +31,13 @@ func groupOf(a *app, changes []*batchChange) proposalGroup {
 		update := c.item.GetUpdateBranch()
 		fmt.Fprintln(name, a.command.CommandPath(), changedBranch(c.result), c.item.GetRegisterSchema().GetSchemaJson(),
 			c.result.GetSource().GetNumber(), update.GetMode(), update.GetRequiredApprovals())
+		if c.item.GetMergeBranch() != nil { // whose result depends on the head
+			fmt.Fprintln(name, c.result.GetCheck().GetHeadVersion())
+		}
 		size++
 	}
 	if size < 2 || size > registry.MaxBatchItems {
-		return proposalGroup{}
+		return proposalGroup{size: 1}
 	}
 	return proposalGroup{hex.EncodeToString(name.Sum(nil)), size}
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,6 +12,8 @@ import (
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry/change"
 	"github.com/streamschema/registry/internal/registry/fault"
+	"github.com/streamschema/registry/internal/registry/state"
+	"github.com/streamschema/registry/internal/store"
 	"github.com/streamschema/registry/internal/text"
 )
 
@@ -24,18 +26,73 @@ type member struct {
 	stream string
 }
 
-// members returns a group's proposals, oldest first. One that went stale and was proposed again counts once.
-func (m moment) members(group model.Group) []member {
-	newest := map[model.Ref]member{}
+// members returns a group's proposals, in the order in which their branches joined. One that went stale and
+// was proposed again counts once, and none joins a group that is full.
+func (m moment) members(group model.Group) (members []member) {
+	var all []member
 	for stream := range m.Streams("", "") {
 		for _, p := range stream.Proposals.All() {
-			branch := model.Ref{Stream: stream.Name, Branch: p.Change.Branch}
-			if held, has := newest[branch]; p.Group == group && (!has || held.ID < p.ID) {
-				newest[branch] = member{p, stream.Name}
+			if p.Group == group {
+				all = append(all, member{p, stream.Name})
 			}
 		}
 	}
-	return slices.SortedFunc(maps.Values(newest), func(a, b member) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(all, func(a, b member) int { return cmp.Compare(a.ID, b.ID) })
+	places := map[model.Ref]int{}
+	for _, p := range all {
+		branch := model.Ref{Stream: p.stream, Branch: p.Change.Branch}
+		if i, has := places[branch]; has {
+			members[i] = p
+		} else if len(members) < int(group.Size) {
+			places[branch] = len(members)
+			members = append(members, p)
+		}
+	}
+	return members
+}
+
+// fullGroup returns the members of a proposal's group, or an error if some are yet to be opened. Until then
+// nobody can see what they would approve.
+func (m moment) fullGroup(p *model.Proposal) ([]member, error) {
+	members := m.members(p.Group)
+	if missing := int(p.Group.Size) - len(members); missing > 0 {
+		return nil, errGroup(p, "that lacks "+text.Count(missing, "proposal")+"; propose the changes again")
+	}
+	return members, nil
+}
+
+// checkKeepsGroup refuses to give a group's branch another change than it had, since admins approve a group by any of its numbers.
+func checkKeepsGroup(ctx context.Context, db *store.Store, s *state.Stream, c model.Change, group model.Group) error {
+	for _, held := range s.Proposals.All() {
+		if group.Size == 0 || held.Group != group || held.Change.Branch != c.Branch {
+			continue
+		}
+		p, err := wholeProposal(ctx, db, s, held)
+		if err != nil {
+			return err
+		}
+		was := p.Change
+		if was.Kind != c.Kind || was.Schema != c.Schema || was.Mode != c.Mode || was.Approvals != c.Approvals || was.Consumer != c.Consumer {
+			return fault.Invalid("group", "has another change for this branch, in proposal %d; name a new group", p.ID)
+		}
+	}
+	return nil
+}
+
+func (m member) isReadableBy(caller *auth.Caller) bool {
+	return caller.Can(auth.Reader, m.stream, change.Subject(m.Change))
+}
+
+// nameFor says no more of a member than a caller may read.
+func (m member) nameFor(caller *auth.Caller) string {
+	if m.isReadableBy(caller) {
+		return fmt.Sprint("proposal ", m.ID)
+	}
+	return "one that you may not read"
+}
+
+func errGroup(p *model.Proposal, why string) error {
+	return fault.New(fault.Precondition, fault.GroupLandsTogether, "proposal %d lands only with its group, and %s", p.ID, why)
 }
 
 // othersInGroup returns the ids of the rest of a proposal's group, as far as the caller may read it.
@@ -45,7 +102,7 @@ func (m moment) othersInGroup(caller *auth.Caller, p *model.Proposal) (ids []int
 	}
 	for _, other := range m.members(p.Group) {
 		isOwnBranch := other.stream == p.Stream && other.Change.Branch == p.Change.Branch
-		if !isOwnBranch && caller.Can(auth.Reader, other.stream, change.Subject(other.Change)) {
+		if !isOwnBranch && other.isReadableBy(caller) {
 			ids = append(ids, other.ID)
 		}
 	}
@@ -54,20 +111,17 @@ func (m moment) othersInGroup(caller *auth.Caller, p *model.Proposal) (ids []int
 
 // approvedGroup returns the members of a proposal's group that are yet to land, or an error unless all are approved.
 func (m moment) approvedGroup(caller *auth.Caller, p *model.Proposal) (open []member, _ error) {
-	refuse := func(format string, args ...any) error {
-		return fault.New(fault.Precondition, fault.GroupLandsTogether, "proposal %d lands only with its group, and "+format, append([]any{p.ID}, args...)...)
-	}
-	members := m.members(p.Group)
-	if missing := int(p.Group.Size) - len(members); missing > 0 {
-		return nil, refuse("that lacks %s; propose the changes again", text.Count(missing, "proposal"))
+	members, err := m.fullGroup(p)
+	if err != nil {
+		return nil, err
 	}
 	for _, other := range members {
 		switch {
 		case other.State == model.Landed:
 		case other.State != model.Open:
-			return nil, refuse("proposal %d is %s", other.ID, strings.ToLower(string(other.State)))
+			return nil, errGroup(p, other.nameFor(caller)+" is "+strings.ToLower(string(other.State)))
 		case !change.WithValidApprovals(m.state(caller, other.stream), other.Proposal).Approved():
-			return nil, refuse("proposal %d is not approved", other.ID)
+			return nil, errGroup(p, other.nameFor(caller)+" is not approved")
 		default:
 			open = append(open, other)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/streamschema/registry/internal/load"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry/change"
+	"github.com/streamschema/registry/internal/registry/fault"
 	"github.com/streamschema/registry/internal/registry/state"
 	"github.com/streamschema/registry/internal/store"
 )
@@ -21,7 +22,7 @@ type Landed struct {
 	With, AwaitingRekey []int64
 }
 
-// Land makes an approved proposal's change and, unless it is given a destination, those of its group.
+// Land makes an approved proposal's change, and those of its group that need no new topic.
 func (r *Registry) Land(ctx context.Context, caller *auth.Caller, id int64, to change.Destination, validateOnly bool) (Landed, error) {
 	if err := to.CheckForm(); err != nil {
 		return Landed{}, err
@@ -99,12 +100,12 @@ func (l *landing) decideGroup(ctx context.Context, at moment) ([]*store.Mutation
 	if err := commit.add(ctx, own); err != nil {
 		return nil, err
 	}
-	if l.to != (change.Destination{}) {
-		return commit.mutations, nil
-	}
 	for _, other := range open {
 		if other.ID == l.stored.ID {
 			continue
+		}
+		if !other.isReadableBy(l.caller) {
+			return nil, fault.New(fault.Denied, "PERMISSION_DENIED", "proposal %d lands only with its group, which has %s", l.stored.ID, other.nameFor(l.caller))
 		}
 		s := commit.after[other.stream]
 		if s == nil {

@@ -35,13 +35,14 @@ type Proposing struct {
 	ValidateOnly bool
 	// WithoutApproval keeps an admin's proposing from counting as their approval.
 	WithoutApproval bool
-	// Group, unless empty, names the GroupSize proposals that land together.
+	// Group, unless empty, names the GroupSize proposals that land together. With no name, a size
+	// of 1 asks for a proposal that stands alone, and 0 settles for one that any group has.
 	Group     string
 	GroupSize int32
 }
 
 func (how Proposing) check() error {
-	isAlone := how.Group == "" && how.GroupSize == 0
+	isAlone := how.Group == "" && (how.GroupSize == 0 || how.GroupSize == 1)
 	isGrouped := how.Group != "" && 2 <= how.GroupSize && how.GroupSize <= MaxBatchItems
 	if !isAlone && !isGrouped {
 		return fault.Invalid("group", "needs a name, and a group_size from 2 to %d", MaxBatchItems)
@@ -80,7 +81,10 @@ func propose(ctx context.Context, db *store.Store, s *state.Stream, c change.Cha
 	if group.Size > 0 && !plan.Record.Place.IsZero() {
 		return Proposed{}, nil, fault.Invalid("group", "cannot hold a change of place, which lands by its own")
 	}
-	same, err := sameProposal(ctx, db, s, plan, group)
+	if err := checkKeepsGroup(ctx, db, s, plan.Record, group); err != nil {
+		return Proposed{}, nil, err
+	}
+	same, err := sameProposal(ctx, db, s, plan, func(other model.Group) bool { return other == group || how.GroupSize == 0 })
 	if err != nil {
 		return Proposed{}, nil, err
 	}
@@ -105,13 +109,12 @@ func propose(ctx context.Context, db *store.Store, s *state.Stream, c change.Cha
 	return Proposed{Proposal: change.WithValidApprovals(s, m.OpenProposal(p)), Created: true}, m, nil
 }
 
-// sameProposal returns the open or the rejected proposal of a plan's change, or nil. If a group is given, it must be of that.
-func sameProposal(ctx context.Context, db *store.Store, s *state.Stream, plan *change.Plan, group model.Group) (*model.Proposal, error) {
+// sameProposal returns the open or the rejected proposal of a plan's change, or nil. Its group must be one that fits.
+func sameProposal(ctx context.Context, db *store.Store, s *state.Stream, plan *change.Plan, fits func(model.Group) bool) (*model.Proposal, error) {
 	var alike []*model.Proposal
 	for _, p := range s.Proposals.All() {
 		sameResult := p.Change.Branch == plan.Record.Branch && p.Change.Head == plan.Record.Head && p.Change.Schema == plan.Record.Schema
-		sameGroup := group.Size == 0 || p.Group == group
-		if sameResult && sameGroup && p.Change.Consumer == plan.Record.Consumer && (p.State == model.Open || p.State == model.Rejected) {
+		if sameResult && fits(p.Group) && p.Change.Consumer == plan.Record.Consumer && (p.State == model.Open || p.State == model.Rejected) {
 			alike = append(alike, p)
 		}
 	}

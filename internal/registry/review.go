@@ -43,6 +43,9 @@ func (r *Registry) Review(ctx context.Context, caller *auth.Caller, req Review) 
 	if err != nil {
 		return nil, err
 	}
+	if err := r.checkGroupIsFull(ctx, caller, stored, req.Decision); err != nil {
+		return nil, err
+	}
 	var reviewed *change.Proposal
 	err = r.writer.write(ctx, caller, stored.Stream, false, func(s *state.Stream) (*store.Mutation, error) {
 		found, err := proposalToWrite(ctx, r.store, s, stored)
@@ -56,6 +59,18 @@ func (r *Registry) Review(ctx context.Context, caller *auth.Caller, req Review) 
 		return m, err
 	})
 	return reviewed, err
+}
+
+// checkGroupIsFull holds up an approval while a group can still gain proposals that its approver has not seen.
+func (r *Registry) checkGroupIsFull(ctx context.Context, caller *auth.Caller, p *model.Proposal, d Decision) error {
+	if d != Approve || p.Group.Size == 0 || !caller.Can(auth.Admin, p.Stream, change.Subject(p.Change)) {
+		return nil
+	}
+	now, err := r.streams.now(ctx)
+	if err == nil {
+		_, err = now.fullGroup(p)
+	}
+	return err
 }
 
 // proposalToWrite is [findProposal] for a caller who means to write to its stream.

@@ -5670,6 +5670,7 @@ type CreateProposalRequest struct {
 	WithoutApproval bool `protobuf:"varint,12,opt,name=without_approval,json=withoutApproval,proto3" json:"without_approval,omitempty"`
 	// One caller's proposals with the same group land together or not at all, once all
 	// group_size of them, from 2 to 1,000, are approved. Each is for another branch.
+	// With no group, a group_size of 1 does not settle for a proposal that is in one.
 	Group         string `protobuf:"bytes,14,opt,name=group,proto3" json:"group,omitempty"`
 	GroupSize     int32  `protobuf:"varint,15,opt,name=group_size,json=groupSize,proto3" json:"group_size,omitempty"`
 	unknownFields protoimpl.UnknownFields

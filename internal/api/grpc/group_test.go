@@ -38,15 +38,15 @@ func TestAGroupLandsTogetherOrNotAtAll(t *testing.T) {
 		f.create("a", narrowKey)
 		f.create("b", narrowKey)
 		a := f.proposeInGroup("a", 2)
-		f.decide(approve, a)
 		staysOut := func(why string) {
 			t.Helper()
 			fails(t, errOf(f.LandProposal(t.Context(), &pb.LandProposalRequest{Id: a})), codes.FailedPrecondition, why)
 			fails(t, errOf(f.LandProposal(t.Context(), &pb.LandProposalRequest{Id: a, Place: &pb.Place{Topic: "a2"}})), codes.FailedPrecondition, why)
 			equal(t, f.batch(registering("a", wideKey)).GetAllowed(), false)
 		}
-		staysOut("lacks 1 proposal")
+		fails(t, errOf(f.ReviewProposal(t.Context(), &pb.ReviewProposalRequest{Id: a, Decision: approve})), codes.FailedPrecondition, "lacks 1 proposal")
 		b := f.proposeInGroup("b", 2)
+		f.decide(approve, a)
 		staysOut("is not approved")
 		f.decide(pb.ReviewDecision_REVIEW_DECISION_REJECT, b)
 		staysOut("is rejected")
@@ -80,11 +80,32 @@ func TestAGroupsKeyWithATopicLandsByItsOwn(t *testing.T) {
 		}
 		f.decide(pb.ReviewDecision_REVIEW_DECISION_APPROVE, ids...)
 		fails(t, errOf(f.LandProposal(t.Context(), &pb.LandProposalRequest{Id: ids[2]})), codes.FailedPrecondition, "REKEY_REQUIRED")
-		must.Get(f.LandProposal(t.Context(), &pb.LandProposalRequest{Id: ids[2], Place: &pb.Place{Topic: "c2"}}))(t)
-		equal(t, f.headNumbers(streams...), []int32{1, 1, 2, 1})
 		equal(t, f.batch(registering("a", wideKey), registering("b", wideKey)).GetAllowed(), true)
+		equal(t, f.headNumbers(streams...), []int32{2, 2, 1, 1})
+		landed := must.Get(f.LandProposal(t.Context(), &pb.LandProposalRequest{Id: ids[2], Place: &pb.Place{Topic: "c2"}}))(t)
+		equal(t, landed.GetAwaitingRekeyIds(), ids[3:])
 		equal(t, f.headNumbers(streams...), []int32{2, 2, 2, 1})
 		must.Get(f.LandProposal(t.Context(), &pb.LandProposalRequest{Id: ids[3], Place: &pb.Place{Topic: "d2"}}))(t)
 		equal(t, f.headNumbers(streams...), []int32{2, 2, 2, 2})
+	})
+}
+
+func TestAGroupCannotChangeUnderItsApprovers(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		var ids []int64
+		for _, stream := range []string{"a", "b", "late"} {
+			f.create(stream, narrowKey)
+			ids = append(ids, f.proposeInGroup(stream, 2))
+		}
+		equal(t, must.Get(f.GetProposal(t.Context(), &pb.GetProposalRequest{Id: ids[0]}))(t).GetGroupIds(), ids[1:2])
+		another := &pb.CreateProposalRequest{
+			Reason: "x", Group: "migration", GroupSize: 2,
+			Change: &pb.CreateProposalRequest_RegisterSchema{RegisterSchema: registration("b", "id:string key(id)")},
+		}
+		fails(t, errOf(f.CreateProposal(t.Context(), another)), codes.InvalidArgument, "has another change")
+
+		f.decide(pb.ReviewDecision_REVIEW_DECISION_APPROVE, ids[:2]...)
+		must.Get(f.LandProposal(t.Context(), &pb.LandProposalRequest{Id: ids[0], InPlace: true}))(t)
+		equal(t, f.headNumbers("a", "b", "late"), []int32{2, 2, 1})
 	})
 }
