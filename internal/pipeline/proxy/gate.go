@@ -13,7 +13,6 @@ import (
 
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
-	"github.com/streamschema/registry/internal/registry/fault"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/internal/wire"
 	"github.com/streamschema/registry/schema"
@@ -128,7 +127,7 @@ func (g gate) isApproved(ctx context.Context, proposal int64) (bool, error) {
 
 func (g gate) land(ctx context.Context, proposal int64) error {
 	_, err := g.client.API().LandProposal(ctx, &pb.LandProposalRequest{Id: proposal})
-	if failed, ok := errors.AsType[*client.Error](err); ok && failed.Reason == fault.GroupLandsTogether {
+	if failed, ok := errors.AsType[*client.Error](err); ok && failed.Reason == "GROUP_LANDS_TOGETHER" {
 		return &refusal{rule: failed.Reason, message: failed.Error()}
 	}
 	if status.Code(err) == codes.FailedPrecondition { // another has landed it, or it has gone stale
