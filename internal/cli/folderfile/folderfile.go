@@ -83,7 +83,7 @@ func (f *File) parse() error {
 
 // isBlank reports whether a text has only comments, as one does whose last entry has been deleted.
 func isBlank(source string) bool {
-	for line := range strings.Lines(source) {
+	for line := range strings.Lines(strings.ReplaceAll(source, "\r", "\n")) {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
 			return false
 		}

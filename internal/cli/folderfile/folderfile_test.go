@@ -41,12 +41,13 @@ func TestABadFileNamesItsFault(t *testing.T) {
 func TestAddedEntriesReadBackAndCommentsStay(t *testing.T) {
 	added := folderfile.Entry{Finding: folderfile.Finding{Stream: "404", Rule: "SOURCE_NO_KEY", Path: "`a: b`"}, Reason: "null"}
 	for content, entries := range map[string]int{
-		"":                             1,
-		"accept: {rule: X, reason: y}": 2,
-		"# ours":                       1,
-		"\ufeff# ours\r\naccept:\r\n":  1,
-		"# ours\naccept: []\npull: {prefix: p}\n":                             1,
-		"pull:\n  prefix: p # ours\n":                                         1,
+		"": 1,
+		"# ours\raccept:\r- {rule: X, reason: y}\r": 2,
+		"accept: {rule: X, reason: y}":              2,
+		"# ours":                                    1,
+		"\ufeff# ours\r\naccept:\r\n":               1,
+		"# ours\naccept: []\npull: {prefix: p}\n":   1,
+		"pull:\n  prefix: p # ours\n":               1,
 		"accept:\n# ours\n- {rule: X, reason: y}\napply: {recursive: true}\n": 2,
 	} {
 		before := must.Get(read(t, content))(t)
