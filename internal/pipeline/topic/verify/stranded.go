@@ -27,6 +27,8 @@ type strandedBy struct {
 // do not have also places some, by chance.
 const proof = 16
 
+func (by *strandedBy) isProven() bool { return len(by.placed) == proof && by.placed[0] > by.last }
+
 func (by *strandedBy) notePlaced(times ...int64) {
 	for _, time := range times {
 		if len(by.placed) < proof || time > by.placed[0] {
@@ -72,11 +74,12 @@ func (s *survey) noteIfStranded(key *changelog.Key, winner *changelog.Part) {
 }
 
 func (l *look) findStranded(s *survey) {
-	if len(s.stranded) == 0 {
+	proven := slices.DeleteFunc(slices.Clone(s.stranded), func(by strandedBy) bool { return !by.isProven() })
+	if len(proven) == 0 {
 		return
 	}
-	inUse := slices.MinFunc(s.stranded, func(a, b strandedBy) int { return cmp.Compare(a.rows.Count, b.rows.Count) })
-	if inUse.rows.Count == 0 || len(inUse.placed) < proof || inUse.placed[0] <= inUse.last {
+	inUse := slices.MinFunc(proven, func(a, b strandedBy) int { return cmp.Compare(a.rows.Count, b.rows.Count) })
+	if inUse.rows.Count == 0 {
 		return
 	}
 	earlier := explain(inUse.sample, int32(len(s.partitions)))

@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"net/http/httptest"
 	"strings"
@@ -119,6 +120,29 @@ func TestKeysThatAreNotDecodedAreComparedAsBytes(t *testing.T) {
 	f.expect(verify.Clean, "compared as bytes")
 	f.produce([]*kgo.Record{{Key: []byte("a\x1b"), Partition: 1}})
 	f.expect(verify.Faulty, "TOPIC_KEY_SPLIT Count:1", `Key:"a\x1b"`, "1 deleted row can come back")
+}
+
+// A producer with CRC32 is replaced by one with murmur2. Its latest record may fit both, by chance.
+func TestStrandedRowsAreFoundWhicheverKeyCameLast(t *testing.T) {
+	murmur2 := kgo.StickyKeyPartitioner(nil).ForTopic("t")
+	longAgo := time.Now().Add(-time.Hour)
+	for last := 130; last < 150; last++ {
+		var records []*kgo.Record
+		stranded := 0
+		for id := last - 120; id <= last; id++ {
+			r := change(id, 1, 1)
+			r.Timestamp = longAgo.Add(time.Duration(id) * time.Second)
+			r.Partition = int32(murmur2.Partition(r, 2))
+			if byCRC32 := int32(crc32.ChecksumIEEE(r.Key) % 2); id < last-40 && byCRC32 != r.Partition {
+				r.Partition = byCRC32
+				stranded++
+			}
+			records = append(records, r)
+		}
+		f := start(t)
+		f.produce(records)
+		f.expect(verify.Faulty, fmt.Sprint(stranded, " live rows are on another partition"))
+	}
 }
 
 func TestRawKeysHaveNoID(t *testing.T) {
