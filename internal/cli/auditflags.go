@@ -18,6 +18,7 @@ func auditFlags(cmd *cobra.Command, req *pb.ListEventsRequest) {
 	flags.StringVar(&req.Author, "author", "", "only events by this `NAME`, which may be a pattern with *")
 	flags.Var(kindsValue(&req.Kinds), "kind", "only events of this kind, such as branch-reset; may be repeated")
 	completeWith(cmd, "kind", wire.EventKindWords())
+	flags.Int64Var(&req.ProposalId, "proposal", 0, "only events of the proposal with this `ID`")
 	flags.Func("rule", "only events that acknowledged, waived or were warned of this `RULE`", func(rule string) error {
 		req.Rule = asConstant(rule)
 		return nil

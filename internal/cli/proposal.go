@@ -63,18 +63,39 @@ func proposalListCommand(a *app) *cobra.Command {
 }
 
 func proposalShowCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{Use: "show ID", Short: "Show a proposal's changes, findings and consumers"}
+	cmd := &cobra.Command{Use: "show ID", Short: "Show a proposal's changes, findings, consumers and timeline"}
 	return a.conn.onProposal(cmd, func(ctx context.Context, id int64) error {
 		all, err := a.conn.withGroup(ctx, id)
+		if err != nil {
+			return err
+		}
 		for i, details := range all {
 			if i > 0 {
 				a.out.Text().Blank()
 			}
 			a.out.Message(details)
 			printProposal(a, details)
+			if err := printTimeline(ctx, a, details.GetProposal()); err != nil {
+				return err
+			}
+			printStanding(a, details.GetProposal())
 		}
-		return err
+		return nil
 	})
+}
+
+// printTimeline prints each step of a proposal, with its reason.
+func printTimeline(ctx context.Context, a *app, p *pb.Proposal) error {
+	req := &pb.ListEventsRequest{Stream: p.GetStream(), ProposalId: p.GetId(), PageSize: pageSize}
+	events, err := collect(ctx, a.conn.api().ListEvents, req, &req.PageToken, (*pb.ListEventsResponse).GetEvents, 0)
+	if err != nil {
+		return err
+	}
+	for _, e := range events {
+		a.out.Text().Line(output.Plain, "%s  %s: %s", formatTime(e.GetCreateTime()), e.GetAuthor(), describeEvent(e.GetKind(), e))
+	}
+	a.out.Text().Blank()
+	return nil
 }
 
 // printProposal prints all that an approver needs to know.
@@ -85,8 +106,12 @@ func printProposal(a *app, details *pb.GetProposalResponse) {
 	if note := p.GetProducerNote(); note != "" {
 		a.out.Text().Line(output.Plain, "producer: %s", note)
 	}
-	if others := details.GetGroupIds(); len(others) > 0 {
-		a.out.Text().Line(output.Plain, "lands with: %s", strings.Trim(strings.ReplaceAll(fmt.Sprint(others), " ", ", "), "[]"))
+	var others []string
+	for _, id := range details.GetGroupIds() {
+		others = append(others, fmt.Sprint(id))
+	}
+	if len(others) > 0 {
+		a.out.Text().Line(output.Plain, "lands with: %s", strings.Join(others, ", "))
 	}
 	printAffected(a.out, p)
 	if len(p.GetApprovers()) > 0 {
@@ -96,7 +121,6 @@ func printProposal(a *app, details *pb.GetProposalResponse) {
 		Allowed: true, Findings: p.GetFindings(), OmittedFindings: p.GetOmittedFindings(), Changes: details.GetChanges(), OmittedChanges: details.GetOmittedChanges(),
 	})
 	a.out.Text().Blank()
-	printStanding(a, p)
 }
 
 // inGroup returns the words that say how many proposals land together, if several do.
@@ -118,7 +142,10 @@ func proposalApproveCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "approve ID", Short: "Approve a proposal, as an admin, and print what was approved; this moves no head"}
 	reasonFlag(cmd, &reason)
 	return a.conn.onProposal(cmd, func(ctx context.Context, id int64) error {
-		return reviewGroup(ctx, a, id, pb.ReviewDecision_REVIEW_DECISION_APPROVE, reason, func(details *pb.GetProposalResponse) { printProposal(a, details) })
+		return reviewGroup(ctx, a, id, pb.ReviewDecision_REVIEW_DECISION_APPROVE, reason, func(details *pb.GetProposalResponse) {
+			printProposal(a, details)
+			printStanding(a, details.GetProposal())
+		})
 	})
 }
 

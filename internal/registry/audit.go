@@ -24,6 +24,8 @@ type AuditFilter struct {
 	Kinds []model.EventKind
 	// Rule was acknowledged, waived or warned of.
 	Rule string
+	// Proposal is the one that an event concerns or lands.
+	Proposal int64
 }
 
 var ruleSyntax = regexp.MustCompile(`^[A-Z0-9_]{0,128}$`)
@@ -56,6 +58,9 @@ func (f AuditFilter) seal() string {
 	if f.Rule != "" {
 		fmt.Fprintf(&b, " rule %q", f.Rule)
 	}
+	if f.Proposal != 0 {
+		fmt.Fprintf(&b, " proposal %d", f.Proposal)
+	}
 	return b.String()
 }
 
@@ -65,7 +70,7 @@ func (f AuditFilter) distinctKinds() []model.EventKind {
 
 // forStore returns the query that finds the filter's events, and some that [AuditFilter.admits] turns away.
 func (f AuditFilter) forStore(stream string) store.EventQuery {
-	return store.EventQuery{Stream: stream, Since: f.Since, Until: f.Until, Kinds: f.distinctKinds(), Author: f.Author, Rule: f.Rule}
+	return store.EventQuery{Stream: stream, Since: f.Since, Until: f.Until, Kinds: f.distinctKinds(), Author: f.Author, Rule: f.Rule, Proposal: f.Proposal}
 }
 
 // admits checks the author and the rule, which the store matches only roughly.

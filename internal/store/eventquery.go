@@ -15,6 +15,7 @@ type EventQuery struct {
 	// Since is included, and Until is not. A clock may have been wrong, so neither stands for a revision.
 	Since, Until *time.Time
 	Kinds        []model.EventKind
+	Proposal     int64
 	// Author is a pattern with *, and Rule was acknowledged, waived or warned of. These two may let other
 	// events through as well: SQLite's LIKE ignores letter case, and a rule's id may be part of other text.
 	Author, Rule string
@@ -40,6 +41,9 @@ func (s *Store) FindEvents(ctx context.Context, q EventQuery, revisions Range) (
 	if len(q.Kinds) > 0 {
 		kinds := each(q.Kinds, func(kind model.EventKind) string { return param(string(kind)) })
 		sql += ` AND e.kind IN (` + strings.Join(kinds, ", ") + `)`
+	}
+	if q.Proposal != 0 {
+		sql += ` AND e.proposal = ` + param(q.Proposal)
 	}
 	like := func(column, pattern string) string {
 		return column + ` LIKE ` + param(likePattern.Replace(pattern)) + ` ESCAPE '!'`

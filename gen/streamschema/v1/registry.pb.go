@@ -6493,7 +6493,9 @@ type ListEventsRequest struct {
 	// Unless empty, only those of one of these kinds.
 	Kinds []EventKind `protobuf:"varint,9,rep,packed,name=kinds,proto3,enum=streamschema.v1.EventKind" json:"kinds,omitempty"`
 	// Unless empty, only those that acknowledged, waived or were warned of this rule.
-	Rule          string `protobuf:"bytes,10,opt,name=rule,proto3" json:"rule,omitempty"`
+	Rule string `protobuf:"bytes,10,opt,name=rule,proto3" json:"rule,omitempty"`
+	// Unless 0, only those that concern or land this proposal: its timeline.
+	ProposalId    int64 `protobuf:"varint,11,opt,name=proposal_id,json=proposalId,proto3" json:"proposal_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -6596,6 +6598,13 @@ func (x *ListEventsRequest) GetRule() string {
 		return x.Rule
 	}
 	return ""
+}
+
+func (x *ListEventsRequest) GetProposalId() int64 {
+	if x != nil {
+		return x.ProposalId
+	}
+	return 0
 }
 
 type ListEventsResponse struct {
@@ -7261,7 +7270,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\aversion\x18\x02 \x01(\v2\x18.streamschema.v1.VersionR\aversion\x12\x1d\n" +
 	"\n" +
 	"landed_ids\x18\x03 \x03(\x03R\tlandedIds\x12,\n" +
-	"\x12awaiting_rekey_ids\x18\x04 \x03(\x03R\x10awaitingRekeyIds\"\xe4\x02\n" +
+	"\x12awaiting_rekey_ids\x18\x04 \x03(\x03R\x10awaitingRekeyIds\"\x85\x03\n" +
 	"\x11ListEventsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -7274,7 +7283,9 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x06author\x18\b \x01(\tR\x06author\x120\n" +
 	"\x05kinds\x18\t \x03(\x0e2\x1a.streamschema.v1.EventKindR\x05kinds\x12\x12\n" +
 	"\x04rule\x18\n" +
-	" \x01(\tR\x04rule\"l\n" +
+	" \x01(\tR\x04rule\x12\x1f\n" +
+	"\vproposal_id\x18\v \x01(\x03R\n" +
+	"proposalId\"l\n" +
 	"\x12ListEventsResponse\x12.\n" +
 	"\x06events\x18\x01 \x03(\v2\x16.streamschema.v1.EventR\x06events\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"V\n" +

@@ -30,7 +30,7 @@ func (s *service) ListEvents(ctx context.Context, req *pb.ListEventsRequest) (*p
 func auditFilterOf(req *pb.ListEventsRequest) (registry.AuditFilter, error) {
 	since, sinceErr := optionalTime("since", req.GetSince())
 	until, untilErr := optionalTime("until", req.GetUntil())
-	filter := registry.AuditFilter{Since: since, Until: until, Author: req.GetAuthor(), Rule: req.GetRule()}
+	filter := registry.AuditFilter{Since: since, Until: until, Author: req.GetAuthor(), Rule: req.GetRule(), Proposal: req.GetProposalId()}
 	for _, kind := range req.GetKinds() {
 		if _, known := pb.EventKind_name[int32(kind)]; !known || kind == pb.EventKind_EVENT_KIND_UNSPECIFIED {
 			return filter, fault.Invalid("kinds", "has %d, which is not a kind of event", kind)
