@@ -20,7 +20,7 @@ func proposalCommand(a *app) *cobra.Command {
 		reviewCommand(a, "reject", "Reject a proposal, as an admin", pb.ReviewDecision_REVIEW_DECISION_REJECT),
 		reviewCommand(a, "withdraw", "Withdraw your own proposal", pb.ReviewDecision_REVIEW_DECISION_WITHDRAW),
 		reviewCommand(a, "reopen", "Open a rejected proposal again, with no approvals", pb.ReviewDecision_REVIEW_DECISION_REOPEN),
-		proposalLandCommand(a))
+		proposalRepeatCommand(a), proposalLandCommand(a))
 }
 
 // onProposal makes cmd take a proposal's id as its only argument, and call run with it.
@@ -155,6 +155,20 @@ func reviewCommand(a *app, verb, short string, decision pb.ReviewDecision) *cobr
 	reasonFlag(cmd, &reason)
 	return a.conn.onProposal(cmd, func(ctx context.Context, id int64) error {
 		return reviewGroup(ctx, a, id, decision, reason, func(details *pb.GetProposalResponse) { printStanding(a, details.GetProposal()) })
+	})
+}
+
+func proposalRepeatCommand(a *app) *cobra.Command {
+	var req pb.CreateProposalRequest
+	cmd := &cobra.Command{Use: "repeat ID", Short: "Propose the change of a stale or withdrawn proposal again"}
+	reasonFlag(cmd, &req.Reason)
+	return a.conn.onProposal(cmd, func(ctx context.Context, id int64) error {
+		closed, err := a.conn.api().GetProposal(ctx, &pb.GetProposalRequest{Id: id})
+		if err != nil {
+			return err
+		}
+		req.RepeatId = id
+		return a.propose(ctx, branchOf(closed.GetProposal()), nil, &req)
 	})
 }
 

@@ -63,6 +63,9 @@ func printStanding(a *app, p *pb.Proposal) {
 		if p.GetState() == pb.ProposalState_PROPOSAL_STATE_REJECTED {
 			line += fmt.Sprintf("; to ask again, run: %s", proposalCommandLine(a.command, "reopen", p.GetId()))
 		}
+		if p.GetState() == pb.ProposalState_PROPOSAL_STATE_STALE {
+			line += fmt.Sprintf("; to ask again, run: %s", proposalCommandLine(a.command, "repeat", p.GetId()))
+		}
 	}
 	a.out.Text().Line(output.Plain, "%s", line)
 }

@@ -69,6 +69,7 @@ type ProposalDetails struct {
 	Changes []compat.Change
 	// Others are the ids of the rest of its group, as far as the caller may read it.
 	Others []int64
+	WayOn  change.WayOn
 }
 
 // Proposal returns a proposal.
@@ -87,6 +88,7 @@ func (r *Registry) Proposal(ctx context.Context, caller *auth.Caller, id int64) 
 		return nil, err
 	}
 	details := &ProposalDetails{Proposal: change.WithValidApprovals(s, change.AsItStands(s, p.Proposal)), Others: now.othersInGroup(caller, stored)}
+	details.WayOn = change.WayOnFor(s, details.Proposal)
 	if p.Change.Schema == (schema.Fingerprint{}) {
 		return details, nil
 	}

@@ -58,13 +58,41 @@ func (r *Registry) Propose(ctx context.Context, caller *auth.Caller, c change.Ch
 	}
 	var proposed Proposed
 	err := r.writer.write(ctx, caller, c.StreamName(), how.ValidateOnly, func(s *state.Stream) (m *store.Mutation, err error) {
-		proposed, m, err = propose(ctx, r.store, s, c, how)
+		proposed, m, err = propose(ctx, r.store, s, c, change.GroupOf(s.Person(), how.Group, how.GroupSize), how)
 		return m, err
 	})
 	return proposed, err
 }
 
-func propose(ctx context.Context, db *store.Store, s *state.Stream, c change.Change, how Proposing) (Proposed, *store.Mutation, error) {
+// Repeat proposes a closed proposal's change again, in the same group. With no reason, it has the same one.
+// It is not an admin's approval, since the findings may be others now.
+func (r *Registry) Repeat(ctx context.Context, caller *auth.Caller, id int64, reason string) (Proposed, error) {
+	if err := argument.Text("reason", reason); err != nil {
+		return Proposed{}, err
+	}
+	stored, err := storedProposal(ctx, r.store, id)
+	if err != nil {
+		return Proposed{}, err
+	}
+	how := Proposing{Reason: cmp.Or(strings.TrimSpace(reason), stored.Reason), WithoutApproval: true, GroupSize: stored.Group.Size}
+	var proposed Proposed
+	err = r.writer.write(ctx, caller, stored.Stream, false, func(s *state.Stream) (m *store.Mutation, _ error) {
+		p, err := proposalToWrite(ctx, r.store, s, stored)
+		if err != nil {
+			return nil, err
+		}
+		p.Proposal = change.AsItStands(s, p.Proposal)
+		c, err := change.Repeat(ctx, s, p)
+		if err != nil {
+			return nil, err
+		}
+		proposed, m, err = propose(ctx, r.store, s, c, stored.Group, how)
+		return m, err
+	})
+	return proposed, err
+}
+
+func propose(ctx context.Context, db *store.Store, s *state.Stream, c change.Change, group model.Group, how Proposing) (Proposed, *store.Mutation, error) {
 	plan, err := change.Decide(ctx, s.RequiringAtMost(auth.Proposer), c)
 	if err != nil {
 		return Proposed{}, nil, err
@@ -77,7 +105,6 @@ func propose(ctx context.Context, db *store.Store, s *state.Stream, c change.Cha
 		return Proposed{}, nil, err
 	}
 	approves := !how.WithoutApproval && s.Caller.Can(auth.Admin, s.Name, subject)
-	group := change.GroupOf(s.Person(), how.Group, how.GroupSize)
 	if group.Size > 0 && !plan.Record.Place.IsZero() {
 		return Proposed{}, nil, fault.Invalid("group", "cannot hold a change of place, which lands by its own")
 	}

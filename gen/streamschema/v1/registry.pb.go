@@ -5671,8 +5671,12 @@ type CreateProposalRequest struct {
 	// One caller's proposals with the same group land together or not at all, once all
 	// group_size of them, from 2 to 1,000, are approved. Each is for another branch.
 	// With no group, a group_size of 1 does not settle for a proposal that is in one.
-	Group         string `protobuf:"bytes,14,opt,name=group,proto3" json:"group,omitempty"`
-	GroupSize     int32  `protobuf:"varint,15,opt,name=group_size,json=groupSize,proto3" json:"group_size,omitempty"`
+	Group     string `protobuf:"bytes,14,opt,name=group,proto3" json:"group,omitempty"`
+	GroupSize int32  `protobuf:"varint,15,opt,name=group_size,json=groupSize,proto3" json:"group_size,omitempty"`
+	// In place of a change: that of this stale, withdrawn or rejected proposal, at the present head
+	// and in the same group. The reason may then be empty, and stays as it was. It fails with
+	// HEAD_MOVED if the proposal brought a schema of its own, which would undo later versions.
+	RepeatId      int64 `protobuf:"varint,16,opt,name=repeat_id,json=repeatId,proto3" json:"repeat_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -5837,6 +5841,13 @@ func (x *CreateProposalRequest) GetGroup() string {
 func (x *CreateProposalRequest) GetGroupSize() int32 {
 	if x != nil {
 		return x.GroupSize
+	}
+	return 0
+}
+
+func (x *CreateProposalRequest) GetRepeatId() int64 {
+	if x != nil {
+		return x.RepeatId
 	}
 	return 0
 }
@@ -7211,7 +7222,7 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x16\n" +
 	"\x06reason\x18\x04 \x01(\tR\x06reason\"O\n" +
 	"\x16RetireConsumerResponse\x125\n" +
-	"\bconsumer\x18\x01 \x01(\v2\x19.streamschema.v1.ConsumerR\bconsumer\"\xeb\a\n" +
+	"\bconsumer\x18\x01 \x01(\v2\x19.streamschema.v1.ConsumerR\bconsumer\"\x88\b\n" +
 	"\x15CreateProposalRequest\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12Q\n" +
 	"\x0fregister_schema\x18\x02 \x01(\v2&.streamschema.v1.RegisterSchemaRequestH\x00R\x0eregisterSchema\x12H\n" +
@@ -7229,7 +7240,8 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x10without_approval\x18\f \x01(\bR\x0fwithoutApproval\x12\x14\n" +
 	"\x05group\x18\x0e \x01(\tR\x05group\x12\x1d\n" +
 	"\n" +
-	"group_size\x18\x0f \x01(\x05R\tgroupSizeB\b\n" +
+	"group_size\x18\x0f \x01(\x05R\tgroupSize\x12\x1b\n" +
+	"\trepeat_id\x18\x10 \x01(\x03R\brepeatIdB\b\n" +
 	"\x06change\"i\n" +
 	"\x16CreateProposalResponse\x125\n" +
 	"\bproposal\x18\x01 \x01(\v2\x19.streamschema.v1.ProposalR\bproposal\x12\x18\n" +

@@ -11,13 +11,32 @@ import (
 )
 
 func (s *service) CreateProposal(ctx context.Context, req *pb.CreateProposalRequest) (*pb.CreateProposalResponse, error) {
+	propose := s.proposeCall
+	if req.GetRepeatId() != 0 {
+		propose = s.repeatProposal
+	}
+	result, err := propose(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	return &pb.CreateProposalResponse{Proposal: proposalMessage(result.Proposal), Created: result.Created}, nil
+}
+
+func (s *service) repeatProposal(ctx context.Context, req *pb.CreateProposalRequest) (registry.Proposed, error) {
+	if req.GetChange() != nil || req.GetGroup() != "" || req.GetGroupSize() != 0 {
+		return registry.Proposed{}, fault.Invalid("repeat_id", "cannot be given with a change or a group")
+	}
+	return s.Registry.Repeat(ctx, callerOf(ctx), req.GetRepeatId(), req.GetReason())
+}
+
+func (s *service) proposeCall(ctx context.Context, req *pb.CreateProposalRequest) (registry.Proposed, error) {
 	call := callIn(req)
 	if call == nil {
-		return nil, fault.Invalid("change", "is required: give the call that would make it, such as register_schema")
+		return registry.Proposed{}, fault.Invalid("change", "is required: give the call that would make it, such as register_schema")
 	}
 	proposed, err := changeOf(call)
 	if err := fault.First(err, refuseUnknownFields(call)); err != nil {
-		return nil, err
+		return registry.Proposed{}, err
 	}
 	reason := req.GetReason()
 	if reasoned, ok := call.(interface{ GetReason() string }); ok && reason == "" {
@@ -26,11 +45,7 @@ func (s *service) CreateProposal(ctx context.Context, req *pb.CreateProposalRequ
 	how := registry.Proposing{
 		Reason: reason, ValidateOnly: isDryRun(call), WithoutApproval: req.GetWithoutApproval(), Group: req.GetGroup(), GroupSize: req.GetGroupSize(),
 	}
-	result, err := s.Registry.Propose(ctx, callerOf(ctx), proposed, how)
-	if err != nil {
-		return nil, err
-	}
-	return &pb.CreateProposalResponse{Proposal: proposalMessage(result.Proposal), Created: result.Created}, nil
+	return s.Registry.Propose(ctx, callerOf(ctx), proposed, how)
 }
 
 func (s *service) GetProposal(ctx context.Context, req *pb.GetProposalRequest) (*pb.GetProposalResponse, error) {
