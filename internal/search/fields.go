@@ -138,7 +138,7 @@ func (s *Searcher) Fields(ctx context.Context, caller *auth.Caller, filter Field
 			break
 		}
 		work.addStream()
-		labels, ok := matchAll(filter.Labels, labelPairs(stream.Labels))
+		labels, ok := matchAll(filter.Labels, labelPairs(stream.Labels), false)
 		if !ok {
 			continue
 		}

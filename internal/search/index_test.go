@@ -84,7 +84,7 @@ func TestTheIndexChangesNoAnswer(t *testing.T) {
 			t.Errorf("%+v finds %v with the index, and %v without", filter, got, want)
 		}
 	}
-	for _, typed := range []Query{"SPACE", "x.y", "late", "s1", "pii=true", "team=sales"} {
+	for _, typed := range []Query{"SPACE", "x.y", "late", "s1", "pii=true", "team=sales", "PII=True", "n Sales", "late y"} {
 		got, want := must.Get(indexed.Streams(ctx, anyone, typed, paging.Page{}))(t), must.Get(plain.Streams(ctx, anyone, typed, paging.Page{}))(t)
 		if len(want.Items) == 0 || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s finds %v with the index, and %v without", typed, got, want)

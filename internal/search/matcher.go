@@ -17,7 +17,7 @@ type fieldMatcher struct {
 	dataType typeFilter
 	// A field meets every condition of metadata, and none of noMetadata.
 	metadata, noMetadata []string
-	// anyCase makes field match in any letter case.
+	// anyCase makes field and metadata match in any letter case.
 	anyCase bool
 }
 
@@ -97,7 +97,7 @@ func (m fieldMatcher) matchMetadata(f schema.FieldSchema) (matched []string, ok 
 			return nil, false
 		}
 	}
-	return matchAll(m.metadata, pairs)
+	return matchAll(m.metadata, pairs, m.anyCase)
 }
 
 func (m fieldMatcher) matchesName(trail fieldpath.Trail, name string) bool {

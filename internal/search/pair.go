@@ -27,6 +27,10 @@ type keyValue struct {
 
 func (p keyValue) String() string { return p.key + "=" + p.value }
 
+func (p keyValue) inLowerCase() keyValue {
+	return keyValue{strings.ToLower(p.key), strings.ToLower(p.value), p.opaque}
+}
+
 // meets reports whether the pair meets a condition, which is KEY or KEY=VALUE.
 func (p keyValue) meets(condition string) bool {
 	key, value, hasValue := strings.Cut(condition, "=")
@@ -55,9 +59,10 @@ func checkConditions(field string, conditions []string) error {
 }
 
 // matchAll reports whether each condition is met by some pair, and returns the first pair that meets each.
-func matchAll(conditions []string, pairs []keyValue) (matched []string, ok bool) {
+// With anyCase, the conditions are in lower case.
+func matchAll(conditions []string, pairs []keyValue, anyCase bool) (matched []string, ok bool) {
 	for _, condition := range conditions {
-		i := slices.IndexFunc(pairs, func(p keyValue) bool { return p.meets(condition) })
+		i := slices.IndexFunc(pairs, func(p keyValue) bool { return p.meets(condition) || anyCase && p.inLowerCase().meets(condition) })
 		if i < 0 {
 			return nil, false
 		}

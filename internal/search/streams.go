@@ -3,9 +3,11 @@ package search
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/feed"
 	"github.com/streamschema/registry/internal/registry/argument"
 	"github.com/streamschema/registry/internal/registry/fault"
 	"github.com/streamschema/registry/internal/registry/paging"
@@ -13,9 +15,10 @@ import (
 	"github.com/streamschema/registry/internal/text"
 )
 
-// Query is what someone types into a search box. KEY=VALUE is a label, or a field's metadata, as
-// in a [FieldFilter]. Anything else is part of a stream's or a field's name in any letter case or, if it
-// has a *, a pattern for the whole name. The empty search finds every stream.
+// Query is what someone types into a search box, in any letter case. KEY=VALUE is a label, or a field's
+// metadata. Any other word is part of the name of a stream, a branch or a field, or of a label's value; with a *,
+// it is a pattern for the whole. A stream is found if it has all the words, or the whole query as one, since
+// names and values may hold spaces. The empty query finds every stream.
 type Query string
 
 // Seal implements [paging.Filter].
@@ -23,16 +26,32 @@ func (q Query) Seal() string {
 	return fmt.Sprintf("search %q", string(q))
 }
 
-// matcher returns what the search asks of a field.
-func (q Query) matcher() fieldMatcher {
-	word := string(q)
-	if strings.Contains(word, "=") {
-		return fieldMatcher{metadata: []string{word}}
+// A term is one word of a query.
+type term struct {
+	fieldMatcher
+	// mayHaveField fails only for a stream that has no field which matches.
+	mayHaveField func(stream string) bool
+}
+
+// readings returns the ways to read a query. A stream is found if it has all the terms of one.
+func (s *Searcher) readings(now *feed.Snapshot, q Query) [][]term {
+	termOf := func(word string) term {
+		m := fieldMatcher{field: word, anyCase: true}
+		if strings.Contains(word, "=") {
+			m = fieldMatcher{metadata: []string{strings.ToLower(word)}, anyCase: true}
+		} else if !text.IsPattern(word) {
+			m.field = "*" + word + "*"
+		}
+		return term{m, s.mayHave(now, m)}
 	}
-	if !text.IsPattern(word) {
-		word = "*" + word + "*"
+	var words []term
+	for word := range strings.FieldsSeq(string(q)) {
+		words = append(words, termOf(word))
 	}
-	return fieldMatcher{field: word, anyCase: true}
+	if len(words) < 2 {
+		return [][]term{words}
+	}
+	return [][]term{{termOf(string(q))}, words}
 }
 
 // FoundStream is a stream that a search has found, with what matched.
@@ -41,10 +60,15 @@ type FoundStream struct {
 	ByName bool
 	// ByLabels has each label as KEY=VALUE.
 	ByLabels []string
+	// ByBranches are the first live branches that match, apart from the default one.
+	ByBranches []string
 	// Fields are the first that match in the default branch's head, and MoreFields counts the others.
 	Fields     []FoundField
 	MoreFields int
 }
+
+// mostShown bounds the fields and the branches of a [FoundStream].
+const mostShown = 5
 
 // Streams lists the live streams that match and that the caller may read, by name. A page may be
 // short or empty though more follow.
@@ -53,55 +77,116 @@ func (s *Searcher) Streams(ctx context.Context, caller *auth.Caller, query Query
 	if err := fault.First(argument.Text("search", string(query)), err); err != nil {
 		return p.List, err
 	}
+	if len(strings.Fields(string(query))) > maxConditions {
+		return p.List, fault.Invalid("search", "has more than %d words", maxConditions)
+	}
 	now, err := s.now(ctx)
 	if err != nil {
 		return p.List, err
 	}
-	var work pageWork
-	matcher := query.matcher()
-	mayHave := s.mayHave(now, matcher)
+	search := streamSearch{now: now, caller: caller, readings: s.readings(now, query)}
 	for stream := range searchable(caller, "*", now.Streams("", p.From)) {
-		if work.spent() {
+		if search.work.spent() {
 			p.StopAt(stream.Name)
 			break
 		}
-		found := FoundStream{Visible: stream}
-		if query != "" {
-			work.addStream()
-			found.ByName = matcher.field != "" && matcher.matchesText(stream.Name)
-			found.ByLabels, _ = matchAll(matcher.metadata, labelPairs(stream.Labels))
+		found, err := search.match(ctx, stream)
+		if err != nil {
+			return p.List, err
 		}
-		if query != "" && mayHave(stream.Name) {
-			if err := matchFields(ctx, stateIn(now, caller, stream.Name), matcher, &found, &work); err != nil {
-				return p.List, err
-			}
-		}
-		matches := query == "" || found.ByName || len(found.ByLabels) > 0 || len(found.Fields) > 0
-		if matches && !p.Add(found, stream.Name, stream.Bytes()) {
+		if found != nil && !p.Add(*found, stream.Name, stream.Bytes()) {
 			break
 		}
 	}
 	return p.List, nil
 }
 
-// matchFields notes in found what matches in the default branch's head.
-func matchFields(ctx context.Context, s *state.Stream, matcher fieldMatcher, found *FoundStream, work *pageWork) error {
-	const fieldsShown = 5
-	branch := found.Branch(found.DefaultBranch)
-	if branch == nil {
-		return nil
-	}
-	head, err := s.Version(ctx, branch, 0)
-	if err := fault.First(err, ctx.Err()); err != nil {
-		return err
-	}
-	work.addHead(head)
-	for _, field := range matcher.find(head, 0) {
-		if len(found.Fields) < fieldsShown {
-			found.Fields = append(found.Fields, field)
-		} else {
-			found.MoreFields++
+// A streamSearch fills one page.
+type streamSearch struct {
+	now      *feed.Snapshot
+	caller   *auth.Caller
+	readings [][]term
+	work     pageWork
+}
+
+// match returns nil if the stream fits no reading of the query.
+func (s *streamSearch) match(ctx context.Context, stream state.Visible) (*FoundStream, error) {
+	for _, terms := range s.readings {
+		if found, err := s.matchAll(ctx, stream, terms); found != nil || err != nil {
+			return found, err
 		}
 	}
-	return nil
+	return nil, nil
+}
+
+func (s *streamSearch) matchAll(ctx context.Context, stream state.Visible, terms []term) (*FoundStream, error) {
+	found := &FoundStream{Visible: stream}
+	var fields []FoundField
+	for _, t := range terms {
+		s.work.addStream()
+		byName := t.field != "" && t.matchesText(stream.Name)
+		labels, branches := t.labelsOf(stream), t.branchesOf(stream)
+		byFields, err := s.fieldsOf(ctx, stream, t)
+		if err != nil || !byName && len(labels)+len(branches)+len(byFields) == 0 {
+			return nil, err
+		}
+		found.ByName = found.ByName || byName
+		found.ByLabels = append(found.ByLabels, labels...)
+		found.ByBranches = append(found.ByBranches, branches...)
+		fields = append(fields, byFields...)
+	}
+	found.ByLabels = slices.Compact(slices.Sorted(slices.Values(found.ByLabels)))
+	found.ByBranches = slices.Compact(slices.Sorted(slices.Values(found.ByBranches)))
+	found.addFields(fields)
+	return found, nil
+}
+
+// addFields counts a field once, though several terms have found it.
+func (f *FoundStream) addFields(fields []FoundField) {
+	seen := map[string]bool{}
+	for _, field := range fields {
+		switch {
+		case seen[field.Path]:
+		case len(f.Fields) < mostShown:
+			f.Fields = append(f.Fields, field)
+		default:
+			f.MoreFields++
+		}
+		seen[field.Path] = true
+	}
+}
+
+func (t term) labelsOf(stream state.Visible) (labels []string) {
+	for _, label := range labelPairs(stream.Labels) {
+		if t.field != "" && t.matchesText(label.value) || t.field == "" && label.inLowerCase().meets(t.metadata[0]) {
+			labels = append(labels, label.String())
+		}
+	}
+	return labels
+}
+
+func (t term) branchesOf(stream state.Visible) (names []string) {
+	for branch := range stream.BranchesFrom("", "", false) {
+		if t.field != "" && branch.Name != stream.DefaultBranch && len(names) < mostShown && t.matchesText(branch.Name) {
+			names = append(names, branch.Name)
+		}
+	}
+	return names
+}
+
+// fieldsOf returns what matches in the default branch's head.
+func (s *streamSearch) fieldsOf(ctx context.Context, stream state.Visible, t term) (fields []FoundField, _ error) {
+	branch := stream.Branch(stream.DefaultBranch)
+	if branch == nil || !t.mayHaveField(stream.Name) {
+		return nil, nil
+	}
+	head, err := stateIn(s.now, s.caller, stream.Name).Version(ctx, branch, 0)
+	if err := fault.First(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	s.work.addHead(head)
+	for _, field := range t.find(head, 0) {
+		fields = append(fields, field)
+	}
+	return fields, nil
 }

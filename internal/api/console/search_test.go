@@ -3,6 +3,7 @@ package console_test
 import (
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -29,4 +30,28 @@ func TestASearchSaysWhatMatched(t *testing.T) {
 			t.Errorf("a search for %s shows too much: %s", search, page.body)
 		}
 	}
+}
+
+func TestASearchTakesWordsAsPeopleTypeThem(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, database string) {
+		o := newOffice(t, database)
+		o.fork(orders, "feature/JIRA-45-email")
+		for stream, team := range map[string]string{"leads": "sales", "people": "Field Ops"} {
+			body := &pb.CreateStreamRequest_SchemaJson{SchemaJson: jsonOf(`email:string'{"PII":true}' 'Order #':long`)}
+			must.Get(o.API().CreateStream(t.Context(), &pb.CreateStreamRequest{Stream: stream, Labels: map[string]string{"team": team}, Body: body}))(t)
+		}
+		for search, want := range map[string]string{
+			"email team=sales": "leads", "sales": "leads", "Team=Sales": "leads", "team=Field Ops": "people", "pii=TRUE ops": "people",
+			"order #": "leads people", "jira-45": "orders", "email": "leads orders people", "email nowhere": "", "master": "",
+		} {
+			var got []string
+			for _, row := range regexp.MustCompile(`class="stream" href="/ui/streams/(\w+)`).FindAllStringSubmatch(o.fetch("/ui/?q="+url.QueryEscape(search), nil).body, -1) {
+				got = append(got, row[1])
+			}
+			if strings.Join(got, " ") != want {
+				t.Errorf("%q finds %q, not %q", search, got, want)
+			}
+		}
+		o.sees(o.linkIn("/ui/?q=order+%23", `class="hit" href="(.*?)"`), `Find Order # long$`)
+	})
 }
