@@ -32,7 +32,9 @@ func (r *Registry) Branch(ctx context.Context, caller *auth.Caller, stream, name
 // BranchFilter selects branches. Stream is a name or a pattern.
 type BranchFilter struct {
 	Stream, Prefix string
-	ShowDeleted    bool
+	// Part is anywhere in the name, in any letter case.
+	Part        string
+	ShowDeleted bool
 }
 
 // Branches lists the branches that the caller may read, by stream and name.
@@ -52,7 +54,8 @@ func (r *Registry) Branches(ctx context.Context, caller *auth.Caller, filter Bra
 			from = ""
 		}
 		for b := range state.VisibleTo(caller, stream).BranchesFrom(filter.Prefix, from, filter.ShowDeleted) {
-			if !p.Add(b, keyPrefix+b.Name, 0) {
+			hasPart := strings.Contains(strings.ToLower(b.Name), strings.ToLower(filter.Part))
+			if hasPart && !p.Add(b, keyPrefix+b.Name, 0) {
 				return false
 			}
 		}
@@ -77,5 +80,5 @@ func (r *Registry) Branches(ctx context.Context, caller *auth.Caller, filter Bra
 
 // Seal implements [paging.Filter].
 func (f BranchFilter) Seal() string {
-	return fmt.Sprintf("registry.BranchFilter{Stream:%q, Prefix:%q, ShowDeleted:%t}", f.Stream, f.Prefix, f.ShowDeleted)
+	return fmt.Sprintf("registry.BranchFilter{Stream:%q, Prefix:%q, ShowDeleted:%t}", f.Stream, f.Prefix, f.ShowDeleted) + f.Part
 }

@@ -51,7 +51,8 @@ func TestFromSearchToARefusedChange(t *testing.T) {
 	}
 	leadsTo(chromedp.Navigate("http://"+server.HTTPAddr), "orders", "other")
 	leadsTo(chromedp.SendKeys(chromedp.CSS(`input[name=q]`), "postcode\r"), "orders", markup)
-	leadsTo(chromedp.Click(chromedp.CSS(`a.stream`)), "feature/id", "epoch 2", markup)
+	leadsTo(chromedp.Click(chromedp.CSS(`a.stream`)), "postcode", markup)
+	leadsTo(chromedp.Click(chromedp.CSS(`.tabs [href*=branches]`)), "feature/id", "epoch 2")
 	leadsTo(chromedp.Click(chromedp.CSS(`a.compare`)), "would be refused", "KEY_TYPE_CHANGED")
 	leadsTo(chromedp.Click(chromedp.CSS(`a.try`)), "against version 1", "</textarea>"+markup)
 	leadsTo(chromedp.Click(chromedp.CSS(`#check`)), "the head already")

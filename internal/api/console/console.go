@@ -8,7 +8,6 @@ import (
 	"embed"
 	"html/template"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/streamschema/registry/client"
@@ -18,9 +17,6 @@ import (
 	"github.com/streamschema/registry/internal/registry/fault"
 	"github.com/streamschema/registry/internal/registry/state"
 )
-
-// Root is the path that the console is served under.
-const Root = "/ui/"
 
 const contentSecurityPolicy = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
@@ -39,13 +35,21 @@ type request struct {
 	caller *auth.Caller
 }
 
+// A view answers a request, or returns the error to show.
+type view func(http.ResponseWriter, request) error
+
 // New returns the console's handler.
 func New(backend api.Backend) http.Handler {
 	c := &site{backend, template.Must(template.New("").Funcs(helpers()).ParseFS(assets, "templates/*.html"))}
 	session := sessions{c}
 	mux := http.NewServeMux()
 	mux.Handle("GET /ui/{$}", session.guard(c.streams))
-	mux.Handle("GET /ui/streams/{stream}", session.guard(c.stream))
+	mux.Handle("GET /ui/streams/{stream}", session.guard(c.section("", c.overview)))
+	mux.Handle("GET /ui/streams/{stream}/consumers", session.guard(c.section("consumers", c.consumers)))
+	mux.Handle("GET /ui/streams/{stream}/proposals", session.guard(c.section("proposals", c.branchProposals)))
+	mux.Handle("GET /ui/streams/{stream}/history", session.guard(c.section("history", c.history)))
+	mux.Handle("GET /ui/streams/{stream}/branches", session.guard(c.section("branches", c.branches)))
+	mux.Handle("GET /ui/streams/{stream}/settings", session.guard(c.section("settings", c.settings)))
 	mux.Handle("GET /ui/version", session.guard(c.version))
 	mux.Handle("GET /ui/download", session.guard(c.download))
 	mux.Handle("GET /ui/warnings", session.guard(c.warnings))
@@ -127,21 +131,4 @@ func (c *site) find(r request, parameter string) (state.Version, error) {
 		return state.Version{}, &fault.Error{Code: fault.InvalidArgument, Message: err.Error()}
 	}
 	return c.Registry.Version(r.Context(), r.caller, model.Ref(ref), false)
-}
-
-// link returns the URL of a view, with the parameters, given in pairs, that are not empty.
-func link(view string, pairs ...string) string {
-	query := url.Values{}
-	for i := 0; i+1 < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			query.Set(pairs[i], pairs[i+1])
-		}
-	}
-	return address(Root+view, query)
-}
-
-// address joins a path and a query, in which refs stay readable.
-func address(path string, query url.Values) string {
-	readable := strings.NewReplacer("%40", "@", "%3A", ":", "%2F", "/").Replace(query.Encode())
-	return strings.TrimSuffix(path+"?"+readable, "?")
 }

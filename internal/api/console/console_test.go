@@ -68,18 +68,18 @@ func TestPages(t *testing.T) {
 	server := servertest.Start(t, dbtest.SQLite(t))
 	seed(t, server)
 	for path, want := range map[string]string{
-		"/ui/":                                     "200 .*orders.*other",
-		"/ui/?q=team=*":                            `200 .*/streams/orders`,
-		"/ui/?q=nothing":                           "200 .*No stream matches",
-		"/ui/?page=x":                              "400 .*page_token",
-		"/ui/streams/orders?branch=feature/id":     "200 .*epoch 2.*History of feature/id.*KEY_TYPE_CHANGED",
-		"/ui/streams/missing":                      "404 .*no stream missing",
-		"/ui/version?ref=orders":                   `200 .*id</code>.*role">key.*postcode`,
-		"/ui/version?ref=orders&q=zip":             "200 .*No field matches",
-		"/ui/version?ref=orders:0":                 "400 .*not a ref",
-		"/ui/compare":                              "200 .*Name two",
-		"/ui/compare?a=orders&b=orders@feature/id": "200 .*Merging feature/id:2 into master would be <b>refused",
-		"/ui/compare?a=orders&b=other":             "200 .*Registering the second.*KEY_FIELDS_CHANGED",
+		"/ui/":           "200 .*orders.*other",
+		"/ui/?q=team=*":  `200 .*/streams/orders`,
+		"/ui/?q=nothing": "200 .*No stream matches",
+		"/ui/?page=x":    "400 .*page_token",
+		"/ui/streams/orders/history?branch=feature/id":            "200 .*History of feature/id.*epoch 2.*KEY_TYPE_CHANGED",
+		"/ui/streams/missing":                                     "404 .*no stream missing",
+		"/ui/version?ref=orders":                                  `200 .*id</code>.*role">key.*postcode`,
+		"/ui/version?ref=orders&q=zip":                            "200 .*No field matches",
+		"/ui/version?ref=orders:0":                                "400 .*not a ref",
+		"/ui/compare":                                             "200 .*Name two",
+		"/ui/compare?a=orders&b=orders@feature/id":                "200 .*Merging feature/id:2 into master would be <b>refused",
+		"/ui/compare?a=orders&b=other":                            "200 .*Registering the second.*KEY_FIELDS_CHANGED",
 		"/ui/compare?a=orders@feature/id:1&b=orders@feature/id:2": `200 .*Swap</a>\s*</form>\s*<div class="card finding">.*Reason`,
 		"/ui/compare?a=orders@feature/id&b=orders":                "200 .*would change nothing.*which a merge keeps",
 		"/ui/try?ref=orders@feature/id:1":                         `200 .*name&#34;: &#34;id&#34;[^\n]*long`,
@@ -87,7 +87,7 @@ func TestPages(t *testing.T) {
 		"/ui/try?ref=orders&draft=x":                              "400 .*damaged",
 		"/ui/download?ref=other&format=avro":                      `200 .*"type": "record"`,
 		"/ui/download?ref=other&format=nonexistent":               "400 .*format",
-		"/ui/nowhere": "404 .*no such page",
+		"/ui/nowhere":                                             "404 .*no such page",
 	} {
 		got := fetch(t, server, path, nil)
 		if !regexp.MustCompile("(?s)^"+want).MatchString(fmt.Sprint(got.status, " ", got.body)) || strings.Contains(got.body, markup) {

@@ -52,11 +52,7 @@ func draftOf(text string, values url.Values) (draft, error) {
 // address returns the address of the page that checks the draft, and whether the draft fits in one.
 func (d draft) address(ref string) (address string, fits bool) {
 	packed, fits := pack(d.Text)
-	removal := ""
-	if d.AllowRemoval {
-		removal = "1"
-	}
-	address = link("try", "ref", ref, "from", strconv.Itoa(int(d.From)), "removal", removal, "reason", d.Reason, "draft", packed)
+	address = to.Draft(ref, d, packed)
 	return address, fits && len(address) <= longestAddress
 }
 

@@ -43,6 +43,7 @@ type graphLink struct {
 type dot struct {
 	*model.Version
 	X, Y, Colour int
+	Retracted    bool
 }
 
 // eventsToDraw returns a page of events with up to graphVersions versions, on up to graphBranches
@@ -114,7 +115,8 @@ func draw(stream state.Visible, events []model.Event) graph {
 		if e.Version.Number == 1 {
 			l.From = x
 		}
-		g.Dots = append(g.Dots, dot{e.Version, x, l.Y, l.Colour})
+		branch := stream.Branch(e.Branch)
+		g.Dots = append(g.Dots, dot{e.Version, x, l.Y, l.Colour, branch != nil && branch.IsRetracted(e.Version.Number)})
 	}
 	return g
 }

@@ -12,20 +12,21 @@ import (
 // helpers are the functions that templates may call.
 func helpers() template.FuncMap {
 	return template.FuncMap{
-		"link":  link,
+		"to":    func() addresses { return to },
 		"ref":   text.Ref,
 		"count": text.Count[int],
 		// HTML escaping leaves control characters and direction overrides at work, or unseen.
-		"plain":        text.Printable,
-		"when":         func(t time.Time) string { return t.Format("2 Jan 2006, 15:04 UTC") },
-		"age":          func(t time.Time) string { return text.Age(time.Since(t)) },
-		"reads":        describeReads,
-		"state":        stateOf,
-		"proposalLink": proposalLink,
-		"fullStop":     withFullStop,
-		"shorten":      text.Shorten,
-		"names":        func(names []string) string { return text.Printable(strings.Join(names, ", ")) },
-		"prior":        func(number int32) int32 { return number - 1 },
+		"plain":    text.Printable,
+		"when":     func(t time.Time) string { return t.Format("2 Jan 2006, 15:04 UTC") },
+		"age":      func(t time.Time) string { return text.Age(time.Since(t)) },
+		"reads":    describeReads,
+		"roll":     listConsumers,
+		"contact":  splitContact,
+		"state":    stateOf,
+		"fullStop": withFullStop,
+		"shorten":  text.Shorten,
+		"names":    func(names []string) string { return text.Printable(strings.Join(names, ", ")) },
+		"prior":    func(number int32) int32 { return number - 1 },
 		"origin": func(v *model.Version) string {
 			_, verb, _ := strings.Cut(string(v.Origin), "_")
 			return strings.ToLower(verb)

@@ -33,7 +33,10 @@ func TestPagesFitTheirWindow(t *testing.T) {
 	b := user.openTab()
 	for _, width := range []int64{1200, 390} {
 		must.Get(chromedp.Run(b.ctx, chromedp.EmulateViewport(width, 800)))(t)
-		for _, path := range []string{"/ui/", "/ui/?q=w", "/ui/version?ref=" + long, "/ui/compare?a=orders&b=" + long, "/ui/proposals", proposal, "/ui/streams/orders"} {
+		for _, path := range []string{
+			"/ui/", "/ui/?q=w", "/ui/version?ref=" + long, "/ui/compare?a=orders&b=" + long, "/ui/proposals", proposal,
+			"/ui/streams/orders", "/ui/streams/" + long, "/ui/streams/orders/consumers", "/ui/streams/orders/proposals", "/ui/streams/orders/history", "/ui/streams/orders/settings", "/ui/streams/orders/branches",
+		} {
 			b.open(path)
 			if tooWide := b.evaluate(sidewaysScrollers); tooWide != "" {
 				t.Errorf("at %d px, %s is too wide on %.40s", width, tooWide, path)

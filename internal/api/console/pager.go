@@ -49,3 +49,15 @@ func (r request) pager(parameter, nextToken, fragment string) pager {
 	}
 	return p
 }
+
+// allPages returns a whole list.
+func allPages[T any](list func(paging.Page) (paging.List[T], error)) (all []T, _ error) {
+	for page := (paging.Page{Size: 1000}); ; {
+		part, err := list(page)
+		all = append(all, part.Items...)
+		if err != nil || part.Next == "" {
+			return all, err
+		}
+		page.Token = part.Next
+	}
+}

@@ -33,7 +33,21 @@ func (c *site) proposals(w http.ResponseWriter, r request) (err error) {
 	return nil
 }
 
-func proposalLink(id int64) string { return link(fmt.Sprint("proposals/", id)) }
+type branchProposalsPage struct {
+	streamHeader
+	Items []*change.Proposal
+	Pages pager
+}
+
+func (c *site) branchProposals(w http.ResponseWriter, r request, header streamHeader) error {
+	filter := registry.ProposalFilter{Stream: header.Name, Branch: header.Chosen.Name, ShowClosed: true}
+	list, err := c.Registry.Proposals(r.Context(), r.caller, filter, r.page("page", shortPageSize))
+	if err != nil {
+		return err
+	}
+	c.show(w, r, http.StatusOK, "branch-proposals", "Proposals of "+header.Name, branchProposalsPage{header, list.Items, r.pager("page", list.Next, "")})
+	return nil
+}
 
 // stateOf returns one word for where a proposal stands.
 func stateOf(p *change.Proposal) string {
@@ -129,27 +143,13 @@ func (c *site) findProposal(r request) (*registry.ProposalDetails, error) {
 // affectedBy looks up the consumers that a proposal names, for their contacts. It also returns the
 // names that it does not find.
 func (c *site) affectedBy(r request, p *model.Proposal) (found []state.Consumer, missing []string, err error) {
+	census, err := c.censusOf(r, p.Stream, p.Change.Branch)
 	missing = slices.Clone(p.Consumers)
-	filter := registry.ConsumerFilter{Stream: p.Stream, Branch: p.Change.Branch}
-	page := paging.Page{Size: 1000}
-	for len(missing) > 0 {
-		list, err := c.Registry.Consumers(r.Context(), r.caller, filter, page)
-		if fault.HasCode(err, fault.NotFound) {
-			break // the branch or the stream has been deleted
+	for _, consumer := range census.All {
+		if i := slices.Index(missing, consumer.Name); i >= 0 {
+			found = append(found, consumer)
+			missing = slices.Delete(missing, i, i+1)
 		}
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, consumer := range list.Items {
-			if i := slices.Index(missing, consumer.Name); i >= 0 {
-				found = append(found, consumer)
-				missing = slices.Delete(missing, i, i+1)
-			}
-		}
-		if list.Next == "" {
-			break
-		}
-		page.Token = list.Next
 	}
-	return found, missing, nil
+	return found, missing, err
 }

@@ -52,7 +52,8 @@ func TestAProposalFromOpeningToHistory(t *testing.T) {
 	team.writer.press(page, "land")
 	team.reader.sees(page, `landed by will@example.com`)
 	team.ann.isOffered(page, "")
-	team.reader.sees("/ui/streams/orders", fmt.Sprintf(`billing behind, at epoch 1.* Proposal %d by ann@example.com, approved by ann@example.com, bob@example.com`, id))
+	team.reader.sees("/ui/streams/orders/consumers", `billing behind, at epoch 1`)
+	team.reader.sees("/ui/streams/orders/history", fmt.Sprintf(`Proposal %d by ann@example.com, approved by ann@example.com, bob@example.com`, id))
 	team.reader.sees("/ui/version?ref=orders", `total long key 2 read by billing address`)
 	team.reader.sees("/ui/proposals", `Nothing waits`)
 	team.reader.sees("/ui/proposals?closed=1", `landed`)
@@ -75,7 +76,7 @@ func TestAProposalOutlivesItsStream(t *testing.T) {
 	deletion := &pb.CreateProposalRequest_DeleteStream{DeleteStream: &pb.DeleteStreamRequest{Stream: "orders"}}
 	proposed := must.Get(team.ann.API().CreateProposal(t.Context(), &pb.CreateProposalRequest{Reason: "unused", Change: deletion}))(t)
 	page := fmt.Sprint("/ui/proposals/", proposed.GetProposal().GetId())
-	team.reader.sees("/ui/streams/orders", `Open proposals.*delete the stream`)
+	team.reader.sees("/ui/streams/orders", `Proposals that wait.*delete the stream`)
 	team.reader.sees(page, `Affected consumers .* #billing`)
 	team.bob.press(page, "approve")
 	team.bob.press(page, "land")

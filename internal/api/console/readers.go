@@ -13,41 +13,33 @@ const (
 
 // readers are the consumers that read one row of a schema's tree.
 type readers struct {
-	// Path is the row's, and Branch is the address of the page that lists the consumers.
-	Path, Branch string
+	// Path is the row's, and Address is that of the page that lists them all.
+	Path, Address string
 	// Names are the first few, and More counts the rest.
 	Names []string
 	More  int
 }
 
-// readership says how much a tree tells about who reads it.
-type readership struct {
-	// Consumers counts those of the current epoch.
-	Consumers int
-	// MarkedRows is 0 unless there are too many rows for all to be marked.
-	MarkedRows int
-}
-
-// markReaders fills in who reads each of the first rows of a head's tree.
-func (c *site) markReaders(r request, head state.Version, tree []node) (readership, error) {
-	var found readership
+// markReaders fills in who reads each of the first rows of a head's tree. It returns how many those are
+// if it has left some out, and otherwise 0.
+func (c *site) markReaders(r request, head state.Version, tree []node) (marked int, _ error) {
 	rows := appendRows(nil, tree, "")
 	if len(rows) > mostMarkedRows {
-		rows, found.MarkedRows = rows[:mostMarkedRows], mostMarkedRows
+		rows, marked = rows[:mostMarkedRows], mostMarkedRows
 	}
 	err := c.Registry.Readers(r.Context(), r.caller, head.Stream, head.Branch, func(consumer state.Consumer, paths compat.Paths) {
-		found.Consumers++
 		for _, row := range rows {
 			if paths.Has(row.Path) {
 				row.add(consumer.Name)
 			}
 		}
 	})
-	branch := link("streams/"+head.Stream, "branch", head.Branch)
 	for _, row := range rows {
-		row.Branch = branch
+		if len(row.Names) > 0 {
+			row.Address = to.Readers(head.Stream, head.Branch, row.Path)
+		}
 	}
-	return found, err
+	return marked, err
 }
 
 // appendRows gives nodes their paths, from the top of the page down, and appends their readers to

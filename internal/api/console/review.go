@@ -69,7 +69,7 @@ func (c *site) review(w http.ResponseWriter, r request) error {
 		status, problem := c.explain(r.Request, err)
 		return c.showProposal(w, r, status, refusal{problem.Message, form.Get("reason")})
 	}
-	http.Redirect(w, r.Request, proposalLink(p.ID), http.StatusSeeOther)
+	http.Redirect(w, r.Request, to.Proposal(p.ID), http.StatusSeeOther)
 	return nil
 }
 

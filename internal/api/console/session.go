@@ -24,7 +24,7 @@ var errTokenTooLong = &auth.RejectedError{Reason: "the token is too long for a b
 type sessions struct{ *site }
 
 // guard finds the caller, and shows whatever a view fails with.
-func (s sessions) guard(view func(http.ResponseWriter, request) error) http.HandlerFunc {
+func (s sessions) guard(answer view) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		caller, err := s.Authenticator.Authenticate(r.Context(), tokenOf(r))
 		if errors.Is(err, auth.ErrUnknownToken) {
@@ -32,7 +32,7 @@ func (s sessions) guard(view func(http.ResponseWriter, request) error) http.Hand
 			return
 		}
 		if err == nil {
-			err = view(w, request{r, caller})
+			err = answer(w, request{r, caller})
 		}
 		if err != nil {
 			status, p := s.explain(r, err)

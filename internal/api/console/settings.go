@@ -1,13 +1,16 @@
 package console
 
 import (
+	"net/http"
+
 	"github.com/streamschema/registry/internal/auth"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry"
 )
 
-// A settingsLog is one page of a stream's deletions and changes of settings, which make no version.
-type settingsLog struct {
+// settingsPage lists a stream's deletions and changes of settings, which make no version.
+type settingsPage struct {
+	streamHeader
 	Events []settingsEvent
 	Pages  pager
 }
@@ -19,17 +22,21 @@ type settingsEvent struct {
 	ProposalReadable bool
 }
 
-// settingsKinds are the kinds of event in a [settingsLog].
+// settingsKinds are the kinds of event on a [settingsPage].
 var settingsKinds = []model.EventKind{model.StreamUpdated, model.StreamDeleted, model.StreamUndeleted, model.BranchUpdated, model.BranchDeleted, model.PlaceSet}
 
-func (c *site) settingsOf(r request, stream string) (settingsLog, error) {
-	events, err := c.Registry.Events(r.Context(), r.caller, registry.EventFilter{Stream: stream}, registry.AuditFilter{Kinds: settingsKinds}, true, r.page("settings", shortPageSize))
-	log := settingsLog{Pages: r.pager("settings", events.Next, "#settings")}
-	for _, e := range events.Items {
-		readable := e.Branch != "" || r.caller.Can(auth.Reader, stream, auth.AllBranches)
-		log.Events = append(log.Events, settingsEvent{Event: e, Summary: describeEvent(e), ProposalReadable: readable})
+func (c *site) settings(w http.ResponseWriter, r request, header streamHeader) error {
+	events, err := c.Registry.Events(r.Context(), r.caller, registry.EventFilter{Stream: header.Name}, registry.AuditFilter{Kinds: settingsKinds}, true, r.page("page", shortPageSize))
+	if err != nil {
+		return err
 	}
-	return log, err
+	page := settingsPage{streamHeader: header, Pages: r.pager("page", events.Next, "")}
+	for _, e := range events.Items {
+		readable := e.Branch != "" || r.caller.Can(auth.Reader, header.Name, auth.AllBranches)
+		page.Events = append(page.Events, settingsEvent{Event: e, Summary: describeEvent(e), ProposalReadable: readable})
+	}
+	c.show(w, r, http.StatusOK, "settings", "Settings of "+header.Name, page)
+	return nil
 }
 
 // describeEvent says what one of the [settingsKinds] did.

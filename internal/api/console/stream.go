@@ -2,7 +2,6 @@ package console
 
 import (
 	"net/http"
-	"slices"
 
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry"
@@ -11,71 +10,62 @@ import (
 	"github.com/streamschema/registry/internal/registry/state"
 )
 
-// shortPageSize is for the lists that stand above or beside a branch's history.
+// shortPageSize is for lists whose rows are tall.
 const shortPageSize = 20
 
-type streamPage struct {
+// A streamHeader is what all of a stream's pages start with. It is about one branch.
+type streamHeader struct {
 	state.Visible
-	Graph      graph
-	GraphPages pager
-	Branches   branchList
-	// Chosen is nil if the stream is deleted, or the caller may read none of its branches.
-	Chosen   *chosenBranch
-	Settings settingsLog
+	// Chosen is that branch, and Head its head.
+	Chosen        *model.Branch
+	Head          state.Version
+	Census        census
+	OpenProposals []*change.Proposal
+	// Section is empty on the first page.
+	Section string
 }
 
-// A branchList is one page of a stream's branches.
-type branchList struct {
-	Items []*model.Branch
-	Pages pager
-	// Prefix, unless empty, starts the name of each.
-	Prefix string
+// A tab leads to one of a stream's pages. Its count is shown unless it is 0.
+type tab struct {
+	Section, Title string
+	Count          int
 }
 
-// A chosenBranch is the one that a stream's page shows in full.
-type chosenBranch struct {
-	*model.Branch
-	Latest       state.Version
-	History      []state.Version
-	HistoryPages pager
-	Proposals    []*change.Proposal
-	Consumers    consumerList
+// Tabs lists the stream's pages.
+func (h streamHeader) Tabs() []tab {
+	return []tab{
+		{"", "Fields", len(h.Head.Schema.Parsed.Fields)},
+		{"consumers", "Consumers", len(h.Census.All)},
+		{"proposals", "Proposals", len(h.OpenProposals)},
+		{"history", "History", int(h.Head.Number)},
+		{"branches", "Branches", len(h.Branches(false))},
+		{"settings", "Settings", 0},
+	}
 }
 
 // HasLiveBranch reports whether a branch exists, is not deleted, and may be read.
-func (p streamPage) HasLiveBranch(name string) bool {
-	branch := p.Branch(name)
+func (h streamHeader) HasLiveBranch(name string) bool {
+	branch := h.Branch(name)
 	return branch != nil && !branch.Deleted()
 }
 
-func (c *site) stream(w http.ResponseWriter, r request) (err error) {
-	var page streamPage
-	if page.Visible, err = c.Registry.Stream(r.Context(), r.caller, r.PathValue("stream"), true); err != nil {
-		return err
-	}
-	if page.Settings, err = c.settingsOf(r, page.Name); err != nil {
-		return err
-	}
-	if !page.DeleteTime.IsZero() {
-		c.show(w, r, http.StatusOK, "deleted-stream", page.Name, page)
-		return nil
-	}
-	events, err := c.eventsToDraw(r, page.Name)
-	if err != nil {
-		return err
-	}
-	page.Graph = draw(page.Visible, events.Items)
-	page.GraphPages = r.pager("graph", events.Next, "")
-	if page.Branches, err = c.branchesOf(r, page.Visible); err != nil {
-		return err
-	}
-	if name := branchToShow(r, page.Visible); name != "" {
-		if page.Chosen, err = c.chosenBranch(r, page.Name, name); err != nil {
+// section returns a view that finds a stream's header, and leaves the rest of the page to show. A stream
+// that has no branch to show has only its settings.
+func (c *site) section(name string, show func(http.ResponseWriter, request, streamHeader) error) view {
+	return func(w http.ResponseWriter, r request) (err error) {
+		header := streamHeader{Section: name}
+		if header.Visible, err = c.Registry.Stream(r.Context(), r.caller, r.PathValue("stream"), true); err != nil {
 			return err
 		}
+		branch := branchToShow(r, header.Visible)
+		if branch == "" || !header.DeleteTime.IsZero() {
+			return c.settings(w, r, header)
+		}
+		if err := c.chooseBranch(r, &header, branch); err != nil {
+			return err
+		}
+		return show(w, r, header)
 	}
-	c.show(w, r, http.StatusOK, "stream", page.Name, page)
-	return nil
 }
 
 // branchToShow returns the branch that the address names, or else the default one, or else the first
@@ -93,42 +83,18 @@ func branchToShow(r request, stream state.Visible) string {
 	return ""
 }
 
-// branchesOf lists branches by name. The whole list starts with the default branch.
-func (c *site) branchesOf(r request, stream state.Visible) (branchList, error) {
-	filter := registry.BranchFilter{Stream: stream.Name, Prefix: r.query("prefix")}
-	found, err := c.Registry.Branches(r.Context(), r.caller, filter, r.page("branches", shortPageSize))
-	if err != nil {
-		return branchList{}, err
+func (c *site) chooseBranch(r request, h *streamHeader, name string) (err error) {
+	if h.Chosen, err = c.Registry.Branch(r.Context(), r.caller, h.Name, name, true); err != nil {
+		return err
 	}
-	list := branchList{Items: found.Items, Pages: r.pager("branches", found.Next, "#branches"), Prefix: filter.Prefix}
-	if first := stream.Branch(stream.DefaultBranch); first != nil && list.Prefix == "" {
-		list.Items = slices.DeleteFunc(list.Items, func(b *model.Branch) bool { return b.Name == first.Name })
-		if list.Pages.First == "" {
-			list.Items = slices.Insert(list.Items, 0, first)
-		}
+	if h.Head, err = c.Registry.Version(r.Context(), r.caller, h.Chosen.Head.Ref(), false); err != nil {
+		return err
 	}
-	return list, nil
-}
-
-func (c *site) chosenBranch(r request, stream, name string) (*chosenBranch, error) {
-	branch, err := c.Registry.Branch(r.Context(), r.caller, stream, name, true)
-	if err != nil {
-		return nil, err
+	if h.Census, err = c.censusOf(r, h.Name, name); err != nil {
+		return err
 	}
-	chosen := &chosenBranch{Branch: branch}
-	if chosen.Latest, err = c.Registry.Version(r.Context(), r.caller, model.Ref{Stream: stream, Branch: name, Number: branch.Head.Number}, false); err != nil {
-		return nil, err
-	}
-	history, err := c.Registry.Versions(r.Context(), r.caller, registry.VersionFilter{Stream: stream, Branch: name, NewestFirst: true}, r.page("page", pageSize))
-	if err != nil {
-		return nil, err
-	}
-	chosen.History = history.Items
-	chosen.HistoryPages = r.pager("page", history.Next, "#history")
-	if chosen.Consumers, err = c.consumersOf(r, stream, branch); err != nil {
-		return nil, err
-	}
-	open, err := c.Registry.Proposals(r.Context(), r.caller, registry.ProposalFilter{Stream: stream, Branch: name}, paging.Page{Size: pageSize})
-	chosen.Proposals = open.Items
-	return chosen, err
+	h.OpenProposals, err = allPages(func(page paging.Page) (paging.List[*change.Proposal], error) {
+		return c.Registry.Proposals(r.Context(), r.caller, registry.ProposalFilter{Stream: h.Name, Branch: name}, page)
+	})
+	return err
 }

@@ -23,8 +23,8 @@ func TestAStreamShowsItsKeySettingsAndDeletions(t *testing.T) {
 
 	o.hire("bob", "admin:*").deleteBranch(o.fork(orders, "dev"))
 	must.Get(o.API().UpdateBranch(ctx, &pb.UpdateBranchRequest{Stream: "orders", Mode: pb.CompatibilityMode_COMPATIBILITY_MODE_NONE, Reason: "a trial"}))(t)
-	o.sees("/ui/streams/orders", `master changed the mode from \w+ to NONE Reason: a trial ann .* dev deleted the branch Reason: done with <img.*> bob`)
-	o.hire("rita", "reader:orders@master").sees("/ui/streams/orders", `a trial ann [^a-z]*\w+ \d+, [\d:]+ UTC$`)
+	o.sees("/ui/streams/orders/settings", `master changed the mode from \w+ to NONE Reason: a trial ann .* dev deleted the branch Reason: done with <img.*> bob`)
+	o.hire("rita", "reader:orders@master").sees("/ui/streams/orders/settings", `a trial ann [^a-z]*\w+ \d+, [\d:]+ UTC$`)
 
 	must.Get(o.API().DeleteStream(ctx, &pb.DeleteStreamRequest{Stream: "orders", Reason: "replaced"}))(t)
 	o.sees("/ui/streams/orders", `was deleted on .* deleted the stream Reason: replaced ann`)
@@ -37,13 +37,13 @@ func TestBranchesArePagedBothWays(t *testing.T) {
 	}
 	lists := func(path, want string) {
 		t.Helper()
-		rows := regexp.MustCompile(`#branch" [^>]*>(\w+)</a>[^\n]*</th>`).FindAllStringSubmatch(o.fetch(path, nil).body, -1)
+		rows := regexp.MustCompile(`branch=\w+" [^>]*>(\w+)</a>[^\n]*</th>`).FindAllStringSubmatch(o.fetch(path, nil).body, -1)
 		if got := fmt.Sprintf("%d from %s to %s", len(rows), rows[0][1], rows[len(rows)-1][1]); got != want {
 			t.Errorf("%s lists %s, not %s", path, got, want)
 		}
 	}
 	follow := func(path, rel string) string { return o.linkIn(path, `rel="`+rel+`" href="(.*?)"`) }
-	const first = "/ui/streams/orders"
+	const first = "/ui/streams/orders/branches"
 	third := follow(follow(first, "next"), "next")
 	lists(third, "5 from b40 to b44")
 	lists(follow(third, "prev"), "20 from b20 to b39")
@@ -51,7 +51,9 @@ func TestBranchesArePagedBothWays(t *testing.T) {
 	if dots := strings.Count(o.fetch(first, nil).body, `class="dot`); dots != 6 {
 		t.Errorf("the picture has %d branches", dots)
 	}
-	lists(first+"?prefix=b3", "10 from b30 to b39")
+	lists(first+"?q=B3", "10 from b30 to b39")
+	o.fork(orders, "feature/JIRA-45-email")
+	o.sees(first+"?q=jira-45", `Made from feature/JIRA-45-email version 1`)
 }
 
 // followEveryLink opens each page that links lead to from some paths, and fails unless all open.
@@ -99,4 +101,46 @@ func TestNoLinkLeadsToAnError(t *testing.T) {
 	crawl()
 	must.Get(o.API().UndeleteStream(ctx, &pb.UndeleteStreamRequest{Stream: "orders"}))(t)
 	crawl()
+}
+
+func TestALinkToAVersionStaysWithIt(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, database string) {
+		o := newOffice(t, database)
+		var addresses []string
+		for _, page := range []string{"/ui/", "/ui/streams/orders", "/ui/streams/orders/branches", "/ui/streams/orders/history"} {
+			for _, link := range regexp.MustCompile(`href="([^"]*)">(?:version |master:)1<`).FindAllStringSubmatch(o.fetch(page, nil).body, -1) {
+				addresses = append(addresses, link[1])
+			}
+		}
+		o.register(orders, "note:string? "+keyed)
+		for _, address := range addresses {
+			o.sees(address, `master, version 1 `)
+		}
+		if len(addresses) != 6 {
+			t.Errorf("the links are %q", addresses)
+		}
+	})
+}
+
+func TestARetractedVersionSaysWhoAndWhy(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, database string) {
+		o := newOffice(t, database)
+		o.register(orders, "a:long? "+keyed)
+		o.register(orders, "a:long? b:long? "+keyed)
+		must.Get(o.hire("bob", "admin:*").API().RevertBranch(t.Context(), &pb.RevertBranchRequest{Stream: "orders", Version: 2, ExpectedVersion: 3, Reason: "b leaks " + markup}))(t)
+		must.Get(o.API().RevertBranch(t.Context(), &pb.RevertBranchRequest{Stream: "orders", Version: 1, ExpectedVersion: 4, Reason: "so does a"}))(t)
+
+		b := o.openTab()
+		for number, want := range map[string]string{"2": "^Retracted by ann .* version 5: so does a$", "3": "^Retracted by bob .* version 4: b leaks <img", "1": "^$"} {
+			b.open("/ui/streams/orders/history")
+			b.fill("[name=number]", number)
+			b.click("main button")
+			b.sees("h1", "master, version "+number)
+			b.sees(".caution", want)
+		}
+		b.open("/ui/streams/orders/branches")
+		if drawn := b.evaluate(`[...document.querySelectorAll(".dot.retracted text")].map(e => e.textContent)`); drawn != "2,3,4" {
+			t.Errorf("%s are drawn as retracted", drawn)
+		}
+	})
 }

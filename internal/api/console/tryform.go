@@ -28,7 +28,7 @@ func (e editor) submitDraft(w http.ResponseWriter, r request, d draft, action st
 			page.Failure = problem.Message
 			return e.showChecked(w, r, status, page)
 		}
-		http.Redirect(w, r.Request, proposalLink(id), http.StatusSeeOther)
+		http.Redirect(w, r.Request, to.Proposal(id), http.StatusSeeOther)
 		return nil
 	case "carry":
 		var obstacles schema.Findings

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry/state"
 )
 
@@ -13,11 +14,18 @@ type versionPage struct {
 	Tree        []node
 	Foldable    bool
 	Downloads   []download
-	// Readership is set only for a head.
-	Readership readership
+	// Census and MarkedRows are set only for a head.
+	Census     census
+	MarkedRows int
+	// RetractedBy is nil unless a revert has undone the version.
+	RetractedBy *model.Version
 }
 
 func (c *site) version(w http.ResponseWriter, r request) error {
+	if number := r.query("number"); number != "" { // from the form that jumps to a version
+		http.Redirect(w, r.Request, to.Ref(r.query("ref")+":"+number), http.StatusSeeOther)
+		return nil
+	}
 	found, err := c.find(r, "ref")
 	if err != nil {
 		return err
@@ -31,10 +39,18 @@ func (c *site) version(w http.ResponseWriter, r request) error {
 		setOpen(page.Tree, fold == "none")
 	}
 	if found.Number == found.On.Head.Number && !found.On.Deleted() {
-		if page.Readership, err = c.markReaders(r, found, page.Tree); err != nil {
+		if page.MarkedRows, err = c.markReaders(r, found, page.Tree); err != nil {
+			return err
+		}
+		if page.Census, err = c.censusOf(r, found.Stream, found.Branch); err != nil {
 			return err
 		}
 	}
+	reverts, err := c.revertsOf(r, found.On)
+	if err != nil {
+		return err
+	}
+	page.RetractedBy = reverts.Undoing(found.Number)
 	if page.Downloads, err = downloadsOf(found); err != nil {
 		return err
 	}
