@@ -57,7 +57,7 @@ func TestFromSearchToARefusedChange(t *testing.T) {
 	leadsTo(chromedp.Click(chromedp.CSS(`a.try`)), "against version 1", "</textarea>"+markup)
 	leadsTo(chromedp.Click(chromedp.CSS(`#check`)), "the head already")
 	must.Get(chromedp.Run(ctx, chromedp.Evaluate[string](`{ const box = document.querySelector("textarea"); box.value = box.value.replace('["id"]', "[]") }`)))(t)
-	leadsTo(chromedp.Click(chromedp.CSS(`#check`)), "would be refused", "registry reset orders@master", "--acknowledge KEY_FIELDS_CHANGED")
+	leadsTo(chromedp.Click(chromedp.CSS(`#check`)), "would be refused", "registry register orders@master", "--propose")
 
 	shared := must.Get(chromedp.Run(ctx, chromedp.Location()))(t)
 	leadsTo(chromedp.Navigate("http://"+server.HTTPAddr+"/ui/version?ref=orders"), markup, `{"doc":"</textarea>`+markup)

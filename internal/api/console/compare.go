@@ -41,8 +41,11 @@ type answer struct {
 	// Unknown, unless empty, is why this server cannot answer now.
 	Unknown string
 	outcome
-	// Command would propose a change that needs it. File is what it reads, unless it is a merge.
-	Command, File string
+	suggestion
+	// File is what its command reads, unless that is a merge.
+	File string
+	// Resolution is set for a merge with conflicts.
+	Resolution *resolution
 }
 
 func (c *site) compare(w http.ResponseWriter, r request) error {
@@ -83,32 +86,33 @@ func (c *site) compare(w http.ResponseWriter, r request) error {
 
 // askTheGate finds what would come of bringing b to the head a. Two branches of a stream always get the
 // merge's answer. Registering b's schema is asked about only where no merge could ever run.
-func (c *site) askTheGate(r request, a, b state.Version) (merging, registering *answer, err error) {
+func (c *site) askTheGate(r request, a, b state.Version) (merge, registration *answer, err error) {
 	if a.Stream == b.Stream && a.Branch != b.Branch {
-		verdict, cause := c.Registry.Check(r.Context(), r.caller, change.Merge{
-			Stream: a.Stream, Source: b.Branch, SourceVersion: b.Number, Target: a.Branch, ExpectedVersion: a.Number,
-		})
-		if merging, err = newAnswer(fmt.Sprintf("Merging %s:%d into %s", b.Branch, b.Number, a.Branch), verdict, cause); err != nil {
+		asked := change.Merge{Stream: a.Stream, Source: b.Branch, SourceVersion: b.Number, Target: a.Branch, ExpectedVersion: a.Number}
+		verdict, cause := c.Registry.Check(r.Context(), r.caller, asked)
+		if merge, err = newAnswer(fmt.Sprintf("Merging %s:%d into %s", b.Branch, b.Number, a.Branch), verdict, cause); err != nil {
 			return nil, nil, err
 		}
-		if merging.MustPropose {
-			merging.Command = proposeMergeCommand(verdict)
+		if cause == nil {
+			merge.suggestion = c.suggest(r, merging(verdict), asked, verdict)
+		}
+		if verdict.Findings.Has(schema.Conflict) {
+			merge.Resolution = resolutionFor(verdict)
 		}
 		if cause == nil || registry.Classify(cause).Reason != "BRANCHES_UNRELATED" {
-			return merging, nil, nil
+			return merge, nil, nil
 		}
 	}
-	verdict, cause := c.Registry.Check(r.Context(), r.caller, change.Register{
-		Stream: a.Stream, Branch: a.Branch, Schema: &schema.Source{Schema: b.Schema.Parsed}, ExpectedVersion: a.Number,
-	})
-	if registering, err = newAnswer("Registering the second on "+text.Ref(a.Stream, a.Branch, 0), verdict, cause); err != nil {
+	asked := change.Register{Stream: a.Stream, Branch: a.Branch, Schema: &schema.Source{Schema: b.Schema.Parsed}, ExpectedVersion: a.Number}
+	verdict, cause := c.Registry.Check(r.Context(), r.caller, asked)
+	if registration, err = newAnswer("Registering the second on "+text.Ref(a.Stream, a.Branch, 0), verdict, cause); err != nil {
 		return nil, nil, err
 	}
-	if registering.MustPropose {
-		registering.File = fileName(b, document.Foundry)
-		registering.Command = registerCommand(verdict, registering.File, false, "")
+	if cause == nil {
+		registration.File = fileName(b, document.Foundry)
+		registration.suggestion = c.suggest(r, registering(verdict, registration.File), asked, verdict)
 	}
-	return merging, registering, nil
+	return merge, registration, nil
 }
 
 // newAnswer puts a check's verdict or its refusal into an answer. It passes on any other error.

@@ -64,6 +64,16 @@ func (d draft) registration(branch model.Ref) change.Register {
 	}
 }
 
+// call returns the command line's form of [draft.registration].
+func (d draft) call(verdict change.Verdict) call {
+	c := registering(verdict, verdict.Against.Stream+".json")
+	c.reason = d.Reason
+	if d.AllowRemoval {
+		return c.with("--allow-removal")
+	}
+	return c
+}
+
 // reasonIn returns the reason that was typed in a form, as one line.
 func reasonIn(form url.Values) string { return strings.Join(strings.Fields(form.Get("reason")), " ") }
 

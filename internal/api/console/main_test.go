@@ -4,7 +4,17 @@ import (
 	"os"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/streamschema/registry/internal/cli"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
 )
 
-func TestMain(m *testing.M) { os.Exit(dbtest.Main(m)) }
+// TestMain also puts the command on the path, for the tests that paste what a page suggests.
+func TestMain(m *testing.M) {
+	testscript.Main(withDatabases{m}, map[string]func(){"registry": func() { os.Exit(cli.Main()) }})
+}
+
+type withDatabases struct{ tests *testing.M }
+
+func (m withDatabases) Run() int { return dbtest.Main(m.tests) }

@@ -12,10 +12,8 @@ type outcome struct {
 	Findings                  schema.Findings
 	Changes                   []compat.Change
 	MoreFindings, MoreChanges int
-	// Proposal, unless 0, is the open one for this change. MustPropose is set if one should be opened.
-	Proposal          int64
-	MustPropose       bool
-	RequiredApprovals int32
+	// Proposal, unless 0, is the open one for this change.
+	Proposal int64
 }
 
 func outcomeOf(findings schema.Findings, changes []compat.Change) outcome {
@@ -29,6 +27,6 @@ func outcomeOf(findings schema.Findings, changes []compat.Change) outcome {
 // outcomeOfCheck returns the outcome of a check.
 func outcomeOfCheck(verdict change.Verdict) outcome {
 	o := outcomeOf(verdict.Findings, verdict.Changes)
-	o.Proposal, o.MustPropose, o.RequiredApprovals = verdict.Proposal, verdict.Remedy() == compat.Propose, verdict.RequiredApprovals
+	o.Proposal = verdict.Proposal
 	return o
 }

@@ -152,8 +152,8 @@ func TestChecksOnAProtectedBranch(t *testing.T) {
 		compareOther = "/ui/compare?a=orders&b=other"
 		compareDev   = "/ui/compare?a=orders&b=orders@dev"
 	)
-	team.reader.sees(try("note:string? "+keyed), `allowed\..*`+register+` \{`)
-	team.reader.sees(try(rekeyed), `needs 2 admins.*`+register+propose)
+	team.reader.sees(try("note:string? "+keyed), `allowed\..*`+register+` It needs`)
+	team.reader.sees(try(rekeyed), `To propose it.*`+register+propose)
 	team.reader.sees(compareOther, strings.Replace(register, "orders.json", "other-master-v1.json", 1)+propose)
 	team.reader.sees(team.reader.linkIn(compareOther, `href="(/ui/download.*?)"`), `keyFieldNames`)
 	team.reader.sees(compareDev, `registry merge orders@dev:2 \\ --into master --expected-version 1`+propose)
@@ -170,7 +170,6 @@ func TestChecksOnAProtectedBranch(t *testing.T) {
 	for _, check := range checks {
 		team.reader.sees(team.reader.linkIn(check, `allowed</b>, by <a href="(.*?)"`), fmt.Sprintf(`Proposal %d approved`, id))
 	}
-	team.reader.sees(try(rekeyed), register+` \{`)
 }
 
 func TestOneAdminProposesAndAnotherApprovesInABrowser(t *testing.T) {

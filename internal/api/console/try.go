@@ -7,7 +7,6 @@ import (
 	"github.com/streamschema/registry/internal/compat"
 	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry"
-	"github.com/streamschema/registry/internal/registry/change"
 	"github.com/streamschema/registry/internal/registry/fault"
 	"github.com/streamschema/registry/internal/registry/state"
 	"github.com/streamschema/registry/internal/text/document"
@@ -36,11 +35,7 @@ type tryPage struct {
 	// Moved is set if the head is no longer the version that was edited. There is then no Outcome.
 	Moved   *movedHead
 	Outcome outcome
-	// Command would apply or propose the draft. It is empty if none would.
-	Command    string
-	CanPropose bool
-	// Rejected, unless 0, is a proposal of this change that was rejected.
-	Rejected int64
+	suggestion
 }
 
 // A movedHead is a branch's head, with what has changed since the version that a draft was made from.
@@ -160,25 +155,11 @@ func (e editor) showChecked(w http.ResponseWriter, r request, status int, page t
 		page.Outcome = outcomeOfCheck(verdict)
 		// Without the edited version, nothing would keep the draft from undoing a later one.
 		if page.Draft.From != 0 {
-			page.Command = registerCommand(verdict, page.Branch.Stream+".json", page.Draft.AllowRemoval, page.Draft.Reason)
-			page.CanPropose, page.Rejected = e.wouldPropose(r, registration)
+			page.suggestion = e.suggest(r, page.Draft.call(verdict), registration, verdict)
 		}
 	}
 	e.showEditor(w, r, status, page)
 	return nil
-}
-
-// wouldPropose asks the registry whether the caller's proposing would open a proposal. If the change
-// was proposed and rejected, it returns that proposal's id.
-func (e editor) wouldPropose(r request, registration change.Register) (opens bool, rejected int64) {
-	proposed, err := e.Registry.Propose(r.Context(), r.caller, registration, registry.Proposing{Reason: "a trial", ValidateOnly: true})
-	if err != nil { // whatever the cause, there is nothing to offer
-		return false, 0
-	}
-	if p := proposed.Proposal; p != nil && p.State == model.Rejected {
-		return false, p.ID
-	}
-	return proposed.Created, 0
 }
 
 func (e editor) showEditor(w http.ResponseWriter, r request, status int, page tryPage) {

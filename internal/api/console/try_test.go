@@ -87,6 +87,9 @@ func TestProposingFromTheEditor(t *testing.T) {
 	proposal := team.writer.fetch(editor, form).header.Get("Location")
 	team.bob.press(proposal, "reject")
 	team.writer.sees(checked, `It was rejected as proposal \d+.*Check This page`)
+	if page := team.writer.fetch(checked, nil); strings.Contains(page.body, `id="command"`) {
+		t.Errorf("there is a command that would open nothing in %s", page.text())
+	}
 
 	form.Del("reason")
 	team.writer.fetch(editor, form).check(t, http.StatusBadRequest, `did not work: reason is required.*keyFieldNames`)
