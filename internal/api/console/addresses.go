@@ -79,6 +79,14 @@ func (addresses) AllProposals(stream string) string {
 
 func (addresses) Proposal(id int64) string { return link(fmt.Sprint("proposals/", id)) }
 
+func (addresses) ProposedSchema(id int64) string { return to.Proposal(id) + "/schema" }
+func (addresses) EditProposed(id int64) string   { return to.Proposal(id) + "/edit" }
+
+// Unsaved leads back to a proposal whose form was sent by someone who was signed out.
+func (addresses) Unsaved(id int64, reason string) string {
+	return link(fmt.Sprint("proposals/", id), "unsaved", "1", "reason", reason)
+}
+
 // EventPath returns the path and query of the page that shows what an event concerns.
 func EventPath(e model.Event) string {
 	switch {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/streamschema/registry/internal/convert"
+	"github.com/streamschema/registry/internal/registry/fault"
 	"github.com/streamschema/registry/internal/registry/state"
 	"github.com/streamschema/registry/internal/text/document"
 	"github.com/streamschema/registry/schema"
@@ -65,10 +66,28 @@ func (c *site) download(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": fileName(e.Version, e.Format)}))
-	_, _ = w.Write(append(document.Indent(e.Text), '\n')) // it fails only if the browser has gone
+	sendFile(w, fileName(e.Version, e.Format), e.Text)
 	return nil
+}
+
+var errNoSchema = &fault.Error{Code: fault.NotFound, Message: "the proposal has no such schema"}
+
+func (c *site) downloadProposed(w http.ResponseWriter, r request) error {
+	p, err := c.findProposal(r)
+	if err != nil {
+		return err
+	}
+	if p.Schema == nil {
+		return errNoSchema
+	}
+	sendFile(w, fmt.Sprintf("%s-proposal-%d.json", p.Stream, p.ID), p.Schema.Canonical())
+	return nil
+}
+
+func sendFile(w http.ResponseWriter, name string, json []byte) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	_, _ = w.Write(append(document.Indent(json), '\n')) // it fails only if the browser has gone
 }
 
 type warningsPage struct {

@@ -38,7 +38,7 @@ func TestAProposalFromOpeningToHistory(t *testing.T) {
 	for _, list := range []string{"/ui/proposals", "/ui/streams/orders"} {
 		team.reader.sees(list, fmt.Sprintf(`Proposal %d open.*starting a new epoch.*ids repeat <img.* 1 of 2 ann@`, id))
 	}
-	team.reader.sees(page, `1 of 2, by ann@example.com What changes .* Findings .*KEY_FIELDS_CHANGED.* must replay .* billing #billing<img`)
+	team.reader.sees(page, `1 of 2, by ann@example.com .* What changes .* Findings .*KEY_FIELDS_CHANGED.* must replay .* billing #billing<img`)
 	team.reader.isOffered(page, "")
 	team.writer.isOffered(page, "")
 	team.ann.isOffered(page, "reject withdraw")
@@ -135,7 +135,7 @@ func TestAConsumerThatDeclaresAfterAResetWasProposed(t *testing.T) {
 	approval := team.bob.form(page, "approve")
 	team.writer.declare("billing", "total")
 	team.bob.fetch(page, approval).check(t, http.StatusBadRequest, `stale.* Consumers that must replay .* billing #billing`)
-	team.bob.isOffered(page, "")
+	team.bob.isOffered(page, "again")
 }
 
 func TestChecksOnAProtectedBranch(t *testing.T) {

@@ -8,46 +8,29 @@ import (
 	"slices"
 
 	"github.com/streamschema/registry/internal/api"
-	"github.com/streamschema/registry/internal/auth"
-	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/registry/change"
 	"github.com/streamschema/registry/internal/registry/fault"
+	"github.com/streamschema/registry/internal/registry/paging"
 )
 
-const maxReviewBytes = 128 << 10
+const (
+	reviewRoute    = "POST " + Root + "proposals/{id}"
+	maxReviewBytes = 128 << 10
+)
 
-// decisions are the values of the form's buttons, apart from "land".
-var decisions = map[string]registry.Decision{"approve": registry.Approve, "reject": registry.Reject, "withdraw": registry.Withdraw}
+// decisions are what the form's buttons stand for, apart from "land".
+var decisions = map[string]registry.Decision{"approve": registry.Approve, "reject": registry.Reject, "withdraw": registry.Withdraw, "again": registry.Reopen}
 
-// buttons are those that a caller could use. They only spare a refusal: the registry decides.
-type buttons struct{ Approve, Reject, Withdraw, Land bool }
-
-func buttonsFor(caller *auth.Caller, p *change.Proposal) buttons {
-	if p.State != model.Open {
-		return buttons{}
-	}
-	branch := cmp.Or(p.Change.Branch, auth.AllBranches)
-	has := func(role auth.Role) bool { return caller.Can(role, p.Stream, branch) }
-	return buttons{
-		Approve:  has(auth.Admin) && !p.IsApprovedBy(caller),
-		Reject:   has(auth.Admin),
-		Withdraw: has(auth.Proposer) && caller.Is(p.Proposer.ID),
-		Land:     has(auth.Writer) && p.Approved(),
-	}
+// A keptForm is one that had no effect, with the reason that was typed in it.
+type keptForm struct {
+	Reason string
+	// Refusal says why, unless it is that the caller WasSignedOut.
+	Refusal      string
+	WasSignedOut bool
 }
 
-func (b buttons) has(d registry.Decision) bool {
-	return d == registry.Approve && b.Approve || d == registry.Reject && b.Reject || d == registry.Withdraw && b.Withdraw
-}
-
-// TakeReason reports whether any of the buttons records a reason.
-func (b buttons) TakeReason() bool { return b.Approve || b.Reject || b.Withdraw }
-
-// A refusal is why a form had no effect, and the reason that was typed in it.
-type refusal struct{ Message, Reason string }
-
-// review carries out the form on a proposal's page, and leads back to that page.
+// review carries out the form on a proposal's page, and leads to the page that shows the result.
 func (c *site) review(w http.ResponseWriter, r request) error {
 	form, err := readForm(w, r.Request, maxReviewBytes)
 	if err != nil {
@@ -57,46 +40,75 @@ func (c *site) review(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
+	next := p.ID
 	write := api.Write{Caller: r.caller, Method: "ReviewProposal", Stream: p.Stream, Branch: p.Change.Branch}
 	if form.Get("action") == "land" {
 		write.Method = "LandProposal"
 		_, err = c.Registry.Land(r.Context(), r.caller, p.ID, change.Destination{}, false)
 	} else {
-		err = c.decide(r, p, form)
+		next, err = c.decideGroup(r, p, form)
 	}
-	if err != nil {
+	if err != nil && !c.isDoneAlready(r, p, form.Get("action")) {
 		c.LogRefusal(r.Context(), write, err)
 		status, problem := c.explain(r.Request, err)
-		return c.showProposal(w, r, status, refusal{problem.Message, form.Get("reason")})
+		return c.showProposal(w, r, status, keptForm{Reason: form.Get("reason"), Refusal: problem.Message})
 	}
-	http.Redirect(w, r.Request, to.Proposal(p.ID), http.StatusSeeOther)
+	http.Redirect(w, r.Request, to.Proposal(next), http.StatusSeeOther)
 	return nil
 }
 
-// decide reviews a proposal, and each other of its group that the page showed and the caller has the same button for.
-func (c *site) decide(r request, p *registry.ProposalDetails, form url.Values) error {
-	decision, known := decisions[form.Get("action")]
-	if !known {
-		return fault.Invalid("the form's action", "is not approve, reject, withdraw or land")
+// isDoneAlready reports whether a button has failed only because it was pressed twice: the caller
+// took the proposal's latest step, and that is the one which they ask for.
+func (c *site) isDoneAlready(r request, p *registry.ProposalDetails, action string) bool {
+	latest, err := c.timelineOf(r, p, paging.Page{Size: 1})
+	if err != nil || len(latest.Items) == 0 {
+		return false
+	}
+	return latest.Items[0].Author == r.caller.Name && latest.Items[0].Action == action && action != ""
+}
+
+// decideGroup decides a proposal, and each other of its group that the page showed and the caller has the same
+// button for. It returns the id of the proposal that now stands in this one's place.
+func (c *site) decideGroup(r request, p *registry.ProposalDetails, form url.Values) (next int64, _ error) {
+	action := form.Get("action")
+	if _, known := decisions[action]; !known {
+		return p.ID, fault.Invalid("the form's action", "is not approve, reject, withdraw, again or land")
 	}
 	members, err := c.groupOf(r, p)
 	if err != nil {
-		return err
+		return p.ID, err
 	}
-	var reviews []registry.Review
+	shownOf := func(other groupMember) string { return form.Get(fmt.Sprint("shown-", other.ID)) }
+	members = slices.DeleteFunc(members, func(other groupMember) bool {
+		return shownOf(other) == "" || !buttonsFor(r.caller, other.ProposalDetails).has(action)
+	})
+	next = p.ID
+	if len(members) == 0 || buttonsFor(r.caller, p).has(action) {
+		if next, err = c.decide(r, p, form, cmp.Or(form.Get("shown"), "none")); err != nil {
+			return p.ID, err
+		}
+	}
 	for _, other := range members {
-		if shown := form.Get(fmt.Sprint("shown-", other.ID)); shown != "" && buttonsFor(r.caller, other.Proposal).has(decision) {
-			reviews = append(reviews, registry.Review{ID: other.ID, Shown: shown})
+		if _, err := c.decide(r, other.ProposalDetails, form, shownOf(other)); err != nil {
+			return p.ID, err
 		}
 	}
-	if len(reviews) == 0 || buttonsFor(r.caller, p.Proposal).has(decision) {
-		reviews = slices.Insert(reviews, 0, registry.Review{ID: p.ID, Shown: cmp.Or(form.Get("shown"), "none")})
+	return next, nil
+}
+
+// decide returns the proposal's id, or that of the new one if it has been repeated.
+func (c *site) decide(r request, p *registry.ProposalDetails, form url.Values, shown string) (int64, error) {
+	decision := decisions[form.Get("action")]
+	if decision != registry.Reopen || p.WayOn != change.ByRepeating {
+		_, err := c.Registry.Review(r.Context(), r.caller, registry.Review{ID: p.ID, Decision: decision, Reason: reasonIn(form), Shown: shown})
+		return p.ID, err
 	}
-	for _, review := range reviews {
-		review.Decision, review.Reason = decision, reasonIn(form)
-		if _, err := c.Registry.Review(r.Context(), r.caller, review); err != nil {
-			return err
-		}
+	repeated, err := c.Registry.Repeat(r.Context(), r.caller, p.ID, reasonIn(form))
+	if err != nil {
+		return 0, err
 	}
-	return nil
+	if repeated.Proposal == nil {
+		return 0, fault.Invalid("its change", "has been made already, so there is nothing to propose")
+	}
+	return repeated.Proposal.ID, nil
 }

@@ -102,6 +102,19 @@ func (e editor) startDraft(w http.ResponseWriter, r request) error {
 	return nil
 }
 
+// editProposed opens a proposal's schema, as a draft of the version that it was written for.
+func (e editor) editProposed(w http.ResponseWriter, r request) error {
+	p, err := e.findProposal(r)
+	if err != nil {
+		return err
+	}
+	if !isEditable(p) {
+		return errNoSchema
+	}
+	d := draft{Text: editable(p.Schema), From: p.Change.Head, Reason: p.Reason, AllowRemoval: p.Change.AllowRemoval}
+	return e.showChecked(w, r, http.StatusOK, tryPage{Branch: model.Ref{Stream: p.Stream, Branch: p.Change.Branch}, Draft: d, Shareable: true})
+}
+
 // showLinked checks a draft that came in the address.
 func (e editor) showLinked(w http.ResponseWriter, r request, d draft) error {
 	branch, err := e.branchToEdit(r)
