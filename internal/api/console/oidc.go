@@ -15,6 +15,9 @@ const (
 	maxNextBytes   = maxCookieBytes - 200
 )
 
+// fitsACookie reports whether an address can be kept while the browser is at the issuer.
+func fitsACookie(next string) bool { return len(url.QueryEscape(next)) <= maxNextBytes }
+
 // startLink returns the address that starts a sign-in. It is a link and not a form, since the policy's
 // form-action would stop the redirect to the issuer. It is on the host that the issuer sends the
 // browser back to, so that the attempt's cookie comes back too.
@@ -28,7 +31,7 @@ func startLink(issuer *auth.SignIn, next string) string {
 // goToIssuer starts a sign-in through OIDC.
 func (s sessions) goToIssuer(w http.ResponseWriter, r *http.Request) {
 	next := r.URL.Query().Get("next")
-	if len(url.QueryEscape(next)) > maxNextBytes {
+	if !fitsACookie(next) {
 		next = Root
 	}
 	attempt, page, err := s.Authenticator.SignIn().Start(r.Context())

@@ -43,6 +43,8 @@ func (s sessions) guard(answer view) http.HandlerFunc {
 
 type signInForm struct {
 	Next, Failure string
+	// Reason is one that was typed, and is too long to be kept in Next.
+	Reason string
 	// TakesTokens is set if the server has a file of tokens, or no other way to sign in.
 	TakesTokens bool
 	// Issuer and IssuerLink are empty unless people can sign in through OIDC.
@@ -109,8 +111,8 @@ func withinConsole(next string) string {
 	return next
 }
 
-func (s sessions) showSignIn(w http.ResponseWriter, r *http.Request, status int, next, failure string) {
-	form := signInForm{Next: withinConsole(next), Failure: failure, TakesTokens: true}
+func (s sessions) showSignIn(w http.ResponseWriter, r *http.Request, status int, form signInForm) {
+	form.Next, form.TakesTokens = withinConsole(form.Next), true
 	if issuer := s.Authenticator.SignIn(); issuer != nil {
 		form.TakesTokens = s.Authenticator.Tokens != nil
 		form.Issuer, form.IssuerLink = issuer.Label, startLink(issuer, form.Next)
@@ -121,7 +123,7 @@ func (s sessions) showSignIn(w http.ResponseWriter, r *http.Request, status int,
 // signInPage shows the form, or sends on whoever does not need it.
 func (s sessions) signInPage(w http.ResponseWriter, r *http.Request) {
 	if _, err := s.Authenticator.Authenticate(r.Context(), tokenOf(r)); err != nil {
-		s.showSignIn(w, r, http.StatusOK, Root, "")
+		s.showSignIn(w, r, http.StatusOK, signInForm{Next: Root})
 		return
 	}
 	http.Redirect(w, r, Root, http.StatusSeeOther)
@@ -134,7 +136,7 @@ func (s sessions) failSignIn(w http.ResponseWriter, r *http.Request, next string
 	if _, hasReason := errors.AsType[*auth.RejectedError](err); !hasReason && errors.Is(err, auth.ErrUnknownToken) {
 		failure = "That token is not known. It may have been revoked."
 	}
-	s.showSignIn(w, r, status, next, failure)
+	s.showSignIn(w, r, status, signInForm{Next: next, Failure: failure})
 }
 
 // completeSignIn keeps a token that has been accepted, and sends the browser on.

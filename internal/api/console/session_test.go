@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"html"
+	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
@@ -71,4 +72,24 @@ func TestADraftIsKeptWhateverItsReasonSays(t *testing.T) {
 	}
 	signedIn := fetch(t, o.server, "/ui/sign-in", url.Values{"token": {o.token}, "next": {html.UnescapeString(next[1])}})
 	o.sees(signedIn.header.Get("Location"), `--message 'see docs/\.\./notes'`)
+}
+
+func TestADecisionMadeWhileSignedOutIsKept(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, database string) {
+		o := newOffice(t, database)
+		_, page := o.hire("will", "writer:*").propose(rekeyed)
+		b := o.hire("bob", "admin:*").openTab()
+		b.open(page)
+		b.fill("[name=reason]", "only after Friday & Q4")
+		o.revoke("bob")
+		b.click("[value=approve]")
+		b.sees("[role=alert]", "decision was not recorded")
+		b.signIn(o.token)
+		b.sees("main", "decision was not recorded.* Approvals 0 of 1")
+		b.click("[value=approve]")
+		b.sees(".timeline", "ann approved it .* only after Friday & Q4$")
+
+		long := strings.Repeat("é", 2000)
+		fetch(t, o.server, page, url.Values{"action": {"reject"}, "reason": {long}}).check(t, http.StatusUnauthorized, "Copy your reason.*"+long)
+	})
 }
