@@ -74,11 +74,14 @@ func (s *SignIn) exchange(ctx context.Context, code, verifier string) (string, e
 	ctx, cancel := issuerContext(ctx)
 	defer cancel()
 	tokens, err := client.Exchange(ctx, code, oauth2.VerifierOption(verifier))
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.Response.StatusCode < http.StatusInternalServerError {
-		return "", refusedByIssuer(refusal.ErrorCode)
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		if refusal.Response.StatusCode < http.StatusInternalServerError {
+			return "", refusedByIssuer(refusal.ErrorCode)
+		}
+		return "", fmt.Errorf("%w: it answered with status %d", ErrIssuerUnavailable, refusal.Response.StatusCode)
 	}
 	if err != nil {
-		return "", ErrIssuerUnavailable
+		return "", fmt.Errorf("%w: %w", ErrIssuerUnavailable, err)
 	}
 	token, _ := tokens.Extra("id_token").(string)
 	if token == "" {

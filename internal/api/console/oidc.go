@@ -3,14 +3,19 @@ package console
 import (
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/text"
 )
 
 const (
 	startPath = Root + "sign-in/start"
-	// The attempt's cookie holds its secrets and the return address, while the browser is at the issuer.
-	attemptCookie  = "registry_sign_in"
+	// An attempt's cookie holds its secrets and the return address, while the browser is at the issuer.
+	// Its name ends in the attempt's state, so that each tab has its own.
+	attemptCookie  = "registry_sign_in_"
+	mostAttempts   = 5
 	attemptSeconds = 10 * 60
 	maxNextBytes   = maxCookieBytes - 200
 )
@@ -36,28 +41,48 @@ func (s sessions) goToIssuer(w http.ResponseWriter, r *http.Request) {
 	}
 	attempt, page, err := s.Authenticator.SignIn().Start(r.Context())
 	if err != nil {
-		s.failSignIn(w, r, next, err)
+		s.failAtIssuer(w, r, next, err)
 		return
 	}
 	kept := url.Values{"state": {attempt.State}, "nonce": {attempt.Nonce}, "verifier": {attempt.Verifier}, "next": {next}}
-	s.setCookie(w, r, attemptCookie, kept.Encode(), attemptSeconds)
+	s.dropOldAttempts(w, r)
+	s.setCookie(w, r, attemptCookie+attempt.State, kept.Encode(), attemptSeconds)
 	w.Header().Set("Cache-Control", "no-store")
 	http.Redirect(w, r, page, http.StatusSeeOther)
+}
+
+// dropOldAttempts makes room for one more, since a proxy refuses a request with too many cookies.
+func (s sessions) dropOldAttempts(w http.ResponseWriter, r *http.Request) {
+	oldestFirst := slices.DeleteFunc(r.Cookies(), func(c *http.Cookie) bool { return !strings.HasPrefix(c.Name, attemptCookie) })
+	for _, old := range oldestFirst[:max(len(oldestFirst)+1-mostAttempts, 0)] {
+		s.setCookie(w, r, old.Name, "", 0)
+	}
 }
 
 // returnFromIssuer finishes a sign-in through OIDC, which any replica may have started.
 func (s sessions) returnFromIssuer(w http.ResponseWriter, r *http.Request) {
 	var kept url.Values
-	if cookie, err := r.Cookie(attemptCookie); err == nil {
+	if cookie, err := r.Cookie(attemptCookie + r.URL.Query().Get("state")); err == nil {
+		s.setCookie(w, r, cookie.Name, "", 0)
 		kept, _ = url.ParseQuery(cookie.Value) // one that cannot be read has no state
 	}
 	attempt := auth.Attempt{State: kept.Get("state"), Nonce: kept.Get("nonce"), Verifier: kept.Get("verifier")}
 	token, err := s.Authenticator.SignIn().Finish(r.Context(), attempt, r.URL.Query())
 	if err != nil {
-		s.failSignIn(w, r, kept.Get("next"), err)
+		s.failAtIssuer(w, r, kept.Get("next"), err)
 		return
 	}
-	s.setCookie(w, r, attemptCookie, "", 0)
 	w.Header().Set("Cache-Control", "no-store")
 	s.completeSignIn(w, r, token, kept.Get("next"))
+}
+
+// failAtIssuer also logs the failure, since it is for the operator to mend. Anyone can cause one, so the lines are limited.
+func (s sessions) failAtIssuer(w http.ResponseWriter, r *http.Request, next string, err error) {
+	const longest = 400
+	if s.StrangerLimit == nil || s.StrangerLimit.Allow() {
+		s.Log.WarnContext(r.Context(), "a sign-in through the OIDC issuer failed",
+			"error", text.Printable(text.Shorten(err.Error(), longest)),
+			"issuer_says", text.Printable(text.Shorten(r.URL.Query().Get("error_description"), longest)))
+	}
+	s.failSignIn(w, r, next, err)
 }

@@ -9,12 +9,15 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 
 	"github.com/streamschema/registry/internal/auth"
+	"github.com/streamschema/registry/internal/daemon"
 	"github.com/streamschema/registry/internal/testkit/dbtest"
+	"github.com/streamschema/registry/internal/testkit/logtest"
 	"github.com/streamschema/registry/internal/testkit/must"
 	"github.com/streamschema/registry/internal/testkit/oidctest"
 	"github.com/streamschema/registry/internal/testkit/servertest"
@@ -147,5 +150,41 @@ func TestSigningInWhileTheIssuerIsDown(t *testing.T) {
 	issuer.Replace(oidctest.Down)
 	if page, _ := newVisitor(t, issuer).signIn("/ui/"); page.status != http.StatusServiceUnavailable || !strings.Contains(page.body, "cannot reach the OIDC issuer") {
 		t.Errorf("got %+v", page)
+	}
+}
+
+func TestSigningInFromSeveralTabs(t *testing.T) {
+	issuer := oidctest.Start(t)
+	v := newVisitor(t, issuer)
+	v.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	var atIssuer []string
+	for tab := range 8 {
+		started, _ := v.signIn(fmt.Sprint("/ui/?q=", tab))
+		atIssuer = append(atIssuer, started.header.Get("Location"))
+	}
+	if kept := v.Jar.Cookies(must.Get(url.Parse(v.console + "/ui/"))(t)); len(kept) != 5 {
+		t.Errorf("%d attempts are kept", len(kept))
+	}
+	v.CheckRedirect = nil
+	for _, tab := range []int{6, 7, 3} {
+		issuer.SignInAs(inGroups(0))
+		if page, at := v.open(http.MethodGet, atIssuer[tab]); page.status != http.StatusOK || at != fmt.Sprint(v.console, "/ui/?q=", tab) {
+			t.Errorf("tab %d ends at %s, with %d", tab, at, page.status)
+		}
+	}
+}
+
+func TestAnIssuersRefusalIsLogged(t *testing.T) {
+	issuer := oidctest.Start(t)
+	issuer.Secret = "hunter2"
+	var lines atomic.Int32
+	logging := func(c *daemon.Config) {
+		c.Log = logtest.On(`issuer failed" error="the issuer refused the sign-in with \"invalid_client\""`, func() { lines.Add(1) })
+	}
+	server := servertest.Start(t, dbtest.SQLite(t), logging, issuer.Configure)
+	v := &visitor{http.Client{Jar: must.Get(cookiejar.New(nil))(t)}, t, issuer.Console(server.HTTPAddr)}
+	v.signIn("/ui/")
+	if lines.Load() != 1 {
+		t.Errorf("%d lines were logged", lines.Load())
 	}
 }
