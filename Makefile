@@ -1,7 +1,7 @@
 # The tools are pinned under tools/, and built by the go command when first used.
 tool = go tool -modfile=tools/$(1)/go.mod $(1)
 
-.PHONY: build test race node-client pipeline pgbouncer faults fuzz lint compatible release-api format generate docs
+.PHONY: build test race node-client python-client pipeline pgbouncer faults fuzz lint compatible release-api format generate docs
 
 build: ## Build bin/registry
 	go build -o bin/registry ./cmd/registry
@@ -16,6 +16,11 @@ race: ## Run the tests under the race detector
 node-client: ## Install the JavaScript clients, for the tests that use them
 	cd internal/api/confluent/testdata/node && npm ci --ignore-scripts --no-audit --no-fund
 	cd examples/node && npm ci --ignore-scripts --no-audit --no-fund
+
+PYTHON_TOOLS = examples/foundry/.venv/bin
+python-client: ## Install Foundry's Python SDK, for the tests that use it, with a linter and a type checker
+	python3 -m venv examples/foundry/.venv
+	$(PYTHON_TOOLS)/pip install --quiet --requirement examples/foundry/requirements.txt --requirement tools/python/requirements.txt
 
 pipeline: ## Fetch Kafka and Debezium with Maven, for the tests that run a real pipeline
 	cd internal/testkit/pipelinetest/testdata/java && rm -rf target && \
@@ -36,11 +41,14 @@ fuzz: ## Fuzz the readers
 	go test -run '^$$' -fuzz FuzzImport -fuzztime 5m ./internal/convert
 	go test -run '^$$' -fuzz FuzzUnmarshal -fuzztime 5m ./internal/wire
 
-lint: ## Run every static check
+lint: python-client ## Run every static check
 	go build ./...
 	go vet ./...
 	go mod tidy -diff
 	$(call tool,golangci-lint) run ./...
+	$(PYTHON_TOOLS)/ruff check examples/foundry
+	$(PYTHON_TOOLS)/ruff format --check examples/foundry
+	$(PYTHON_TOOLS)/mypy --strict examples/foundry
 	$(call tool,buf) lint
 	$(call tool,buf) format --diff --exit-code
 	@fresh=$$(mktemp -d) && trap 'rm -rf "$$fresh"' EXIT && $(call tool,buf) generate --output "$$fresh" && \

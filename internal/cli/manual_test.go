@@ -122,7 +122,7 @@ func newManualShell(t *testing.T) *manualShell {
 	must.Do(t, os.WriteFile(s.stateFile, nil, 0o600))
 	s.env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return strings.HasPrefix(name, "REGISTRY_") || name == "DATABASE_URL" || name == "UPSTREAM"
+		return strings.HasPrefix(name, "REGISTRY_") || name == "DATABASE_URL" || name == "UPSTREAM" || name == "DATASET"
 	})
 	s.env = append(s.env, "STATE_FILE="+s.stateFile, "TMPDIR="+dir, "GORACE=atexit_sleep_ms=0", "no_proxy=127.0.0.1",
 		// Keep away from the default ports, where a developer may have a server.
@@ -155,6 +155,9 @@ func (s *manualShell) provide(command string) {
 		upstream := srfake.New()
 		s.t.Cleanup(upstream.Close)
 		s.export("UPSTREAM", upstream.URL())
+	}
+	if strings.Contains(command, "$DATASET") && !strings.Contains(state, " DATASET=") {
+		s.provideFoundry()
 	}
 	if strings.HasPrefix(command, "node ") {
 		s.needProgram("node")

@@ -80,7 +80,11 @@ func (c *site) downloadProposed(w http.ResponseWriter, r request) error {
 	if p.Schema == nil {
 		return errNoSchema
 	}
-	sendFile(w, fmt.Sprintf("%s-proposal-%d.json", p.Stream, p.ID), p.Schema.Canonical())
+	text, _, err := convert.Export(p.Schema, document.Foundry)
+	if err != nil {
+		return err
+	}
+	sendFile(w, fmt.Sprintf("%s-proposal-%d.json", p.Stream, p.ID), text)
 	return nil
 }
 
