@@ -1,5 +1,5 @@
 // This program makes the calls that a producer, a consumer and a CI job make. Run it from the
-// repository's root; docs/guides/grpc.md explains it.
+// repository's root; docs/clients.md explains it.
 package main
 
 import (
