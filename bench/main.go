@@ -1,6 +1,3 @@
-// Command bench measures the registry, the limits of the machine, and optionally a
-// Confluent-compatible peer, all in one run on loopback. It needs Linux and an installed Postgres.
-// docs/performance.md describes the loads.
 package main
 
 import (

@@ -3,6 +3,11 @@
 //
 // Memory alone may be a moment behind. [Feed.Sync] is the read barrier: after it, memory holds
 // every write that any replica acknowledged before it was called.
+//
+// No call pays for what it does not touch. Streams, and what belongs to each, are in ordered maps whose copies share
+// memory. A write wakes only its own stream's watchers, and one that is far behind is served from the database. A
+// summary of each epoch names the few versions that a change may break, and a long epoch's is saved. Memory has only an
+// outline of a closed proposal.
 package feed
 
 import (

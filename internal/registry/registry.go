@@ -1,5 +1,17 @@
 // Package registry holds the use cases: it reads streams for a caller, and commits the changes that package
 // change decides. Transports translate to and from it, and decide nothing.
+//
+// A write is decided from memory, with no lock held. One short transaction then locks the revision counter, checks that
+// the stream's last event is still the one that the decision saw, and writes. If the stream has moved, or another has
+// taken a topic that the write claims, the write is decided again. A refusal or a no-op commits nothing, so it passes
+// the read barrier before it is given. The counter makes revisions dense and in commit order, which a sequence does
+// not; changes that wait for it share the next transaction, as a group.
+//
+// A batch is one call that makes many changes, all or none. It would lose every such race against one busy stream. So
+// it is decided once with no lock held; then its transaction locks the counter, catches up, and decides again only for
+// the streams that have moved. A call that reads many streams takes them from one snapshot, and so sees all of a batch
+// or none. A question about a time does too, because a transaction gives all its events one time, from the database's
+// clock.
 package registry
 
 import (

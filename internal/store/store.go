@@ -1,5 +1,8 @@
 // Package store keeps the registry in Postgres or in a SQLite file. It holds all the SQL, and the
 // two engines share its text: they differ only in how they are opened and sent statements.
+//
+// Postgres gets a transaction's statements in two pipelined round trips, which database/sql cannot do, so each engine
+// has a small adapter of its own. A table's rows go to Postgres several to an INSERT.
 package store
 
 import (

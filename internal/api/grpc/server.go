@@ -1,4 +1,8 @@
 // Package grpcapi is the gRPC transport: it turns messages into use cases, and errors into statuses.
+//
+// A call is recorded, guarded against panics and admitted before its request is read; edge.go has the order. gRPC's
+// public API tells a message's size only once it has buffered all of it, so request.go reads the transport's stream
+// itself. A reply outlasts its call, so it is counted apart until its reader has taken it.
 package grpcapi
 
 import (

@@ -1,6 +1,9 @@
 // Package approvaltest makes random sequences of every writing call on a real server. After each call
 // it checks that no exception was made by too few admins, and that no consumer broke without a waiver.
 // The seed fixes the sequences.
+//
+// It goes by its own record of who approved what. Approvers must have seen every consumer that had to replay, and each
+// event of a batch is checked as a write of its own. To explore, pass -seed=N -sequences=1000.
 package approvaltest
 
 import (

@@ -1,5 +1,21 @@
 // Package faulttest runs real server processes under load while things break, and then checks all
 // that every caller saw. The seed fixes the faults and each caller's choices, but not their timing.
+//
+// It runs three server processes on one Postgres under concurrent registers, resets, merges, reads and watches, while
+// servers get SIGKILL and Postgres is crashed, cut off, stalled and made read-only. It then checks that each branch's
+// history is linearizable (with Porcupine), that no version or schema id that a caller was told is lost or changed,
+// that every version passes the gate against its true predecessors, and that each watcher saw each event once, in
+// order.
+//
+// The same must hold after a failover: a synchronous standby is cut off, the connections of waiting commits are broken,
+// the primary is crashed and the standby promoted. make faults also lets those commits time out. Under the same faults
+// it races conflicting writes on two servers: declaring a consumer against dropping its field, approving and landing a
+// proposal against a register, and two landings of one proposal. Exactly one may win, unless a fault hits both.
+//
+// It also sends batches that each add a version to four streams. Each batch must be wholly in the log or wholly absent,
+// and no read may see a part of one, whether it lists all the heads at once or reads one stream after another on any
+// servers. With no faults, each batch must land at its first try while the other servers keep writing to one of its
+// streams.
 package faulttest
 
 import (

@@ -1,5 +1,15 @@
 // Package pipelinetest runs the registry beside a real pipeline: Postgres, a Kafka broker, and Kafka
 // Connect with Debezium. One of each serves all the tests, and each test has its own database and connector.
+//
+// Its property test takes random migrations through the manual's CI job, on a database with no rows. Whatever the job
+// says, it then runs each behind the manual's connector while an application writes, and rebuilds the table from the
+// topic. The job must have stopped just those that leave another table than Postgres has, make a record unreadable,
+// take a column away, or make writes fail. topic verify must agree with each comparison. Every other round goes through
+// the proxy, with writes between a migration's statements. There, what the job has passed must not stop the connector,
+// nor leave the next job anything to undo. A change of key is then approved and re-keyed, while the command and the
+// worker are killed, and readers by key bytes, by arrival and by the ordering field must all end with Postgres's table.
+// It runs 60 migrations and at least 6 re-keys; to explore, pass -run EachMigration -seed=N -migrations=400 -rekeys=100
+// -timeout=1h.
 package pipelinetest
 
 import (
