@@ -3,7 +3,6 @@
 //
 // Shares come from separate budgets, so that small calls never wait behind large ones. A call takes
 // one share for its request and then one for stored schemas, in that order, so none can deadlock.
-// docs/operations.md states the figures.
 package load
 
 import (
