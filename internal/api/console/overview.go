@@ -12,8 +12,8 @@ import (
 // overviewPage is a stream's first page: what needs attention, and the fields.
 type overviewPage struct {
 	streamHeader
-	// Waiting are the open proposals, and the latest that someone may want to get going again.
-	Waiting []*change.Proposal
+	// Proposals are the open proposals, and the latest that someone may want to get going again.
+	Proposals []*change.Proposal
 	// Tree has the first fields, and MoreFields counts the others.
 	Tree       []node
 	MoreFields int
@@ -21,7 +21,7 @@ type overviewPage struct {
 
 func (c *site) overview(w http.ResponseWriter, r request, header streamHeader) error {
 	const mostFields, latestProposals = 40, 5
-	page := overviewPage{streamHeader: header, Waiting: header.OpenProposals}
+	page := overviewPage{streamHeader: header, Proposals: header.OpenProposals}
 
 	filter := registry.ProposalFilter{Stream: header.Name, Branch: header.Chosen.Name, ShowClosed: true}
 	latest, err := c.Registry.Proposals(r.Context(), r.caller, filter, paging.Page{Size: latestProposals})
@@ -30,7 +30,7 @@ func (c *site) overview(w http.ResponseWriter, r request, header streamHeader) e
 	}
 	for _, p := range latest.Items {
 		if p.State == model.Rejected || p.State == model.Stale {
-			page.Waiting = append(page.Waiting, p)
+			page.Proposals = append(page.Proposals, p)
 		}
 	}
 

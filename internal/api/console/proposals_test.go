@@ -76,7 +76,7 @@ func TestAProposalOutlivesItsStream(t *testing.T) {
 	deletion := &pb.CreateProposalRequest_DeleteStream{DeleteStream: &pb.DeleteStreamRequest{Stream: "orders"}}
 	proposed := must.Get(team.ann.API().CreateProposal(t.Context(), &pb.CreateProposalRequest{Reason: "unused", Change: deletion}))(t)
 	page := fmt.Sprint("/ui/proposals/", proposed.GetProposal().GetId())
-	team.reader.sees("/ui/streams/orders", `Proposals that wait.*delete the stream`)
+	team.reader.sees("/ui/streams/orders", `Open and recent proposals.*delete the stream`)
 	team.reader.sees(page, `Affected consumers .* #billing`)
 	team.bob.press(page, "approve")
 	team.bob.press(page, "land")
