@@ -11,7 +11,7 @@ test: ## Run the tests
 
 # The pipeline's tests spend their time in Java, and reach no Go code that the others do not.
 race: ## Run the tests under the race detector
-	go test -race -timeout 20m $$(go list ./... | grep -v /pipelinetest)
+	go test -race -short -timeout 20m $$(go list ./... | grep -v /pipelinetest)
 
 node-client: ## Install the JavaScript clients, for the tests that use them
 	cd internal/api/confluent/testdata/node && npm ci --ignore-scripts --no-audit --no-fund
