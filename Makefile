@@ -1,7 +1,7 @@
 # The tools are pinned under tools/, and built by the go command when first used.
 tool = go tool -modfile=tools/$(1)/go.mod $(1)
 
-.PHONY: build test race node-client python-client pipeline pgbouncer faults fuzz lint compatible release-api format generate docs
+.PHONY: build test race node-client python-client pipeline pgbouncer faults fuzz lint compatible snapshot release-api format generate docs
 
 build: ## Build bin/registry
 	go build -o bin/registry ./cmd/registry
@@ -49,6 +49,7 @@ lint: python-client ## Run every static check
 	$(PYTHON_TOOLS)/ruff check examples/foundry
 	$(PYTHON_TOOLS)/ruff format --check examples/foundry
 	$(PYTHON_TOOLS)/mypy --strict examples/foundry
+	$(call tool,actionlint)
 	$(call tool,buf) lint
 	$(call tool,buf) format --diff --exit-code
 	@fresh=$$(mktemp -d) && trap 'rm -rf "$$fresh"' EXIT && $(call tool,buf) generate --output "$$fresh" && \
@@ -61,6 +62,9 @@ compatible: ## Check that the protos and the exported Go names break no release
 	for api in $(RELEASES)/*/api; do \
 		$(call tool,buf) breaking --against $$api/protos.binpb && tools/apidiff/check $$api $(PUBLIC) || exit; \
 	done
+
+snapshot: ## Build the release's archives, checksums and Debian packages in dist/, and publish nothing
+	$(call tool,goreleaser) release --snapshot --clean --parallelism 2
 
 release-api: ## Record the protos and the exported Go names of the release NAME
 	mkdir -p $(RELEASES)/$(or $(NAME),$(error give NAME=COMMIT))/api
