@@ -78,7 +78,7 @@ func proposalShowCommand(a *app) *cobra.Command {
 			if err := printTimeline(ctx, a, details.GetProposal()); err != nil {
 				return err
 			}
-			printStanding(a, details.GetProposal())
+			printStanding(a, details.GetProposal(), details.GetWayOn())
 		}
 		return nil
 	})
@@ -113,6 +113,12 @@ func printProposal(a *app, details *pb.GetProposalResponse) {
 	if len(others) > 0 {
 		a.out.Text().Line(output.Plain, "lands with: %s", strings.Join(others, ", "))
 	}
+	if id := details.GetEarlierId(); id != 0 {
+		a.out.Text().Line(output.Plain, "an earlier proposal had the same schema: %d", id)
+	}
+	if id := details.GetLaterId(); id != 0 {
+		a.out.Text().Line(output.Plain, "a later proposal has the same schema: %d", id)
+	}
 	printAffected(a.out, p)
 	if len(p.GetApprovers()) > 0 {
 		a.out.Text().Line(output.Plain, "approved by: %s", strings.Join(p.GetApprovers(), ", "))
@@ -144,7 +150,7 @@ func proposalApproveCommand(a *app) *cobra.Command {
 	return a.conn.onProposal(cmd, func(ctx context.Context, id int64) error {
 		return reviewGroup(ctx, a, id, pb.ReviewDecision_REVIEW_DECISION_APPROVE, reason, func(details *pb.GetProposalResponse) {
 			printProposal(a, details)
-			printStanding(a, details.GetProposal())
+			printStanding(a, details.GetProposal(), details.GetWayOn())
 		})
 	})
 }
@@ -154,7 +160,9 @@ func reviewCommand(a *app, verb, short string, decision pb.ReviewDecision) *cobr
 	cmd := &cobra.Command{Use: verb + " ID", Short: short}
 	reasonFlag(cmd, &reason)
 	return a.conn.onProposal(cmd, func(ctx context.Context, id int64) error {
-		return reviewGroup(ctx, a, id, decision, reason, func(details *pb.GetProposalResponse) { printStanding(a, details.GetProposal()) })
+		return reviewGroup(ctx, a, id, decision, reason, func(details *pb.GetProposalResponse) {
+			printStanding(a, details.GetProposal(), wayOnAtItsHead(details.GetProposal()))
+		})
 	})
 }
 

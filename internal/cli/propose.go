@@ -40,13 +40,13 @@ func (a *app) propose(ctx context.Context, ref client.Ref, file *schemaFile, req
 	printFindings(a.out, "", p)
 	if p.GetId() != 0 {
 		a.out.Text().Blank()
-		printStanding(a, p)
+		printStanding(a, p, wayOnAtItsHead(p))
 	}
 	return nil
 }
 
 // printStanding says where a proposal stands, and what comes next.
-func printStanding(a *app, p *pb.Proposal) {
+func printStanding(a *app, p *pb.Proposal, wayOn pb.WayOn) {
 	line := fmt.Sprintf("proposal %d is %s", p.GetId(), stateOf(p))
 	switch p.GetState() {
 	case pb.ProposalState_PROPOSAL_STATE_OPEN:
@@ -60,14 +60,32 @@ func printStanding(a *app, p *pb.Proposal) {
 		if p.GetCloseReason() != "" {
 			line += ": " + p.GetCloseReason()
 		}
-		if p.GetState() == pb.ProposalState_PROPOSAL_STATE_REJECTED {
-			line += fmt.Sprintf("; to ask again, run: %s", proposalCommandLine(a.command, "reopen", p.GetId()))
-		}
-		if p.GetState() == pb.ProposalState_PROPOSAL_STATE_STALE {
-			line += fmt.Sprintf("; to ask again, run: %s", proposalCommandLine(a.command, "repeat", p.GetId()))
-		}
+		line += describeWayOn(a, p.GetId(), wayOn)
 	}
 	a.out.Text().Line(output.Plain, "%s", line)
+}
+
+// wayOnAtItsHead returns the way on for a proposal that has just been proposed or reviewed.
+func wayOnAtItsHead(p *pb.Proposal) pb.WayOn {
+	if p.GetState() == pb.ProposalState_PROPOSAL_STATE_REJECTED {
+		return pb.WayOn_WAY_ON_REOPEN
+	}
+	return pb.WayOn_WAY_ON_UNSPECIFIED
+}
+
+func describeWayOn(a *app, id int64, wayOn pb.WayOn) string {
+	switch wayOn {
+	case pb.WayOn_WAY_ON_REOPEN:
+		return "; to ask again, run: " + proposalCommandLine(a.command, "reopen", id)
+	case pb.WayOn_WAY_ON_REPEAT:
+		return "; to ask again, run: " + proposalCommandLine(a.command, "repeat", id)
+	case pb.WayOn_WAY_ON_EDIT:
+		return "; to ask again, bring its file up to date with the head, and propose that"
+	case pb.WayOn_WAY_ON_START_AFRESH:
+		return "; to ask again, look at the head, and propose the change afresh"
+	default:
+		return ""
+	}
 }
 
 func stateOf(p *pb.Proposal) string {

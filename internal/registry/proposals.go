@@ -70,6 +70,8 @@ type ProposalDetails struct {
 	// Others are the ids of the rest of its group, as far as the caller may read it.
 	Others []int64
 	WayOn  change.WayOn
+	// Earlier and Later, unless 0, are the nearest proposals that have the same schema.
+	Earlier, Later int64
 }
 
 // Proposal returns a proposal.
@@ -88,7 +90,11 @@ func (r *Registry) Proposal(ctx context.Context, caller *auth.Caller, id int64) 
 		return nil, err
 	}
 	details := &ProposalDetails{Proposal: change.WithValidApprovals(s, change.AsItStands(s, p.Proposal)), Others: now.othersInGroup(caller, stored)}
-	details.WayOn = change.WayOnFor(s, details.Proposal)
+	if details.WayOn, err = change.WayOnFor(ctx, s, details.Proposal); err != nil {
+		return nil, err
+	}
+	earlier, later := change.Alike(s, p.Proposal)
+	details.Earlier, details.Later = idOf(earlier), idOf(later)
 	if p.Change.Schema == (schema.Fingerprint{}) {
 		return details, nil
 	}
@@ -109,6 +115,13 @@ func (r *Registry) Proposal(ctx context.Context, caller *auth.Caller, id int64) 
 		details.Changes = compat.Diff(before, proposed.Parsed)
 	}
 	return details, nil
+}
+
+func idOf(p *model.Proposal) int64 {
+	if p == nil {
+		return 0
+	}
+	return p.ID
 }
 
 // ProposalFilter selects proposals. The stream and branch are as in [EventFilter].

@@ -65,7 +65,8 @@ func (r *Registry) Propose(ctx context.Context, caller *auth.Caller, c change.Ch
 }
 
 // Repeat proposes a closed proposal's change again, in the same group. With no reason, it has the same one.
-// It is not an admin's approval, since the findings may be others now.
+// It is not an admin's approval, since the findings may be others now. If a later proposal has the
+// same schema, it returns that one.
 func (r *Registry) Repeat(ctx context.Context, caller *auth.Caller, id int64, reason string) (Proposed, error) {
 	if err := argument.Text("reason", reason); err != nil {
 		return Proposed{}, err
@@ -82,6 +83,10 @@ func (r *Registry) Repeat(ctx context.Context, caller *auth.Caller, id int64, re
 			return nil, err
 		}
 		p.Proposal = change.AsItStands(s, p.Proposal)
+		if _, later := change.Alike(s, p.Proposal); later != nil && p.State != model.Open {
+			proposed.Proposal, err = wholeProposal(ctx, r.store, s, later)
+			return nil, err
+		}
 		c, err := change.Repeat(ctx, s, p)
 		if err != nil {
 			return nil, err

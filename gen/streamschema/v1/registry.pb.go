@@ -81,6 +81,67 @@ func (SchemaFormat) EnumDescriptor() ([]byte, []int) {
 	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{0}
 }
 
+// How the change of a closed proposal can be asked for again.
+type WayOn int32
+
+const (
+	// It is open, has landed, or has a later one like it.
+	WayOn_WAY_ON_UNSPECIFIED WayOn = 0
+	// With ReviewProposal.
+	WayOn_WAY_ON_REOPEN WayOn = 1
+	// With CreateProposal's repeat_id.
+	WayOn_WAY_ON_REPEAT WayOn = 2
+	// Its schema was written for an earlier head. Bring that up to date, and propose it.
+	WayOn_WAY_ON_EDIT WayOn = 3
+	// It cannot be made as it stands. Look at the head, and propose the call again.
+	WayOn_WAY_ON_START_AFRESH WayOn = 4
+)
+
+// Enum value maps for WayOn.
+var (
+	WayOn_name = map[int32]string{
+		0: "WAY_ON_UNSPECIFIED",
+		1: "WAY_ON_REOPEN",
+		2: "WAY_ON_REPEAT",
+		3: "WAY_ON_EDIT",
+		4: "WAY_ON_START_AFRESH",
+	}
+	WayOn_value = map[string]int32{
+		"WAY_ON_UNSPECIFIED":  0,
+		"WAY_ON_REOPEN":       1,
+		"WAY_ON_REPEAT":       2,
+		"WAY_ON_EDIT":         3,
+		"WAY_ON_START_AFRESH": 4,
+	}
+)
+
+func (x WayOn) Enum() *WayOn {
+	p := new(WayOn)
+	*p = x
+	return p
+}
+
+func (x WayOn) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (WayOn) Descriptor() protoreflect.EnumDescriptor {
+	return file_streamschema_v1_registry_proto_enumTypes[1].Descriptor()
+}
+
+func (WayOn) Type() protoreflect.EnumType {
+	return &file_streamschema_v1_registry_proto_enumTypes[1]
+}
+
+func (x WayOn) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use WayOn.Descriptor instead.
+func (WayOn) EnumDescriptor() ([]byte, []int) {
+	return file_streamschema_v1_registry_proto_rawDescGZIP(), []int{1}
+}
+
 type CreateStreamRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Stream string                 `protobuf:"bytes,1,opt,name=stream,proto3" json:"stream,omitempty"`
@@ -5673,9 +5734,8 @@ type CreateProposalRequest struct {
 	// With no group, a group_size of 1 does not settle for a proposal that is in one.
 	Group     string `protobuf:"bytes,14,opt,name=group,proto3" json:"group,omitempty"`
 	GroupSize int32  `protobuf:"varint,15,opt,name=group_size,json=groupSize,proto3" json:"group_size,omitempty"`
-	// In place of a change: that of this stale, withdrawn or rejected proposal, at the present head
-	// and in the same group. The reason may then be empty, and stays as it was. It fails with
-	// HEAD_MOVED if the proposal brought a schema of its own, which would undo later versions.
+	// In place of a change: that of this closed proposal, at the present head and in the same group.
+	// The reason may then be empty, and stays as it was. It is for a proposal with WAY_ON_REPEAT.
 	RepeatId      int64 `protobuf:"varint,16,opt,name=repeat_id,json=repeatId,proto3" json:"repeat_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -6029,7 +6089,11 @@ type GetProposalResponse struct {
 	Changes        []*Change `protobuf:"bytes,3,rep,name=changes,proto3" json:"changes,omitempty"`
 	OmittedChanges int32     `protobuf:"varint,4,opt,name=omitted_changes,json=omittedChanges,proto3" json:"omitted_changes,omitempty"`
 	// The other proposals of its group that the caller may read, oldest first.
-	GroupIds      []int64 `protobuf:"varint,5,rep,packed,name=group_ids,json=groupIds,proto3" json:"group_ids,omitempty"`
+	GroupIds []int64 `protobuf:"varint,5,rep,packed,name=group_ids,json=groupIds,proto3" json:"group_ids,omitempty"`
+	WayOn    WayOn   `protobuf:"varint,6,opt,name=way_on,json=wayOn,proto3,enum=streamschema.v1.WayOn" json:"way_on,omitempty"`
+	// Unless 0, the nearest proposals that would give the branch, or the consumer, the same schema.
+	EarlierId     int64 `protobuf:"varint,7,opt,name=earlier_id,json=earlierId,proto3" json:"earlier_id,omitempty"`
+	LaterId       int64 `protobuf:"varint,8,opt,name=later_id,json=laterId,proto3" json:"later_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -6097,6 +6161,27 @@ func (x *GetProposalResponse) GetGroupIds() []int64 {
 		return x.GroupIds
 	}
 	return nil
+}
+
+func (x *GetProposalResponse) GetWayOn() WayOn {
+	if x != nil {
+		return x.WayOn
+	}
+	return WayOn_WAY_ON_UNSPECIFIED
+}
+
+func (x *GetProposalResponse) GetEarlierId() int64 {
+	if x != nil {
+		return x.EarlierId
+	}
+	return 0
+}
+
+func (x *GetProposalResponse) GetLaterId() int64 {
+	if x != nil {
+		return x.LaterId
+	}
+	return 0
 }
 
 type ListProposalsRequest struct {
@@ -7247,13 +7332,17 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\bproposal\x18\x01 \x01(\v2\x19.streamschema.v1.ProposalR\bproposal\x12\x18\n" +
 	"\acreated\x18\x02 \x01(\bR\acreated\"$\n" +
 	"\x12GetProposalRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\x03R\x02id\"\xfc\x01\n" +
+	"\x02id\x18\x01 \x01(\x03R\x02id\"\xe5\x02\n" +
 	"\x13GetProposalResponse\x125\n" +
 	"\bproposal\x18\x01 \x01(\v2\x19.streamschema.v1.ProposalR\bproposal\x125\n" +
 	"\x06schema\x18\x02 \x01(\v2\x1d.streamschema.v1.StreamSchemaR\x06schema\x121\n" +
 	"\achanges\x18\x03 \x03(\v2\x17.streamschema.v1.ChangeR\achanges\x12'\n" +
 	"\x0fomitted_changes\x18\x04 \x01(\x05R\x0eomittedChanges\x12\x1b\n" +
-	"\tgroup_ids\x18\x05 \x03(\x03R\bgroupIds\"\xa3\x01\n" +
+	"\tgroup_ids\x18\x05 \x03(\x03R\bgroupIds\x12-\n" +
+	"\x06way_on\x18\x06 \x01(\x0e2\x16.streamschema.v1.WayOnR\x05wayOn\x12\x1d\n" +
+	"\n" +
+	"earlier_id\x18\a \x01(\x03R\tearlierId\x12\x19\n" +
+	"\blater_id\x18\b \x01(\x03R\alaterId\"\xa3\x01\n" +
 	"\x14ListProposalsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -7312,7 +7401,13 @@ const file_streamschema_v1_registry_proto_rawDesc = "" +
 	"\x15SCHEMA_FORMAT_FOUNDRY\x10\x01\x12!\n" +
 	"\x1dSCHEMA_FORMAT_FOUNDRY_DATASET\x10\x02\x12\x16\n" +
 	"\x12SCHEMA_FORMAT_AVRO\x10\x03\x12\x17\n" +
-	"\x13SCHEMA_FORMAT_SPARK\x10\x042\xef\x1c\n" +
+	"\x13SCHEMA_FORMAT_SPARK\x10\x04*o\n" +
+	"\x05WayOn\x12\x16\n" +
+	"\x12WAY_ON_UNSPECIFIED\x10\x00\x12\x11\n" +
+	"\rWAY_ON_REOPEN\x10\x01\x12\x11\n" +
+	"\rWAY_ON_REPEAT\x10\x02\x12\x0f\n" +
+	"\vWAY_ON_EDIT\x10\x03\x12\x17\n" +
+	"\x13WAY_ON_START_AFRESH\x10\x042\xef\x1c\n" +
 	"\x0fRegistryService\x12[\n" +
 	"\fCreateStream\x12$.streamschema.v1.CreateStreamRequest\x1a%.streamschema.v1.CreateStreamResponse\x12W\n" +
 	"\tGetStream\x12!.streamschema.v1.GetStreamRequest\x1a\".streamschema.v1.GetStreamResponse\"\x03\x90\x02\x01\x12]\n" +
@@ -7370,305 +7465,307 @@ func file_streamschema_v1_registry_proto_rawDescGZIP() []byte {
 	return file_streamschema_v1_registry_proto_rawDescData
 }
 
-var file_streamschema_v1_registry_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_streamschema_v1_registry_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_streamschema_v1_registry_proto_msgTypes = make([]protoimpl.MessageInfo, 87)
 var file_streamschema_v1_registry_proto_goTypes = []any{
 	(SchemaFormat)(0),               // 0: streamschema.v1.SchemaFormat
-	(*CreateStreamRequest)(nil),     // 1: streamschema.v1.CreateStreamRequest
-	(*CreateStreamResponse)(nil),    // 2: streamschema.v1.CreateStreamResponse
-	(*GetStreamRequest)(nil),        // 3: streamschema.v1.GetStreamRequest
-	(*GetStreamResponse)(nil),       // 4: streamschema.v1.GetStreamResponse
-	(*ListStreamsRequest)(nil),      // 5: streamschema.v1.ListStreamsRequest
-	(*ListStreamsResponse)(nil),     // 6: streamschema.v1.ListStreamsResponse
-	(*UpdateStreamRequest)(nil),     // 7: streamschema.v1.UpdateStreamRequest
-	(*UpdateStreamResponse)(nil),    // 8: streamschema.v1.UpdateStreamResponse
-	(*DeleteStreamRequest)(nil),     // 9: streamschema.v1.DeleteStreamRequest
-	(*DeleteStreamResponse)(nil),    // 10: streamschema.v1.DeleteStreamResponse
-	(*UndeleteStreamRequest)(nil),   // 11: streamschema.v1.UndeleteStreamRequest
-	(*UndeleteStreamResponse)(nil),  // 12: streamschema.v1.UndeleteStreamResponse
-	(*CreateBranchRequest)(nil),     // 13: streamschema.v1.CreateBranchRequest
-	(*CreateBranchResponse)(nil),    // 14: streamschema.v1.CreateBranchResponse
-	(*GetBranchRequest)(nil),        // 15: streamschema.v1.GetBranchRequest
-	(*GetBranchResponse)(nil),       // 16: streamschema.v1.GetBranchResponse
-	(*ListBranchesRequest)(nil),     // 17: streamschema.v1.ListBranchesRequest
-	(*ListBranchesResponse)(nil),    // 18: streamschema.v1.ListBranchesResponse
-	(*UpdateBranchRequest)(nil),     // 19: streamschema.v1.UpdateBranchRequest
-	(*UpdateBranchResponse)(nil),    // 20: streamschema.v1.UpdateBranchResponse
-	(*FindTopicRequest)(nil),        // 21: streamschema.v1.FindTopicRequest
-	(*FindTopicResponse)(nil),       // 22: streamschema.v1.FindTopicResponse
-	(*SetPlaceRequest)(nil),         // 23: streamschema.v1.SetPlaceRequest
-	(*SetPlaceResponse)(nil),        // 24: streamschema.v1.SetPlaceResponse
-	(*NoteProducerRequest)(nil),     // 25: streamschema.v1.NoteProducerRequest
-	(*NoteProducerResponse)(nil),    // 26: streamschema.v1.NoteProducerResponse
-	(*DeleteBranchRequest)(nil),     // 27: streamschema.v1.DeleteBranchRequest
-	(*DeleteBranchResponse)(nil),    // 28: streamschema.v1.DeleteBranchResponse
-	(*ResetBranchRequest)(nil),      // 29: streamschema.v1.ResetBranchRequest
-	(*ResetBranchResponse)(nil),     // 30: streamschema.v1.ResetBranchResponse
-	(*RevertBranchRequest)(nil),     // 31: streamschema.v1.RevertBranchRequest
-	(*RevertBranchResponse)(nil),    // 32: streamschema.v1.RevertBranchResponse
-	(*MergeBranchRequest)(nil),      // 33: streamschema.v1.MergeBranchRequest
-	(*MergeBranchResponse)(nil),     // 34: streamschema.v1.MergeBranchResponse
-	(*CheckMergeRequest)(nil),       // 35: streamschema.v1.CheckMergeRequest
-	(*CheckMergeResponse)(nil),      // 36: streamschema.v1.CheckMergeResponse
-	(*RegisterSchemaRequest)(nil),   // 37: streamschema.v1.RegisterSchemaRequest
-	(*Acceptance)(nil),              // 38: streamschema.v1.Acceptance
-	(*RegisterSchemaResponse)(nil),  // 39: streamschema.v1.RegisterSchemaResponse
-	(*CheckSchemaRequest)(nil),      // 40: streamschema.v1.CheckSchemaRequest
-	(*CheckSchemaResponse)(nil),     // 41: streamschema.v1.CheckSchemaResponse
-	(*LookupSchemaRequest)(nil),     // 42: streamschema.v1.LookupSchemaRequest
-	(*LookupSchemaResponse)(nil),    // 43: streamschema.v1.LookupSchemaResponse
-	(*GetVersionRequest)(nil),       // 44: streamschema.v1.GetVersionRequest
-	(*GetVersionResponse)(nil),      // 45: streamschema.v1.GetVersionResponse
-	(*ListVersionsRequest)(nil),     // 46: streamschema.v1.ListVersionsRequest
-	(*ListVersionsResponse)(nil),    // 47: streamschema.v1.ListVersionsResponse
-	(*DiffVersionsRequest)(nil),     // 48: streamschema.v1.DiffVersionsRequest
-	(*DiffVersionsResponse)(nil),    // 49: streamschema.v1.DiffVersionsResponse
-	(*GetSchemaRequest)(nil),        // 50: streamschema.v1.GetSchemaRequest
-	(*GetSchemaResponse)(nil),       // 51: streamschema.v1.GetSchemaResponse
-	(*SearchFieldsRequest)(nil),     // 52: streamschema.v1.SearchFieldsRequest
-	(*SearchFieldsResponse)(nil),    // 53: streamschema.v1.SearchFieldsResponse
-	(*FoundField)(nil),              // 54: streamschema.v1.FoundField
-	(*BatchChangeRequest)(nil),      // 55: streamschema.v1.BatchChangeRequest
-	(*BatchItem)(nil),               // 56: streamschema.v1.BatchItem
-	(*BatchChangeResponse)(nil),     // 57: streamschema.v1.BatchChangeResponse
-	(*BatchResult)(nil),             // 58: streamschema.v1.BatchResult
-	(*BatchFailure)(nil),            // 59: streamschema.v1.BatchFailure
-	(*ExportSchemaRequest)(nil),     // 60: streamschema.v1.ExportSchemaRequest
-	(*ExportSchemaResponse)(nil),    // 61: streamschema.v1.ExportSchemaResponse
-	(*ValidateRecordsRequest)(nil),  // 62: streamschema.v1.ValidateRecordsRequest
-	(*ValidateRecordsResponse)(nil), // 63: streamschema.v1.ValidateRecordsResponse
-	(*RecordResult)(nil),            // 64: streamschema.v1.RecordResult
-	(*DeclareConsumerRequest)(nil),  // 65: streamschema.v1.DeclareConsumerRequest
-	(*DeclareConsumerResponse)(nil), // 66: streamschema.v1.DeclareConsumerResponse
-	(*ListConsumersRequest)(nil),    // 67: streamschema.v1.ListConsumersRequest
-	(*ListConsumersResponse)(nil),   // 68: streamschema.v1.ListConsumersResponse
-	(*RetireConsumerRequest)(nil),   // 69: streamschema.v1.RetireConsumerRequest
-	(*RetireConsumerResponse)(nil),  // 70: streamschema.v1.RetireConsumerResponse
-	(*CreateProposalRequest)(nil),   // 71: streamschema.v1.CreateProposalRequest
-	(*CreateProposalResponse)(nil),  // 72: streamschema.v1.CreateProposalResponse
-	(*GetProposalRequest)(nil),      // 73: streamschema.v1.GetProposalRequest
-	(*GetProposalResponse)(nil),     // 74: streamschema.v1.GetProposalResponse
-	(*ListProposalsRequest)(nil),    // 75: streamschema.v1.ListProposalsRequest
-	(*ListProposalsResponse)(nil),   // 76: streamschema.v1.ListProposalsResponse
-	(*ReviewProposalRequest)(nil),   // 77: streamschema.v1.ReviewProposalRequest
-	(*ReviewProposalResponse)(nil),  // 78: streamschema.v1.ReviewProposalResponse
-	(*LandProposalRequest)(nil),     // 79: streamschema.v1.LandProposalRequest
-	(*LandProposalResponse)(nil),    // 80: streamschema.v1.LandProposalResponse
-	(*ListEventsRequest)(nil),       // 81: streamschema.v1.ListEventsRequest
-	(*ListEventsResponse)(nil),      // 82: streamschema.v1.ListEventsResponse
-	(*WatchRequest)(nil),            // 83: streamschema.v1.WatchRequest
-	(*WatchResponse)(nil),           // 84: streamschema.v1.WatchResponse
-	nil,                             // 85: streamschema.v1.CreateStreamRequest.LabelsEntry
-	nil,                             // 86: streamschema.v1.ListStreamsRequest.LabelsEntry
-	nil,                             // 87: streamschema.v1.UpdateStreamRequest.LabelsEntry
-	(*StreamSchema)(nil),            // 88: streamschema.v1.StreamSchema
-	(CompatibilityMode)(0),          // 89: streamschema.v1.CompatibilityMode
-	(*Version)(nil),                 // 90: streamschema.v1.Version
-	(*Finding)(nil),                 // 91: streamschema.v1.Finding
-	(*Stream)(nil),                  // 92: streamschema.v1.Stream
-	(*Place)(nil),                   // 93: streamschema.v1.Place
-	(*fieldmaskpb.FieldMask)(nil),   // 94: google.protobuf.FieldMask
-	(*Branch)(nil),                  // 95: streamschema.v1.Branch
-	(*Change)(nil),                  // 96: streamschema.v1.Change
-	(*VersionRef)(nil),              // 97: streamschema.v1.VersionRef
-	(*timestamppb.Timestamp)(nil),   // 98: google.protobuf.Timestamp
-	(*Consumer)(nil),                // 99: streamschema.v1.Consumer
-	(*Proposal)(nil),                // 100: streamschema.v1.Proposal
-	(ReviewDecision)(0),             // 101: streamschema.v1.ReviewDecision
-	(EventKind)(0),                  // 102: streamschema.v1.EventKind
-	(*Event)(nil),                   // 103: streamschema.v1.Event
+	(WayOn)(0),                      // 1: streamschema.v1.WayOn
+	(*CreateStreamRequest)(nil),     // 2: streamschema.v1.CreateStreamRequest
+	(*CreateStreamResponse)(nil),    // 3: streamschema.v1.CreateStreamResponse
+	(*GetStreamRequest)(nil),        // 4: streamschema.v1.GetStreamRequest
+	(*GetStreamResponse)(nil),       // 5: streamschema.v1.GetStreamResponse
+	(*ListStreamsRequest)(nil),      // 6: streamschema.v1.ListStreamsRequest
+	(*ListStreamsResponse)(nil),     // 7: streamschema.v1.ListStreamsResponse
+	(*UpdateStreamRequest)(nil),     // 8: streamschema.v1.UpdateStreamRequest
+	(*UpdateStreamResponse)(nil),    // 9: streamschema.v1.UpdateStreamResponse
+	(*DeleteStreamRequest)(nil),     // 10: streamschema.v1.DeleteStreamRequest
+	(*DeleteStreamResponse)(nil),    // 11: streamschema.v1.DeleteStreamResponse
+	(*UndeleteStreamRequest)(nil),   // 12: streamschema.v1.UndeleteStreamRequest
+	(*UndeleteStreamResponse)(nil),  // 13: streamschema.v1.UndeleteStreamResponse
+	(*CreateBranchRequest)(nil),     // 14: streamschema.v1.CreateBranchRequest
+	(*CreateBranchResponse)(nil),    // 15: streamschema.v1.CreateBranchResponse
+	(*GetBranchRequest)(nil),        // 16: streamschema.v1.GetBranchRequest
+	(*GetBranchResponse)(nil),       // 17: streamschema.v1.GetBranchResponse
+	(*ListBranchesRequest)(nil),     // 18: streamschema.v1.ListBranchesRequest
+	(*ListBranchesResponse)(nil),    // 19: streamschema.v1.ListBranchesResponse
+	(*UpdateBranchRequest)(nil),     // 20: streamschema.v1.UpdateBranchRequest
+	(*UpdateBranchResponse)(nil),    // 21: streamschema.v1.UpdateBranchResponse
+	(*FindTopicRequest)(nil),        // 22: streamschema.v1.FindTopicRequest
+	(*FindTopicResponse)(nil),       // 23: streamschema.v1.FindTopicResponse
+	(*SetPlaceRequest)(nil),         // 24: streamschema.v1.SetPlaceRequest
+	(*SetPlaceResponse)(nil),        // 25: streamschema.v1.SetPlaceResponse
+	(*NoteProducerRequest)(nil),     // 26: streamschema.v1.NoteProducerRequest
+	(*NoteProducerResponse)(nil),    // 27: streamschema.v1.NoteProducerResponse
+	(*DeleteBranchRequest)(nil),     // 28: streamschema.v1.DeleteBranchRequest
+	(*DeleteBranchResponse)(nil),    // 29: streamschema.v1.DeleteBranchResponse
+	(*ResetBranchRequest)(nil),      // 30: streamschema.v1.ResetBranchRequest
+	(*ResetBranchResponse)(nil),     // 31: streamschema.v1.ResetBranchResponse
+	(*RevertBranchRequest)(nil),     // 32: streamschema.v1.RevertBranchRequest
+	(*RevertBranchResponse)(nil),    // 33: streamschema.v1.RevertBranchResponse
+	(*MergeBranchRequest)(nil),      // 34: streamschema.v1.MergeBranchRequest
+	(*MergeBranchResponse)(nil),     // 35: streamschema.v1.MergeBranchResponse
+	(*CheckMergeRequest)(nil),       // 36: streamschema.v1.CheckMergeRequest
+	(*CheckMergeResponse)(nil),      // 37: streamschema.v1.CheckMergeResponse
+	(*RegisterSchemaRequest)(nil),   // 38: streamschema.v1.RegisterSchemaRequest
+	(*Acceptance)(nil),              // 39: streamschema.v1.Acceptance
+	(*RegisterSchemaResponse)(nil),  // 40: streamschema.v1.RegisterSchemaResponse
+	(*CheckSchemaRequest)(nil),      // 41: streamschema.v1.CheckSchemaRequest
+	(*CheckSchemaResponse)(nil),     // 42: streamschema.v1.CheckSchemaResponse
+	(*LookupSchemaRequest)(nil),     // 43: streamschema.v1.LookupSchemaRequest
+	(*LookupSchemaResponse)(nil),    // 44: streamschema.v1.LookupSchemaResponse
+	(*GetVersionRequest)(nil),       // 45: streamschema.v1.GetVersionRequest
+	(*GetVersionResponse)(nil),      // 46: streamschema.v1.GetVersionResponse
+	(*ListVersionsRequest)(nil),     // 47: streamschema.v1.ListVersionsRequest
+	(*ListVersionsResponse)(nil),    // 48: streamschema.v1.ListVersionsResponse
+	(*DiffVersionsRequest)(nil),     // 49: streamschema.v1.DiffVersionsRequest
+	(*DiffVersionsResponse)(nil),    // 50: streamschema.v1.DiffVersionsResponse
+	(*GetSchemaRequest)(nil),        // 51: streamschema.v1.GetSchemaRequest
+	(*GetSchemaResponse)(nil),       // 52: streamschema.v1.GetSchemaResponse
+	(*SearchFieldsRequest)(nil),     // 53: streamschema.v1.SearchFieldsRequest
+	(*SearchFieldsResponse)(nil),    // 54: streamschema.v1.SearchFieldsResponse
+	(*FoundField)(nil),              // 55: streamschema.v1.FoundField
+	(*BatchChangeRequest)(nil),      // 56: streamschema.v1.BatchChangeRequest
+	(*BatchItem)(nil),               // 57: streamschema.v1.BatchItem
+	(*BatchChangeResponse)(nil),     // 58: streamschema.v1.BatchChangeResponse
+	(*BatchResult)(nil),             // 59: streamschema.v1.BatchResult
+	(*BatchFailure)(nil),            // 60: streamschema.v1.BatchFailure
+	(*ExportSchemaRequest)(nil),     // 61: streamschema.v1.ExportSchemaRequest
+	(*ExportSchemaResponse)(nil),    // 62: streamschema.v1.ExportSchemaResponse
+	(*ValidateRecordsRequest)(nil),  // 63: streamschema.v1.ValidateRecordsRequest
+	(*ValidateRecordsResponse)(nil), // 64: streamschema.v1.ValidateRecordsResponse
+	(*RecordResult)(nil),            // 65: streamschema.v1.RecordResult
+	(*DeclareConsumerRequest)(nil),  // 66: streamschema.v1.DeclareConsumerRequest
+	(*DeclareConsumerResponse)(nil), // 67: streamschema.v1.DeclareConsumerResponse
+	(*ListConsumersRequest)(nil),    // 68: streamschema.v1.ListConsumersRequest
+	(*ListConsumersResponse)(nil),   // 69: streamschema.v1.ListConsumersResponse
+	(*RetireConsumerRequest)(nil),   // 70: streamschema.v1.RetireConsumerRequest
+	(*RetireConsumerResponse)(nil),  // 71: streamschema.v1.RetireConsumerResponse
+	(*CreateProposalRequest)(nil),   // 72: streamschema.v1.CreateProposalRequest
+	(*CreateProposalResponse)(nil),  // 73: streamschema.v1.CreateProposalResponse
+	(*GetProposalRequest)(nil),      // 74: streamschema.v1.GetProposalRequest
+	(*GetProposalResponse)(nil),     // 75: streamschema.v1.GetProposalResponse
+	(*ListProposalsRequest)(nil),    // 76: streamschema.v1.ListProposalsRequest
+	(*ListProposalsResponse)(nil),   // 77: streamschema.v1.ListProposalsResponse
+	(*ReviewProposalRequest)(nil),   // 78: streamschema.v1.ReviewProposalRequest
+	(*ReviewProposalResponse)(nil),  // 79: streamschema.v1.ReviewProposalResponse
+	(*LandProposalRequest)(nil),     // 80: streamschema.v1.LandProposalRequest
+	(*LandProposalResponse)(nil),    // 81: streamschema.v1.LandProposalResponse
+	(*ListEventsRequest)(nil),       // 82: streamschema.v1.ListEventsRequest
+	(*ListEventsResponse)(nil),      // 83: streamschema.v1.ListEventsResponse
+	(*WatchRequest)(nil),            // 84: streamschema.v1.WatchRequest
+	(*WatchResponse)(nil),           // 85: streamschema.v1.WatchResponse
+	nil,                             // 86: streamschema.v1.CreateStreamRequest.LabelsEntry
+	nil,                             // 87: streamschema.v1.ListStreamsRequest.LabelsEntry
+	nil,                             // 88: streamschema.v1.UpdateStreamRequest.LabelsEntry
+	(*StreamSchema)(nil),            // 89: streamschema.v1.StreamSchema
+	(CompatibilityMode)(0),          // 90: streamschema.v1.CompatibilityMode
+	(*Version)(nil),                 // 91: streamschema.v1.Version
+	(*Finding)(nil),                 // 92: streamschema.v1.Finding
+	(*Stream)(nil),                  // 93: streamschema.v1.Stream
+	(*Place)(nil),                   // 94: streamschema.v1.Place
+	(*fieldmaskpb.FieldMask)(nil),   // 95: google.protobuf.FieldMask
+	(*Branch)(nil),                  // 96: streamschema.v1.Branch
+	(*Change)(nil),                  // 97: streamschema.v1.Change
+	(*VersionRef)(nil),              // 98: streamschema.v1.VersionRef
+	(*timestamppb.Timestamp)(nil),   // 99: google.protobuf.Timestamp
+	(*Consumer)(nil),                // 100: streamschema.v1.Consumer
+	(*Proposal)(nil),                // 101: streamschema.v1.Proposal
+	(ReviewDecision)(0),             // 102: streamschema.v1.ReviewDecision
+	(EventKind)(0),                  // 103: streamschema.v1.EventKind
+	(*Event)(nil),                   // 104: streamschema.v1.Event
 }
 var file_streamschema_v1_registry_proto_depIdxs = []int32{
-	88,  // 0: streamschema.v1.CreateStreamRequest.schema:type_name -> streamschema.v1.StreamSchema
-	89,  // 1: streamschema.v1.CreateStreamRequest.mode:type_name -> streamschema.v1.CompatibilityMode
-	85,  // 2: streamschema.v1.CreateStreamRequest.labels:type_name -> streamschema.v1.CreateStreamRequest.LabelsEntry
-	90,  // 3: streamschema.v1.CreateStreamResponse.version:type_name -> streamschema.v1.Version
-	91,  // 4: streamschema.v1.CreateStreamResponse.findings:type_name -> streamschema.v1.Finding
-	92,  // 5: streamschema.v1.CreateStreamResponse.stream:type_name -> streamschema.v1.Stream
-	92,  // 6: streamschema.v1.GetStreamResponse.stream:type_name -> streamschema.v1.Stream
-	93,  // 7: streamschema.v1.GetStreamResponse.place:type_name -> streamschema.v1.Place
-	86,  // 8: streamschema.v1.ListStreamsRequest.labels:type_name -> streamschema.v1.ListStreamsRequest.LabelsEntry
-	92,  // 9: streamschema.v1.ListStreamsResponse.streams:type_name -> streamschema.v1.Stream
-	87,  // 10: streamschema.v1.UpdateStreamRequest.labels:type_name -> streamschema.v1.UpdateStreamRequest.LabelsEntry
-	94,  // 11: streamschema.v1.UpdateStreamRequest.update_mask:type_name -> google.protobuf.FieldMask
-	92,  // 12: streamschema.v1.UpdateStreamResponse.stream:type_name -> streamschema.v1.Stream
-	92,  // 13: streamschema.v1.DeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
-	92,  // 14: streamschema.v1.UndeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
-	88,  // 15: streamschema.v1.CreateBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	95,  // 16: streamschema.v1.CreateBranchResponse.branch:type_name -> streamschema.v1.Branch
-	90,  // 17: streamschema.v1.CreateBranchResponse.version:type_name -> streamschema.v1.Version
-	91,  // 18: streamschema.v1.CreateBranchResponse.findings:type_name -> streamschema.v1.Finding
-	95,  // 19: streamschema.v1.GetBranchResponse.branch:type_name -> streamschema.v1.Branch
-	95,  // 20: streamschema.v1.ListBranchesResponse.branches:type_name -> streamschema.v1.Branch
-	89,  // 21: streamschema.v1.UpdateBranchRequest.mode:type_name -> streamschema.v1.CompatibilityMode
-	94,  // 22: streamschema.v1.UpdateBranchRequest.update_mask:type_name -> google.protobuf.FieldMask
-	95,  // 23: streamschema.v1.UpdateBranchResponse.branch:type_name -> streamschema.v1.Branch
-	91,  // 24: streamschema.v1.UpdateBranchResponse.findings:type_name -> streamschema.v1.Finding
-	95,  // 25: streamschema.v1.FindTopicResponse.branch:type_name -> streamschema.v1.Branch
-	93,  // 26: streamschema.v1.SetPlaceRequest.place:type_name -> streamschema.v1.Place
-	95,  // 27: streamschema.v1.SetPlaceResponse.branch:type_name -> streamschema.v1.Branch
-	91,  // 28: streamschema.v1.SetPlaceResponse.findings:type_name -> streamschema.v1.Finding
-	95,  // 29: streamschema.v1.DeleteBranchResponse.branch:type_name -> streamschema.v1.Branch
-	88,  // 30: streamschema.v1.ResetBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	93,  // 31: streamschema.v1.ResetBranchRequest.place:type_name -> streamschema.v1.Place
-	90,  // 32: streamschema.v1.ResetBranchResponse.version:type_name -> streamschema.v1.Version
-	91,  // 33: streamschema.v1.ResetBranchResponse.findings:type_name -> streamschema.v1.Finding
-	90,  // 34: streamschema.v1.RevertBranchResponse.version:type_name -> streamschema.v1.Version
-	91,  // 35: streamschema.v1.RevertBranchResponse.findings:type_name -> streamschema.v1.Finding
-	96,  // 36: streamschema.v1.RevertBranchResponse.changes:type_name -> streamschema.v1.Change
-	88,  // 37: streamschema.v1.MergeBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
-	90,  // 38: streamschema.v1.MergeBranchResponse.version:type_name -> streamschema.v1.Version
-	91,  // 39: streamschema.v1.MergeBranchResponse.findings:type_name -> streamschema.v1.Finding
-	88,  // 40: streamschema.v1.CheckMergeRequest.schema:type_name -> streamschema.v1.StreamSchema
-	91,  // 41: streamschema.v1.CheckMergeResponse.findings:type_name -> streamschema.v1.Finding
-	96,  // 42: streamschema.v1.CheckMergeResponse.changes:type_name -> streamschema.v1.Change
-	97,  // 43: streamschema.v1.CheckMergeResponse.source:type_name -> streamschema.v1.VersionRef
-	97,  // 44: streamschema.v1.CheckMergeResponse.target:type_name -> streamschema.v1.VersionRef
-	88,  // 45: streamschema.v1.RegisterSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	38,  // 46: streamschema.v1.RegisterSchemaRequest.accept:type_name -> streamschema.v1.Acceptance
-	90,  // 47: streamschema.v1.RegisterSchemaResponse.version:type_name -> streamschema.v1.Version
-	91,  // 48: streamschema.v1.RegisterSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	88,  // 49: streamschema.v1.CheckSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	91,  // 50: streamschema.v1.CheckSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	96,  // 51: streamschema.v1.CheckSchemaResponse.changes:type_name -> streamschema.v1.Change
-	88,  // 52: streamschema.v1.LookupSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
-	90,  // 53: streamschema.v1.LookupSchemaResponse.version:type_name -> streamschema.v1.Version
-	98,  // 54: streamschema.v1.GetVersionRequest.at_time:type_name -> google.protobuf.Timestamp
-	90,  // 55: streamschema.v1.GetVersionResponse.version:type_name -> streamschema.v1.Version
-	90,  // 56: streamschema.v1.ListVersionsResponse.versions:type_name -> streamschema.v1.Version
-	97,  // 57: streamschema.v1.DiffVersionsRequest.before:type_name -> streamschema.v1.VersionRef
-	97,  // 58: streamschema.v1.DiffVersionsRequest.after:type_name -> streamschema.v1.VersionRef
-	96,  // 59: streamschema.v1.DiffVersionsResponse.changes:type_name -> streamschema.v1.Change
-	88,  // 60: streamschema.v1.GetSchemaResponse.schema:type_name -> streamschema.v1.StreamSchema
-	54,  // 61: streamschema.v1.SearchFieldsResponse.fields:type_name -> streamschema.v1.FoundField
-	56,  // 62: streamschema.v1.BatchChangeRequest.items:type_name -> streamschema.v1.BatchItem
-	37,  // 63: streamschema.v1.BatchItem.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
-	13,  // 64: streamschema.v1.BatchItem.create_branch:type_name -> streamschema.v1.CreateBranchRequest
-	33,  // 65: streamschema.v1.BatchItem.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
-	19,  // 66: streamschema.v1.BatchItem.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
-	27,  // 67: streamschema.v1.BatchItem.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
-	58,  // 68: streamschema.v1.BatchChangeResponse.results:type_name -> streamschema.v1.BatchResult
-	41,  // 69: streamschema.v1.BatchResult.check:type_name -> streamschema.v1.CheckSchemaResponse
-	59,  // 70: streamschema.v1.BatchResult.failure:type_name -> streamschema.v1.BatchFailure
-	97,  // 71: streamschema.v1.BatchResult.source:type_name -> streamschema.v1.VersionRef
+	89,  // 0: streamschema.v1.CreateStreamRequest.schema:type_name -> streamschema.v1.StreamSchema
+	90,  // 1: streamschema.v1.CreateStreamRequest.mode:type_name -> streamschema.v1.CompatibilityMode
+	86,  // 2: streamschema.v1.CreateStreamRequest.labels:type_name -> streamschema.v1.CreateStreamRequest.LabelsEntry
+	91,  // 3: streamschema.v1.CreateStreamResponse.version:type_name -> streamschema.v1.Version
+	92,  // 4: streamschema.v1.CreateStreamResponse.findings:type_name -> streamschema.v1.Finding
+	93,  // 5: streamschema.v1.CreateStreamResponse.stream:type_name -> streamschema.v1.Stream
+	93,  // 6: streamschema.v1.GetStreamResponse.stream:type_name -> streamschema.v1.Stream
+	94,  // 7: streamschema.v1.GetStreamResponse.place:type_name -> streamschema.v1.Place
+	87,  // 8: streamschema.v1.ListStreamsRequest.labels:type_name -> streamschema.v1.ListStreamsRequest.LabelsEntry
+	93,  // 9: streamschema.v1.ListStreamsResponse.streams:type_name -> streamschema.v1.Stream
+	88,  // 10: streamschema.v1.UpdateStreamRequest.labels:type_name -> streamschema.v1.UpdateStreamRequest.LabelsEntry
+	95,  // 11: streamschema.v1.UpdateStreamRequest.update_mask:type_name -> google.protobuf.FieldMask
+	93,  // 12: streamschema.v1.UpdateStreamResponse.stream:type_name -> streamschema.v1.Stream
+	93,  // 13: streamschema.v1.DeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
+	93,  // 14: streamschema.v1.UndeleteStreamResponse.stream:type_name -> streamschema.v1.Stream
+	89,  // 15: streamschema.v1.CreateBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	96,  // 16: streamschema.v1.CreateBranchResponse.branch:type_name -> streamschema.v1.Branch
+	91,  // 17: streamschema.v1.CreateBranchResponse.version:type_name -> streamschema.v1.Version
+	92,  // 18: streamschema.v1.CreateBranchResponse.findings:type_name -> streamschema.v1.Finding
+	96,  // 19: streamschema.v1.GetBranchResponse.branch:type_name -> streamschema.v1.Branch
+	96,  // 20: streamschema.v1.ListBranchesResponse.branches:type_name -> streamschema.v1.Branch
+	90,  // 21: streamschema.v1.UpdateBranchRequest.mode:type_name -> streamschema.v1.CompatibilityMode
+	95,  // 22: streamschema.v1.UpdateBranchRequest.update_mask:type_name -> google.protobuf.FieldMask
+	96,  // 23: streamschema.v1.UpdateBranchResponse.branch:type_name -> streamschema.v1.Branch
+	92,  // 24: streamschema.v1.UpdateBranchResponse.findings:type_name -> streamschema.v1.Finding
+	96,  // 25: streamschema.v1.FindTopicResponse.branch:type_name -> streamschema.v1.Branch
+	94,  // 26: streamschema.v1.SetPlaceRequest.place:type_name -> streamschema.v1.Place
+	96,  // 27: streamschema.v1.SetPlaceResponse.branch:type_name -> streamschema.v1.Branch
+	92,  // 28: streamschema.v1.SetPlaceResponse.findings:type_name -> streamschema.v1.Finding
+	96,  // 29: streamschema.v1.DeleteBranchResponse.branch:type_name -> streamschema.v1.Branch
+	89,  // 30: streamschema.v1.ResetBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	94,  // 31: streamschema.v1.ResetBranchRequest.place:type_name -> streamschema.v1.Place
+	91,  // 32: streamschema.v1.ResetBranchResponse.version:type_name -> streamschema.v1.Version
+	92,  // 33: streamschema.v1.ResetBranchResponse.findings:type_name -> streamschema.v1.Finding
+	91,  // 34: streamschema.v1.RevertBranchResponse.version:type_name -> streamschema.v1.Version
+	92,  // 35: streamschema.v1.RevertBranchResponse.findings:type_name -> streamschema.v1.Finding
+	97,  // 36: streamschema.v1.RevertBranchResponse.changes:type_name -> streamschema.v1.Change
+	89,  // 37: streamschema.v1.MergeBranchRequest.schema:type_name -> streamschema.v1.StreamSchema
+	91,  // 38: streamschema.v1.MergeBranchResponse.version:type_name -> streamschema.v1.Version
+	92,  // 39: streamschema.v1.MergeBranchResponse.findings:type_name -> streamschema.v1.Finding
+	89,  // 40: streamschema.v1.CheckMergeRequest.schema:type_name -> streamschema.v1.StreamSchema
+	92,  // 41: streamschema.v1.CheckMergeResponse.findings:type_name -> streamschema.v1.Finding
+	97,  // 42: streamschema.v1.CheckMergeResponse.changes:type_name -> streamschema.v1.Change
+	98,  // 43: streamschema.v1.CheckMergeResponse.source:type_name -> streamschema.v1.VersionRef
+	98,  // 44: streamschema.v1.CheckMergeResponse.target:type_name -> streamschema.v1.VersionRef
+	89,  // 45: streamschema.v1.RegisterSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	39,  // 46: streamschema.v1.RegisterSchemaRequest.accept:type_name -> streamschema.v1.Acceptance
+	91,  // 47: streamschema.v1.RegisterSchemaResponse.version:type_name -> streamschema.v1.Version
+	92,  // 48: streamschema.v1.RegisterSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	89,  // 49: streamschema.v1.CheckSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	92,  // 50: streamschema.v1.CheckSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	97,  // 51: streamschema.v1.CheckSchemaResponse.changes:type_name -> streamschema.v1.Change
+	89,  // 52: streamschema.v1.LookupSchemaRequest.schema:type_name -> streamschema.v1.StreamSchema
+	91,  // 53: streamschema.v1.LookupSchemaResponse.version:type_name -> streamschema.v1.Version
+	99,  // 54: streamschema.v1.GetVersionRequest.at_time:type_name -> google.protobuf.Timestamp
+	91,  // 55: streamschema.v1.GetVersionResponse.version:type_name -> streamschema.v1.Version
+	91,  // 56: streamschema.v1.ListVersionsResponse.versions:type_name -> streamschema.v1.Version
+	98,  // 57: streamschema.v1.DiffVersionsRequest.before:type_name -> streamschema.v1.VersionRef
+	98,  // 58: streamschema.v1.DiffVersionsRequest.after:type_name -> streamschema.v1.VersionRef
+	97,  // 59: streamschema.v1.DiffVersionsResponse.changes:type_name -> streamschema.v1.Change
+	89,  // 60: streamschema.v1.GetSchemaResponse.schema:type_name -> streamschema.v1.StreamSchema
+	55,  // 61: streamschema.v1.SearchFieldsResponse.fields:type_name -> streamschema.v1.FoundField
+	57,  // 62: streamschema.v1.BatchChangeRequest.items:type_name -> streamschema.v1.BatchItem
+	38,  // 63: streamschema.v1.BatchItem.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
+	14,  // 64: streamschema.v1.BatchItem.create_branch:type_name -> streamschema.v1.CreateBranchRequest
+	34,  // 65: streamschema.v1.BatchItem.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
+	20,  // 66: streamschema.v1.BatchItem.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
+	28,  // 67: streamschema.v1.BatchItem.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
+	59,  // 68: streamschema.v1.BatchChangeResponse.results:type_name -> streamschema.v1.BatchResult
+	42,  // 69: streamschema.v1.BatchResult.check:type_name -> streamschema.v1.CheckSchemaResponse
+	60,  // 70: streamschema.v1.BatchResult.failure:type_name -> streamschema.v1.BatchFailure
+	98,  // 71: streamschema.v1.BatchResult.source:type_name -> streamschema.v1.VersionRef
 	0,   // 72: streamschema.v1.ExportSchemaRequest.format:type_name -> streamschema.v1.SchemaFormat
-	91,  // 73: streamschema.v1.ExportSchemaResponse.findings:type_name -> streamschema.v1.Finding
-	64,  // 74: streamschema.v1.ValidateRecordsResponse.results:type_name -> streamschema.v1.RecordResult
-	91,  // 75: streamschema.v1.RecordResult.findings:type_name -> streamschema.v1.Finding
-	88,  // 76: streamschema.v1.DeclareConsumerRequest.schema:type_name -> streamschema.v1.StreamSchema
-	99,  // 77: streamschema.v1.DeclareConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
-	88,  // 78: streamschema.v1.DeclareConsumerResponse.schema:type_name -> streamschema.v1.StreamSchema
-	99,  // 79: streamschema.v1.ListConsumersResponse.consumers:type_name -> streamschema.v1.Consumer
-	99,  // 80: streamschema.v1.RetireConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
-	37,  // 81: streamschema.v1.CreateProposalRequest.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
-	33,  // 82: streamschema.v1.CreateProposalRequest.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
-	29,  // 83: streamschema.v1.CreateProposalRequest.reset_branch:type_name -> streamschema.v1.ResetBranchRequest
-	31,  // 84: streamschema.v1.CreateProposalRequest.revert_branch:type_name -> streamschema.v1.RevertBranchRequest
-	13,  // 85: streamschema.v1.CreateProposalRequest.create_branch:type_name -> streamschema.v1.CreateBranchRequest
-	19,  // 86: streamschema.v1.CreateProposalRequest.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
-	27,  // 87: streamschema.v1.CreateProposalRequest.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
-	9,   // 88: streamschema.v1.CreateProposalRequest.delete_stream:type_name -> streamschema.v1.DeleteStreamRequest
-	65,  // 89: streamschema.v1.CreateProposalRequest.declare_consumer:type_name -> streamschema.v1.DeclareConsumerRequest
-	69,  // 90: streamschema.v1.CreateProposalRequest.retire_consumer:type_name -> streamschema.v1.RetireConsumerRequest
-	23,  // 91: streamschema.v1.CreateProposalRequest.set_place:type_name -> streamschema.v1.SetPlaceRequest
-	100, // 92: streamschema.v1.CreateProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	100, // 93: streamschema.v1.GetProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	88,  // 94: streamschema.v1.GetProposalResponse.schema:type_name -> streamschema.v1.StreamSchema
-	96,  // 95: streamschema.v1.GetProposalResponse.changes:type_name -> streamschema.v1.Change
-	100, // 96: streamschema.v1.ListProposalsResponse.proposals:type_name -> streamschema.v1.Proposal
-	101, // 97: streamschema.v1.ReviewProposalRequest.decision:type_name -> streamschema.v1.ReviewDecision
-	100, // 98: streamschema.v1.ReviewProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	93,  // 99: streamschema.v1.LandProposalRequest.place:type_name -> streamschema.v1.Place
-	100, // 100: streamschema.v1.LandProposalResponse.proposal:type_name -> streamschema.v1.Proposal
-	90,  // 101: streamschema.v1.LandProposalResponse.version:type_name -> streamschema.v1.Version
-	98,  // 102: streamschema.v1.ListEventsRequest.since:type_name -> google.protobuf.Timestamp
-	98,  // 103: streamschema.v1.ListEventsRequest.until:type_name -> google.protobuf.Timestamp
-	102, // 104: streamschema.v1.ListEventsRequest.kinds:type_name -> streamschema.v1.EventKind
-	103, // 105: streamschema.v1.ListEventsResponse.events:type_name -> streamschema.v1.Event
-	103, // 106: streamschema.v1.WatchResponse.event:type_name -> streamschema.v1.Event
-	1,   // 107: streamschema.v1.RegistryService.CreateStream:input_type -> streamschema.v1.CreateStreamRequest
-	3,   // 108: streamschema.v1.RegistryService.GetStream:input_type -> streamschema.v1.GetStreamRequest
-	5,   // 109: streamschema.v1.RegistryService.ListStreams:input_type -> streamschema.v1.ListStreamsRequest
-	7,   // 110: streamschema.v1.RegistryService.UpdateStream:input_type -> streamschema.v1.UpdateStreamRequest
-	9,   // 111: streamschema.v1.RegistryService.DeleteStream:input_type -> streamschema.v1.DeleteStreamRequest
-	11,  // 112: streamschema.v1.RegistryService.UndeleteStream:input_type -> streamschema.v1.UndeleteStreamRequest
-	13,  // 113: streamschema.v1.RegistryService.CreateBranch:input_type -> streamschema.v1.CreateBranchRequest
-	15,  // 114: streamschema.v1.RegistryService.GetBranch:input_type -> streamschema.v1.GetBranchRequest
-	17,  // 115: streamschema.v1.RegistryService.ListBranches:input_type -> streamschema.v1.ListBranchesRequest
-	19,  // 116: streamschema.v1.RegistryService.UpdateBranch:input_type -> streamschema.v1.UpdateBranchRequest
-	21,  // 117: streamschema.v1.RegistryService.FindTopic:input_type -> streamschema.v1.FindTopicRequest
-	23,  // 118: streamschema.v1.RegistryService.SetPlace:input_type -> streamschema.v1.SetPlaceRequest
-	25,  // 119: streamschema.v1.RegistryService.NoteProducer:input_type -> streamschema.v1.NoteProducerRequest
-	27,  // 120: streamschema.v1.RegistryService.DeleteBranch:input_type -> streamschema.v1.DeleteBranchRequest
-	29,  // 121: streamschema.v1.RegistryService.ResetBranch:input_type -> streamschema.v1.ResetBranchRequest
-	31,  // 122: streamschema.v1.RegistryService.RevertBranch:input_type -> streamschema.v1.RevertBranchRequest
-	33,  // 123: streamschema.v1.RegistryService.MergeBranch:input_type -> streamschema.v1.MergeBranchRequest
-	35,  // 124: streamschema.v1.RegistryService.CheckMerge:input_type -> streamschema.v1.CheckMergeRequest
-	37,  // 125: streamschema.v1.RegistryService.RegisterSchema:input_type -> streamschema.v1.RegisterSchemaRequest
-	40,  // 126: streamschema.v1.RegistryService.CheckSchema:input_type -> streamschema.v1.CheckSchemaRequest
-	42,  // 127: streamschema.v1.RegistryService.LookupSchema:input_type -> streamschema.v1.LookupSchemaRequest
-	44,  // 128: streamschema.v1.RegistryService.GetVersion:input_type -> streamschema.v1.GetVersionRequest
-	46,  // 129: streamschema.v1.RegistryService.ListVersions:input_type -> streamschema.v1.ListVersionsRequest
-	48,  // 130: streamschema.v1.RegistryService.DiffVersions:input_type -> streamschema.v1.DiffVersionsRequest
-	50,  // 131: streamschema.v1.RegistryService.GetSchema:input_type -> streamschema.v1.GetSchemaRequest
-	52,  // 132: streamschema.v1.RegistryService.SearchFields:input_type -> streamschema.v1.SearchFieldsRequest
-	55,  // 133: streamschema.v1.RegistryService.BatchChange:input_type -> streamschema.v1.BatchChangeRequest
-	60,  // 134: streamschema.v1.RegistryService.ExportSchema:input_type -> streamschema.v1.ExportSchemaRequest
-	62,  // 135: streamschema.v1.RegistryService.ValidateRecords:input_type -> streamschema.v1.ValidateRecordsRequest
-	65,  // 136: streamschema.v1.RegistryService.DeclareConsumer:input_type -> streamschema.v1.DeclareConsumerRequest
-	67,  // 137: streamschema.v1.RegistryService.ListConsumers:input_type -> streamschema.v1.ListConsumersRequest
-	69,  // 138: streamschema.v1.RegistryService.RetireConsumer:input_type -> streamschema.v1.RetireConsumerRequest
-	71,  // 139: streamschema.v1.RegistryService.CreateProposal:input_type -> streamschema.v1.CreateProposalRequest
-	73,  // 140: streamschema.v1.RegistryService.GetProposal:input_type -> streamschema.v1.GetProposalRequest
-	75,  // 141: streamschema.v1.RegistryService.ListProposals:input_type -> streamschema.v1.ListProposalsRequest
-	77,  // 142: streamschema.v1.RegistryService.ReviewProposal:input_type -> streamschema.v1.ReviewProposalRequest
-	79,  // 143: streamschema.v1.RegistryService.LandProposal:input_type -> streamschema.v1.LandProposalRequest
-	81,  // 144: streamschema.v1.RegistryService.ListEvents:input_type -> streamschema.v1.ListEventsRequest
-	83,  // 145: streamschema.v1.RegistryService.Watch:input_type -> streamschema.v1.WatchRequest
-	2,   // 146: streamschema.v1.RegistryService.CreateStream:output_type -> streamschema.v1.CreateStreamResponse
-	4,   // 147: streamschema.v1.RegistryService.GetStream:output_type -> streamschema.v1.GetStreamResponse
-	6,   // 148: streamschema.v1.RegistryService.ListStreams:output_type -> streamschema.v1.ListStreamsResponse
-	8,   // 149: streamschema.v1.RegistryService.UpdateStream:output_type -> streamschema.v1.UpdateStreamResponse
-	10,  // 150: streamschema.v1.RegistryService.DeleteStream:output_type -> streamschema.v1.DeleteStreamResponse
-	12,  // 151: streamschema.v1.RegistryService.UndeleteStream:output_type -> streamschema.v1.UndeleteStreamResponse
-	14,  // 152: streamschema.v1.RegistryService.CreateBranch:output_type -> streamschema.v1.CreateBranchResponse
-	16,  // 153: streamschema.v1.RegistryService.GetBranch:output_type -> streamschema.v1.GetBranchResponse
-	18,  // 154: streamschema.v1.RegistryService.ListBranches:output_type -> streamschema.v1.ListBranchesResponse
-	20,  // 155: streamschema.v1.RegistryService.UpdateBranch:output_type -> streamschema.v1.UpdateBranchResponse
-	22,  // 156: streamschema.v1.RegistryService.FindTopic:output_type -> streamschema.v1.FindTopicResponse
-	24,  // 157: streamschema.v1.RegistryService.SetPlace:output_type -> streamschema.v1.SetPlaceResponse
-	26,  // 158: streamschema.v1.RegistryService.NoteProducer:output_type -> streamschema.v1.NoteProducerResponse
-	28,  // 159: streamschema.v1.RegistryService.DeleteBranch:output_type -> streamschema.v1.DeleteBranchResponse
-	30,  // 160: streamschema.v1.RegistryService.ResetBranch:output_type -> streamschema.v1.ResetBranchResponse
-	32,  // 161: streamschema.v1.RegistryService.RevertBranch:output_type -> streamschema.v1.RevertBranchResponse
-	34,  // 162: streamschema.v1.RegistryService.MergeBranch:output_type -> streamschema.v1.MergeBranchResponse
-	36,  // 163: streamschema.v1.RegistryService.CheckMerge:output_type -> streamschema.v1.CheckMergeResponse
-	39,  // 164: streamschema.v1.RegistryService.RegisterSchema:output_type -> streamschema.v1.RegisterSchemaResponse
-	41,  // 165: streamschema.v1.RegistryService.CheckSchema:output_type -> streamschema.v1.CheckSchemaResponse
-	43,  // 166: streamschema.v1.RegistryService.LookupSchema:output_type -> streamschema.v1.LookupSchemaResponse
-	45,  // 167: streamschema.v1.RegistryService.GetVersion:output_type -> streamschema.v1.GetVersionResponse
-	47,  // 168: streamschema.v1.RegistryService.ListVersions:output_type -> streamschema.v1.ListVersionsResponse
-	49,  // 169: streamschema.v1.RegistryService.DiffVersions:output_type -> streamschema.v1.DiffVersionsResponse
-	51,  // 170: streamschema.v1.RegistryService.GetSchema:output_type -> streamschema.v1.GetSchemaResponse
-	53,  // 171: streamschema.v1.RegistryService.SearchFields:output_type -> streamschema.v1.SearchFieldsResponse
-	57,  // 172: streamschema.v1.RegistryService.BatchChange:output_type -> streamschema.v1.BatchChangeResponse
-	61,  // 173: streamschema.v1.RegistryService.ExportSchema:output_type -> streamschema.v1.ExportSchemaResponse
-	63,  // 174: streamschema.v1.RegistryService.ValidateRecords:output_type -> streamschema.v1.ValidateRecordsResponse
-	66,  // 175: streamschema.v1.RegistryService.DeclareConsumer:output_type -> streamschema.v1.DeclareConsumerResponse
-	68,  // 176: streamschema.v1.RegistryService.ListConsumers:output_type -> streamschema.v1.ListConsumersResponse
-	70,  // 177: streamschema.v1.RegistryService.RetireConsumer:output_type -> streamschema.v1.RetireConsumerResponse
-	72,  // 178: streamschema.v1.RegistryService.CreateProposal:output_type -> streamschema.v1.CreateProposalResponse
-	74,  // 179: streamschema.v1.RegistryService.GetProposal:output_type -> streamschema.v1.GetProposalResponse
-	76,  // 180: streamschema.v1.RegistryService.ListProposals:output_type -> streamschema.v1.ListProposalsResponse
-	78,  // 181: streamschema.v1.RegistryService.ReviewProposal:output_type -> streamschema.v1.ReviewProposalResponse
-	80,  // 182: streamschema.v1.RegistryService.LandProposal:output_type -> streamschema.v1.LandProposalResponse
-	82,  // 183: streamschema.v1.RegistryService.ListEvents:output_type -> streamschema.v1.ListEventsResponse
-	84,  // 184: streamschema.v1.RegistryService.Watch:output_type -> streamschema.v1.WatchResponse
-	146, // [146:185] is the sub-list for method output_type
-	107, // [107:146] is the sub-list for method input_type
-	107, // [107:107] is the sub-list for extension type_name
-	107, // [107:107] is the sub-list for extension extendee
-	0,   // [0:107] is the sub-list for field type_name
+	92,  // 73: streamschema.v1.ExportSchemaResponse.findings:type_name -> streamschema.v1.Finding
+	65,  // 74: streamschema.v1.ValidateRecordsResponse.results:type_name -> streamschema.v1.RecordResult
+	92,  // 75: streamschema.v1.RecordResult.findings:type_name -> streamschema.v1.Finding
+	89,  // 76: streamschema.v1.DeclareConsumerRequest.schema:type_name -> streamschema.v1.StreamSchema
+	100, // 77: streamschema.v1.DeclareConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
+	89,  // 78: streamschema.v1.DeclareConsumerResponse.schema:type_name -> streamschema.v1.StreamSchema
+	100, // 79: streamschema.v1.ListConsumersResponse.consumers:type_name -> streamschema.v1.Consumer
+	100, // 80: streamschema.v1.RetireConsumerResponse.consumer:type_name -> streamschema.v1.Consumer
+	38,  // 81: streamschema.v1.CreateProposalRequest.register_schema:type_name -> streamschema.v1.RegisterSchemaRequest
+	34,  // 82: streamschema.v1.CreateProposalRequest.merge_branch:type_name -> streamschema.v1.MergeBranchRequest
+	30,  // 83: streamschema.v1.CreateProposalRequest.reset_branch:type_name -> streamschema.v1.ResetBranchRequest
+	32,  // 84: streamschema.v1.CreateProposalRequest.revert_branch:type_name -> streamschema.v1.RevertBranchRequest
+	14,  // 85: streamschema.v1.CreateProposalRequest.create_branch:type_name -> streamschema.v1.CreateBranchRequest
+	20,  // 86: streamschema.v1.CreateProposalRequest.update_branch:type_name -> streamschema.v1.UpdateBranchRequest
+	28,  // 87: streamschema.v1.CreateProposalRequest.delete_branch:type_name -> streamschema.v1.DeleteBranchRequest
+	10,  // 88: streamschema.v1.CreateProposalRequest.delete_stream:type_name -> streamschema.v1.DeleteStreamRequest
+	66,  // 89: streamschema.v1.CreateProposalRequest.declare_consumer:type_name -> streamschema.v1.DeclareConsumerRequest
+	70,  // 90: streamschema.v1.CreateProposalRequest.retire_consumer:type_name -> streamschema.v1.RetireConsumerRequest
+	24,  // 91: streamschema.v1.CreateProposalRequest.set_place:type_name -> streamschema.v1.SetPlaceRequest
+	101, // 92: streamschema.v1.CreateProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	101, // 93: streamschema.v1.GetProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	89,  // 94: streamschema.v1.GetProposalResponse.schema:type_name -> streamschema.v1.StreamSchema
+	97,  // 95: streamschema.v1.GetProposalResponse.changes:type_name -> streamschema.v1.Change
+	1,   // 96: streamschema.v1.GetProposalResponse.way_on:type_name -> streamschema.v1.WayOn
+	101, // 97: streamschema.v1.ListProposalsResponse.proposals:type_name -> streamschema.v1.Proposal
+	102, // 98: streamschema.v1.ReviewProposalRequest.decision:type_name -> streamschema.v1.ReviewDecision
+	101, // 99: streamschema.v1.ReviewProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	94,  // 100: streamschema.v1.LandProposalRequest.place:type_name -> streamschema.v1.Place
+	101, // 101: streamschema.v1.LandProposalResponse.proposal:type_name -> streamschema.v1.Proposal
+	91,  // 102: streamschema.v1.LandProposalResponse.version:type_name -> streamschema.v1.Version
+	99,  // 103: streamschema.v1.ListEventsRequest.since:type_name -> google.protobuf.Timestamp
+	99,  // 104: streamschema.v1.ListEventsRequest.until:type_name -> google.protobuf.Timestamp
+	103, // 105: streamschema.v1.ListEventsRequest.kinds:type_name -> streamschema.v1.EventKind
+	104, // 106: streamschema.v1.ListEventsResponse.events:type_name -> streamschema.v1.Event
+	104, // 107: streamschema.v1.WatchResponse.event:type_name -> streamschema.v1.Event
+	2,   // 108: streamschema.v1.RegistryService.CreateStream:input_type -> streamschema.v1.CreateStreamRequest
+	4,   // 109: streamschema.v1.RegistryService.GetStream:input_type -> streamschema.v1.GetStreamRequest
+	6,   // 110: streamschema.v1.RegistryService.ListStreams:input_type -> streamschema.v1.ListStreamsRequest
+	8,   // 111: streamschema.v1.RegistryService.UpdateStream:input_type -> streamschema.v1.UpdateStreamRequest
+	10,  // 112: streamschema.v1.RegistryService.DeleteStream:input_type -> streamschema.v1.DeleteStreamRequest
+	12,  // 113: streamschema.v1.RegistryService.UndeleteStream:input_type -> streamschema.v1.UndeleteStreamRequest
+	14,  // 114: streamschema.v1.RegistryService.CreateBranch:input_type -> streamschema.v1.CreateBranchRequest
+	16,  // 115: streamschema.v1.RegistryService.GetBranch:input_type -> streamschema.v1.GetBranchRequest
+	18,  // 116: streamschema.v1.RegistryService.ListBranches:input_type -> streamschema.v1.ListBranchesRequest
+	20,  // 117: streamschema.v1.RegistryService.UpdateBranch:input_type -> streamschema.v1.UpdateBranchRequest
+	22,  // 118: streamschema.v1.RegistryService.FindTopic:input_type -> streamschema.v1.FindTopicRequest
+	24,  // 119: streamschema.v1.RegistryService.SetPlace:input_type -> streamschema.v1.SetPlaceRequest
+	26,  // 120: streamschema.v1.RegistryService.NoteProducer:input_type -> streamschema.v1.NoteProducerRequest
+	28,  // 121: streamschema.v1.RegistryService.DeleteBranch:input_type -> streamschema.v1.DeleteBranchRequest
+	30,  // 122: streamschema.v1.RegistryService.ResetBranch:input_type -> streamschema.v1.ResetBranchRequest
+	32,  // 123: streamschema.v1.RegistryService.RevertBranch:input_type -> streamschema.v1.RevertBranchRequest
+	34,  // 124: streamschema.v1.RegistryService.MergeBranch:input_type -> streamschema.v1.MergeBranchRequest
+	36,  // 125: streamschema.v1.RegistryService.CheckMerge:input_type -> streamschema.v1.CheckMergeRequest
+	38,  // 126: streamschema.v1.RegistryService.RegisterSchema:input_type -> streamschema.v1.RegisterSchemaRequest
+	41,  // 127: streamschema.v1.RegistryService.CheckSchema:input_type -> streamschema.v1.CheckSchemaRequest
+	43,  // 128: streamschema.v1.RegistryService.LookupSchema:input_type -> streamschema.v1.LookupSchemaRequest
+	45,  // 129: streamschema.v1.RegistryService.GetVersion:input_type -> streamschema.v1.GetVersionRequest
+	47,  // 130: streamschema.v1.RegistryService.ListVersions:input_type -> streamschema.v1.ListVersionsRequest
+	49,  // 131: streamschema.v1.RegistryService.DiffVersions:input_type -> streamschema.v1.DiffVersionsRequest
+	51,  // 132: streamschema.v1.RegistryService.GetSchema:input_type -> streamschema.v1.GetSchemaRequest
+	53,  // 133: streamschema.v1.RegistryService.SearchFields:input_type -> streamschema.v1.SearchFieldsRequest
+	56,  // 134: streamschema.v1.RegistryService.BatchChange:input_type -> streamschema.v1.BatchChangeRequest
+	61,  // 135: streamschema.v1.RegistryService.ExportSchema:input_type -> streamschema.v1.ExportSchemaRequest
+	63,  // 136: streamschema.v1.RegistryService.ValidateRecords:input_type -> streamschema.v1.ValidateRecordsRequest
+	66,  // 137: streamschema.v1.RegistryService.DeclareConsumer:input_type -> streamschema.v1.DeclareConsumerRequest
+	68,  // 138: streamschema.v1.RegistryService.ListConsumers:input_type -> streamschema.v1.ListConsumersRequest
+	70,  // 139: streamschema.v1.RegistryService.RetireConsumer:input_type -> streamschema.v1.RetireConsumerRequest
+	72,  // 140: streamschema.v1.RegistryService.CreateProposal:input_type -> streamschema.v1.CreateProposalRequest
+	74,  // 141: streamschema.v1.RegistryService.GetProposal:input_type -> streamschema.v1.GetProposalRequest
+	76,  // 142: streamschema.v1.RegistryService.ListProposals:input_type -> streamschema.v1.ListProposalsRequest
+	78,  // 143: streamschema.v1.RegistryService.ReviewProposal:input_type -> streamschema.v1.ReviewProposalRequest
+	80,  // 144: streamschema.v1.RegistryService.LandProposal:input_type -> streamschema.v1.LandProposalRequest
+	82,  // 145: streamschema.v1.RegistryService.ListEvents:input_type -> streamschema.v1.ListEventsRequest
+	84,  // 146: streamschema.v1.RegistryService.Watch:input_type -> streamschema.v1.WatchRequest
+	3,   // 147: streamschema.v1.RegistryService.CreateStream:output_type -> streamschema.v1.CreateStreamResponse
+	5,   // 148: streamschema.v1.RegistryService.GetStream:output_type -> streamschema.v1.GetStreamResponse
+	7,   // 149: streamschema.v1.RegistryService.ListStreams:output_type -> streamschema.v1.ListStreamsResponse
+	9,   // 150: streamschema.v1.RegistryService.UpdateStream:output_type -> streamschema.v1.UpdateStreamResponse
+	11,  // 151: streamschema.v1.RegistryService.DeleteStream:output_type -> streamschema.v1.DeleteStreamResponse
+	13,  // 152: streamschema.v1.RegistryService.UndeleteStream:output_type -> streamschema.v1.UndeleteStreamResponse
+	15,  // 153: streamschema.v1.RegistryService.CreateBranch:output_type -> streamschema.v1.CreateBranchResponse
+	17,  // 154: streamschema.v1.RegistryService.GetBranch:output_type -> streamschema.v1.GetBranchResponse
+	19,  // 155: streamschema.v1.RegistryService.ListBranches:output_type -> streamschema.v1.ListBranchesResponse
+	21,  // 156: streamschema.v1.RegistryService.UpdateBranch:output_type -> streamschema.v1.UpdateBranchResponse
+	23,  // 157: streamschema.v1.RegistryService.FindTopic:output_type -> streamschema.v1.FindTopicResponse
+	25,  // 158: streamschema.v1.RegistryService.SetPlace:output_type -> streamschema.v1.SetPlaceResponse
+	27,  // 159: streamschema.v1.RegistryService.NoteProducer:output_type -> streamschema.v1.NoteProducerResponse
+	29,  // 160: streamschema.v1.RegistryService.DeleteBranch:output_type -> streamschema.v1.DeleteBranchResponse
+	31,  // 161: streamschema.v1.RegistryService.ResetBranch:output_type -> streamschema.v1.ResetBranchResponse
+	33,  // 162: streamschema.v1.RegistryService.RevertBranch:output_type -> streamschema.v1.RevertBranchResponse
+	35,  // 163: streamschema.v1.RegistryService.MergeBranch:output_type -> streamschema.v1.MergeBranchResponse
+	37,  // 164: streamschema.v1.RegistryService.CheckMerge:output_type -> streamschema.v1.CheckMergeResponse
+	40,  // 165: streamschema.v1.RegistryService.RegisterSchema:output_type -> streamschema.v1.RegisterSchemaResponse
+	42,  // 166: streamschema.v1.RegistryService.CheckSchema:output_type -> streamschema.v1.CheckSchemaResponse
+	44,  // 167: streamschema.v1.RegistryService.LookupSchema:output_type -> streamschema.v1.LookupSchemaResponse
+	46,  // 168: streamschema.v1.RegistryService.GetVersion:output_type -> streamschema.v1.GetVersionResponse
+	48,  // 169: streamschema.v1.RegistryService.ListVersions:output_type -> streamschema.v1.ListVersionsResponse
+	50,  // 170: streamschema.v1.RegistryService.DiffVersions:output_type -> streamschema.v1.DiffVersionsResponse
+	52,  // 171: streamschema.v1.RegistryService.GetSchema:output_type -> streamschema.v1.GetSchemaResponse
+	54,  // 172: streamschema.v1.RegistryService.SearchFields:output_type -> streamschema.v1.SearchFieldsResponse
+	58,  // 173: streamschema.v1.RegistryService.BatchChange:output_type -> streamschema.v1.BatchChangeResponse
+	62,  // 174: streamschema.v1.RegistryService.ExportSchema:output_type -> streamschema.v1.ExportSchemaResponse
+	64,  // 175: streamschema.v1.RegistryService.ValidateRecords:output_type -> streamschema.v1.ValidateRecordsResponse
+	67,  // 176: streamschema.v1.RegistryService.DeclareConsumer:output_type -> streamschema.v1.DeclareConsumerResponse
+	69,  // 177: streamschema.v1.RegistryService.ListConsumers:output_type -> streamschema.v1.ListConsumersResponse
+	71,  // 178: streamschema.v1.RegistryService.RetireConsumer:output_type -> streamschema.v1.RetireConsumerResponse
+	73,  // 179: streamschema.v1.RegistryService.CreateProposal:output_type -> streamschema.v1.CreateProposalResponse
+	75,  // 180: streamschema.v1.RegistryService.GetProposal:output_type -> streamschema.v1.GetProposalResponse
+	77,  // 181: streamschema.v1.RegistryService.ListProposals:output_type -> streamschema.v1.ListProposalsResponse
+	79,  // 182: streamschema.v1.RegistryService.ReviewProposal:output_type -> streamschema.v1.ReviewProposalResponse
+	81,  // 183: streamschema.v1.RegistryService.LandProposal:output_type -> streamschema.v1.LandProposalResponse
+	83,  // 184: streamschema.v1.RegistryService.ListEvents:output_type -> streamschema.v1.ListEventsResponse
+	85,  // 185: streamschema.v1.RegistryService.Watch:output_type -> streamschema.v1.WatchResponse
+	147, // [147:186] is the sub-list for method output_type
+	108, // [108:147] is the sub-list for method input_type
+	108, // [108:108] is the sub-list for extension type_name
+	108, // [108:108] is the sub-list for extension extendee
+	0,   // [0:108] is the sub-list for field type_name
 }
 
 func init() { file_streamschema_v1_registry_proto_init() }
@@ -7745,7 +7842,7 @@ func file_streamschema_v1_registry_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_streamschema_v1_registry_proto_rawDesc), len(file_streamschema_v1_registry_proto_rawDesc)),
-			NumEnums:      1,
+			NumEnums:      2,
 			NumMessages:   87,
 			NumExtensions: 0,
 			NumServices:   1,

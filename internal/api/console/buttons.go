@@ -17,7 +17,7 @@ func buttonsFor(caller *auth.Caller, p *registry.ProposalDetails) buttons {
 	case p.WayOn == change.ByReopening:
 		return buttons{Again: isProposer || has(auth.Admin)}
 	case p.WayOn == change.ByRepeating:
-		return buttons{Again: has(auth.Proposer)}
+		return buttons{Again: isProposer || has(auth.Proposer) && p.Group.Size == 0}
 	case p.State != model.Open:
 		return buttons{}
 	}

@@ -41,12 +41,6 @@ type groupMember struct {
 	Outcome outcome
 }
 
-// NeedsEditing reports whether its schema must be carried over to a later head.
-func (p proposalPage) NeedsEditing() bool { return p.WayOn == change.ByEditing }
-
-// IsOver reports whether it has closed without landing.
-func (p proposalPage) IsOver() bool { return p.WayOn != change.NoWayOn }
-
 // Made returns the ref of the version that it has made, which is empty if there is none.
 func (p proposalPage) Made() string {
 	if p.State != model.Landed || !p.MovesHead() {

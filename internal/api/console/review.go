@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/streamschema/registry/internal/api"
+	"github.com/streamschema/registry/internal/model"
 	"github.com/streamschema/registry/internal/registry"
 	"github.com/streamschema/registry/internal/registry/change"
 	"github.com/streamschema/registry/internal/registry/fault"
-	"github.com/streamschema/registry/internal/registry/paging"
 )
 
 const (
@@ -20,7 +20,15 @@ const (
 )
 
 // decisions are what the form's buttons stand for, apart from "land".
-var decisions = map[string]registry.Decision{"approve": registry.Approve, "reject": registry.Reject, "withdraw": registry.Withdraw, "again": registry.Reopen}
+var decisions = map[string]struct {
+	registry.Decision
+	leadsTo model.ProposalState
+}{
+	"approve":  {registry.Approve, model.Open},
+	"reject":   {registry.Reject, model.Rejected},
+	"withdraw": {registry.Withdraw, model.Withdrawn},
+	"again":    {registry.Reopen, model.Open},
+}
 
 // A keptForm is one that had no effect, with the reason that was typed in it.
 type keptForm struct {
@@ -45,10 +53,11 @@ func (c *site) review(w http.ResponseWriter, r request) error {
 	if form.Get("action") == "land" {
 		write.Method = "LandProposal"
 		_, err = c.Registry.Land(r.Context(), r.caller, p.ID, change.Destination{}, false)
+		err = c.unlessPressedTwice(r, p.ID, model.Landed, err)
 	} else {
 		next, err = c.decideGroup(r, p, form)
 	}
-	if err != nil && !c.isDoneAlready(r, p, form.Get("action")) {
+	if err != nil {
 		c.LogRefusal(r.Context(), write, err)
 		status, problem := c.explain(r.Request, err)
 		return c.showProposal(w, r, status, keptForm{Reason: form.Get("reason"), Refusal: problem.Message})
@@ -57,14 +66,17 @@ func (c *site) review(w http.ResponseWriter, r request) error {
 	return nil
 }
 
-// isDoneAlready reports whether a button has failed only because it was pressed twice: the caller
-// took the proposal's latest step, and that is the one which they ask for.
-func (c *site) isDoneAlready(r request, p *registry.ProposalDetails, action string) bool {
-	latest, err := c.timelineOf(r, p, paging.Page{Size: 1})
-	if err != nil || len(latest.Items) == 0 {
-		return false
+// unlessPressedTwice returns a button's error, unless that only says that the proposal is in the wanted state
+// already, and nobody else has closed it so.
+func (c *site) unlessPressedTwice(r request, id int64, wanted model.ProposalState, failure error) error {
+	if failure == nil || registry.Classify(failure).Reason != "PROPOSAL_"+string(wanted) {
+		return failure
 	}
-	return latest.Items[0].Author == r.caller.Name && latest.Items[0].Action == action && action != ""
+	p, err := c.Registry.Proposal(r.Context(), r.caller, id)
+	if err != nil || wanted != model.Open && p.Closer != r.caller.Name {
+		return failure
+	}
+	return nil
 }
 
 // decideGroup decides a proposal, and each other of its group that the page showed and the caller has the same
@@ -99,13 +111,13 @@ func (c *site) decideGroup(r request, p *registry.ProposalDetails, form url.Valu
 // decide returns the proposal's id, or that of the new one if it has been repeated.
 func (c *site) decide(r request, p *registry.ProposalDetails, form url.Values, shown string) (int64, error) {
 	decision := decisions[form.Get("action")]
-	if decision != registry.Reopen || p.WayOn != change.ByRepeating {
-		_, err := c.Registry.Review(r.Context(), r.caller, registry.Review{ID: p.ID, Decision: decision, Reason: reasonIn(form), Shown: shown})
-		return p.ID, err
+	if decision.Decision != registry.Reopen || p.WayOn == change.ByReopening || p.State == model.Open {
+		_, err := c.Registry.Review(r.Context(), r.caller, registry.Review{ID: p.ID, Decision: decision.Decision, Reason: reasonIn(form), Shown: shown})
+		return p.ID, c.unlessPressedTwice(r, p.ID, decision.leadsTo, err)
 	}
 	repeated, err := c.Registry.Repeat(r.Context(), r.caller, p.ID, reasonIn(form))
 	if err != nil {
-		return 0, err
+		return p.ID, err
 	}
 	if repeated.Proposal == nil {
 		return 0, fault.Invalid("its change", "has been made already, so there is nothing to propose")

@@ -11,27 +11,26 @@ import (
 // A step is an event in a proposal's timeline.
 type step struct {
 	model.Event
-	// Did says what its author did, and Action is the button that does the same, and fails the second time.
-	Did, Action string
-	Words       string
+	// Did says what its author did, and Words what they wrote.
+	Did, Words string
 }
 
 func stepOf(e model.Event) step {
 	switch e.Kind {
 	case model.ProposalCreated:
-		return step{e, "opened it", "", e.Reason}
+		return step{e, "opened it", e.Reason}
 	case model.ProposalApproved:
-		return step{e, "approved it", "", e.Reason}
+		return step{e, "approved it", e.Reason}
 	case model.ProposalRejected:
-		return step{e, "rejected it", "reject", e.Reason}
+		return step{e, "rejected it", e.Reason}
 	case model.ProposalWithdrawn:
-		return step{e, "withdrew it", "withdraw", e.Reason}
+		return step{e, "withdrew it", e.Reason}
 	case model.ProposalReopened:
-		return step{e, "asked again", "again", e.Reason}
+		return step{e, "asked again", e.Reason}
 	case model.ProducerNoted:
-		return step{e, "said of a producer", "", e.Message}
+		return step{e, "said of a producer", e.Message}
 	default:
-		return step{e, "landed it", "land", ""}
+		return step{e, "landed it", ""}
 	}
 }
 

@@ -128,17 +128,12 @@ func TestAGroupIsAskedForAgainWithOneClick(t *testing.T) {
 	o := newOffice(t, dbtest.SQLite(t))
 	o.register(client.Ref{Stream: "lines"}, keyed)
 	will := o.hire("will", "writer:*")
-	for _, stream := range []string{"lines", "orders"} {
-		change := &pb.RegisterSchemaRequest{Stream: stream, Body: &pb.RegisterSchemaRequest_SchemaJson{SchemaJson: jsonOf(rekeyed)}}
-		must.Get(will.API().CreateProposal(t.Context(), &pb.CreateProposalRequest{
-			Reason: "x", Group: "g", GroupSize: 2, Change: &pb.CreateProposalRequest_RegisterSchema{RegisterSchema: change},
-		}))(t)
-	}
+	page := will.proposeGroup()
 	b := o.openTab()
 	b.decideLatest("reject", "")
 	b.decideLatest("again", "")
 	o.declare("billing")
-	b.decideLatest("again", "")
+	will.fetch(page, will.form(page, "again")).check(t, http.StatusSeeOther, ``)
 	b.decideLatest("approve", "")
 	b.decideLatest("land", "")
 	for _, stream := range []string{"lines", "orders"} {
@@ -150,4 +145,40 @@ func TestACallerWithFewGrantsIsNotToldThatNothingWaits(t *testing.T) {
 	o := newOffice(t, dbtest.SQLite(t))
 	o.propose(rekeyed)
 	o.hire("stranger", "reader:nothing").sees("/ui/proposals", `None that you may read`)
+}
+
+// proposeGroup proposes a new key for orders and for lines, and returns the page of the first.
+func (m member) proposeGroup() (page string) {
+	m.t.Helper()
+	for _, stream := range []string{"lines", "orders"} {
+		change := &pb.RegisterSchemaRequest{Stream: stream, Body: &pb.RegisterSchemaRequest_SchemaJson{SchemaJson: jsonOf(rekeyed)}}
+		opened := must.Get(m.API().CreateProposal(m.t.Context(), &pb.CreateProposalRequest{
+			Reason: "x", Group: "g", GroupSize: 2, Change: &pb.CreateProposalRequest_RegisterSchema{RegisterSchema: change},
+		}))(m.t)
+		page = fmt.Sprint("/ui/proposals/", opened.GetProposal().GetId())
+	}
+	return page
+}
+
+func TestAGroupsWayOnIsItsProposers(t *testing.T) {
+	o := newOffice(t, dbtest.SQLite(t))
+	o.register(client.Ref{Stream: "lines"}, keyed)
+	will, other := o.hire("will", "writer:*"), o.hire("pat", "proposer:*")
+	page := will.proposeGroup()
+	o.declare("billing")
+	other.isOffered(page, "")
+	form := will.form(page, "again")
+	other.fetch(page, form).check(t, http.StatusForbidden, `only its proposer`)
+
+	repeated := will.fetch(page, form).header.Get("Location")
+	if again := will.fetch(page, form).header.Get("Location"); again != repeated || again == page {
+		t.Errorf("two presses on %s lead to %q and %q", page, repeated, again)
+	}
+	will.sees(page, `proposed again, as proposal`)
+	will.isOffered(page, "")
+	will.sees(repeated, `Earlier Proposal \d+ had the same schema`)
+
+	o.register(orders, "note:long? "+keyed)
+	will.sees(repeated, `Its group can no longer land`)
+	will.fetch(repeated, form).check(t, http.StatusBadRequest, `did not work: .*cannot be repeated`)
 }

@@ -53,7 +53,10 @@ func (s *service) GetProposal(ctx context.Context, req *pb.GetProposalRequest) (
 	if err != nil {
 		return nil, err
 	}
-	reply := &pb.GetProposalResponse{Proposal: proposalMessage(details.Proposal), GroupIds: details.Others}
+	reply := &pb.GetProposalResponse{
+		Proposal: proposalMessage(details.Proposal), GroupIds: details.Others,
+		WayOn: pb.WayOn(pb.WayOn_value["WAY_ON_"+string(details.WayOn)]), EarlierId: details.Earlier, LaterId: details.Later,
+	}
 	if details.Schema != nil {
 		reply.Schema = wire.Schema(details.Schema)
 	}

@@ -17,16 +17,7 @@ func Rehearse(ctx context.Context, s *state.Stream, stored model.Change) (_ *Pla
 	if head := headNumber(s, stored.Branch); head != stored.Head {
 		return nil, fmt.Sprint("the head has moved to version ", head), nil
 	}
-	c, err := restore(ctx, s, stored)
-	if err != nil {
-		return nil, "", err
-	}
-	// It is the approvals that give the roles, so the caller's own do not matter.
-	plan, err := Decide(ctx, s.RequiringAtMost(auth.NoRole), c)
-	changes := false
-	if err == nil {
-		changes, err = plan.Proposable()
-	}
+	plan, changes, err := decideAgain(ctx, s, stored)
 	switch {
 	case IsRefusal(err):
 		return nil, "it can no longer be made: " + err.Error(), nil
@@ -38,6 +29,21 @@ func Rehearse(ctx context.Context, s *state.Stream, stored model.Change) (_ *Pla
 		return plan, "it would now have another result", nil
 	}
 	return plan, "", nil
+}
+
+// decideAgain returns the plan of a proposal's change at the present head, and whether that changes anything.
+func decideAgain(ctx context.Context, s *state.Stream, stored model.Change) (_ *Plan, changes bool, _ error) {
+	c, err := restore(ctx, s, stored)
+	if err != nil {
+		return nil, false, err
+	}
+	// It is the approvals that give the roles, so the caller's own do not matter.
+	plan, err := Decide(ctx, s.RequiringAtMost(auth.NoRole), c)
+	if err != nil {
+		return nil, false, err
+	}
+	changes, err = plan.Proposable()
+	return plan, changes, err
 }
 
 // headNumber returns the number of a branch's head, or 0 if it never had one. An empty name is the
