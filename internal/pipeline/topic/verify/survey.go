@@ -116,7 +116,8 @@ func (s *survey) addPart(key *changelog.Key, p *changelog.Part) {
 	}
 
 	isOrderNamed := s.CDC.OrderingFieldName != ""
-	switch hasValue := p.Last.Effect != changelog.Tombstone; {
+	// A value that was not read may be the delete that its tombstone follows.
+	switch hasValue := p.Last.Effect != changelog.Tombstone && s.log.Forms[p.Last.Form].Format != codec.Opaque; {
 	case hasValue && len(p.Last.Order) == 0 && s.shouldHaveOrder(s.log.Forms[p.Last.Form]):
 		s.count(topicCase{kind: hasNullOrder}, key, p.Last.Position)
 	case hasValue && p.EndsBare() && isOrderNamed:

@@ -145,6 +145,13 @@ func TestStrandedRowsAreFoundWhicheverKeyCameLast(t *testing.T) {
 	}
 }
 
+func TestATombstoneAfterAnUnreadValueIsNoFinding(t *testing.T) {
+	f := start(t)
+	f.options.CDC.OrderingFieldName = "__ts_ns"
+	f.produce([]*kgo.Record{{Key: []byte("k"), Value: []byte{0, 0, 0, 0, 1, 2}}, {Key: []byte("k")}})
+	f.expect(verify.Unverified, "Findings:[]", "no --upstream")
+}
+
 func TestRawKeysHaveNoID(t *testing.T) {
 	f := start(t)
 	f.produce([]*kgo.Record{{Key: []byte{0, 0, 0, 0, 1, 0, 0, 5}, Value: []byte("{}")}, {Key: []byte{0, 0, 0, 0, 2, 0, 0, 5}, Value: []byte("{}")}})
