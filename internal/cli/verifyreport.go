@@ -52,6 +52,9 @@ func printContents(p *output.Printer, r *verify.Report) {
 		compared = "equal to"
 	}
 	p.Line(output.Plain, "  %s the %s of %s, in the key and %s", compared, text.Count(r.Source.Rows, "row"), r.Source.Table, text.Count(len(r.Source.Columns), "column"))
+	if r.Source.CaughtUp > 0 {
+		p.Line(output.Plain, "  %s caught up in later records, which the counts above leave out", text.Count(r.Source.CaughtUp, "row"))
+	}
 	if len(r.Source.LeftOut) > 0 {
 		p.Line(output.Faint, "  left out, in all rows or some: %s", strings.Join(r.Source.LeftOut, ", "))
 	}

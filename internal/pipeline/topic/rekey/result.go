@@ -101,7 +101,11 @@ func (r *run) listConsumers(ctx context.Context) error {
 }
 
 func (r *run) describeFollowing() {
-	r.step("check the new topic: registry topic verify %s --stream %s --source postgres://…", r.To, r.Branch)
+	upstream := ""
+	if r.Registry != nil {
+		upstream = " --upstream URL"
+	}
+	r.step("check the new topic: registry topic verify %s%s --stream %s --source postgres://…", r.To, upstream, r.Branch)
 	r.step("have each consumer drop its state, read %s from its start, and declare itself with --refresh", r.To)
 	r.step("delete the old topic once 'registry consumer list %s' says that it can go", r.Branch)
 }

@@ -22,7 +22,8 @@ type comparison struct {
 	// differences has those that have not been seen to end.
 	differences *spill.Store
 	// judges are all that have been used.
-	judges []*judge
+	judges   []*judge
+	caughtUp int64
 }
 
 func (l *look) compare(ctx context.Context, s *survey) error {
@@ -49,10 +50,12 @@ func (l *look) compareOrFail(ctx context.Context, s *survey) (err error) {
 	if c.keyForm.Format == codec.Opaque && rows.Len() > 0 && !slices.ContainsFunc(c.judges, func(j *judge) bool { return j.hasMatchedKey }) {
 		return errors.New("its keys are plain bytes, and none is the text of a row's key")
 	}
+	atFirst := c.differences.Len()
 	doubt, err := c.settle(ctx)
 	if err != nil {
 		return err
 	}
+	c.caughtUp = atFirst - c.differences.Len()
 	return c.reportDifferences(rows.Len(), doubt)
 }
 

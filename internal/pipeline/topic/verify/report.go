@@ -77,9 +77,11 @@ type Comparison struct {
 	// IsEqual is set if no row differs.
 	IsEqual bool `json:"equal"`
 	// Missing counts the table's rows that the topic lacks, and Extra the reverse. Those that have not settled count too.
-	Missing int64    `json:"missing"`
-	Extra   int64    `json:"extra"`
-	Columns []string `json:"columns"`
+	Missing int64 `json:"missing"`
+	Extra   int64 `json:"extra"`
+	// CaughtUp counts the rows that differed at first, and agreed in records that came after the topic was counted.
+	CaughtUp int64    `json:"caughtUp"`
+	Columns  []string `json:"columns"`
 	// LeftOut has the columns that the topic lacks, and those with values that cannot be compared.
 	LeftOut []string `json:"leftOut"`
 }

@@ -56,7 +56,7 @@ func (c *comparison) reportDifferences(rows int64, doubt string) error {
 }
 
 func (c *comparison) describeTable(rows int64) *Comparison {
-	described := &Comparison{Table: c.table.Name, Rows: rows, IsEqual: c.differences.Len() == 0, LeftOut: c.unpaired}
+	described := &Comparison{CaughtUp: c.caughtUp, Table: c.table.Name, Rows: rows, IsEqual: c.differences.Len() == 0, LeftOut: c.unpaired}
 	for i, column := range c.columns {
 		if slices.ContainsFunc(c.judges, func(j *judge) bool { return j.isUnknown[i] }) {
 			described.LeftOut = append(described.LeftOut, column.Name)
