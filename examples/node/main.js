@@ -1,5 +1,5 @@
 // This program makes the calls that a producer, a consumer and a CI job make, with a stock gRPC
-// library. Run it from the repository's root; docs/guides/grpc.md explains it.
+// library. Run it from the repository's root; docs/clients.md explains it.
 import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import grpc from "@grpc/grpc-js";

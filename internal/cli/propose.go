@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/cli/output"
+	"github.com/streamschema/registry/internal/registry/fault"
 )
 
 func proposeFlag(cmd *cobra.Command, propose *bool, reason *string) {
@@ -52,7 +54,7 @@ func printStanding(a *app, p *pb.Proposal, wayOn pb.WayOn) {
 	case pb.ProposalState_PROPOSAL_STATE_OPEN:
 		line += fmt.Sprintf(", with %s approvals; an admin can run: %s", approvalsOf(p), proposalCommandLine(a.command, "approve", p.GetId()))
 	case pb.ProposalState_PROPOSAL_STATE_APPROVED:
-		line += fmt.Sprintf("; make the change, or run: %s", proposalCommandLine(a.command, "land", p.GetId()))
+		line += describeLanding(a, p)
 	default:
 		if p.GetCloser() != "" {
 			line += ", by " + p.GetCloser()
@@ -63,6 +65,23 @@ func printStanding(a *app, p *pb.Proposal, wayOn pb.WayOn) {
 		line += describeWayOn(a, p.GetId(), wayOn)
 	}
 	a.out.Text().Line(output.Plain, "%s", line)
+}
+
+// describeLanding says how an approved proposal lands. Only the server knows whether it needs a new topic.
+func describeLanding(a *app, p *pb.Proposal) string {
+	rekey := fmt.Sprintf("registry topic rekey %s --proposal %d --to TOPIC", branchOf(p), p.GetId())
+	land := "; make the change, or run: " + proposalCommandLine(a.command, "land", p.GetId())
+	if !p.GetStartsEpoch() {
+		return land
+	}
+	_, err := a.conn.api().LandProposal(a.command.Context(), &pb.LandProposalRequest{Id: p.GetId(), ValidateOnly: true})
+	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Reason == fault.RekeyRequired {
+		return ", and lands with a new topic. Once the migration is deployed, run: " + rekey
+	}
+	if p.GetKind() == pb.ProposalKind_PROPOSAL_KIND_RESET_BRANCH {
+		return "; to move its rows to a new topic, run '" + rekey + "'. Otherwise" + strings.TrimPrefix(land, ";")
+	}
+	return land
 }
 
 // wayOnAtItsHead returns the way on for a proposal that has just been proposed or reviewed.
