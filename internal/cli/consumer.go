@@ -127,6 +127,8 @@ func printWhoHasMoved(ctx context.Context, a *app, ref client.Ref, consumers []*
 	switch notes := a.out.Notes(); {
 	case place.IsFilling:
 		notes.Line(output.Plain, "%s is being filled, so nobody can move yet; keep %s", place.Topic, former)
+	case len(consumers) == 0:
+		notes.Line(output.Plain, "no consumer is declared, so find out whether any still reads %s", former)
 	case len(behind) > 0:
 		notes.Line(output.Plain, "%s must still move to %s; keep %s", strings.Join(behind, ", "), place.Topic, former)
 	default:

@@ -29,7 +29,7 @@ func TestARekeysProgressIsShown(t *testing.T) {
 		moves("billing")
 		moves("search")
 		must.Get(o.API().ResetBranch(ctx, &pb.ResetBranchRequest{Stream: "orders", ExpectedVersion: 1, Reason: "more partitions", Place: &pb.Place{Topic: "orders.v2"}}))(t)
-		o.sees(page, `Place topic orders.v2 .* 0 of 2 consumers moved to orders.v2. Keep orders until all have. Not yet: billing, search Fields`)
+		o.sees(page, `Place topic orders.v2 .* 0 of 2 consumers moved to epoch 2, in orders.v2. Keep orders until all have. Not yet: billing, search Fields`)
 		moves("search")
 		o.sees(page, `1 of 2 consumers moved .* Not yet: billing Moved: search`)
 		moves("billing")
