@@ -44,6 +44,9 @@ func (s *Searcher) readings(now *feed.Snapshot, q Query) [][]term {
 		}
 		return term{m, s.mayHave(now, m)}
 	}
+	if len(strings.Fields(string(q))) > maxConditions { // as a label's value may have
+		return [][]term{{termOf(string(q))}}
+	}
 	var words []term
 	for word := range strings.FieldsSeq(string(q)) {
 		words = append(words, termOf(word))
@@ -76,9 +79,6 @@ func (s *Searcher) Streams(ctx context.Context, caller *auth.Caller, query Query
 	p, err := paging.New[FoundStream](page, query)
 	if err := fault.First(argument.Text("search", string(query)), err); err != nil {
 		return p.List, err
-	}
-	if len(strings.Fields(string(query))) > maxConditions {
-		return p.List, fault.Invalid("search", "has more than %d words", maxConditions)
 	}
 	now, err := s.now(ctx)
 	if err != nil {
@@ -125,7 +125,7 @@ func (s *streamSearch) matchAll(ctx context.Context, stream state.Visible, terms
 	for _, t := range terms {
 		s.work.addStream()
 		byName := t.field != "" && t.matchesText(stream.Name)
-		labels, branches := t.labelsOf(stream), t.branchesOf(stream)
+		labels, branches := t.labelsOf(stream), s.branchesOf(stream, t)
 		byFields, err := s.fieldsOf(ctx, stream, t)
 		if err != nil || !byName && len(labels)+len(branches)+len(byFields) == 0 {
 			return nil, err
@@ -165,8 +165,9 @@ func (t term) labelsOf(stream state.Visible) (labels []string) {
 	return labels
 }
 
-func (t term) branchesOf(stream state.Visible) (names []string) {
+func (s *streamSearch) branchesOf(stream state.Visible, t term) (names []string) {
 	for branch := range stream.BranchesFrom("", "", false) {
+		s.work += pageWork(len(branch.Name))
 		if t.field != "" && branch.Name != stream.DefaultBranch && len(names) < mostShown && t.matchesText(branch.Name) {
 			names = append(names, branch.Name)
 		}

@@ -36,13 +36,14 @@ func TestASearchTakesWordsAsPeopleTypeThem(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, database string) {
 		o := newOffice(t, database)
 		o.fork(orders, "feature/JIRA-45-email")
-		for stream, team := range map[string]string{"leads": "sales", "people": "Field Ops"} {
+		for stream, team := range map[string]string{"leads": "sales", "people": "Field Ops", "wordy": strings.Repeat("z ", 20) + "z"} {
 			body := &pb.CreateStreamRequest_SchemaJson{SchemaJson: jsonOf(`email:string'{"PII":true}' 'Order #':long`)}
 			must.Get(o.API().CreateStream(t.Context(), &pb.CreateStreamRequest{Stream: stream, Labels: map[string]string{"team": team}, Body: body}))(t)
 		}
 		for search, want := range map[string]string{
 			"email team=sales": "leads", "sales": "leads", "Team=Sales": "leads", "team=Field Ops": "people", "pii=TRUE ops": "people",
-			"order #": "leads people", "jira-45": "orders", "email": "leads orders people", "email nowhere": "", "master": "",
+			"team=" + strings.Repeat("z ", 20) + "z": "wordy",
+"order #": "leads people wordy", "jira-45": "orders", "email": "leads orders people wordy", "email nowhere": "", "master": "",
 		} {
 			var got []string
 			for _, row := range regexp.MustCompile(`class="stream" href="/ui/streams/(\w+)`).FindAllStringSubmatch(o.fetch("/ui/?q="+url.QueryEscape(search), nil).body, -1) {
