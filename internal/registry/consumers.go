@@ -41,6 +41,7 @@ func (r *Registry) Consumers(ctx context.Context, caller *auth.Caller, filter Co
 			continue
 		}
 		s := now.state(caller, name)
+		examined := examinations{}
 		for _, c := range s.ConsumersOf("") {
 			key := name + " " + model.ConsumerKey(c.Branch, c.Name)
 			if key < p.From || !where.admits(caller, name, c.Branch) {
@@ -53,7 +54,7 @@ func (r *Registry) Consumers(ctx context.Context, caller *auth.Caller, filter Co
 			if !wanted {
 				continue
 			}
-			consumer, err := s.Examine(ctx, c)
+			consumer, err := examined.of(ctx, s, c)
 			if err != nil {
 				return p.List, err
 			}
@@ -63,6 +64,27 @@ func (r *Registry) Consumers(ctx context.Context, caller *auth.Caller, filter Co
 		}
 	}
 	return p.List, nil
+}
+
+// examinations keeps what [state.Stream.Examine] has found in one stream. That is the same for all
+// consumers that have declared one schema at one version, as those that read all fields often have.
+type examinations map[declaration]state.Consumer
+
+type declaration struct {
+	branch  string
+	version int32
+	reader  schema.Fingerprint
+}
+
+func (all examinations) of(ctx context.Context, s *state.Stream, c *model.Consumer) (_ state.Consumer, err error) {
+	key := declaration{c.Branch, c.Version, c.Schema}
+	found, isKnown := all[key]
+	if !isKnown {
+		found, err = s.Examine(ctx, c)
+		all[key] = found
+	}
+	found.Consumer = c
+	return found, err
 }
 
 // A pathCache finds the paths that consumers read. Those who read all fields share a few large schemas, so
