@@ -151,8 +151,13 @@ var changedSince = map[release]cmp.Options{
 		protocmp.IgnoreFields(new(pb.CheckSchemaResponse), "required_approvals"),
 		protocmp.IgnoreFields(new(pb.CheckMergeResponse), "required_approvals"),
 	},
-	// This digest is not stored, and now covers the change as well as its findings.
-	secondRelease:        {withoutPlaces, protocmp.IgnoreFields(new(pb.Proposal), "shown")},
+	secondRelease: {
+		withoutPlaces,
+		// This digest is not stored, and now covers the change as well as its findings.
+		protocmp.IgnoreFields(new(pb.Proposal), "shown"),
+		// Nor is this, which it did not know.
+		protocmp.IgnoreFields(new(pb.GetProposalResponse), "way_on"),
+	},
 	secondReleaseFormat2: {withoutPlaces},
 }
 
