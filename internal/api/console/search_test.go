@@ -43,7 +43,7 @@ func TestASearchTakesWordsAsPeopleTypeThem(t *testing.T) {
 		for search, want := range map[string]string{
 			"email team=sales": "leads", "sales": "leads", "Team=Sales": "leads", "team=Field Ops": "people", "pii=TRUE ops": "people",
 			"team=" + strings.Repeat("z ", 20) + "z": "wordy",
-"order #": "leads people wordy", "jira-45": "orders", "email": "leads orders people wordy", "email nowhere": "", "master": "",
+			"order #":                                "leads people wordy", "jira-45": "orders", "email": "leads orders people wordy", "email nowhere": "", "master": "",
 		} {
 			var got []string
 			for _, row := range regexp.MustCompile(`class="stream" href="/ui/streams/(\w+)`).FindAllStringSubmatch(o.fetch("/ui/?q="+url.QueryEscape(search), nil).body, -1) {
