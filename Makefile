@@ -10,8 +10,10 @@ test: ## Run the tests
 	go test ./...
 
 # The pipeline's tests spend their time in Java, and reach no Go code that the others do not.
+# These are about sizes alone, and the detector slows SQLite until their commits near the store's deadline.
+SIZE_TESTS = Fits?AStockClient|TestTheMostValuesThatFitASchema|TestASearchThatFindsLittle
 race: ## Run the tests under the race detector
-	go test -race -short -timeout 20m $$(go list ./... | grep -v /pipelinetest)
+	go test -race -timeout 20m -skip '$(SIZE_TESTS)' $$(go list ./... | grep -v /pipelinetest)
 
 node-client: ## Install the JavaScript clients, for the tests that use them
 	cd internal/api/confluent/testdata/node && npm ci --ignore-scripts --no-audit --no-fund

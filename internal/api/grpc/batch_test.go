@@ -207,7 +207,6 @@ func TestABatchCountsEveryFaultThatItDoesNotList(t *testing.T) {
 }
 
 func TestTheLargestBatchOfRefusalsFitsAStockClient(t *testing.T) {
-	skipIfShort(t)
 	f := start(t, dbtest.SQLite(t))
 	var wide []string
 	for i := range 30 {

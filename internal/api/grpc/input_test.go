@@ -126,7 +126,6 @@ func arbitraryValue(t *rapid.T, field protoreflect.FieldDescriptor, depth int) p
 
 // The test's client has the stock limits: 4 MiB for a reply, and 8 KiB for trailers.
 func TestHugeAnswersFitAStockClient(t *testing.T) {
-	skipIfShort(t)
 	onEach(t, func(t *testing.T, f *fixture) {
 		f.create("s", "k:long key(k)")
 		var wide schema.Schema

@@ -55,7 +55,6 @@ func TestMillionsOfEmptyPartsAreRefusedBeforeTheyAreDecoded(t *testing.T) {
 }
 
 func TestTheMostValuesThatFitASchemaPassTheCount(t *testing.T) {
-	skipIfShort(t)
 	values := make([]*structpb.Value, 3<<20/len("0,")-100)
 	zero := structpb.NewNumberValue(0)
 	for i := range values {

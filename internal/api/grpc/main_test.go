@@ -143,12 +143,3 @@ func fails(t *testing.T, err error, code codes.Code, phrases ...string) {
 		t.Errorf("no ErrorInfo in %v", err)
 	}
 }
-
-// skipIfShort is for a test of sizes alone. The race detector has nothing to find in one, and slows SQLite
-// so much that its largest commit can pass the store's deadline.
-func skipIfShort(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("it is about sizes alone")
-	}
-}

@@ -96,7 +96,6 @@ func TestASearchFinishesTheVersionThatItBegan(t *testing.T) {
 }
 
 func TestASearchThatFindsLittleEndsItsPage(t *testing.T) {
-	skipIfShort(t)
 	f := start(t, dbtest.SQLite(t))
 	for i := range 10 {
 		f.create(fmt.Sprint("s", i), `a:long'{"doc":"`+strings.Repeat("x", 500<<10)+`"}'`)
