@@ -62,17 +62,14 @@ Exit status: 0 moved, or would be; 1 refused; 2 wrong usage; 3 failed, or still 
 	})
 }
 
-func runRekey(ctx context.Context, a *app, o *rekeyOptions) error {
+func runRekey(ctx context.Context, a *app, o *rekeyOptions) (err error) {
 	if err := o.openConnector(a); err != nil {
 		return err
 	}
-	p, err := o.flags.open(ctx, a)
-	if err != nil {
+	if o.Pipeline, err = o.flags.open(ctx, a); err != nil {
 		return err
 	}
-	defer p.close()
-	o.Cluster, o.Registry, o.Source, o.Timeout, o.Progress = p.cluster, p.registry, p.source, a.conn.timeout, a.progress
-	o.Table, o.Placeholder, o.HasRawKeys = o.flags.table, o.flags.placeholder, o.flags.hasRawKeys
+	defer o.Close()
 	result, err := rekey.Run(ctx, o.Options)
 	if err != nil {
 		return err

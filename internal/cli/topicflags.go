@@ -6,11 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/streamschema/registry/internal/pgurl"
-	"github.com/streamschema/registry/internal/pipeline/topic"
 	"github.com/streamschema/registry/internal/pipeline/topic/codec"
 	"github.com/streamschema/registry/internal/pipeline/topic/source"
 	"github.com/streamschema/registry/internal/pipeline/topic/verify"
-	"github.com/streamschema/registry/internal/pipeline/upstream"
 )
 
 // topicFlags are those of a command that reads a topic's records, and may compare them with a table.
@@ -33,14 +31,7 @@ func (f *topicFlags) add(cmd *cobra.Command, sourceUsage string) {
 	f.kafka.add(cmd)
 }
 
-// A pipeline is what those flags name. Only its cluster is never nil.
-type pipeline struct {
-	cluster  *topic.Cluster
-	registry *upstream.Caller
-	source   *source.Database
-}
-
-func (f *topicFlags) open(ctx context.Context, a *app) (p pipeline, err error) {
+func (f *topicFlags) open(ctx context.Context, a *app) (p verify.Pipeline, err error) {
 	switch {
 	case f.sourceURL != "" && !pgurl.Is(f.sourceURL):
 		return p, usagef("--source takes a postgres:// URL")
@@ -49,23 +40,17 @@ func (f *topicFlags) open(ctx context.Context, a *app) (p pipeline, err error) {
 	case f.placeholder == "":
 		return p, usagef("--placeholder may not be empty")
 	}
-	if p.registry, err = f.upstream.caller(f.upstreamURL); err != nil {
+	p = verify.Pipeline{Timeout: a.conn.timeout, HasRawKeys: f.hasRawKeys, Placeholder: f.placeholder, Table: f.table, Progress: a.progress}
+	if p.Registry, err = f.upstream.caller(f.upstreamURL); err != nil {
 		return p, err
 	}
-	if p.cluster, err = f.kafka.open(a); err != nil || f.sourceURL == "" {
+	if p.Cluster, err = f.kafka.open(a); err != nil || f.sourceURL == "" {
 		return p, err
 	}
-	if p.source, err = source.Open(ctx, f.sourceURL, a.conn.timeout); err != nil {
-		p.cluster.Close()
+	if p.Source, err = source.Open(ctx, f.sourceURL, a.conn.timeout); err != nil {
+		p.Cluster.Close()
 	}
 	return p, err
-}
-
-func (p pipeline) close() {
-	p.cluster.Close()
-	if p.source != nil {
-		p.source.Close()
-	}
 }
 
 func (a *app) progress(step string, total int64) verify.Bar {

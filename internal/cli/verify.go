@@ -66,13 +66,10 @@ func runVerify(ctx context.Context, a *app, name string, o *verifyOptions) (err 
 	if err := o.check(name); err != nil {
 		return err
 	}
-	p, err := o.flags.open(ctx, a)
-	if err != nil {
+	if o.Pipeline, err = o.flags.open(ctx, a); err != nil {
 		return err
 	}
-	defer p.close()
-	o.Cluster, o.Registry, o.Source, o.Timeout, o.Progress = p.cluster, p.registry, p.source, a.conn.timeout, a.progress
-	o.Table, o.Placeholder, o.HasRawKeys = o.flags.table, o.flags.placeholder, o.flags.hasRawKeys
+	defer o.Close()
 	if err := o.readStream(ctx, a); err != nil {
 		return err
 	}

@@ -18,10 +18,8 @@ import (
 // awaitEqual says why the topic does not equal its table, or returns "". Each look goes on for as long as rows keep coming.
 func (r *run) awaitEqual(ctx context.Context, table *source.Table) (why string, err error) {
 	const pause, mostEmptyings = time.Second, 2
-	options := verify.Options{
-		Cluster: r.Cluster, Registry: r.Registry, Timeout: r.Timeout, HasRawKeys: r.HasRawKeys, Placeholder: r.Placeholder,
-		Stream: r.head.Schema, Place: compat.Place{Partitions: r.place.Partitions}, Source: r.Source, Table: table.Name, Settle: pause, Progress: r.Progress,
-	}
+	options := verify.Options{Pipeline: r.Pipeline, Stream: r.head.Schema, Place: compat.Place{Partitions: r.place.Partitions}, Settle: pause}
+	options.Table = table.Name
 	deadline := time.Now().Add(r.Timeout)
 	for emptyings := 0; ; time.Sleep(pause / 4) {
 		isLastLook := time.Now().After(deadline)

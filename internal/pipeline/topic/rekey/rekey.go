@@ -7,15 +7,11 @@ package rekey
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/streamschema/registry/client"
 	pb "github.com/streamschema/registry/gen/streamschema/v1"
 	"github.com/streamschema/registry/internal/compat"
-	"github.com/streamschema/registry/internal/pipeline/topic"
-	"github.com/streamschema/registry/internal/pipeline/topic/source"
 	"github.com/streamschema/registry/internal/pipeline/topic/verify"
-	"github.com/streamschema/registry/internal/pipeline/upstream"
 	"github.com/streamschema/registry/internal/pipeline/worker"
 	"github.com/streamschema/registry/internal/wire"
 )
@@ -28,26 +24,18 @@ type Options struct {
 	Proposal int64
 	Reason   string
 
-	Cluster *topic.Cluster
-	To      string
+	verify.Pipeline
+	To string
 	// Partitions and Partitioner, unless blank, are the new topic's.
 	Partitions  int32
 	Partitioner compat.Partitioner
-	// Registry has the records' schemas, and is not the proxy. It is nil for topics that have none.
-	Registry    *upstream.Caller
-	HasRawKeys  bool
-	Placeholder string
 
 	// Connector, unless nil, is stopped, routed to the new topic and resumed.
 	Connector *worker.Connector
 	// Snapshot copies nothing, and has the source fill the topic. Source, unless nil, shows when it has.
 	Snapshot bool
-	Source   *source.Database
-	Table    string
 
-	DryRun   bool
-	Timeout  time.Duration
-	Progress func(step string, total int64) verify.Bar
+	DryRun bool
 }
 
 // A run is one call's work.

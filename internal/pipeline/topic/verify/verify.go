@@ -12,35 +12,21 @@ import (
 	"github.com/streamschema/registry/internal/pipeline/topic/changelog"
 	"github.com/streamschema/registry/internal/pipeline/topic/codec"
 	"github.com/streamschema/registry/internal/pipeline/topic/fit"
-	"github.com/streamschema/registry/internal/pipeline/topic/source"
-	"github.com/streamschema/registry/internal/pipeline/upstream"
 	"github.com/streamschema/registry/internal/text"
 	"github.com/streamschema/registry/schema"
 )
 
 // Options say what a topic is checked against. Only the cluster, the placeholder and the timeout are required.
 type Options struct {
-	Cluster *topic.Cluster
-	// Registry has the records' schemas. Timeout bounds the calls for one.
-	Registry *upstream.Caller
-	Timeout  time.Duration
-
-	HasRawKeys  bool
-	Placeholder string
+	Pipeline
 	// CDC has the names that come before the stream's.
 	CDC schema.CDC
 
 	Stream *schema.Schema
 	Place  compat.Place
 
-	// Source has the table, whose name is found from the topic's unless Table gives it.
-	Source *source.Database
-	Table  string
 	// Settle is how long to wait for any of the rows that differ to catch up.
 	Settle time.Duration
-
-	// Progress is told of each long step. total is 0 if it is not known.
-	Progress func(step string, total int64) Bar
 }
 
 // A Bar shows how far a step is. It is safe for concurrent use.

@@ -42,7 +42,7 @@ func start(t *testing.T, options ...kfake.Opt) *fixture {
 	t.Helper()
 	broker := must.Get(kfake.NewCluster(append(options, kfake.SeedTopics(2, "t"))...))(t)
 	t.Cleanup(broker.Close)
-	return &fixture{t: t, broker: broker, settings: topic.Settings{Brokers: broker.ListenAddrs()}, options: verify.Options{Placeholder: codec.DefaultPlaceholder, Timeout: time.Minute}}
+	return &fixture{t: t, broker: broker, settings: topic.Settings{Brokers: broker.ListenAddrs()}, options: verify.Options{Pipeline: verify.Pipeline{Placeholder: codec.DefaultPlaceholder, Timeout: time.Minute}}}
 }
 
 func (f *fixture) produce(records []*kgo.Record, options ...kgo.Opt) {
