@@ -5,6 +5,7 @@ package pull
 import (
 	"context"
 	"regexp"
+	"slices"
 
 	"github.com/streamschema/registry/schema"
 )
@@ -39,3 +40,8 @@ var notInTopic = regexp.MustCompile(`[^A-Za-z0-9._-]`)
 
 // TopicName replaces what the name of a topic cannot have, as Debezium does.
 func TopicName(name string) string { return notInTopic.ReplaceAllString(name, "_") }
+
+// IsSelected reports whether a name matches one of the wanted patterns, or there are none, and none of the excluded.
+func IsSelected(wanted, excluded []string, isMatch func(pattern string) bool) bool {
+	return (len(wanted) == 0 || slices.ContainsFunc(wanted, isMatch)) && !slices.ContainsFunc(excluded, isMatch)
+}

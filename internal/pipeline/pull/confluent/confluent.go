@@ -43,7 +43,7 @@ func (s Source) Gone(name string) (pull.Finding, bool) {
 
 func (s Source) selects(name string) bool {
 	isMatch := func(pattern string) bool { return text.Matches(pattern, name) }
-	return (len(s.Patterns) == 0 || slices.ContainsFunc(s.Patterns, isMatch)) && !slices.ContainsFunc(s.Excluded, isMatch)
+	return pull.IsSelected(s.Patterns, s.Excluded, isMatch)
 }
 
 // Read returns the topics that can be streams, by name, and a finding for each subject of the rest.

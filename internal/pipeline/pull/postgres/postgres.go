@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -69,7 +68,7 @@ func (s Source) Gone(name string) (pull.Finding, bool) {
 
 func (o Options) selects(schemaName, table string) bool {
 	isMatch := func(pattern string) bool { return matches(pattern, schemaName, table) }
-	return (len(o.Tables) == 0 || slices.ContainsFunc(o.Tables, isMatch)) && !slices.ContainsFunc(o.Excluded, isMatch)
+	return pull.IsSelected(o.Tables, o.Excluded, isMatch)
 }
 
 func matches(pattern, schemaName, table string) bool {
