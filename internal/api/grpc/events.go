@@ -24,7 +24,7 @@ func (s *service) ListEvents(ctx context.Context, req *pb.ListEventsRequest) (*p
 	if err != nil {
 		return nil, err
 	}
-	return &pb.ListEventsResponse{Events: each(list.Items, eventMessage), NextPageToken: list.Next}, nil
+	return &pb.ListEventsResponse{Events: each(list.Items, EventMessage), NextPageToken: list.Next}, nil
 }
 
 func auditFilterOf(req *pb.ListEventsRequest) (registry.AuditFilter, error) {
@@ -57,7 +57,7 @@ func (s *service) Watch(req *pb.WatchRequest, stream grpc.ServerStreamingServer[
 	for err == nil {
 		var e model.Event
 		if e, err = watcher.Next(ctx, whoNow); err == nil {
-			err = stream.Send(&pb.WatchResponse{Event: eventMessage(e)})
+			err = stream.Send(&pb.WatchResponse{Event: EventMessage(e)})
 		}
 	}
 	return err

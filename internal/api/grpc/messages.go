@@ -116,7 +116,8 @@ func checkMessage(verdict change.Verdict) *pb.CheckSchemaResponse {
 	}
 }
 
-func eventMessage(e model.Event) *pb.Event {
+// EventMessage returns an event as a watcher gets it.
+func EventMessage(e model.Event) *pb.Event {
 	m := &pb.Event{
 		Cursor: registry.Cursor(e.Position), Revision: e.Revision, Kind: wire.EventKind(string(e.Kind)),
 		Stream: e.Stream, Branch: e.Branch, ReplayRequired: e.ReplayRequired(), CreateTime: timestamp(e.Time),
