@@ -133,6 +133,9 @@ func proposalID(r *http.Request) (int64, error) {
 // affectedBy looks up the consumers that a proposal names, for their contacts. It also returns the
 // names that it does not find.
 func (c *site) affectedBy(r request, p *model.Proposal) (found []state.Consumer, missing []string, err error) {
+	if len(p.Consumers) == 0 {
+		return nil, nil, nil
+	}
 	census, err := c.censusOf(r, p.Stream, p.Change.Branch)
 	missing = slices.Clone(p.Consumers)
 	for _, consumer := range census.All {

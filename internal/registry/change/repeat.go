@@ -28,7 +28,10 @@ const (
 
 // WayOnFor returns the way on for one of a stream's proposals.
 func WayOnFor(ctx context.Context, s *state.Stream, p *Proposal) (WayOn, error) {
-	if _, later := Alike(s, p.Proposal); p.State == model.Open || p.State == model.Landed || later != nil || CheckLevel(s) != nil {
+	if p.State == model.Open || p.State == model.Landed || CheckLevel(s) != nil {
+		return NoWayOn, nil
+	}
+	if _, later := Alike(s, p.Proposal); later != nil {
 		return NoWayOn, nil
 	}
 	_, stale, err := Rehearse(ctx, s, p.Change)
