@@ -25,13 +25,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(withDatabases{m}, map[string]func(){"registry": func() { os.Exit(cli.Main()) }})
+	testscript.Main(dbtest.WithDatabases{Tests: m}, map[string]func(){"registry": func() { os.Exit(cli.Main()) }})
 }
-
-// withDatabases stops the databases that the tests have started.
-type withDatabases struct{ tests *testing.M }
-
-func (m withDatabases) Run() int { return dbtest.Main(m.tests) }
 
 // TestScripts runs each script against a server of its own. If the script has a file called tokens,
 // the server has access control. If it has webhooks.yaml, see [receiveWebhooks].

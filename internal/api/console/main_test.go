@@ -12,9 +12,5 @@ import (
 
 // TestMain also puts the command on the path, for the tests that paste what a page suggests.
 func TestMain(m *testing.M) {
-	testscript.Main(withDatabases{m}, map[string]func(){"registry": func() { os.Exit(cli.Main()) }})
+	testscript.Main(dbtest.WithDatabases{Tests: m}, map[string]func(){"registry": func() { os.Exit(cli.Main()) }})
 }
-
-type withDatabases struct{ tests *testing.M }
-
-func (m withDatabases) Run() int { return dbtest.Main(m.tests) }

@@ -40,6 +40,12 @@ func Main(m interface{ Run() int }) int {
 	return code
 }
 
+// WithDatabases is [Main] for a runner that takes the tests itself, as testscript does.
+type WithDatabases struct{ Tests *testing.M }
+
+// Run runs the tests.
+func (m WithDatabases) Run() int { return Main(m.Tests) }
+
 // Each runs a test on an empty database of each kind.
 func Each(t *testing.T, test func(t *testing.T, location string)) {
 	t.Helper()

@@ -73,12 +73,12 @@ type recipe struct{ pull, check string }
 
 func manualRecipe(t *testing.T) recipe {
 	t.Helper()
-	page := must.Get(os.ReadFile(repositoryRoot + "docs/postgres.md"))(t)
-	steps := regexp.MustCompile(`(?m)^  - run: (registry .*)$`).FindAllSubmatch(page, -1)
+	page := readFile(t, "docs/postgres.md")
+	steps := regexp.MustCompile(`(?m)^  - run: (registry .*)$`).FindAllStringSubmatch(page, -1)
 	if len(steps) != 2 {
 		t.Fatalf("the manual's job has %d commands", len(steps))
 	}
-	return recipe{string(steps[0][1]), string(steps[1][1])}
+	return recipe{steps[0][1], steps[1][1]}
 }
 
 func (r recipe) onPullRequest() string { return r.pull + " && " + r.check }

@@ -27,6 +27,12 @@ import (
 
 const repositoryRoot = "../../../"
 
+// readFile returns one of the repository's files.
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	return string(must.Get(os.ReadFile(repositoryRoot + path))(t))
+}
+
 // settings are a connector's. In changes to them, an empty value takes a setting out.
 type settings map[string]string
 
@@ -41,7 +47,7 @@ func (s settings) with(changes settings) settings {
 func safeSettings(t *testing.T) settings {
 	t.Helper()
 	var file struct{ Config settings }
-	must.Do(t, json.Unmarshal(must.Get(os.ReadFile(repositoryRoot+"examples/postgres/connector.json"))(t), &file))
+	must.Do(t, json.Unmarshal([]byte(readFile(t, "examples/postgres/connector.json")), &file))
 	return file.Config
 }
 

@@ -16,11 +16,6 @@ import (
 
 const thousandOrders = `INSERT INTO orders SELECT n, 'item ' || n FROM generate_series(1, 1000) n`
 
-func readFile(t *testing.T, path string) string {
-	t.Helper()
-	return string(must.Get(os.ReadFile(repositoryRoot + path))(t))
-}
-
 // A reader types a page's commands beside a pipeline, whose name stands in for the page's "shop".
 type reader struct {
 	*pipeline
