@@ -10,8 +10,8 @@ test: ## Run the tests
 	go test ./...
 
 # The pipeline's tests spend their time in Java, and reach no Go code that the others do not.
-# These are about sizes alone, and the detector slows SQLite until their commits near the store's deadline.
-SIZE_TESTS = Fits?AStockClient|TestTheMostValuesThatFitASchema|TestASearchThatFindsLittle
+# These make the largest calls, and the detector slows SQLite until their commits near the store's deadline.
+SIZE_TESTS = Fits?AStockClient|TestTheMostValuesThatFitASchema|TestASearchThatFindsLittle|TestScripts/warehouse
 race: ## Run the tests under the race detector
 	go test -race -timeout 20m -skip '$(SIZE_TESTS)' $$(go list ./... | grep -v /pipelinetest)
 
